@@ -1,0 +1,56 @@
+"""Every failure that kimisearch reports.
+
+KimiSearchError
+├── ConfigurationError     no key, a bad option, a damaged file, a wrong address
+├── AuthenticationError    the service does not accept the key, login or account
+├── QuotaExceededError     the balance or the plan's allowance is spent
+├── RateLimitError         the service kept answering "too many requests"
+├── InvalidRequestError    bad arguments, or a query or URL that the service refuses
+└── ServiceError           the network, a time-out, an outage, an unreadable reply
+"""
+
+
+class KimiSearchError(Exception):
+    """The base of all our errors. The message stands alone, and never holds a key."""
+
+    status_code: int | None = None
+    """The HTTP status, when the service answered."""
+
+    request_id: str = ""
+    """The service's id for the request, to quote to its support."""
+
+    def __init__(self, message: str, *, transient: bool = False) -> None:
+        super().__init__(message)
+        self.transient = transient
+        """Whether the same request may succeed shortly. The client retries these."""
+
+
+class ConfigurationError(KimiSearchError):
+    """A setting is missing or cannot work."""
+
+
+class AuthenticationError(KimiSearchError):
+    """The service does not accept the key, the login or the account."""
+
+
+class QuotaExceededError(KimiSearchError):
+    """The balance or the plan's allowance is spent."""
+
+
+class RateLimitError(KimiSearchError):
+    """The service kept refusing requests as too many."""
+
+
+class InvalidRequestError(KimiSearchError):
+    """The arguments are bad, or the service refuses this query or URL."""
+
+
+class ServiceError(KimiSearchError):
+    """The service could not be reached, failed, or sent something unreadable."""
+
+
+def reworded(error: KimiSearchError, message: str) -> KimiSearchError:
+    """A copy of the error with another message."""
+    copy = type(error).__new__(type(error), message)
+    vars(copy).update(vars(error))
+    return copy

@@ -1,0 +1,45 @@
+"""Cleaning and measuring text. Outside text passes through `clean` once, where it enters."""
+
+import re
+
+# These patterns work on UTF-8, where a fixed first byte makes a scan several times faster.
+_ASCII_CONTROLS = bytes([*range(9), *range(14, 32), 127])
+_ASCII_BREAKS = bytes.maketrans(b"\r\v\f", b"\n\n\n")
+_UNICODE_REPAIRS = [
+    (b"\xc2", re.compile(rb"\xc2\x85"), b"\n"),  # next line
+    (b"\xc2", re.compile(rb"\xc2[\x80-\x9f]"), b""),  # C1 controls, which terminals obey
+    (b"\xe2", re.compile(rb"\xe2\x80[\xa8\xa9]"), b"\n"),  # line and paragraph separators
+    (b"\xe2", re.compile(rb"\xe2(?:\x80[\xaa-\xae]|\x81[\xa6-\xa9])"), b""),  # direction overrides
+    (b"\xf3", re.compile(rb"\xf3\xa0[\x80\x81][\x80-\xbf]"), b""),  # tags: text hidden from people
+]
+
+
+def clean(text: str) -> str:
+    """Drop what a database, a terminal or an encoder chokes on, and make every line end a line feed."""
+    data = text.encode(errors="ignore")
+    if b"\r" in data:
+        data = data.replace(b"\r\n", b"\n")
+    data = data.translate(_ASCII_BREAKS, _ASCII_CONTROLS)
+    for first_byte, pattern, replacement in _UNICODE_REPAIRS:
+        if first_byte in data:
+            data = pattern.sub(replacement, data)
+    return data.decode()
+
+
+def one_line(text: str, most: int) -> str:
+    """Clean text as a single line of at most `most` characters."""
+    text = clean(text)
+    if "\n" in text:
+        text = " ".join(text.split())
+    return text if len(text) <= most else text[: most - 1] + "…"
+
+
+def size(text: str) -> int:
+    """The length in UTF-8 bytes, which is what budgets count."""
+    return len(text) if text.isascii() else len(text.encode())
+
+
+def clip(text: str, room: int) -> str:
+    """The longest start of the text that fits in `room` bytes."""
+    room = max(room, 0)
+    return text[:room].encode()[:room].decode(errors="ignore")
