@@ -1,0 +1,1 @@
+"""Pure functions that turn results and pages into text within a budget."""
