@@ -1,0 +1,118 @@
+"""The interface of a search service. A provider writes requests and reads replies, and does no I/O."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Iterable, Mapping, Sequence
+from typing import Any, NamedTuple
+
+from kimisearch._arguments import Search
+from kimisearch._exceptions import (
+    AuthenticationError,
+    ConfigurationError,
+    InvalidRequestError,
+    KimiSearchError,
+    QuotaExceededError,
+    RateLimitError,
+    ServiceError,
+)
+from kimisearch._models import Page, SearchResult
+from kimisearch._wire import Limit, Reply, Request
+
+Row = Mapping[str, Any] | SearchResult
+
+
+class Rule(NamedTuple):
+    """A failed reply with one of these statuses, whose complaint holds `says`, is this error."""
+
+    statuses: Sequence[int]
+    says: str
+    error: type[KimiSearchError]
+    message: str
+    transient: bool = False
+
+
+REFUSED_QUERY = "The service refuses this query or URL. The key is fine: reword it, or use another source."
+WRONG_ADDRESS = "There is no such search service at this address. Check base_url and provider."
+_RULES = (
+    Rule(range(300, 400), "", ServiceError, "The service redirects, and we never follow. Check base_url."),
+    Rule([401, 403], "", AuthenticationError, "The service does not accept the key. Check it."),
+    Rule([402], "", QuotaExceededError, "The account's quota is used up. Top it up."),
+    Rule([404, 405], "", ConfigurationError, WRONG_ADDRESS),
+    Rule([407], "", ConfigurationError, "The proxy wants a login. Put one in its address."),
+    Rule([408], "", ServiceError, "The request did not arrive in time. Try again.", True),
+    Rule([429], "", RateLimitError, "The service refuses our requests as too many. Try again later.", True),
+    Rule(range(400, 500), "", InvalidRequestError, "The service rejects this request. Change it."),
+    Rule(range(500, 600), "", ServiceError, "The service is failing. Try again later.", True),
+)
+
+
+class Provider(ABC):
+    """A search service. Set `name` and `base_url`, and write `search_request` and `read_search`.
+
+    The client adds the key, pacing, retries, the cache, filters, the limit and the cleaning of text.
+    """
+
+    name: str
+    base_url: str = ""
+
+    has_pages: bool = False
+    """Whether results can hold the text of their pages. If not, the observation says so."""
+
+    filters_dates: bool = False
+    """Whether the service applies date filters. If not, undated results are left out under one."""
+
+    rules: Sequence[Rule] = ()
+
+    @abstractmethod
+    def search_request(self, search: Search) -> Request:
+        """The request for a search."""
+
+    @abstractmethod
+    def read_search(self, reply: Reply) -> Iterable[Row]:
+        """The results in a successful reply, as `SearchResult`s or mappings of their fields.
+
+        Rows without a URL are skipped. Any exception here is reported as an unreadable reply.
+        """
+
+    def fetch_request(self, url: str) -> Request | None:
+        """The request for one page, or None if the service cannot fetch."""
+        return None
+
+    def read_page(self, reply: Reply, url: str) -> Page:
+        """The page in a successful reply. By default the body is the Markdown."""
+        return Page(url=url, markdown=reply.text)
+
+    def headers(self, key: str | None, call_id: str) -> Mapping[str, str]:
+        """The headers of every request, the key among them."""
+        return {"Authorization": f"Bearer {key}"} if key else {}
+
+    def scope(self, search: Search) -> Search:
+        """The widest search that the reply to this one answers too, so that the cache can serve it."""
+        return search
+
+    def error(self, reply: Reply, request: Request) -> KimiSearchError | None:
+        """What went wrong and what to do, or None for success. The client adds what the service said."""
+        if 200 <= reply.status < 300:
+            return None
+        complaint = reply.complaint.lower()
+        for rule in (*self.rules, *_RULES):
+            if reply.status in rule.statuses and rule.says in complaint:
+                return rule.error(rule.message, transient=rule.transient)
+        return ServiceError("The service gave an answer that we do not know. Try again later.")
+
+    def limit(self, reply: Reply) -> Limit | None:
+        """The limit behind a `RateLimitError`, or None if it is a fault that pacing cannot avoid."""
+        return Limit(wait=reply.retry_after)
+
+
+def rows(value: object) -> list[dict[str, Any]]:
+    """The objects in a JSON list. Go services write an empty list as null."""
+    if value is None:
+        return []
+    if isinstance(value, list) and ((found := [row for row in value if isinstance(row, dict)]) or not value):
+        return found
+    raise TypeError("not a list of results")
+
+
+def paragraphs(texts: Iterable[object]) -> str:
+    """Separate extracts of one page as one text."""
+    return "\n\n".join(text for text in texts if text and isinstance(text, str))

@@ -1,0 +1,109 @@
+"""Kimi Code: the subscription endpoint that Kimi CLI uses. It has no API reference."""
+
+import re
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+
+from kimisearch._arguments import MAX_LIMIT, Search
+from kimisearch._exceptions import (
+    AuthenticationError,
+    InvalidRequestError,
+    KimiSearchError,
+    QuotaExceededError,
+    RateLimitError,
+    ServiceError,
+)
+from kimisearch._models import Page
+from kimisearch._providers.base import REFUSED_QUERY, Provider, Row, Rule, rows
+from kimisearch._wire import Limit, Reply, Request
+
+KEY_PREFIX = "sk-kimi-"
+TERMS = (
+    "Kimi Code's terms allow personal, interactive use only, so for scripts, batches and products "
+    "use a key from the Kimi Open Platform."
+)
+
+_NOT_FOUND = "requested resource or content was not found"
+_SPENT = "The Kimi Code plan's quota is used up. Wait for it to renew, or use a Kimi Open Platform key."
+_BUSY = "Kimi Code refuses our requests as too many. Try again later."
+_ANY = range(400, 600)  # The service has moved its errors between statuses, so the message decides.
+
+
+@dataclass(frozen=True)
+class KimiCode(Provider):
+    search_path: str = "/search"
+    """Empty when the address is a whole endpoint, as a Kimi CLI's can be. Such a one has no fetch."""
+
+    name = "kimi-code"
+    has_pages = True
+    rules = (
+        Rule(
+            [401],
+            "",
+            AuthenticationError,
+            'Kimi Code does not accept the key or login. Renew it, check its region ("cn" for kimi.com, '
+            '"global" for kimi.ai), or use provider="moonshot" for a Kimi Open Platform key.',
+        ),
+        Rule(_ANY, "verify your membership", AuthenticationError, "No Kimi Code plan is active. Renew it."),
+        Rule(_ANY, "blocked for safety reasons", InvalidRequestError, REFUSED_QUERY),
+        Rule(_ANY, "usage limit", QuotaExceededError, _SPENT),
+        Rule(_ANY, "credit balance is insufficient", QuotaExceededError, _SPENT),
+        Rule(_ANY, "extra usage", QuotaExceededError, _SPENT),
+        Rule(_ANY, "access_terminated_error", AuthenticationError, f"Kimi Code has ended access. {TERMS}"),
+        Rule([403], "too many requests", RateLimitError, _BUSY, True),
+        Rule([403], "concurrent request limit", RateLimitError, _BUSY, True),
+        Rule([404], _NOT_FOUND, InvalidRequestError, "The page was not found. Check the URL."),
+        Rule([500], "unauthenticated", AuthenticationError, "The account is disabled. Ask Kimi's support."),
+    )
+
+    def headers(self, key: str | None, call_id: str) -> Mapping[str, str]:
+        return {**super().headers(key, call_id), "X-Msh-Tool-Call-Id": call_id}
+
+    def search_request(self, search: Search) -> Request:
+        body = {
+            "text_query": search.query,
+            "limit": search.limit,
+            "enable_page_crawling": search.include_content,
+            "timeout_seconds": 30,
+        }
+        return Request("POST", self.search_path, json=body)
+
+    def scope(self, search: Search) -> Search:
+        # The service ignores the limit and the crawl flag, and never sees the filters.
+        return Search(search.query, MAX_LIMIT, include_content=True)
+
+    def read_search(self, reply: Reply) -> Sequence[Row]:
+        return [] if reply.status == 404 else rows(reply.json()["search_results"])
+
+    def fetch_request(self, url: str) -> Request | None:
+        request = Request("POST", "/fetch", json={"url": url}, headers={"Accept": "text/markdown"})
+        return request if self.search_path else None
+
+    def read_page(self, reply: Reply, url: str) -> Page:
+        kind = reply.headers.get("content-type", "")
+        if "markdown" not in kind and (reply.is_html or "html" in kind or "json" in kind):
+            raise TypeError("not Markdown")
+        heading = re.search(r"^# +(.+)", reply.text[:2000], re.MULTILINE)
+        return Page(url=url, title=heading[1].strip() if heading else "", markdown=reply.text)
+
+    def error(self, reply: Reply, request: Request) -> KimiSearchError | None:
+        error, query = super().error(reply, request), request.json.get("text_query")
+        if error is None or (reply.status == 404 and query and _NOT_FOUND in reply.complaint.lower()):
+            return None
+        if reply.status == 403 and (reply.is_html or "html" in reply.headers.get("content-type", "")):
+            return ServiceError(
+                "A firewall in front of Kimi Code blocks this network, as it does many hosting providers. "
+                "Use another network, or the Kimi Open Platform."
+            )
+        if reply.status == 500 and error.transient:
+            if query and "site:" in query and "server_error" in reply.complaint:
+                return ServiceError("The search failed, perhaps for lack of hits. Try it without `site:`.")
+            if not query and "failed to process the request" in reply.complaint.lower():
+                return InvalidRequestError("The service cannot read this page. Use another source.")
+        return error
+
+    def limit(self, reply: Reply) -> Limit | None:
+        complaint = reply.complaint.lower()
+        return (
+            None if "overloaded" in complaint else Limit(None, "concurrent" in complaint, reply.retry_after)
+        )

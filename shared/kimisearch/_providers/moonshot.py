@@ -1,0 +1,95 @@
+"""The Kimi Open Platform: the documented API, paid by the call."""
+
+from dataclasses import dataclass, replace
+from typing import Any
+
+from kimisearch._arguments import Search
+from kimisearch._exceptions import AuthenticationError, InvalidRequestError, QuotaExceededError
+from kimisearch._models import Page
+from kimisearch._providers.base import REFUSED_QUERY, Provider, Row, Rule, paragraphs, rows
+from kimisearch._wire import Limit, Reply, Request
+
+_MAX_SITES = 5  # search_pro takes no more. A longer list is enforced by the client alone.
+
+BALANCE = Request("GET", "/users/me/balance")
+"""A free request that shows whether a key works."""
+
+
+@dataclass(frozen=True)
+class Moonshot(Provider):
+    pro: bool = False
+
+    name = "moonshot"
+    has_pages = True
+    filters_dates = True
+    rules = (
+        Rule([400], "content_filter", InvalidRequestError, REFUSED_QUERY),
+        Rule([400], "invalid_url", InvalidRequestError, "The service cannot use this URL. Check it."),
+        Rule(
+            [401],
+            "",
+            AuthenticationError,
+            "The Kimi Open Platform does not accept the key. Keys work in one place only: use "
+            'region="global" for a key from platform.kimi.ai, region="cn" for one from platform.kimi.com, '
+            'and provider="kimi-code" for a Kimi Code key.',
+        ),
+        Rule([403], "security_risk", InvalidRequestError, REFUSED_QUERY),
+        Rule(
+            [403],
+            "permission_denied_error",
+            AuthenticationError,
+            "Access is denied. Add this machine's IP address to the account's allowlist, and check base_url.",
+        ),
+        Rule([403], "", AuthenticationError, "The account is inactive or suspended. See the Kimi console."),
+        Rule([404], "markdown_not_found", InvalidRequestError, "The page has no text. Use another source."),
+        Rule(
+            [429],
+            "exceeded_current_quota_error",
+            QuotaExceededError,
+            "The account's balance is used up. Top it up in the Kimi console; trying again will not help.",
+        ),
+    )
+
+    def _needs_pro(self, search: Search) -> bool:
+        filters = search.filters
+        return bool(filters.sites or filters.after or filters.before or (self.pro and search.include_content))
+
+    def search_request(self, search: Search) -> Request:
+        body: dict[str, Any] = {"text_query": search.query, "limit": search.limit, "timeout_seconds": 30}
+        if not self._needs_pro(search):
+            return Request("POST", "/tools/search", json={**body, "include_content": search.include_content})
+        filters = search.filters
+        if 0 < len(filters.sites) <= _MAX_SITES:
+            body["sites"] = list(filters.sites)
+        if filters.after or filters.before:
+            window = {"start": filters.after, "end": filters.before}
+            body["time_window"] = {edge: day.isoformat() for edge, day in window.items() if day}
+        return Request("POST", "/tools/search_pro", json=body)
+
+    def scope(self, search: Search) -> Search:
+        return replace(search, include_content=True) if self._needs_pro(search) else search
+
+    def read_search(self, reply: Reply) -> list[Row]:
+        return [{**row, "content": _content(row)} for row in rows(reply.json()["search_results"])]
+
+    def fetch_request(self, url: str) -> Request:
+        return Request("POST", "/tools/fetch", json={"url": url})
+
+    def read_page(self, reply: Reply, url: str) -> Page:
+        page = reply.json()
+        if not page.keys() & {"url", "title", "markdown"}:
+            raise TypeError("not a page")
+        return Page(url=page.get("url") or url, title=page.get("title"), markdown=page.get("markdown"))
+
+    def limit(self, reply: Reply) -> Limit | None:
+        if "overloaded" in reply.complaint or "unavailable" in reply.complaint:
+            return None
+        wait = reply.retry_after or reply.seconds_until(reply.number("x-ratelimit-reset") or 0)
+        return Limit(reply.number("x-ratelimit-limit"), "concurrency" in reply.complaint, wait)
+
+
+def _content(row: dict[str, Any]) -> object:
+    chunks = row.get("chunks")
+    if chunks and isinstance(chunks, list):
+        return paragraphs(chunk.get("text") for chunk in chunks if isinstance(chunk, dict))
+    return row.get("text")

@@ -1,0 +1,47 @@
+"""A SearXNG instance, usually the user's own."""
+
+from dataclasses import dataclass, replace
+
+from kimisearch._arguments import MAX_LIMIT, Search
+from kimisearch._exceptions import ConfigurationError, ServiceError
+from kimisearch._providers.base import Provider, Row, Rule, paragraphs, rows
+from kimisearch._wire import Reply, Request
+
+
+@dataclass(frozen=True)
+class SearXNG(Provider):
+    name = "searxng"
+    rules = (
+        Rule(
+            [403],
+            "",
+            ConfigurationError,
+            "This SearXNG has JSON output turned off. Add json to search.formats in its settings.yml.",
+        ),
+    )
+
+    def search_request(self, search: Search) -> Request:
+        # Its engines disagree on OR, so only a single site is passed on.
+        sites = search.filters.sites
+        query = f"{search.query} site:{sites[0]}" if len(sites) == 1 else search.query
+        return Request("GET", "/search", params={"q": query, "format": "json"})
+
+    def scope(self, search: Search) -> Search:
+        return replace(search, limit=MAX_LIMIT, include_content=True)
+
+    def read_search(self, reply: Reply) -> list[Row]:
+        body = reply.json()
+        found = [row for row in rows(body["results"]) if row.get("url")]
+        if not found and body.get("unresponsive_engines"):
+            raise ServiceError(
+                f"SearXNG's engines did not answer: {body['unresponsive_engines']!s:.200}. Try again later."
+            )
+        return [
+            {
+                "title": row.get("title"),
+                "url": row["url"],
+                "snippet": row.get("content"),
+                "date": paragraphs([row.get("publishedDate")]).partition("T")[0],
+            }
+            for row in found
+        ]
