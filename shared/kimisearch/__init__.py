@@ -1,0 +1,70 @@
+"""Web search through Kimi (Moonshot AI), for LangChain, LlamaIndex and plain Python."""
+
+from typing import TYPE_CHECKING
+
+from kimisearch._exceptions import (
+    AuthenticationError,
+    ConfigurationError,
+    InvalidRequestError,
+    KimiSearchError,
+    QuotaExceededError,
+    RateLimitError,
+    ServiceError,
+)
+from kimisearch._version import __version__
+
+if TYPE_CHECKING:
+    from kimisearch._arguments import Search
+    from kimisearch._client import KimiSearchClient
+    from kimisearch._filters import SearchFilters
+    from kimisearch._models import Page, SearchResponse, SearchResult
+    from kimisearch._providers.base import Provider
+    from kimisearch._wire import Limit, Reply, Request
+
+__all__ = [
+    "AuthenticationError",
+    "ConfigurationError",
+    "InvalidRequestError",
+    "KimiSearchClient",
+    "KimiSearchError",
+    "Limit",
+    "Page",
+    "Provider",
+    "QuotaExceededError",
+    "RateLimitError",
+    "Reply",
+    "Request",
+    "Search",
+    "SearchFilters",
+    "SearchResponse",
+    "SearchResult",
+    "ServiceError",
+    "__version__",
+]
+
+# These load pydantic and httpx, which `kimisearch --help` should not wait for.
+_ON_FIRST_USE = {
+    "KimiSearchClient": "_client",
+    "Limit": "_wire",
+    "Page": "_models",
+    "Provider": "_providers.base",
+    "Reply": "_wire",
+    "Request": "_wire",
+    "Search": "_arguments",
+    "SearchFilters": "_filters",
+    "SearchResponse": "_models",
+    "SearchResult": "_models",
+}
+
+if not TYPE_CHECKING:
+
+    def __getattr__(name: str) -> object:
+        from importlib import import_module
+
+        if name not in _ON_FIRST_USE:
+            raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+        return getattr(import_module(f"{__name__}.{_ON_FIRST_USE[name]}"), name)
+
+
+def __dir__() -> list[str]:
+    return __all__

@@ -1,0 +1,179 @@
+"""The secrets of a saved login, in the system keyring or in a private file."""
+
+import logging
+import uuid
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Annotated, Any, Literal, TypeVar
+
+from filelock import FileLock
+from pydantic import PlainSerializer, SecretStr, ValidationError
+
+from kimisearch._config import Login, read_config, write_login
+from kimisearch._exceptions import AuthenticationError, ConfigurationError
+from kimisearch._files import read_text, write_text
+from kimisearch._loop import in_thread
+from kimisearch._options import Strict
+
+T = TypeVar("T")
+logger = logging.getLogger("kimisearch")
+
+_SERVICE = "kimisearch"
+_KEYRING_WAIT = 5  # A locked keyring waits for a password that nobody may be there to type.
+_LOCK_WAIT = 60  # Longer than the slowest refresh by another process.
+
+Secret = Annotated[SecretStr, PlainSerializer(SecretStr.get_secret_value, when_used="json")]
+
+
+class Tokens(Strict):
+    host: str
+    client_id: str
+    device_id: str
+    access_token: Secret
+    refresh_token: Secret
+    refresh_at: float
+    expires_at: float
+
+
+class Secrets(Strict):
+    version: Literal[1] = 1
+    base_url: str
+    """Kept beside the secrets, so that an edit of config.toml cannot send them elsewhere."""
+    api_key: Secret | None = None
+    oauth: Tokens | None = None
+
+
+def secrets_file(config: Path) -> Path:
+    return config.with_name("credentials.json")
+
+
+@contextmanager
+def locked(config: Path) -> Iterator[None]:
+    """Keep other threads and processes from changing the login."""
+    try:
+        config.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
+        with FileLock(config.with_name("login.lock"), timeout=_LOCK_WAIT):
+            yield
+    except OSError as error:
+        raise ConfigurationError(f"The login in {config.parent} cannot be changed: {error}") from None
+
+
+def read(config: Path, login: Login) -> Secrets:
+    place = f"The keyring entry {login.entry}" if login.storage == "keyring" else str(secrets_file(config))
+    text = (
+        read_keyring(_SERVICE, login.entry) if login.storage == "keyring" else read_text(secrets_file(config))
+    )
+    if text is None:
+        raise AuthenticationError(f"{place} is missing. Run `kimisearch login`.")
+    try:
+        secrets = Secrets.model_validate_json(text)
+    except ValidationError as error:
+        first = error.errors(include_input=False)[0]
+        problem = f"{'.'.join(map(str, first['loc']))} {first['msg']}".strip()
+    else:
+        if secrets.base_url == login.base_url:
+            return secrets
+        raise ConfigurationError(
+            f"The login was saved for {secrets.base_url} and is sent nowhere else, but {config} now says "
+            f"{login.base_url}. Change it back, or run `kimisearch login`."
+        )
+    raise ConfigurationError(
+        f"{place} is damaged or from a newer kimisearch ({problem}). Upgrade, or run `kimisearch logout` "
+        "and log in again."
+    )
+
+
+def write(config: Path, login: Login, secrets: Secrets) -> None:
+    text = secrets.model_dump_json(exclude_none=True)
+    if login.storage == "file":
+        write_text(secrets_file(config), text)
+        return
+    _keyring(lambda keyring: keyring.set_password(_SERVICE, login.entry, text))
+    if read_keyring(_SERVICE, login.entry) != text:
+        raise ConfigurationError("The system keyring did not keep the secret. Use --storage file.")
+
+
+def save(config: Path, provider: str, secrets: Secrets, storage: str | None) -> Login:
+    """Make this the login. An API key and OAuth tokens for one address are kept side by side."""
+    with locked(config):
+        old = read_config(config).login
+        if old and old.storage != "kimi-cli":
+            secrets = _merged(config, old, secrets)
+        fields = {"provider": provider, "base_url": secrets.base_url, "entry": uuid.uuid4().hex}
+        login = Login.model_validate({**fields, "storage": storage or "keyring"})
+        try:
+            write(config, login, secrets)
+        except ConfigurationError as error:
+            if storage:
+                raise
+            logger.info("Using a file instead of the keyring. %s", error)
+            write(config, login := login.model_copy(update={"storage": "file"}), secrets)
+        _switch(config, old, login)
+        return login
+
+
+def borrow(config: Path, login: Login) -> None:
+    """Make a login that we do not store the login, and delete our own."""
+    with locked(config):
+        _switch(config, read_config(config).login, login)
+
+
+def forget(config: Path) -> Login | None:
+    """Delete the login, and return what it was."""
+    with locked(config):
+        if old := read_config(config).login:
+            _delete_entry(old)  # First, so that a locked keyring leaves a logout to try again.
+            write_login(config, None)
+        secrets_file(config).unlink(missing_ok=True)
+        return old
+
+
+def read_keyring(service: str, user: str) -> str | None:
+    text: str | None = _keyring(lambda keyring: keyring.get_password(service, user))
+    return text
+
+
+def _merged(config: Path, old: Login, new: Secrets) -> Secrets:
+    try:
+        kept = read(config, old)
+    except AuthenticationError:
+        return new
+    except ConfigurationError:
+        if old.storage == "file" and old.base_url == new.base_url:
+            raise  # A damaged file is not overwritten.
+        return new
+    if kept.base_url != new.base_url:
+        return new
+    return Secrets(base_url=new.base_url, api_key=new.api_key or kept.api_key, oauth=new.oauth or kept.oauth)
+
+
+def _switch(config: Path, old: Login | None, new: Login) -> None:
+    write_login(config, new)
+    if new.storage != "file":
+        secrets_file(config).unlink(missing_ok=True)
+    if old:
+        try:
+            _delete_entry(old)
+        except ConfigurationError:
+            logger.warning("The earlier login is still in the keyring, as %s under %s.", old.entry, _SERVICE)
+
+
+def _delete_entry(login: Login) -> None:
+    if login.storage == "keyring" and read_keyring(_SERVICE, login.entry) is not None:
+        _keyring(lambda keyring: keyring.delete_password(_SERVICE, login.entry))
+
+
+def _keyring(use: Callable[[Any], T]) -> T:
+    import keyring  # Slow to import, and only a login that is kept there needs it.
+
+    try:
+        return in_thread(lambda: use(keyring)).result(_KEYRING_WAIT)
+    except TimeoutError:
+        cause = f"no answer in {_KEYRING_WAIT} s"
+    except Exception as error:  # Backends raise what they like, and may quote the secret.
+        cause = type(error).__name__
+    raise ConfigurationError(
+        f"The system keyring is locked or missing ({cause}). Unlock it, give the key in a variable, "
+        "or run `kimisearch login --storage file`."
+    )

@@ -1,0 +1,86 @@
+"""config.toml: the user's settings and a reference to the saved login. It holds no secret."""
+
+import os
+import re
+from pathlib import Path
+from typing import Annotated, Literal
+
+from platformdirs import user_config_path
+from pydantic import BeforeValidator
+
+from kimisearch._exceptions import ConfigurationError
+from kimisearch._files import parse_toml, read_text, write_text
+from kimisearch._options import BaseUrl, Invalid, Options, ProviderName, Strict, Trimmed, lowered, parse, trim
+
+VERSION = 1
+_EMPTY_LOGIN = re.compile(r"""^[ \t]*(\[[ "']*login[ "']*\]|login *= *\{[ ,]*\})[ \t]*\n?""", re.MULTILINE)
+
+
+class Login(Strict):
+    """Where the secrets are, and the one address that they may be sent to."""
+
+    provider: ProviderName
+    base_url: BaseUrl
+    storage: Annotated[Literal["keyring", "file", "kimi-cli"], BeforeValidator(lowered)]
+    entry: Annotated[str, Trimmed]
+    """The name of this login in the keyring, or the folder of the Kimi CLI."""
+
+
+class Config(Options):
+    version: Literal[1] = 1
+    login: Login | None = None
+
+
+def variable(name: str) -> str:
+    """An environment variable. Empty and unset are the same."""
+    return trim(os.environ.get(name, ""))
+
+
+def config_path() -> Path:
+    home = variable("KIMISEARCH_HOME") or user_config_path("kimisearch", appauthor=False)
+    return Path(os.path.expanduser(home), "config.toml").absolute()
+
+
+def read_config(path: Path) -> Config:
+    text = read_text(path) or ""
+    values = parse_toml(text, path)
+    if isinstance(version := values.get("version"), int) and version > VERSION:
+        raise ConfigurationError(f"{path} is in format version {version}. Upgrade kimisearch to read it.")
+    try:
+        return parse(Config, {name: value for name, value in values.items() if not _blank(value)})
+    except Invalid as invalid:
+        name = ".".join(invalid.path)
+        advice = " Keys do not go in this file: run `kimisearch login`." if "key" in name.lower() else ""
+        raise ConfigurationError(
+            f"{path}{_line(text, invalid.path)}: {name} {invalid.problem}.{advice}"
+        ) from None
+
+
+def write_login(path: Path, login: Login | None) -> None:
+    """Set or remove the `[login]` table, keeping the user's other settings and comments."""
+    import tomlkit  # Only `login` and `logout` need it.
+
+    document = tomlkit.parse(read_text(path) or "")
+    document.setdefault("version", VERSION)
+    if login:
+        document.setdefault("login", {}).update(login.model_dump())
+        text = tomlkit.dumps(document)
+    else:
+        # Removing the table itself would take along the comments that stand above the next one.
+        for name in Login.model_fields:
+            document["login"].pop(name)
+        text = _EMPTY_LOGIN.sub("", tomlkit.dumps(document))
+    write_text(path, text)
+
+
+def _blank(value: object) -> bool:
+    return isinstance(value, str) and not trim(value)
+
+
+def _line(text: str, path: tuple[str, ...]) -> str:
+    """The place of an option, or of its table if the option is missing."""
+    place = None
+    for name in path:
+        key = re.compile(rf"^[ \t\[\"']*{re.escape(name)}[ \t\"']*[=.\]]", re.MULTILINE)
+        place = key.search(text, place.end() if place else 0) or place
+    return ", line " + str(text.count("\n", 0, place.start()) + 1) if place else ""

@@ -1,0 +1,93 @@
+"""One request and its reply. Secrets go into the request here, and are kept out of all that comes back."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from typing import TypeVar
+from urllib.parse import urlsplit
+
+from kimisearch._auth.credential import Auth
+from kimisearch._exceptions import AuthenticationError, KimiSearchError, ServiceError, reworded
+from kimisearch._settings import Settings
+from kimisearch._text import clean, one_line
+from kimisearch._transport import send
+from kimisearch._wire import Reply, Request
+
+T = TypeVar("T")
+
+_ID_HEADERS = ("x-msh-track-id", "x-request-id", "x-trace-id")
+# The Kimi services give up after the 30 s that we allow them, so a longer silence is a dead connection.
+_LEAST_SILENCE = 45
+# Hiding shorter secrets, such as the key "test", would blank out ordinary words.
+_SHORTEST_IN_ERRORS, _SHORTEST_IN_PAGES = 6, 16
+
+
+@dataclass
+class Exchange:
+    settings: Settings
+    request: Request
+    auth: Auth
+    call_id: str
+    reply: Reply | None = None
+
+    async def make(self, read: Callable[[Reply], T]) -> T:
+        """Send the request and read the reply, or raise an error that stands alone."""
+        settings, key = self.settings, self._key()
+        headers = {**self._extra_headers(), **settings.provider.headers(key or None, self.call_id)}
+        silence = max(_LEAST_SILENCE, settings.timeout / 2)
+        try:
+            reply = await send(settings.address, self.request, headers, silence)
+            if len(key) >= _SHORTEST_IN_PAGES and key.encode() in reply.body:
+                reply = replace(reply, body=reply.body.replace(key.encode(), b"***"))
+            self.reply = reply
+            if error := settings.provider.error(reply, self.request):
+                raise error
+            return read(reply)
+        except KimiSearchError as error:
+            failure = error
+        except Exception as error:  # Whatever a reader trips on, it is not a fault in the caller's arguments.
+            failure = ServiceError(
+                f"The reply is not what {settings.provider.name} sends ({type(error).__name__}). "
+                "A proxy or a sign-in page may be in the way, or base_url may be wrong."
+            )
+        raise self._in_full(failure)
+
+    @property
+    def request_id(self) -> str:
+        headers = self.reply.headers if self.reply else {}
+        return self._safe(next((headers[name] for name in _ID_HEADERS if name in headers), ""), 100)
+
+    def _in_full(self, error: KimiSearchError) -> KimiSearchError:
+        """The error with where the key came from, who answered, what they said and the request id."""
+        message = self._safe(str(error), 600)
+        if isinstance(error, AuthenticationError) and self.auth.key:
+            message += f" The key came from {self.settings.key.source}."
+        if reply := self.reply:
+            facts = f"{urlsplit(self.settings.address.base_url).netloc} answered HTTP {reply.status}"
+            if reply.status >= 300 and reply.complaint:
+                facts += f': "{self._safe(reply.complaint, 300)}"'
+            if reply.retry_after:
+                facts += f"; retry after {reply.retry_after:.0f} s"
+            if self.request_id:
+                facts += f"; request id {self.request_id}"
+            message += f" ({facts})"
+        error = reworded(error, message)
+        error.status_code, error.request_id = reply.status if reply else None, self.request_id
+        return error
+
+    def _safe(self, text: str, most: int) -> str:
+        if not text:
+            return ""
+        text = clean(text)
+        for secret in (self._key(), *" ".join(self._extra_headers().values()).split()):
+            if len(secret) >= _SHORTEST_IN_ERRORS:
+                text = text.replace(secret, "***")
+        return one_line(text, most)
+
+    def _key(self) -> str:
+        return self.auth.key.get_secret_value() if self.auth.key else ""
+
+    def _extra_headers(self) -> dict[str, str]:
+        return {
+            **self.auth.headers,
+            **{name: value.get_secret_value() for name, value in self.settings.headers},
+        }

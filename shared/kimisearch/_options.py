@@ -1,0 +1,114 @@
+"""The options that arguments, variables and config.toml share, and the forms that people type them in."""
+
+import re
+from collections.abc import Mapping
+from contextlib import suppress
+from typing import Annotated, Literal, TypeVar
+from urllib.parse import urlsplit
+
+from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, SecretStr, ValidationError
+
+from kimisearch._exceptions import ConfigurationError
+
+M = TypeVar("M", bound=BaseModel)
+
+_AROUND = " \t\r\n\xa0\u200b\u3000\ufeff\"'“”‘’"  # What env files and copying leave around a value.
+_HEADER_NAME = re.compile(r"[\w!#$%&'*+.^`|~-]+", re.ASCII)
+_FRAMING_HEADERS = ("content-length", "transfer-encoding", "connection")
+
+
+def trim(value: str) -> str:
+    return value.strip(_AROUND)
+
+
+def check_key(key: object, source: str) -> SecretStr:
+    """A key that can go into a header. One that cannot is refused without being shown."""
+    if isinstance(key, SecretStr):
+        key = key.get_secret_value()
+    if not isinstance(key, str):
+        raise ConfigurationError(f"The key from {source} must be text, not {type(key).__name__}.")
+    if not re.fullmatch(r"[!-~]+", key := trim(key).removeprefix("Bearer ")):
+        fault = "has a space, a line break or a character outside ASCII" if key else "is empty"
+        raise ConfigurationError(f"The key from {source} {fault}. Copy it again.")
+    return SecretStr(key)
+
+
+def _trimmed(value: object) -> object:
+    return trim(value) if isinstance(value, str) else value
+
+
+def _number(value: object) -> object:
+    if isinstance(value, bool):
+        raise ValueError("should be a number")
+    return _trimmed(value)
+
+
+def lowered(value: object) -> object:
+    return trim(value).lower().replace("_", "-") if isinstance(value, str) else value
+
+
+def _base_url(url: str) -> str:
+    with suppress(ValueError):
+        parts = urlsplit(url)
+        plain = not re.search(r"[\x00-\x20\x7f?#]", url) and "@" not in parts.netloc
+        if plain and parts.scheme in ("http", "https") and parts.hostname and parts.port != 0:
+            return f"{parts.scheme}://{parts.netloc.lower()}{parts.path.rstrip('/')}"
+    raise ValueError("must be an http:// or https:// address with no login or query in it")
+
+
+def _headers(headers: dict[str, SecretStr]) -> dict[str, SecretStr]:
+    checked = {
+        name.strip().lower(): SecretStr(value.get_secret_value().strip()) for name, value in headers.items()
+    }
+    for name, value in checked.items():
+        if not _HEADER_NAME.fullmatch(name):
+            raise ValueError("has a name that is not a legal header name")
+        if name in _FRAMING_HEADERS:
+            raise ValueError(f"cannot set {name}")
+        if not re.fullmatch(r"[ -~]*", value.get_secret_value()):
+            raise ValueError(f"has a value for {name} that is not one line of ASCII")
+    return checked
+
+
+Trimmed = BeforeValidator(_trimmed)
+_Number = BeforeValidator(_number)
+BaseUrl = Annotated[str, Trimmed, AfterValidator(_base_url)]
+Headers = Annotated[dict[str, SecretStr], AfterValidator(_headers)]
+Region = Annotated[Literal["global", "cn"], BeforeValidator(lowered)]
+ProviderName = Annotated[Literal["moonshot", "kimi-code", "brave", "searxng"], BeforeValidator(lowered)]
+
+
+class Strict(BaseModel):
+    model_config = ConfigDict(extra="forbid", frozen=True, hide_input_in_errors=True, allow_inf_nan=False)
+
+
+class Options(Strict):
+    """One layer of settings. None means that the layer does not say."""
+
+    provider: ProviderName | None = None
+    region: Region | None = None
+    base_url: BaseUrl | None = None
+    headers: Headers | None = None
+    pro: Annotated[bool, Trimmed] | None = None
+    timeout: Annotated[float, Field(gt=0), _Number] | None = None
+    max_retries: Annotated[int, Field(ge=0), _Number] | None = None
+    rate_limit: Annotated[float, Field(gt=0), _Number] | None = None
+    cache_ttl: Annotated[float, Field(ge=0), _Number] | None = None
+
+
+class Invalid(Exception):
+    """A bad option. It holds no value, since any value may be a key in the wrong place."""
+
+    def __init__(self, path: tuple[str, ...], problem: str) -> None:
+        self.path, self.problem = path, problem
+
+
+def parse(model: type[M], values: Mapping[str, object]) -> M:
+    try:
+        return model.model_validate(values)
+    except ValidationError as error:
+        first = error.errors(include_input=False)[0]
+    problem = first["msg"].removeprefix("Value error, ").removeprefix("Input ")
+    problem = {"extra_forbidden": "is not an option", "missing": "is missing"}.get(first["type"], problem)
+    path = tuple(map(str, first["loc"]))
+    raise Invalid(path[:1] if path[0] == "headers" else path, problem)

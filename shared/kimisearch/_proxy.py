@@ -1,0 +1,59 @@
+"""Which proxy, if any, the environment or the system names for an address."""
+
+from contextlib import suppress
+from fnmatch import fnmatch
+from ipaddress import ip_address, ip_network
+from typing import NamedTuple
+from urllib.parse import urlsplit
+from urllib.request import getproxies, proxy_bypass
+
+from pydantic import SecretStr
+
+from kimisearch._exceptions import ConfigurationError
+
+DIRECT: set[str] = set()
+"""The `host:port` of each running sandbox, which no proxy on another machine could reach."""
+
+
+class Address(NamedTuple):
+    base_url: str
+    proxy: SecretStr | None
+
+
+def route(base_url: str) -> Address:
+    return Address(base_url, _proxy_for(base_url))
+
+
+def _proxy_for(url: str) -> SecretStr | None:
+    """The proxy's address in a form that httpx takes. It may hold a password."""
+    target, proxies = urlsplit(url), getproxies()
+    kind = target.scheme if proxies.get(target.scheme) else "all"
+    proxy = proxies.get(kind, "").strip()
+    if not proxy or target.netloc in DIRECT or proxy_bypass(target.netloc):
+        return None
+    if any(_exempts(rule.strip(), target.hostname or "") for rule in proxies.get("no", "").split(",")):
+        return None
+    scheme, _, rest = proxy.rpartition("://")
+    scheme = {"": "http", "socks": "socks5"}.get(scheme.lower(), scheme.lower())
+    with suppress(ValueError):
+        parts = urlsplit(f"//{rest}")
+        if scheme in ("http", "https", "socks5", "socks5h") and parts.hostname and parts.port != 0:
+            return SecretStr(f"{scheme}://{rest}")
+    raise ConfigurationError(
+        f"{kind.upper()}_PROXY must look like http://host:port or socks5://host:port, "
+        "with any special characters in its password percent-encoded."
+    )
+
+
+def _exempts(rule: str, host: str) -> bool:
+    """The forms of NO_PROXY that desktops write and urllib does not read: wildcards and networks."""
+    try:
+        return ip_address(host) in ip_network(rule, strict=False)
+    except ValueError:
+        return fnmatch(host, rule.lower())
+
+
+def without_login(proxy: SecretStr) -> str:
+    """The proxy's address, safe to show."""
+    scheme, _, rest = proxy.get_secret_value().partition("://")
+    return f"{scheme}://{rest.rpartition('@')[2]}"

@@ -1,0 +1,190 @@
+"""Working out a client's settings: from arguments, then the environment, then config.toml."""
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from pydantic import SecretStr
+
+from kimisearch._config import Config, Login, config_path, read_config, variable
+from kimisearch._exceptions import ConfigurationError
+from kimisearch._options import Invalid, Options, check_key, parse
+from kimisearch._providers import KIMI, SERVICES, service_of
+from kimisearch._providers.base import Provider
+from kimisearch._providers.kimi_code import KimiCode
+from kimisearch._providers.moonshot import Moonshot
+from kimisearch._proxy import Address, route
+
+ApiKey = str | SecretStr | Callable[[], str | SecretStr]
+
+DEFAULTS: dict[str, Any] = {
+    "pro": False,
+    "timeout": 90.0,
+    "max_retries": 3,
+    "rate_limit": None,
+    "cache_ttl": 120.0,
+}
+_OF_ONE_SERVICE = {"region", "base_url", "headers", "rate_limit"}
+_VARIABLES = {name: f"KIMISEARCH_{name.upper()}" for name in Options.model_fields if name != "headers"}
+
+
+class Key(NamedTuple):
+    value: SecretStr | Callable[[], object] | Login | None
+    source: str
+    service: str = ""
+    """The service that the key implies, if any."""
+
+
+@dataclass(frozen=True)
+class Settings:
+    # A user's provider or key function need not be hashable. Equality still tells them apart.
+    provider: Provider = field(hash=False)
+    address: Address
+    key: Key = field(hash=False)
+    headers: tuple[tuple[str, SecretStr], ...]
+    config: Path
+    pro: bool
+    timeout: float
+    max_retries: int
+    rate_limit: float | None
+    cache_ttl: float
+    sources: Mapping[str, str] = field(compare=False)
+    """Where each setting came from, if not from its default."""
+
+
+class _Layer(NamedTuple):
+    values: dict[str, Any]
+    sources: dict[str, str]
+
+
+def resolve(api_key: ApiKey | None = None, **arguments: Any) -> Settings:
+    custom = arguments.pop("provider") if isinstance(arguments.get("provider"), Provider) else None
+    config = read_config(path := config_path())
+    layers = _layers(arguments, config, path)
+    named, named_by = ("", "the provider argument") if custom else _first(layers, "provider")
+    key = _key(api_key, named, config.login) if not custom or api_key is not None else Key(None, "")
+    name = "" if custom else named or key.service or "moonshot"
+    layers = _for_service(layers, name, key)
+
+    found = {option: _first(layers, option) for option in (*DEFAULTS, "headers")}
+    values = {option: found[option][0] if found[option][1] else usual for option, usual in DEFAULTS.items()}
+    provider = custom or (Moonshot(values["pro"]) if name == "moonshot" else SERVICES[name].provider())
+    base_url, address_source = _address(layers, name)
+    if isinstance(login := key.value, Login):
+        if base_url and base_url != login.base_url:
+            raise ConfigurationError(
+                f"The saved login is for {login.base_url} and is sent nowhere else, but {address_source} "
+                f"points at {base_url}. Remove that setting, give a key, or run `kimisearch login` again."
+            )
+        base_url, address_source = login.base_url, key.source
+        if login.storage == "kimi-cli":  # Its address is a whole endpoint.
+            base_url = login.base_url.removesuffix("/search")
+            provider = KimiCode(search_path=login.base_url[len(base_url) :])
+    base_url = base_url or _default_address(provider, name)
+
+    sources = {option: source for option, (_, source) in found.items()}
+    sources |= {"provider": named_by or (key.service and key.source), "base_url": address_source}
+    headers = tuple((found["headers"][0] or {}).items())
+    return Settings(provider, route(base_url), key, headers, path, sources=sources, **values)
+
+
+def check_base_url(url: str, source: str) -> str:
+    return str(_layer({"base_url": url}, {"base_url": source}).values["base_url"])
+
+
+def _layer(values: Mapping[str, object], sources: dict[str, str]) -> _Layer:
+    try:
+        options = parse(Options, values)
+    except Invalid as invalid:
+        source = sources[invalid.path[0]]
+        raise ConfigurationError(f"{source[0].upper()}{source[1:]} {invalid.problem}.") from None
+    return _Layer({name: value for name, value in options if value is not None}, sources)
+
+
+def _layers(arguments: Mapping[str, object], config: Config, path: Path) -> list[_Layer]:
+    in_file = {name: value for name, value in config if value is not None}
+    return [
+        _layer(arguments, {name: f"the {name} argument" for name in arguments}),
+        _layer({name: variable(holder) or None for name, holder in _VARIABLES.items()}, dict(_VARIABLES)),
+        _Layer(in_file, {name: f"{name} in {path}" for name in in_file}),
+    ]
+
+
+def _first(layers: list[_Layer], option: str) -> tuple[Any, str]:
+    given = ((layer.values[option], layer.sources[option]) for layer in layers if option in layer.values)
+    return next(given, (None, ""))
+
+
+def _key(api_key: ApiKey | None, named: str | None, login: Login | None) -> Key:
+    if callable(api_key):
+        return Key(api_key, "the api_key function")
+    if api_key is not None:
+        return _fixed_key(api_key, "the api_key argument")
+    wanted = [named] if named else KIMI
+    holders = [SERVICES[name].key_variable for name in wanted]
+    if not any(holders):
+        return Key(None, "")
+    for holder in holders + ["KIMI_API_KEY"] * (wanted[0] in KIMI):
+        if value := variable(holder):
+            key = _fixed_key(value, holder)
+            return key._replace(service="kimi-code") if holder == "KIMI_CODE_API_KEY" else key
+    if login and login.provider in wanted:
+        return Key(login, f"the saved login ({login.storage})", login.provider)
+    if named == "brave":
+        raise ConfigurationError("No Brave key was found. Pass api_key=, or set BRAVE_API_KEY.")
+    raise ConfigurationError(
+        f"No {named or 'Kimi'} key was found. Run `kimisearch login`, pass api_key=, or set "
+        f"{', '.join(holders)} or KIMI_API_KEY. Open Platform keys come from platform.kimi.ai or, in China, "
+        "platform.kimi.com. To try things without a key, use kimisearch.testing.Sandbox."
+    )
+
+
+def _fixed_key(value: object, source: str) -> Key:
+    key = check_key(value, source)
+    return Key(key, source, service_of(key.get_secret_value()))
+
+
+def _for_service(layers: list[_Layer], name: str, key: Key) -> list[_Layer]:
+    """The layers with the service's own address variable, less what was meant for another service.
+
+    A Kimi gateway in config.toml must not get a Brave fallback's key, nor another address its headers.
+    """
+    kept = layers[:1]
+    for depth, layer in enumerate(layers[1:], 1):
+        meant_for = _first(layers[depth:], "provider")[0]
+        fits = meant_for == name if meant_for else name in KIMI
+        values = {
+            option: value for option, value in layer.values.items() if fits or option not in _OF_ONE_SERVICE
+        }
+        kept.append(_Layer(values, layer.sources))
+    holders = ["KIMI_BASE_URL"] if key.source == "KIMI_API_KEY" else []
+    holders += SERVICES[name].address_variables if name else ()
+    if (holder := next(filter(variable, holders), None)) and "base_url" not in kept[1].values:
+        values, sources = kept[1]
+        kept[1] = _Layer(
+            values | {"base_url": check_base_url(variable(holder), holder)}, sources | {"base_url": holder}
+        )
+    if (gateway := kept[2].values.get("base_url")) and gateway != _address(kept, name)[0]:
+        kept[2].values.pop("headers", None)
+    return kept
+
+
+def _address(layers: list[_Layer], name: str) -> tuple[str, str]:
+    """The address from the first layer that has a base_url or a region."""
+    regions = SERVICES[name].regions if name else {}
+    for values, sources in layers:
+        if "base_url" in values:
+            return values["base_url"], sources["base_url"]
+        if "region" in values and regions:
+            return regions[values["region"]], sources["region"]
+    return "", ""
+
+
+def _default_address(provider: Provider, name: str) -> str:
+    if name in KIMI:
+        return next(iter(SERVICES[name].regions.values()))
+    if not provider.base_url:
+        advice = "Pass base_url=, or set SEARXNG_URL" if name else "Give it a base_url"
+        raise ConfigurationError(f"The provider {provider.name} has no address. {advice}.")
+    return check_base_url(provider.base_url, "the provider's base_url")
