@@ -1,0 +1,3 @@
+from kimisearch._cli import main
+
+main()

@@ -1,0 +1,136 @@
+"""The `kimisearch` command. Each command imports what it needs when it runs, so that `--help` is instant."""
+
+import io
+import sys
+from typing import Any
+
+import click
+
+from kimisearch._cli.terminal import say, waiting
+from kimisearch._exceptions import KimiSearchError
+from kimisearch._text import clean
+from kimisearch._version import __version__
+
+_max_tokens = click.option(
+    "--max-tokens", type=click.IntRange(min=1), metavar="N", help="The most to print.  [default: 4000]"
+)
+
+
+class _Commands(click.Group):
+    def invoke(self, ctx: click.Context) -> Any:
+        try:
+            return super().invoke(ctx)
+        except KimiSearchError as error:
+            raise click.ClickException(clean(str(error))) from None
+
+
+@click.group(cls=_Commands, context_settings={"help_option_names": ["-h", "--help"]})
+@click.version_option(__version__, prog_name="kimisearch")
+def main() -> None:
+    """Web search through Kimi. Start with `kimisearch login`."""
+    if isinstance(sys.stdout, io.TextIOWrapper):  # A pipe on Windows would otherwise choke on Chinese.
+        sys.stdout.reconfigure(encoding="utf-8")
+
+
+@main.command()
+@click.argument("query", nargs=-1, required=True)
+@click.option("--limit", default=5, show_default=True, metavar="N", help="How many results, 1 to 20.")
+@click.option("--include-content", is_flag=True, help="Add the passages of each page that match.")
+@_max_tokens
+@click.option("--site", "sites", multiple=True, metavar="HOST", help="Keep to this site. May be repeated.")
+@click.option("--json", "as_json", is_flag=True, help="Print the whole response as JSON.")
+def search(
+    query: tuple[str, ...],
+    limit: int,
+    include_content: bool,
+    max_tokens: int | None,
+    sites: list[str],
+    as_json: bool,
+) -> None:
+    """Search the web, and print what a model would see."""
+    from kimisearch import KimiSearchClient, SearchFilters
+    from kimisearch.tools import DEFAULT_MAX_TOKENS
+
+    if as_json and max_tokens:
+        raise click.UsageError("--json prints whole results, so it does not go with --max-tokens.")
+    with waiting("Searching"):
+        response = KimiSearchClient().search(
+            " ".join(query), limit, include_content, SearchFilters(sites=sites)
+        )
+    _print(
+        response.model_dump_json(indent=2)
+        if as_json
+        else response.to_markdown(max_tokens or DEFAULT_MAX_TOKENS)
+    )
+
+
+@main.command()
+@click.argument("url")
+@click.option("--query", metavar="TEXT", help="Print the passages that match this.")
+@click.option("--page", default=1, metavar="N", help="Print this part of a long page.")
+@_max_tokens
+def fetch(url: str, query: str | None, page: int, max_tokens: int | None) -> None:
+    """Read one page as Markdown."""
+    from kimisearch import KimiSearchClient
+    from kimisearch.tools import DEFAULT_MAX_TOKENS
+
+    with waiting("Fetching"):
+        found = KimiSearchClient().fetch(url)
+    _print(found.to_markdown(max_tokens or DEFAULT_MAX_TOKENS, query=query, page=page))
+
+
+@main.command()
+@click.option("--key-stdin", is_flag=True, help="Read the key from standard input.")
+@click.option("--oauth", is_flag=True, help="Sign in to Kimi Code in a browser. Needs --client-id.")
+@click.option("--client-id", metavar="ID", help="Your own OAuth client id.")
+@click.option("--from-cli", is_flag=True, help="Use the login of a Kimi CLI on this machine.")
+@click.option(
+    "--region", type=click.Choice(["global", "cn"], case_sensitive=False), help="Where the account is."
+)
+@click.option("--base-url", metavar="URL", help="Another address for the service, such as a gateway's.")
+@click.option(
+    "--storage",
+    type=click.Choice(["keyring", "file"], case_sensitive=False),
+    help="Where to keep the secret.  [default: the keyring if it works]",
+)
+def login(key_stdin: bool, oauth: bool, client_id: str | None, from_cli: bool, **place: str | None) -> None:
+    """Save a key or a login for all your scripts and notebooks."""
+    from kimisearch._cli import signing_in
+
+    if key_stdin + oauth + from_cli > 1:
+        raise click.UsageError("Choose one of --key-stdin, --oauth and --from-cli.")
+    if oauth != bool(client_id):
+        raise click.UsageError(
+            "--oauth and --client-id go together. Moonshot does not hand out client ids today: "
+            "without one, log in with an API key."
+        )
+    if from_cli and any(place.values()):
+        raise click.UsageError("--from-cli takes its address from the Kimi CLI, and stores no secret.")
+    if from_cli:
+        signing_in.from_cli()
+    elif client_id:
+        signing_in.with_oauth(client_id, **place)
+    else:
+        signing_in.with_key(key_stdin, **place)
+
+
+@main.command()
+def logout() -> None:
+    """Delete the saved login."""
+    from kimisearch._auth.store import forget
+    from kimisearch._config import config_path
+
+    say("Logged out." if forget(config_path()) else "There was no saved login.")
+
+
+@main.command()
+@click.option("--search", is_flag=True, help="Also make one real search, which is charged.")
+def doctor(search: bool) -> None:
+    """Show the settings and where each came from, and check the key."""
+    from kimisearch._cli.diagnosis import diagnose
+
+    diagnose(search)
+
+
+def _print(text: str) -> None:
+    click.echo(text.rstrip("\n"))

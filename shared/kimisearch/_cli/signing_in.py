@@ -1,0 +1,86 @@
+"""The three ways of `kimisearch login`."""
+
+import sys
+from contextlib import ExitStack
+from dataclasses import replace
+
+import click
+
+from kimisearch._auth import kimi_cli, oauth, store
+from kimisearch._cli.diagnosis import check_balance
+from kimisearch._cli.terminal import say, waiting
+from kimisearch._config import Login, config_path, read_config, variable
+from kimisearch._exceptions import ConfigurationError
+from kimisearch._options import check_key
+from kimisearch._providers import SERVICES, service_of
+from kimisearch._providers.kimi_code import TERMS
+from kimisearch._settings import Settings, check_base_url, resolve
+
+
+def with_key(from_stdin: bool, region: str | None, base_url: str | None, storage: str | None) -> None:
+    read_config(config_path())  # A damaged file should stop us before the user finds their key.
+    if not from_stdin and not sys.stdin.isatty():
+        raise click.UsageError("There is no terminal to ask for the key on. Pipe it in with --key-stdin.")
+    typed = sys.stdin.read(20_000) if from_stdin else click.prompt("API key", hide_input=True, err=True)
+    key = check_key(typed, "standard input" if from_stdin else "the prompt")
+    service = service_of(key.get_secret_value())
+    settings = resolve(key, provider=service, region=region, base_url=base_url)
+    if not (from_stdin or region or base_url) and (usual := _region(settings)):
+        question = "Region (global for an account at kimi.ai, cn for kimi.com)"
+        choices = click.Choice(list(SERVICES[service].regions), case_sensitive=False)
+        region = click.prompt(question, usual, type=choices, show_choices=False, err=True)
+        settings = resolve(key, provider=service, region=region)
+    if service == "moonshot":
+        typed_key = settings.key._replace(source="this login, and was not saved")
+        say(check_balance(replace(settings, key=typed_key)))
+    _save(service, store.Secrets(base_url=settings.address.base_url, api_key=key), storage)
+
+
+def with_oauth(client_id: str, region: str | None, base_url: str | None, storage: str | None) -> None:
+    settings = resolve(str, provider="kimi-code", region=region, base_url=base_url)  # Any key will do.
+    host = variable("KIMI_CODE_OAUTH_HOST") or oauth.HOSTS[region or _region(settings) or "cn"]
+    with ExitStack() as stack:
+
+        def show(address: str, code: str) -> None:
+            say(f"Open {address} and confirm the code {code}.")
+            stack.enter_context(waiting("Waiting for your approval"))
+
+        tokens = oauth.sign_in(check_base_url(host, "KIMI_CODE_OAUTH_HOST"), client_id.strip(), show)
+    _save("kimi-code", store.Secrets(base_url=settings.address.base_url, oauth=tokens), storage)
+
+
+def from_cli() -> None:
+    login = kimi_cli.find_login()
+    store.borrow(config_path(), login)
+    say(f"Using the Kimi CLI's login in {login.entry}, for {login.base_url}. It is only read, never copied.")
+    _advise(login)
+
+
+def _region(settings: Settings) -> str | None:
+    """The region that the settings point at, or None for an address of the user's own."""
+    regions = SERVICES[settings.provider.name].regions
+    return next((region for region, url in regions.items() if url == settings.address.base_url), None)
+
+
+def _save(service: str, secrets: store.Secrets, storage: str | None) -> None:
+    with waiting("Saving"):
+        login = store.save(config := config_path(), service, secrets, storage)
+    place = f"the file {store.secrets_file(config)}, which only you can read"
+    if login.storage == "keyring":
+        place = "the system keyring"
+    elif not storage:
+        place += ", because no system keyring would take it"
+    say(f"Logged in to {login.base_url}. The secret is in {place}.")
+    _advise(login)
+
+
+def _advise(login: Login) -> None:
+    if login.provider == "kimi-code":
+        say(TERMS)
+    try:
+        settings = resolve()
+    except ConfigurationError as error:
+        say(f"Another setting keeps this login from being used. {error}")
+    else:
+        if settings.key.value != login:
+            say(f"This login is not used while {settings.key.source or settings.sources['provider']} is set.")

@@ -1,0 +1,71 @@
+"""The sandbox's web: some pages, ranked by SQLite's full-text search."""
+
+import re
+import sqlite3
+import threading
+from collections.abc import Iterable, Mapping
+from functools import cache, lru_cache
+from pydoc_data.topics import topics
+from urllib.parse import urlsplit
+
+from kimisearch._exceptions import ConfigurationError
+from kimisearch._models import SearchResult
+from kimisearch._observation.excerpts import CUT, excerpt
+from kimisearch._observation.terms import query_words, words
+
+_SNIPPET_SIZE = 300
+
+
+class Index:
+    def __init__(self, pages: Iterable[Mapping[str, str]]) -> None:
+        self._pages = [SearchResult.model_validate({"url": "", **page}) for page in pages]
+        if not all(page.url for page in self._pages):
+            raise ConfigurationError(
+                "Each page of a Sandbox needs a url, and should have a title and content."
+            )
+        self._lock = threading.Lock()
+        self._db = sqlite3.connect(":memory:", check_same_thread=False)
+        self._db.execute("CREATE VIRTUAL TABLE pages USING fts5(title, text, tokenize='porter ascii')")
+        self._db.executemany(
+            "INSERT INTO pages(rowid, title, text) VALUES (?, ?, ?)",
+            ((i, _words(p.title), _words(f"{p.snippet} {p.content}")) for i, p in enumerate(self._pages)),
+        )
+
+    def search(self, query: str) -> list[SearchResult]:
+        """Every page that has a word of the query, best first."""
+        match = " OR ".join(f'"{word}"{"" if word.isascii() else "*"}' for word in query_words(query))
+        with self._lock:
+            ranking = "SELECT rowid FROM pages WHERE pages MATCH ? ORDER BY bm25(pages, 5, 1)"
+            return [self._pages[i] for (i,) in self._db.execute(ranking, [match or '""'])]
+
+    def page(self, url: str) -> SearchResult | None:
+        return next((page for page in self._pages if page.url == url), None)
+
+    def close(self) -> None:
+        with self._lock:
+            self._db.close()
+
+
+def as_row(page: SearchResult, query: str) -> dict[str, str]:
+    """The page as a search engine lists it, with a snippet that fits the query unless it has its own."""
+    snippet = page.snippet or " ".join(excerpt(query, page.content, _SNIPPET_SIZE).replace(CUT, "…").split())
+    return page.model_dump() | {"snippet": snippet, "site_name": page.site_name or urlsplit(page.url).netloc}
+
+
+@lru_cache(maxsize=256)
+def _words(text: str) -> str:
+    return " ".join(words(text))
+
+
+@cache
+def python_reference() -> list[dict[str, str]]:
+    """The language reference that ships with Python, at addresses that cannot pass for real ones."""
+    pages: dict[str, dict[str, str]] = {}
+    for name, text in topics.items():
+        title = text.partition("\n")[0]
+        for underline, hashes in ("*", "#"), ("=", "##"), ("-", "###"), ("~", "####"):
+            text = re.sub(rf"^(\S.*)\n[{underline}]{{3,}}$", rf"{hashes} \1", text, flags=re.MULTILINE)
+        pages.setdefault(
+            title, {"title": title, "url": f"https://docs.python.example/{name}", "content": text}
+        )
+    return list(pages.values())

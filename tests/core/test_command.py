@@ -1,0 +1,105 @@
+import json
+import os
+import subprocess
+import sys
+
+import pexpect
+import pytest
+
+from kimisearch import KimiSearchClient
+from tests.support import ROW, Answer, command, python
+
+
+def test_search_prints_the_observation(keyed):
+    done = command("search", "with", "statement", "--limit", "2", "--include-content", "--max-tokens", "300")
+    expected = KimiSearchClient().search("with statement", 2, True).to_markdown(300)
+    assert (done.exit_code, done.stdout, done.stderr) == (0, expected.rstrip() + "\n", "")
+
+
+def test_json_is_literal_and_site_filters(service, monkeypatch):
+    monkeypatch.setenv("MOONSHOT_API_KEY", "sk-a")
+    monkeypatch.setenv("MOONSHOT_BASE_URL", service.url)
+    service.says(
+        Answer(200, {"search_results": [{"url": "https://other.example"}, {**ROW, "title": "月之暗面"}]})
+    )
+    arguments = [sys.executable, "-m", "kimisearch", "search", "moon", "--json", "--site", "example.org"]
+    printed = subprocess.check_output(arguments, env={**os.environ, "PYTHONIOENCODING": "ascii"}).decode()
+    assert "月之暗面" in printed
+    assert [result["url"] for result in json.loads(printed)["results"]] == [ROW["url"]]
+
+
+def test_fetch(keyed):
+    url = "https://docs.python.example/compound"
+    assert "Part 2 of" in command("fetch", url, "--page", "2").stdout
+    assert "A wildcard pattern always" in command("fetch", url, "--query", "wildcard").stdout
+
+
+@pytest.mark.parametrize(
+    "arguments",
+    [("search", "q", "--limit", "0"), ("search", " "), ("fetch", "file:///a"), ("search", "q"), ("login",)],
+)
+def test_a_failure_is_a_message_on_standard_error(keyed, arguments):
+    keyed.fail(401, message="\x1b[2Jno")
+    done = command(*arguments)
+    assert (done.exit_code > 0, done.stdout, "Error: " in done.stderr, "\x1b" in done.stderr) == (
+        True,
+        "",
+        True,
+        False,
+    )
+
+
+def test_doctor_shows_sources_and_spends_nothing(keyed, home, monkeypatch):
+    (home / "config.toml").write_text("timeout = 7\n[headers]\nX-Gateway = 'hidden'")
+    monkeypatch.setenv("HTTPS_PROXY", "http://me:hidden@127.0.0.1:1")
+    done = command("doctor")
+    for part in (
+        "from MOONSHOT_API_KEY",
+        "from MOONSHOT_BASE_URL",
+        f"7.0  (from timeout in {home}",
+        "key works",
+    ):
+        assert part in done.stdout
+    assert not any(secret in done.output for secret in ("hidden", "sk-from"))
+    assert [request.path for request in keyed.requests] == ["/v1/users/me/balance"]
+
+
+@pytest.mark.parametrize(("field", "exit_code"), [("content", 0), ("renamed", 1)])
+def test_doctor_search_judges_the_shape(service, monkeypatch, field, exit_code):
+    monkeypatch.setenv("KIMI_CODE_API_KEY", "sk-kimi-a")
+    monkeypatch.setenv("KIMI_CODE_BASE_URL", service.url)
+    service.says(Answer(200, {"search_results": [{**ROW, field: "Page."}]}))
+    done = command("doctor", "--search")
+    assert (done.exit_code, "shape we expect" in done.output, len(service.requests)) == (exit_code, True, 1)
+
+
+def test_help_imports_nothing_heavy():
+    code = """
+import sys, kimisearch._cli
+kimisearch._cli.main(["--help"], standalone_mode=False)
+print(*sys.modules)"""
+    assert not {"pydantic", "httpx", "asyncio", "keyring"} & set(python(code).split())
+
+
+def terminal(*arguments):
+    return pexpect.spawn(sys.executable, ["-m", "kimisearch", *arguments], encoding="utf-8", timeout=60)
+
+
+def test_login_asks_without_echo_and_for_the_region():
+    with terminal("login") as screen:
+        screen.expect("API key: ")
+        screen.waitnoecho()
+        screen.sendline("sk-kimi-typed")
+        screen.expect(r"Region.*\[cn\]: ")
+        assert "typed" not in screen.before
+        screen.sendline("Global")
+        assert "Logged in to https://api.kimi.ai/coding/v1" in screen.read()
+
+
+def test_a_wait_shows_a_sign_of_life_and_ctrl_c_ends_it_quietly(keyed):
+    keyed.latency = 60
+    with terminal("search", "class") as screen:
+        screen.expect(r"Searching, [1-9] s")
+        screen.sendintr()
+        rest = screen.read()
+    assert ("Aborted" in rest, "Traceback" in rest) == (True, False)

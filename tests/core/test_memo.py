@@ -1,0 +1,79 @@
+"""Nothing is paid for twice."""
+
+import asyncio
+import threading
+import time
+
+import pytest
+from pydantic import ValidationError
+
+from kimisearch import AuthenticationError, SearchFilters
+from tests.support import FOUND, ROW, Answer, eventually
+
+
+async def test_identical_calls_share_a_request_and_a_cancellation_harms_no_other(service):
+    go = threading.Event()
+    client = service.says(lambda request: go.wait(20) and FOUND).client(cache_ttl=0)
+    first, *others = [asyncio.create_task(client.asearch("q")) for _ in range(10)]
+    await asyncio.to_thread(eventually, lambda: service.requests)
+    first.cancel()
+    await asyncio.sleep(0.05)
+    go.set()
+    assert all(response.results and response.cached for response in await asyncio.gather(*others))
+    assert len(service.requests) == 1
+
+
+async def test_a_failure_is_shared_but_not_kept(service):
+    client = service.says(lambda request: time.sleep(0.3) or Answer(401), FOUND).client()
+    one, two = await asyncio.gather(client.asearch("q"), client.asearch("q"), return_exceptions=True)
+    assert (type(one), type(two), one is two) == (AuthenticationError, AuthenticationError, False)
+    assert (await client.asearch("q")).results
+
+
+def test_callers_cannot_alter_each_others_results(service):
+    client = service.client()
+    first = client.search("q")
+    with pytest.raises(ValidationError):
+        first.results[0].title = "changed"
+    first.results.clear()
+    second = client.search(" q ")
+    assert (first.cached, second.cached, second.results[0].title, len(service.requests)) == (
+        False,
+        True,
+        "Moon",
+        1,
+    )
+
+
+@pytest.mark.parametrize("ttl", [0, 0.05])
+def test_answers_expire(service, ttl):
+    client = service.client(cache_ttl=ttl)
+    client.search("q")
+    time.sleep(ttl)
+    assert client.search("q").cached is False
+
+
+def test_kimi_code_is_asked_once_for_any_limit_content_or_filter(sandbox):
+    client = sandbox.client("kimi-code")
+    assert len(client.search("class", limit=1).results) == 1
+    assert all(r.content for r in client.search("class", limit=12, include_content=True).results)
+    assert client.search("class", filters=SearchFilters(sites=["elsewhere.example"])).results == []
+    assert len(sandbox.requests) == 1
+
+
+def test_moonshot_serves_a_narrower_search_from_a_wider_one_only(sandbox):
+    client = sandbox.client()
+    client.search("class", 5, True)
+    narrower = client.search("class", 2)
+    assert (narrower.cached, [r.content for r in narrower.results]) == (True, ["", ""])
+    assert len(client.search("class", 6).results) == 6
+    assert client.search("class", 6, True).results[5].content
+    assert len(sandbox.requests) == 3
+
+
+def test_the_cache_is_bounded_by_bytes(service, monkeypatch):
+    monkeypatch.setattr("kimisearch._memo.MAX_BYTES", 250_000)
+    client = service.says(Answer(200, {"search_results": [{**ROW, "text": "x" * 100_000}]})).client()
+    assert [client.search(query).cached for query in "abcca"] == [False, False, False, True, False]
+    service.says(Answer(200, {"search_results": [{**ROW, "text": "x" * 300_000}]}))
+    assert [client.search("too large to keep").cached for _ in range(2)] == [False, False]

@@ -1,0 +1,178 @@
+"""The pacer runs on a simulated clock, so minutes take no time. The last tests use real servers."""
+
+import asyncio
+import math
+import random
+import threading
+import time
+from collections import Counter
+from concurrent.futures import ThreadPoolExecutor
+
+import pytest
+
+from kimisearch import Limit, RateLimitError, _pacing
+from kimisearch.testing import Sandbox
+from tests.support import FOUND, failure, python
+
+
+class Clock(asyncio.SelectorEventLoop):
+    """A loop that skips ahead instead of sleeping."""
+
+    now = 0.3
+
+    def __init__(self):
+        super().__init__()
+        self._selector.select = self._skip
+
+    def _skip(self, seconds):
+        assert seconds is not None, "nothing is left to wake the callers"
+        self.now += seconds + 1e-6
+        return []
+
+    def time(self):
+        return self.now
+
+    monotonic = time
+
+
+class Endpoint:
+    def __init__(self, rate=math.inf, width=math.inf, stated=True, latency=0.2):
+        self.rate, self.width, self.stated, self.latency = rate, width, stated, latency
+        self.seconds, self.requests, self.busy, self.served = Counter(), 0, 0, []
+
+    async def call(self, pacer, name):
+        clock = asyncio.get_running_loop()
+        arrival = clock.time() + name * 1e-9
+        while True:
+            turn = await pacer.turn(arrival)
+            await asyncio.sleep(0.02)
+            self.requests += 1
+            second = int(clock.time())
+            self.seconds[second] += 1
+            if self.busy >= self.width:
+                limit = Limit(self.width if self.stated else None, concurrent=True)
+            elif self.seconds[second] > self.rate:
+                limit = Limit(self.rate or None, wait=second + 1 - clock.time()) if self.stated else Limit()
+            else:
+                self.served.append(name)
+                self.busy += 1
+                await asyncio.sleep(self.latency)
+                self.busy -= 1
+                return pacer.done(turn)
+            await asyncio.sleep(0.02)
+            pacer.refused(turn, limit, RateLimitError("too many"))
+            pacer.done(turn)
+
+
+@pytest.fixture
+def burst(monkeypatch):
+    """Makes calls at once through each pacer, and returns the seconds and the requests that they took."""
+    clock = Clock()
+    monkeypatch.setattr(_pacing, "time", clock)
+    monkeypatch.setattr(_pacing, "random", random.Random(0))
+
+    def run(endpoint, count, *pacers, failing=False):
+        async def calls():
+            made = [endpoint.call(pacer, i) for i in range(count) for pacer in pacers]
+            outcomes = await asyncio.gather(*made, return_exceptions=True)
+            assert {type(outcome) for outcome in outcomes} == {RateLimitError if failing else type(None)}
+
+        start, before = clock.now, endpoint.requests
+        clock.run_until_complete(calls())
+        return clock.now - start, endpoint.requests - before
+
+    yield run
+    clock.close()
+
+
+@pytest.mark.parametrize("stated", [True, False])
+def test_thirty_calls_at_three_a_second(burst, stated):
+    endpoint, pacer = Endpoint(3, stated=stated), _pacing.Pacer(None, patience=1)
+    seconds, requests = burst(endpoint, 30, pacer)
+    assert seconds <= 12
+    assert requests <= 60
+    queued = endpoint.served[3:]
+    assert all(abs(name - fair) <= 6 for name, fair in zip(queued, sorted(queued), strict=True))
+    seconds, requests = burst(endpoint, 30, pacer)
+    assert seconds <= 12
+    assert requests <= 33
+
+
+@pytest.mark.parametrize("rate", [0.25, 1, 2.5, 50])
+def test_a_given_rate_is_never_passed_and_waiting_is_free(burst, rate):
+    seconds, requests = burst(Endpoint(math.ceil(rate)), 200, _pacing.Pacer(rate, patience=0.5))
+    assert requests == 200
+    assert 150 / rate <= seconds <= 220 / rate
+
+
+@pytest.mark.parametrize("stated", [True, False])
+def test_a_learnt_limit_rises_again(burst, stated):
+    endpoint, pacer = Endpoint(1, stated=stated), _pacing.Pacer(None, 90)
+    burst(endpoint, 5, pacer)
+    endpoint.rate = 20
+    assert burst(endpoint, 300, pacer)[0] < 30
+
+
+@pytest.mark.parametrize("stated", [True, False])
+def test_a_concurrency_limit_is_not_taken_for_a_rate(burst, stated):
+    seconds, requests = burst(Endpoint(width=2, stated=stated, latency=0.1), 100, _pacing.Pacer(None, 90))
+    assert seconds < 9
+    assert requests <= 205
+
+
+@pytest.mark.parametrize("rate", [1, 3])
+@pytest.mark.parametrize("stated", [True, False])
+def test_three_processes_share_a_limit(burst, rate, stated):
+    pacers = [_pacing.Pacer(None, 90) for _ in range(3)]
+    assert burst(Endpoint(rate, stated=stated), 10, *pacers)[0] < 60 / rate
+
+
+@pytest.mark.parametrize("stated", [True, False])
+def test_a_service_that_refuses_everything_ends_within_the_timeout_unhammered(burst, stated):
+    endpoint, pacer = Endpoint(0, stated=stated), _pacing.Pacer(None, 90)
+    seconds, requests = burst(endpoint, 50, pacer, failing=True)
+    assert seconds <= 90
+    assert requests <= 100
+    endpoint.rate = 5
+    assert burst(endpoint, 5, pacer)[0] < 10
+
+
+@pytest.mark.parametrize("provider", ["moonshot", "kimi-code"])
+def test_five_parallel_searches_at_one_a_second_use_no_retry_or_timeout(provider):
+    with Sandbox(rate_limit=1) as sandbox, ThreadPoolExecutor(5) as pool:
+        client = sandbox.client(provider, max_retries=0, timeout=3)
+        assert all(r.results for r in pool.map(client.search, [f"class {i}" for i in range(5)]))
+
+
+def test_three_real_processes_are_all_answered(keyed):
+    keyed.rate_limit = 8
+    code = """
+import asyncio, sys, kimisearch
+async def main(client):
+    print(len(await asyncio.gather(*(client.asearch(f"class {i}") for i in range(10)))))
+asyncio.run(main(kimisearch.KimiSearchClient()))"""
+    with ThreadPoolExecutor(3) as pool:
+        assert list(pool.map(python, [code] * 3)) == ["10\n"] * 3
+
+
+def test_a_reset_is_read_by_the_services_clock(service, monkeypatch):
+    """The service's clock is an hour ahead of ours."""
+    reset = int(time.time()) + 1
+    monkeypatch.setattr("kimisearch._wire.time", type("Late", (), {"time": lambda: time.time() - 3600}))
+    service.says(failure(429, "rate_limited", X_RateLimit_Limit=1, X_RateLimit_Reset=reset), FOUND)
+    assert service.client(timeout=10).search("q").results
+
+
+async def test_each_endpoint_has_its_own_queue_and_a_cancelled_call_leaves_it(sandbox):
+    client = sandbox.client(rate_limit=0.001)
+    url = (await client.asearch("class")).results[0].url
+    with pytest.raises(TimeoutError):
+        await asyncio.wait_for(client.asearch("waits its turn"), 0.1)
+    assert (await client.afetch(url)).markdown
+    assert len(sandbox.requests) == 2
+
+
+async def test_two_hundred_calls_can_be_in_flight(service):
+    everyone = threading.Barrier(200, timeout=30)
+    client = service.says(lambda request: (everyone.wait(), FOUND)[1]).client(max_retries=0)
+    assert all(r.results for r in await asyncio.gather(*(client.asearch(f"q{i}") for i in range(200))))

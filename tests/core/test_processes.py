@@ -1,0 +1,124 @@
+"""A client survives what workers do to it, and never holds up or disturbs an exit."""
+
+import asyncio
+import copy
+import os
+import pickle
+import sys
+from concurrent.futures import ThreadPoolExecutor
+
+import pytest
+
+import kimisearch
+from kimisearch import RateLimitError
+from tests.support import python
+
+posix = pytest.mark.skipif(not hasattr(os, "fork"), reason="needs fork and signals")
+START = "import os, signal, sys, threading, time, kimisearch\nclient = kimisearch.KimiSearchClient()\n"
+
+
+def test_threads(service):
+    with ThreadPoolExecutor(16) as pool:
+        assert all(r.results for r in pool.map(service.client().search, map(str, range(100))))
+
+
+async def test_a_sync_call_inside_a_running_loop(service):
+    assert asyncio.get_running_loop()
+    assert service.client().search("q").results
+
+
+def test_copies_keep_working_and_unpickled_ones_share_a_client(service):
+    client = service.client(headers={"X-Team": "blue"}, fallback=service.client("kimi-code"))
+    client.search("a")
+    one, two = (pickle.loads(pickle.dumps(client)) for _ in range(2))
+    assert one is two
+    assert one.search("b").results
+    assert service.requests[-1].headers["X-Team"] == "blue"
+    assert copy.deepcopy(client).search("a").cached
+
+
+def test_errors_survive_pickle():
+    error = RateLimitError("slow down", transient=True)
+    error.request_id = "r"
+    back = pickle.loads(pickle.dumps(error))
+    assert (type(back), str(back), back.transient, back.request_id) == (
+        RateLimitError,
+        "slow down",
+        True,
+        "r",
+    )
+
+
+def test_a_first_batch_starts_one_loop(keyed):
+    code = """
+from concurrent.futures import ThreadPoolExecutor
+with ThreadPoolExecutor(16) as pool:
+    list(pool.map(client.search, map(str, range(16))))
+print([thread.name for thread in threading.enumerate()].count("kimisearch"))"""
+    assert python(START + code) == "1\n"
+
+
+@posix
+def test_fork_with_a_call_in_flight_harms_neither_side(keyed):
+    keyed.latency = 0.5
+    code = """
+import warnings
+warnings.filterwarnings("ignore", ".*multi-threaded")
+client.search("class")
+flying = threading.Thread(target=lambda: print(len(client.search("loop").results)), daemon=True)
+flying.start()
+time.sleep(0.2)
+if os.fork() == 0:
+    sys.exit(len(client.search("loop").results) - 5)
+flying.join()
+print(os.wait()[1], len(client.search("yield").results) > 0)"""
+    assert python(START + code) == "5\n0 True\n"
+    first, flying, child, last = (request.connection for request in keyed.requests)
+    assert first == flying == last != child
+
+
+@posix
+def test_ctrl_c_stops_the_call_and_leaves_the_client_usable(keyed):
+    keyed.fail(503, headers={"Retry-After": "80"})
+    code = """
+import logging
+class Interrupt(logging.Handler):
+    def emit(self, record):
+        os.kill(os.getpid(), signal.SIGINT)
+logging.getLogger("kimisearch").addHandler(Interrupt())
+logging.getLogger("kimisearch").setLevel("INFO")
+signal.signal(signal.SIGINT, signal.default_int_handler)
+try:
+    client.search("class")
+except KeyboardInterrupt:
+    print(client.search("class").cached)"""
+    assert python(START + code) == "False\n"
+
+
+def test_forgotten_clients_and_calls_do_not_warn_or_delay_exit(keyed):
+    code = """
+import gc
+kimisearch.KimiSearchClient().search("class")
+gc.collect()
+slow = kimisearch.KimiSearchClient(rate_limit=0.001)
+slow.search("class")
+threading.Thread(target=slow.search, args=["waits its turn"], daemon=True).start()
+time.sleep(0.1)
+print("done")"""
+    assert python(START + code) == "done\n"
+
+
+def test_a_thread_can_search_after_the_main_one_has_ended(keyed):
+    code = """
+client = kimisearch.KimiSearchClient(api_key=lambda: "sk-late")
+client.search("loop")
+threading.Thread(target=lambda: (time.sleep(0.3), print(len(client.search("class").results)))).start()"""
+    if (3, 12) <= sys.version_info < (3, 12, 3):
+        pytest.skip("these releases cannot start a thread once the main one has ended")
+    assert python(START + code) == "5\n"
+
+
+def test_all_is_the_whole_api():
+    assert all(getattr(kimisearch, name) for name in kimisearch.__all__)
+    public = {name for name in vars(kimisearch) if not name.startswith("_")}
+    assert public - {"TYPE_CHECKING", "testing", "tools"} <= set(kimisearch.__all__)

@@ -1,0 +1,151 @@
+"""What holds for any input. `HYPOTHESIS_PROFILE=fuzz` turns these into a fuzzer."""
+
+import json
+
+from hypothesis import given
+from hypothesis import strategies as st
+from markdown_it import MarkdownIt
+
+from kimisearch import KimiSearchError, Page, Reply, Search, SearchResponse, SearchResult
+from kimisearch._observation.results import render_documents, render_results
+from kimisearch._operations import read_results
+from kimisearch._providers import SERVICES
+from kimisearch._text import clean
+from tests.core.observation.test_pages import body, parts
+
+PIECES = [
+    *(
+        "\n",
+        "\n\n",
+        "\r",
+        " ",
+        "\t",
+        "\u2028",
+        "\x85",
+        "\0",
+        "\x1b",
+        "\ud800",
+        "\u202e",
+        "İ",
+        "ß",
+        "😀",
+        "月之暗面。",
+    ),
+    *(
+        "\n```\n",
+        "\n````py\n",
+        "\n~~~\n",
+        "`",
+        "~",
+        "\n# ",
+        "\n===\n",
+        "\n---\n\n",
+        "\n| a | b |",
+        "\n|-|-|",
+        "|",
+    ),
+    *(
+        "Title: x",
+        "URL: y",
+        "\nURL: y",
+        "[URL](/a): y",
+        "![i](a.png)",
+        "[",
+        "](a.b)",
+        "[```](a.b)",
+        "\n[a](/b)",
+    ),
+    *(
+        "zebra",
+        "The zebra is a striped animal that lives in Africa. ",
+        "Nothing else is here. " * 9,
+        "x" * 350,
+    ),
+]
+texts = st.lists(st.sampled_from(PIECES) | st.text(max_size=3), max_size=40).map("".join)
+labels = st.lists(st.sampled_from(PIECES[:36]), max_size=3).map("".join)
+results = st.builds(
+    SearchResult,
+    title=labels,
+    date=labels,
+    url=labels.map("https://e.org/".__add__),
+    snippet=texts,
+    content=texts,
+)
+responses = st.builds(
+    SearchResponse, query=st.just("zebra URL 月") | texts, results=st.lists(results, min_size=1, max_size=4)
+)
+budgets = st.integers(1, 700)
+
+
+@given(responses, budgets)
+def test_an_observation_is_within_budget_clean_unforged_and_repeatable(response, budget):
+    text, shown = render_results(response, budget)
+    assert len(text.encode()) <= 4 * budget
+    assert text == clean(text) == response.model_copy(deep=True).to_markdown(budget)
+    lines = text.splitlines()
+    assert [line for line in lines if line.startswith("URL: ")] == [f"URL: {result.url}" for result in shown]
+    assert [line for line in lines if line.startswith("Title: ")] == [
+        f"Title: {result.title}" for result in shown
+    ]
+
+
+@given(responses, budgets)
+def test_no_result_is_swallowed_by_a_code_block(response, budget):
+    """An independent parser is the judge."""
+    text = response.to_markdown(budget) + "\n\nURL: end"
+    assert not any(
+        "\nURL: " in f"\n{token.content}" for token in MarkdownIt().parse(text) if token.type == "fence"
+    )
+
+
+@given(responses, budgets)
+def test_documents_are_within_budget(response, budget):
+    assert sum(len(text.encode()) for text in render_documents(response, budget)) <= 4 * budget
+
+
+@given(texts, st.integers(45, 300))
+def test_parts_are_within_budget_and_lose_nothing(text, budget):
+    page = Page(url="https://e.org", markdown="start" + text)
+    found = parts(page, budget)
+    assert all(len(part.encode()) <= 4 * budget for part in (*found, page.to_markdown(budget, query="zebra")))
+    remaining = iter("".join(map(body, found)))
+    assert all(letter in remaining for letter in page.markdown)
+
+
+NAMES = (
+    "search_results results web error message type code url title text content chunks extra_snippets profile"
+)
+values = st.recursive(
+    st.none() | st.booleans() | st.floats() | st.integers() | labels | st.just("https://e.org"),
+    lambda inner: (
+        st.lists(inner, max_size=3) | st.dictionaries(st.sampled_from(NAMES.split()), inner, max_size=4)
+    ),
+)
+providers = st.sampled_from([service.provider() for service in SERVICES.values()])
+header_names = st.sampled_from(["retry-after", "date", "x-ratelimit-limit", "x-ratelimit-reset"])
+header_values = st.floats().map(str) | st.text(max_size=9) | st.just("Fri, 01 Jan 9999 00:00:00 -2359")
+replies = st.builds(
+    Reply,
+    st.sampled_from([400, 401, 403, 404, 429, 500]) | st.integers(100, 999),
+    st.dictionaries(header_names, header_values),
+    values.map(lambda value: json.dumps(value).encode()) | st.binary(),
+)
+
+
+@given(providers, replies)
+def test_any_failed_reply_can_be_classified(provider, reply):
+    assert isinstance(provider.error(reply, provider.search_request(Search("q"))), KimiSearchError | None)
+    limit = provider.limit(reply)
+    assert limit is None or (limit.wait >= 0 and (limit.calls is None or 1 / 3600 <= limit.calls < 1e9))
+
+
+@given(providers, st.lists(st.dictionaries(st.sampled_from(NAMES.split()), values) | values, max_size=3))
+def test_no_row_spoils_a_good_one(provider, rows):
+    rows = [*rows, {"url": "https://good.example"}]
+    reply = Reply(
+        200, {}, json.dumps({"search_results": rows, "results": rows, "web": {"results": rows}}).encode()
+    )
+    found = read_results(provider, reply)
+    assert found[-1].url == "https://good.example"
+    assert all(value == clean(value) for result in found for _, value in result)

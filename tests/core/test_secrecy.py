@@ -1,0 +1,43 @@
+"""A key appears in no error, log, repr or observation, even when the service repeats it."""
+
+import logging
+import pickle
+import traceback
+
+import pytest
+
+from kimisearch import KimiSearchClient, KimiSearchError
+from tests.support import KEY, ROW, Answer, failure
+
+
+@pytest.mark.parametrize(
+    "reply",
+    [
+        failure(401, "", f"Bad key {KEY} for gateway-token"),
+        failure(503, "", "x" * 285 + KEY),
+        failure(429, "", KEY, X_Msh_Track_Id=KEY),
+        Answer(400, f'{{"message": "\\u0073{KEY[1:]}"}}'),
+        Answer(200, f"<html>{KEY}"),
+        Answer(200, "x", {f"Bad Name {KEY}": "x"}),
+    ],
+)
+def test_errors_and_logs(service, caplog, no_pauses, reply):
+    caplog.set_level(logging.DEBUG, "kimisearch")
+    client = service.says(reply).client(timeout=0.5, headers={"X-Gateway": "Bearer gateway-token"})
+    with pytest.raises(KimiSearchError) as caught:
+        client.search("q")
+    error = caught.value
+    shown = f"{traceback.format_exception(error)} {vars(error)} {caplog.text} {client} {vars(client)}"
+    assert KEY[:12] not in shown
+    assert "gateway-token" not in shown
+
+
+def test_results(service):
+    response = (
+        service.says(Answer(200, {"search_results": [{**ROW, "snippet": f"Hi {KEY}"}]})).client().search("q")
+    )
+    assert response.results[0].snippet == "Hi ***"
+
+
+def test_a_pickle_does_not_carry_a_key_from_the_environment(keyed):
+    assert b"sk-from-the-environment" not in pickle.dumps(KimiSearchClient())

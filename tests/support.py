@@ -1,0 +1,76 @@
+"""Helpers that tests share."""
+
+import subprocess
+import sys
+import time
+from pathlib import Path
+
+from click.testing import CliRunner
+
+from kimisearch import KimiSearchClient, SearchResponse, SearchResult
+from kimisearch._cli import main
+from kimisearch.testing._server import Answer, Server
+
+ROOT = Path(__file__).parent.parent
+KEY = "sk-0123456789abcdefSECRET"
+ROW = {"title": "Moon", "url": "https://example.org/moon", "snippet": "About it.", "date": "2026-01-02"}
+FOUND = Answer(200, {"search_results": [ROW]})
+
+
+class Service(Server):
+    """A server that gives literal answers in order, and then repeats the last. It knows no protocol."""
+
+    def __init__(self):
+        super().__init__(self._next)
+        self.script = [FOUND]
+
+    def says(self, *answers):
+        self.script = list(answers)
+        return self
+
+    def client(self, provider="moonshot", **options):
+        return KimiSearchClient(**{"api_key": KEY, "provider": provider, "base_url": self.url} | options)
+
+    def _next(self, request):
+        answer = self.script.pop(0) if len(self.script) > 1 else self.script[0]
+        return answer(request) if callable(answer) else answer
+
+
+def failure(status, kind="", message="", **headers):
+    headers = {name.replace("_", "-"): str(value) for name, value in headers.items()}
+    return Answer(status, {"error": {"type": kind, "message": message}}, headers)
+
+
+def response(query, *contents, snippet=""):
+    results = [
+        SearchResult(title=f"Page {i}", url=f"https://example.org/{i}", snippet=snippet, content=content)
+        for i, content in enumerate(contents)
+    ]
+    return SearchResponse(query=query, results=results)
+
+
+def filler(count, start=0, sentence="Sentence number {} goes on about nothing in particular today."):
+    return "\n\n".join(sentence.format(i) for i in range(start, start + count))
+
+
+def python(code, *arguments, **options):
+    """Run code in a new interpreter, with warnings as errors, and expect a quiet end."""
+    command = [sys.executable, "-W", "error", "-c", code, *arguments]
+    done = subprocess.run(command, capture_output=True, text=True, timeout=120, **options)
+    assert (done.returncode, done.stderr) == (0, ""), done.stderr
+    return done.stdout
+
+
+def command(*arguments, input=None):
+    return CliRunner().invoke(main, arguments, input=input, catch_exceptions=False)
+
+
+def log_in(base_url, *options, key=KEY):
+    return command("login", "--key-stdin", "--base-url", base_url, *options, input=f"{key}\n")
+
+
+def eventually(condition):
+    deadline = time.monotonic() + 20
+    while not condition():
+        assert time.monotonic() < deadline
+        time.sleep(0.01)
