@@ -1,0 +1,14 @@
+"""Kimi web search for LangChain."""
+
+try:
+    import langchain_core  # noqa: F401
+except ModuleNotFoundError as error:
+    raise ImportError(
+        'langchain_kimisearch needs LangChain. Run `pip install "kimisearch[langchain]"` '
+        'where kimisearch is installed, or `pip install ".[langchain]"` in a clone.'
+    ) from error
+
+from langchain_kimisearch._retriever import KimiSearchRetriever
+from langchain_kimisearch._tools import KimiFetchTool, KimiSearchTool
+
+__all__ = ["KimiFetchTool", "KimiSearchRetriever", "KimiSearchTool"]
