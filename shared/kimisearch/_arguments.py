@@ -1,7 +1,7 @@
 """Checking the arguments of a call, which often come from a model and are typed loosely."""
 
 from contextlib import suppress
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from urllib.parse import urlsplit
 
 from pydantic import TypeAdapter
@@ -15,6 +15,7 @@ MAX_LIMIT = 20
 MAX_QUERY = 2000
 MAX_URL = 8000
 
+_NO_FILTERS = SearchFilters()
 _INTEGER = TypeAdapter(int)
 _BOOLEAN = TypeAdapter(bool)
 
@@ -26,7 +27,7 @@ class Search:
     query: str
     limit: int = DEFAULT_LIMIT
     include_content: bool = False
-    filters: SearchFilters = field(default_factory=SearchFilters)
+    filters: SearchFilters = _NO_FILTERS
 
 
 def check_search(query: object, limit: object, include_content: object, filters: object) -> Search:
@@ -70,7 +71,7 @@ def check_include_content(value: object) -> bool:
 def check_filters(filters: object) -> SearchFilters:
     if not isinstance(filters, SearchFilters | None):
         raise ConfigurationError(f"filters must be a SearchFilters, not {type(filters).__name__}.")
-    return filters or SearchFilters()
+    return filters or _NO_FILTERS
 
 
 def check_url(url: object) -> str:

@@ -11,6 +11,8 @@ from kimisearch._observation.pages import render_page
 from kimisearch._observation.results import DEFAULT_MAX_TOKENS, render_results
 from kimisearch._text import clean, one_line
 
+_SPACE = re.compile(r"\s")
+
 
 def _text(value: object) -> str:
     """Services send null, and now and then a number, where text belongs."""
@@ -18,7 +20,7 @@ def _text(value: object) -> str:
 
 
 def _address(value: object) -> str:
-    return re.sub(r"\s", lambda space: quote(space[0]), clean(_text(value)).strip())
+    return _SPACE.sub(lambda space: quote(space[0]), clean(_text(value)).strip())
 
 
 Text = Annotated[str, BeforeValidator(lambda value: clean(_text(value)))]

@@ -65,8 +65,9 @@ def read_results(provider: Provider, reply: Reply) -> list[SearchResult]:
 
 def _answering(scope: Search) -> list[Hashable]:
     """The cache keys of this search and of each wider one: more results, or content too."""
+    question = scope.query, scope.filters or None
     return [
-        (scope.query, scope.filters or None, limit, content)
+        (question, limit, content)
         for content in ([True] if scope.include_content else [False, True])
         for limit in range(scope.limit, MAX_LIMIT + 1)
     ]

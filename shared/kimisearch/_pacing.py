@@ -21,6 +21,8 @@ _SECOND = 1.05
 _MAX_IN_FLIGHT = 256
 # How long a learnt limit stands before one more request tests it: at first, and after failed tests.
 _FIRST_PROBE, _RAREST_PROBE = 6.0, 60.0
+# One wild header must not shut a long-lived client for good.
+_LONGEST_WAIT = 600
 
 
 def back_off(failures: int) -> float:
@@ -107,7 +109,7 @@ class Pacer:
         if limit.concurrent:
             self._width.lower(max(limit.calls or self._in_flight - 1, 1), now)
         elif limit.calls:
-            self._rate.lower(limit.calls, now)
+            self._rate.lower(max(limit.calls, 1 / _LONGEST_WAIT), now)
         else:  # The limit is not stated, so take what got through. A stray refusal teaches nothing.
             last = [recent.refused for recent in self._recent if recent.at > now - _SECOND]
             if self._rate.probing or sum(last) >= len(last) / 4:
@@ -115,7 +117,7 @@ class Pacer:
         new_round = turn.at > self._refused_at  # Requests that were sent together count as one.
         pause = back_off(self._refused_rounds) if new_round else 0
         if limit.wait:  # Return just as a window opens, when our chance against other processes is best.
-            pause = limit.wait + int(pause) + random.uniform(0, 0.05)
+            pause = min(limit.wait, _LONGEST_WAIT) + int(pause) + random.uniform(0, 0.05)
         self._closed_until = max(self._closed_until, now + pause)
         if new_round:
             self._refused_at, self._refused_rounds = now, self._refused_rounds + 1

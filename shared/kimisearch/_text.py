@@ -2,7 +2,7 @@
 
 import re
 
-# These patterns work on UTF-8, where a fixed first byte makes a scan several times faster.
+# These work on UTF-8, where one quick search for a first byte rules out most of them.
 _ASCII_CONTROLS = bytes([*range(9), *range(14, 32), 127])
 _ASCII_BREAKS = bytes.maketrans(b"\r\v\f", b"\n\n\n")
 _UNICODE_REPAIRS = [
@@ -16,6 +16,8 @@ _UNICODE_REPAIRS = [
 
 def clean(text: str) -> str:
     """Drop what a database, a terminal or an encoder chokes on, and make every line end a line feed."""
+    if text.isprintable():
+        return text
     data = text.encode(errors="ignore")
     if b"\r" in data:
         data = data.replace(b"\r\n", b"\n")

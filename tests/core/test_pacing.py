@@ -163,6 +163,13 @@ def test_a_reset_is_read_by_the_services_clock(service, monkeypatch):
     assert service.client(timeout=10).search("q").results
 
 
+def test_a_wild_reset_header_is_not_obeyed(service):
+    service.says(
+        failure(429, "rate_limited", X_RateLimit_Limit=1, X_RateLimit_Reset=time.time() * 1000), FOUND
+    )
+    assert service.client().search("q").results
+
+
 async def test_each_endpoint_has_its_own_queue_and_a_cancelled_call_leaves_it(sandbox):
     client = sandbox.client(rate_limit=0.001)
     url = (await client.asearch("class")).results[0].url

@@ -137,7 +137,7 @@ replies = st.builds(
 def test_any_failed_reply_can_be_classified(provider, reply):
     assert isinstance(provider.error(reply, provider.search_request(Search("q"))), KimiSearchError | None)
     limit = provider.limit(reply)
-    assert limit is None or (limit.wait >= 0 and (limit.calls is None or 1 / 3600 <= limit.calls < 1e9))
+    assert limit is None or (limit.wait >= 0 and (limit.calls is None or limit.calls > 0))
 
 
 @given(providers, st.lists(st.dictionaries(st.sampled_from(NAMES.split()), values) | values, max_size=3))

@@ -10,7 +10,7 @@ from kimisearch._text import size
 # Repeats are bounded or possessive, so that no page takes more than linear time.
 _RULE = r"(?=[ |:]*+-)[ :-]*+\|[ |:-]*+(?![^\n])"  # The line under a table's header.
 _STRUCTURE = re.compile(
-    rf"""\n(?=[ \t`~\#=|:-])(?:{CODE_BLOCK}
+    rf"""\n(?=[ \t]*+[`~\#=|:-])(?:{CODE_BLOCK}
     | (?P<hashes>\#{{1,6}})[ ].*+
     | (?P<underline>={{3,}}+|-{{3,}}+)(?![^\n])
     | (?P<rule>{_RULE})(?:\n[^|\n]*+\|.*+)*+
@@ -19,14 +19,17 @@ _STRUCTURE = re.compile(
     re.VERBOSE,
 )
 _TABLE_RULE = re.compile(rf"\n{_RULE}")
+_ENDS = "。！？；؟।"  # Of sentences in other scripts. A pattern is faster without those that a page lacks.
 _LINE = re.compile(r"\s*+.{1,400}+\S{0,24}+")
 
 # Brackets count as a link only around an address, so that `handlers[i](event)` is left alone.
 _TARGET = r"\((?=[^()\s/.#:]*+[/.#:])(?:[^()\n]++|\([^()\n]*+\))*+\)"
 _IMAGE = re.compile(rf"!\[[^\[\]\n]*+\]{_TARGET}")
 _LINK = re.compile(rf"\[((?:[^\[\]]++|\[[^\[\]\n]*+\])*+)\]{_TARGET}")
-# Three links or more with no words between them, from the start of a line to the end of one.
-_MENU = re.compile(rf"(\n(?:[^\w\[]{{0,12}}+\[[^\[\]]*+\]{_TARGET}){{3,}}+[^\w\n]*+)")
+# Lines with links and no other words. Three links or more in a run of them are a menu.
+_LINK_LINES = re.compile(
+    rf"((?:\n\s{{0,12}}+(?:[^\w\[\n]{{0,12}}+\[[^\[\]\n]*+\]{_TARGET})++[^\w\n]*+(?![^\n]))++)"
+)
 
 
 class Block(NamedTuple):
@@ -55,7 +58,7 @@ class Outline:
 
         text, done = "\n" + markdown, 0
         sample = text[:4000]
-        self._sentence = _sentence(round(size(sample) / len(sample)))
+        self._sentence = _sentence(round(size(sample) / len(sample)), "".join(e for e in _ENDS if e in text))
         for match in _STRUCTURE.finditer(text):
             start = match.start()
             if match["rule"] or match["underline"]:  # These belong to the line above.
@@ -83,9 +86,12 @@ class Outline:
         return range(first, len(self.passages))
 
     def _add_prose(self, text: str) -> None:
-        for i, piece in enumerate(_MENU.split(_IMAGE.sub("", text)) if _has_links(text) else [text]):
+        if not _has_links(text):
+            self._add(self._sentence.findall(text.rstrip()), prose=True)
+            return
+        for i, piece in enumerate(_LINK_LINES.split(_IMAGE.sub("", text))):
             added = self._add(self._sentence.findall(_unlinked(piece)), prose=True)
-            if i % 2:
+            if i % 2 and piece.count("](") >= 3:
                 self.menus.update(added)
 
     def _add_code(self, match: re.Match[str], opener: str) -> None:
@@ -120,9 +126,8 @@ def _unlinked(text: str) -> str:
 
 
 @cache
-def _sentence(bytes_a_letter: int) -> re.Pattern[str]:
+def _sentence(bytes_a_letter: int, ends: str) -> re.Pattern[str]:
     """The pattern of a sentence, cut short at about the same number of bytes in every script."""
-    ends = "。！？；؟।"
     more = rf"[^\n.!?{ends}]"
     return re.compile(
         rf"""\s*+(?=\S)[^\n{ends}]{{0,{24 // bytes_a_letter}}}+{more}{{0,{280 // bytes_a_letter}}}+

@@ -7,7 +7,7 @@ checked with benchmarks/retention.py.
 import math
 import re
 from collections.abc import Sequence
-from itertools import chain
+from itertools import chain, compress
 
 from kimisearch._observation.outline import Outline
 from kimisearch._observation.terms import occurrences, terms
@@ -49,18 +49,20 @@ def rank(query: str, titles: Sequence[str], pages: Sequence[Outline], room: int)
     weights = [(1 + about / max(aboutness)) / (1 + 0.03 * p) for p, about in enumerate(aboutness)]
     matches = [_matches(page, found, rarity) for page, found in zip(pages, hits, strict=True)]
     # Only the passages that stand a chance get a closer look.
-    cutoff = min(sorted(filter(None, chain(*matches)), reverse=True)[: 2 * most], default=1)
+    cutoff = min(sorted(filter(None, chain(*matches)), reverse=True)[: 2 * most], default=1.0)
 
     scores: dict[tuple[int, int], float] = {}
     wants_number = _WANTS_NUMBER.search(query)
     for p, page in enumerate(pages):
-        opening = _opening(page, p, room)
-        for i in sorted({*opening, *(i for i, score in enumerate(matches[p]) if score >= cutoff)}):
-            passage = page.passages[i]
-            score = matches[p][i] * min(1.2, (150 / size(passage)) ** 0.25)  # A long passage costs more.
-            if score and wants_number and _DIGIT.search(passage):
-                score *= _NUMBER_BONUS
-            scores[p, i] = (score + opening.get(i, 0)) * weights[p]
+        found = _opening(page, p, room)
+        for i in compress(range(len(page.passages)), map(cutoff.__le__, matches[p])):
+            found.setdefault(i, 0)
+        for i, bonus in found.items():
+            if score := matches[p][i]:
+                score *= min(1.2, (150 / size(page.passages[i])) ** 0.25)  # A long passage costs more.
+                if wants_number and _DIGIT.search(page.passages[i]):
+                    score *= _NUMBER_BONUS
+            scores[p, i] = (score + bonus) * weights[p]
     return sorted(scores, key=scores.__getitem__, reverse=True)[:most]
 
 
@@ -97,12 +99,12 @@ def _opening(page: Outline, place: int, room: int) -> dict[int, float]:
     """A bonus for the first passages, fading sentence by sentence. Labels and rows get half."""
     first = _OPENING * (1 + min(1, _SHORT_PAGE / (len(page.passages) or 1))) / (2 + place)
     bonus: dict[int, float] = {}
-    sentences = 0
+    sentences, most = 0, 2 * _OPENING_SENTENCES // (2 + place)
     lead = room * _LEAD_SHARES.get(place, 0)
     if lead and size("".join(page.passages)) > _REPORT_SIZE:
         lead = 0
     for i, passage in enumerate(page.passages):
-        if sentences == _OPENING_SENTENCES or len(bonus) == 5 * _OPENING_SENTENCES:
+        if sentences == most or len(bonus) == 5 * most:
             break
         if i not in page.menus:
             is_sentence = page.blocks[i].prose and size(passage) > 60

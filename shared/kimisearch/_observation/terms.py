@@ -3,6 +3,7 @@
 import re
 import unicodedata
 from collections.abc import Iterator
+from itertools import accumulate, repeat
 
 # Time grows with terms times passages. Past this many, more terms add little.
 _MAX_TERMS = 64
@@ -71,12 +72,10 @@ def occurrences(wanted: list[str], passages: list[str]) -> list[list[int]]:
 
     Looking for a few substrings is several times faster than splitting every passage into words.
     """
-    folded = [passage if passage.isascii() else _fold(passage) for passage in passages]
-    spaced = []
-    if any(term.isascii() for term in wanted):
-        joined = " \0 ".join(folded).encode("ascii", "replace").translate(_ASCII_WORDS)
-        spaced = f" {joined.decode()} ".split("\0")
-    return [
-        [i for i, passage in enumerate(spaced if term.isascii() else folded) if term in passage]
-        for term in wanted
-    ]
+    folded = " \0 ".join([passage if passage.isascii() else _fold(passage) for passage in passages])
+    spaced = f" {folded} ".encode("ascii", "replace").translate(_ASCII_WORDS).decode()
+    found = []
+    for term in wanted:  # The separators before an occurrence add up to the index of its passage.
+        before = (spaced if term.isascii() else folded).split(term)[:-1]
+        found.append(list(dict.fromkeys(accumulate(map(str.count, before, repeat("\0"))))))
+    return found

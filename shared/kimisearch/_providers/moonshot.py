@@ -84,7 +84,8 @@ class Moonshot(Provider):
     def limit(self, reply: Reply) -> Limit | None:
         if "overloaded" in reply.complaint or "unavailable" in reply.complaint:
             return None
-        wait = reply.retry_after or reply.seconds_until(reply.number("x-ratelimit-reset") or 0)
+        reset = reply.seconds_until(reply.number("x-ratelimit-reset") or 0)
+        wait = reply.retry_after or (reset if reset <= 60 else 0)  # The limit is by the second.
         return Limit(reply.number("x-ratelimit-limit"), "concurrency" in reply.complaint, wait)
 
 

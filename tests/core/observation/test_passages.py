@@ -72,6 +72,10 @@ def test_images_menus_and_link_targets_cost_nothing():
     assert not any(junk in text for junk in ("](", "png", "Zebra 1"))
 
 
+def test_a_sentence_that_starts_with_links_is_no_menu():
+    assert "Ann, Bo, Cy saw the zebra." in shown("zebra", "[Ann](/a), [Bo](/b), [Cy](/c) saw the zebra.")
+
+
 def test_a_list_of_links_is_shown_when_only_it_has_the_answer():
     assert "Okapi 2.1" in shown("okapi", "* [Ant 1.0](/a)\n* [Okapi 2.1](/o)\n* [Bee 3](/b)")
 
