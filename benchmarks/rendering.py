@@ -1,0 +1,110 @@
+"""The speed of passage selection beside two BM25 libraries, and how it grows with the input.
+
+    python benchmarks/rendering.py [DATA_DIR]
+
+It uses the Python reference and, if DATA_DIR is given, the pages of the retention sets too.
+"""
+
+import re
+import sys
+from functools import partial
+from pathlib import Path
+from pydoc_data.topics import topics
+
+import bm25s
+from rank_bm25 import BM25Okapi
+from retention import data_sets
+from timing import race
+
+from kimisearch import Page, SearchResponse, SearchResult
+from kimisearch._observation.outline import Outline
+
+REFERENCE = "\n\n".join(topics.values())
+QUESTIONS = [
+    "when is __exit__ called in a with statement",
+    "how do slices of a sequence work",
+    "walrus operator",
+]
+WORD = re.compile(r"\w+")
+SHAPES = {
+    "prose": REFERENCE,
+    "one line": " ".join(REFERENCE.split()),
+    "one repeated word": "statement ",
+    "no spaces": "字",
+    "table rows": "| statement | 1 |\n",
+    "headings": "# statement\n",
+    "fences": "```\n",
+    "links": "[statement](/a) ",
+    "menus": "* [statement](/a)\n" * 99 + "* [a](/a) b\n",
+    "open brackets": "[![(",
+    "blank lines": "\n",
+}
+
+
+def response(query: str, pages: list[str]) -> SearchResponse:
+    rows = [
+        {"url": f"https://example.org/{i}", "snippet": p[:160], "content": p} for i, p in enumerate(pages)
+    ]
+    return SearchResponse(query=query, results=[SearchResult(**row) for row in rows])
+
+
+def cut(text: str, count: int, size: int) -> list[str]:
+    data = (text * (count * size // len(text) + 1)).encode()
+    return [data[i * size : (i + 1) * size].decode(errors="ignore") for i in range(count)]
+
+
+def compare(name: str, text: str, queries: list[str]) -> None:
+    """The libraries are given our passages for free, and the cheapest tokenizer that suits the script."""
+    pages = cut(text, 20, 50_000)
+    passages = [passage for page in pages for passage in Outline(page).passages]
+    han = len(pages[0]) < 25_000
+
+    def split(text: str) -> list[str]:
+        return [text[i : i + 2] for i in range(len(text) - 1)] if han else WORD.findall(text.lower())
+
+    def with_rank_bm25(query: str) -> None:
+        BM25Okapi(list(map(split, passages))).get_scores(split(query))
+
+    def with_bm25s(query: str) -> None:
+        (index := bm25s.BM25()).index(list(map(split, passages)), show_progress=False)
+        index.get_scores(split(query))
+
+    total = {"ours": 0.0, "rank-bm25": 0.0, "bm25s": 0.0}
+    for query in queries:
+        runners = (
+            response(query, pages).to_markdown,
+            partial(with_rank_bm25, query),
+            partial(with_bm25s, query),
+        )
+        for runner, taken in race(dict(zip(total, runners, strict=True)), rounds=5).items():
+            total[runner] += taken / len(queries)
+    ours = total.pop("ours")
+    print(f"| {name} | {ours:.0f} ms | {' | '.join(f'{taken / ours:.1f}x' for taken in total.values())} |")
+
+
+def grow(name: str, text: str) -> None:
+    pages = [cut(text, 1, 200_000)[0] * times + "." for times in (1, 10)]
+    searches = [response(QUESTIONS[0], [page]).to_markdown for page in pages]
+    fetches = [Page(url="https://example.org", markdown=page).to_markdown for page in pages]
+    cells = []
+    for small, large in (searches, fetches):
+        taken = race({"small": lambda small=small: [small() for _ in range(10)], "large": large}, rounds=5)
+        cells.append(f"{taken['large']:.0f} ms | {10 * taken['large'] / taken['small']:.1f}x")
+    print(f"| {name} | {' | '.join(cells)} |")
+
+
+def main() -> None:
+    print("| 20 pages of 50 KB | Ours | rank-bm25 takes | bm25s takes |\n|---|---|---|---|")
+    compare("Python reference", REFERENCE, QUESTIONS)
+    for name, cases in (data_sets(Path(sys.argv[1])) if sys.argv[1:] else {}).items():
+        pages = dict.fromkeys(result.content for _, found in cases for result in found.results)
+        compare(name, "\n\n".join(pages), [case["query"] for case, _ in cases[:5]])
+    print(
+        "\n| One page of 2 MB | Passages | Against 200 KB | Parts | Against 200 KB |\n|---|---|---|---|---|"
+    )
+    for name, text in SHAPES.items():
+        grow(name, text)
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,86 @@
+"""A TLS server on loopback that answers as Kimi and as Tavily. wire.py starts it in its own process.
+
+The first part of the path picks the behaviour: small, large, slow, faulty or limited-NAME.
+`/count/...` tells how many requests such a path has had.
+"""
+
+import asyncio
+import json
+import os
+import random
+import ssl
+import sys
+import time
+from collections import Counter
+from contextlib import suppress
+from pydoc_data.topics import topics
+
+TEXT = "\n\n".join(topics.values()) * 3
+RATE_LIMIT = 3
+requests: Counter[object] = Counter()
+dice = random.Random(0)
+
+
+def reply(status: int, body: object, headers: str = "") -> bytes:
+    data = json.dumps(body).encode()
+    headers += f"Content-Type: application/json\r\nContent-Length: {len(data)}\r\n"
+    return f"HTTP/1.1 {status} X\r\n{headers}\r\n".encode() + data
+
+
+def results(count: int, size: int, kimi: bool) -> bytes:
+    rows = []
+    for i in range(count):
+        page, row = TEXT[i * 50_000 :][:size], {"title": f"Page {i}", "url": f"https://example.org/{i}"}
+        rows.append(
+            row | ({"snippet": page[:300], "text": page} if kimi else {"content": page, "score": 0.5})
+        )
+    return reply(200, {"search_results" if kimi else "results": rows})
+
+
+SMALL = {kimi: results(5, 300, kimi) for kimi in (True, False)}
+LARGE = {kimi: results(20, 50_000, kimi) for kimi in (True, False)}
+
+
+async def answer(path: str) -> bytes | None:
+    _, mode, rest = path.split("/", 2)
+    if mode == "count":
+        return reply(200, requests[rest])
+    requests[mode] += 1
+    if mode == "slow":
+        await asyncio.sleep(0.2)
+    if mode == "faulty" and dice.random() < 0.1:
+        return dice.choice(
+            [None, *(reply(status, {"detail": {"error": "down"}}) for status in (500, 502, 503))]
+        )
+    if mode.startswith("limited"):
+        requests[mode, (second := int(time.time()))] += 1
+        if requests[mode, second] > RATE_LIMIT:
+            error = {"error": {"type": "rate_limited", "message": "project qps limit exceeded"}}
+            return reply(
+                429, error, f"X-RateLimit-Limit: {RATE_LIMIT}\r\nX-RateLimit-Reset: {second + 1}\r\n"
+            )
+    return (LARGE if mode == "large" else SMALL)[rest.startswith("tools/")]
+
+
+async def talk(reader: asyncio.StreamReader, writer: asyncio.StreamWriter) -> None:
+    with suppress(OSError, asyncio.IncompleteReadError):
+        while True:
+            head = (await reader.readuntil(b"\r\n\r\n")).decode().lower()
+            await reader.readexactly(int((head.partition("content-length:")[2].split() or [0])[0]))
+            if (data := await answer(head.split()[1])) is None:
+                break
+            writer.write(data)
+    writer.transport.abort()
+
+
+async def main(certificate: str) -> None:
+    context = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
+    context.load_cert_chain(certificate)
+    server = await asyncio.start_server(talk, "127.0.0.1", 0, ssl=context, backlog=1024)
+    print(server.sockets[0].getsockname()[1], flush=True)
+    await asyncio.to_thread(sys.stdin.read)
+    os._exit(0)  # The parent has gone, and open connections need no goodbye.
+
+
+if __name__ == "__main__":
+    asyncio.run(main(sys.argv[1]))
