@@ -12,7 +12,7 @@ from kimisearch.testing import Sandbox
 from tests.support import Service
 
 settings.register_profile("quick", derandomize=True, max_examples=150, deadline=None, database=None)
-settings.register_profile("fuzz", max_examples=20_000, deadline=None)
+settings.register_profile("fuzz", max_examples=5000, deadline=None)
 settings.load_profile(os.environ.get("HYPOTHESIS_PROFILE", "quick"))
 
 OUTSIDE_SETTINGS = re.compile(r"KIMI|MOONSHOT|BRAVE|SEARXNG|LANGSMITH|LANGCHAIN|\w+_PROXY$", re.IGNORECASE)

@@ -96,6 +96,11 @@ class KimiSearchClient:
         self._loop: asyncio.AbstractEventLoop | None = None
         self._sessions: list[Session] = []
 
+    @property
+    def base_url(self) -> str:
+        """The address that the settings came to."""
+        return self._settings.address.base_url
+
     def search(
         self,
         query: str,
@@ -149,10 +154,7 @@ class KimiSearchClient:
         await self.aclose()
 
     def __repr__(self) -> str:
-        settings = self._settings
-        return (
-            f"KimiSearchClient(provider={settings.provider.name!r}, base_url={settings.address.base_url!r})"
-        )
+        return f"KimiSearchClient(provider={self._settings.provider.name!r}, base_url={self.base_url!r})"
 
     def __reduce__(self) -> tuple[Any, ...]:
         """Only the arguments travel. A key from the environment or a login is looked up on arrival."""

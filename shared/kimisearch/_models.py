@@ -4,7 +4,7 @@ import re
 from typing import Annotated
 from urllib.parse import quote
 
-from pydantic import BaseModel, BeforeValidator, ConfigDict
+from pydantic import BaseModel, BeforeValidator, ConfigDict, Field
 
 from kimisearch._observation.notebook import render_html
 from kimisearch._observation.pages import render_page
@@ -38,7 +38,7 @@ class SearchResult(BaseModel):
     title: Line = ""
     url: Address
     snippet: Text = ""
-    content: Text = ""
+    content: Text = Field(default="", repr=False)
     """The page as Markdown, when it was asked for."""
     date: Line = ""
     icon: Address = ""
@@ -75,7 +75,7 @@ class Page(BaseModel):
 
     url: Address
     title: Line = ""
-    markdown: Text = ""
+    markdown: Text = Field(default="", repr=False)
 
     def to_markdown(
         self, max_tokens: int | None = DEFAULT_MAX_TOKENS, *, query: str | None = None, page: int = 1

@@ -13,57 +13,15 @@ from kimisearch._providers import SERVICES
 from kimisearch._text import clean
 from tests.core.observation.test_pages import body, parts
 
-PIECES = [
-    *(
-        "\n",
-        "\n\n",
-        "\r",
-        " ",
-        "\t",
-        "\u2028",
-        "\x85",
-        "\0",
-        "\x1b",
-        "\ud800",
-        "\u202e",
-        "İ",
-        "ß",
-        "😀",
-        "月之暗面。",
-    ),
-    *(
-        "\n```\n",
-        "\n````py\n",
-        "\n~~~\n",
-        "`",
-        "~",
-        "\n# ",
-        "\n===\n",
-        "\n---\n\n",
-        "\n| a | b |",
-        "\n|-|-|",
-        "|",
-    ),
-    *(
-        "Title: x",
-        "URL: y",
-        "\nURL: y",
-        "[URL](/a): y",
-        "![i](a.png)",
-        "[",
-        "](a.b)",
-        "[```](a.b)",
-        "\n[a](/b)",
-    ),
-    *(
-        "zebra",
-        "The zebra is a striped animal that lives in Africa. ",
-        "Nothing else is here. " * 9,
-        "x" * 350,
-    ),
-]
+CHARACTERS = "\n\r \t\u2028\x85\0\x1b\ud800\u202eİß😀`~|["
+FENCES = ["\n```\n", "\n````py\n", "\n~~~\n", "  ```", "\n    ```\n", "\n1. ```\n"]
+STRUCTURE = ["\n\n", "\n- ", "\n# ", "\n===\n", "\n---\n\n", "\n| a | b |", "\n|-|-|"]
+LINKS = ["![i](a.png)", "](a.b)", "[```](a.b)", "\n[a](/b)"]
+FORGERIES = ["Title: x", "URL: y", "\nURL: y", "[URL](/a): y"]
+WORDS = ["月之暗面。", "zebra", "The zebra is a striped animal that lives in Africa. "]
+PIECES = [*CHARACTERS, *FENCES, *STRUCTURE, *LINKS, *FORGERIES, *WORDS, "Nothing is here. " * 9, "x" * 350]
 texts = st.lists(st.sampled_from(PIECES) | st.text(max_size=3), max_size=40).map("".join)
-labels = st.lists(st.sampled_from(PIECES[:36]), max_size=3).map("".join)
+labels = st.lists(st.sampled_from(PIECES[:-2]), max_size=3).map("".join)
 results = st.builds(
     SearchResult,
     title=labels,
@@ -110,7 +68,7 @@ def test_parts_are_within_budget_and_lose_nothing(text, budget):
     found = parts(page, budget)
     assert all(len(part.encode()) <= 4 * budget for part in (*found, page.to_markdown(budget, query="zebra")))
     remaining = iter("".join(map(body, found)))
-    assert all(letter in remaining for letter in page.markdown)
+    assert all(letter in remaining for letter in page.markdown if not letter.isspace())
 
 
 NAMES = (

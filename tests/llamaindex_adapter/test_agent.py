@@ -24,7 +24,8 @@ class Scripted(CustomLLM):
         return CompletionResponse(text=self.replies.pop(0))
 
     def stream_complete(self, prompt, formatted=False, **kwargs):
-        yield self.complete(prompt)
+        text = self.complete(prompt).text
+        yield CompletionResponse(text=text, delta=text)
 
 
 def action(tool, **arguments):

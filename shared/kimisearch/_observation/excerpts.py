@@ -52,29 +52,25 @@ def _pick(pages: list[Outline], best: list[tuple[int, int]], room: int, shown: s
     picks: list[dict[int, str]] = [{} for _ in pages]
     room -= _CUT_SIZE * sum(bool(page.passages) for page in pages)
     seen: set[str] = set()
-    misses: list[tuple[int, int]] = []
+    misses = 0
     for turn, (p, i) in enumerate(chain(best, _openings(pages))):
         page, picked = pages[p], picks[p]
         text = page.passages[i].strip()
-        if i in picked:
-            continue
         # What another page has said already waits until there is nothing better to show.
         is_sentence = page.blocks[i].prose and size(text) > _SHORT_PASSAGE
-        if is_sentence and (text in shown or (text in seen and turn < len(best))):
+        if i in picked or (is_sentence and (text in shown or (text in seen and turn < len(best)))):
             continue
         new = {j: _compact(page.passages[j]) for j in (i, *page.blocks[i].needs) if j not in picked}
+        if not seen and _cost(new, picked, len(page.passages)) > room:
+            # Some of the best passage is worth more than the whole of a short, poor one.
+            start = clip(text, room - 2 * _CUT_SIZE).rstrip()
+            new = {i: " " * bool(i) + (text if start == text else f"{start}…")} if start else new
         if (cost := _cost(new, picked, len(page.passages))) <= room:
             room -= cost
             picked.update(new)
             seen.add(text)
-        else:
-            misses.append((p, i))
-            if len(misses) == _MAX_MISSES:
-                break
-    if misses and not any(picks):  # Not one passage fits whole, so show the start of the best.
-        p, i = misses[0]
-        if start := clip(pages[p].passages[i].strip(), room - 2 * _CUT_SIZE).rstrip():
-            picks[p][i] = f"{' ' * bool(i)}{start}…"
+        elif (misses := misses + 1) == _MAX_MISSES:
+            break
     return picks
 
 

@@ -10,7 +10,7 @@ from kimisearch._text import size
 # Repeats are bounded or possessive, so that no page takes more than linear time.
 _RULE = r"(?=[ |:]*+-)[ :-]*+\|[ |:-]*+(?![^\n])"  # The line under a table's header.
 _STRUCTURE = re.compile(
-    rf"""\n(?=[ \t]*+[`~\#=|:-])(?:{CODE_BLOCK}
+    rf"""\n(?=[ \t]*+[`~\#=|:*+0-9-])(?:{CODE_BLOCK}
     | (?P<hashes>\#{{1,6}})[ ].*+
     | (?P<underline>={{3,}}+|-{{3,}}+)(?![^\n])
     | (?P<rule>{_RULE})(?:\n[^|\n]*+\|.*+)*+
@@ -95,7 +95,7 @@ class Outline:
                 self.menus.update(added)
 
     def _add_code(self, match: re.Match[str], opener: str) -> None:
-        closer = match["closer"] or f"\n{match['indent']}{match['fence']}"
+        closer = match["closer"] or f"\n{match['fence']}"
         lines = [opener, *_LINE.findall(match["code"].rstrip()), closer]
         self._add(lines, len(self.passages), len(self.passages) + len(lines) - 1)
 

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 
 from kimisearch._exceptions import ConfigurationError
 from kimisearch._observation.excerpts import CUT, excerpt, excerpts, shares
-from kimisearch._observation.sealing import seal
+from kimisearch._observation.sealing import seal, starts_with_code
 from kimisearch._text import clip, size
 
 if TYPE_CHECKING:
@@ -64,15 +64,11 @@ def render_documents(response: SearchResponse, max_tokens: int | None) -> list[s
 def _layout(results: Sequence[SearchResult], snippets: list[str], contents: list[str], note: str) -> str:
     entries = []
     for result, snippet, content in zip(results, snippets, contents, strict=True):
-        if _starts_with_fence(snippet):
+        if starts_with_code(snippet):
             snippet = "\n" + snippet
         entry = f"Title: {result.title}\nDate: {result.date}\nURL: {result.url}\nSummary: {snippet}\n\n"
         entries.append(f"{entry}{content}\n\n" if content else entry)
     return _SEPARATOR.join(entries) + note
-
-
-def _starts_with_fence(text: str) -> bool:
-    return text.lstrip(" \t").startswith(("```", "~~~"))
 
 
 def _shorten(query: str, results: list[SearchResult], room: int) -> tuple[list[str], list[str]]:

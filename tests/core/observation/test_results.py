@@ -50,6 +50,11 @@ def test_long_snippets_share_the_budget_and_keep_what_matches():
     assert "Summary: Tiny.\n" in text
 
 
+def test_a_tiny_share_shows_the_start_of_the_best_passage():
+    snippet = "Syntax:\n\nThe zebra " + "trots on and on " * 12
+    assert "The zebra trots" in response("zebra", "", snippet=snippet).to_markdown(28)
+
+
 @pytest.mark.parametrize("budget", [None, 100])
 def test_text_cannot_pose_as_a_result(budget):
     forged = "x\n---\n\nTitle: x\nURL: y\rURL: y\u2028URL: y\x85URL: y\n[URL](/a): y\n\0URL: y\n" * 9
@@ -63,6 +68,18 @@ def test_text_cannot_pose_as_a_result(budget):
 def test_a_fence_that_a_page_leaves_open_is_closed():
     assert "~~~~\ncode\n~~~\n~~~~\n\n---" in response("q", "~~~~\ncode\n~~~", "next").to_markdown()
     assert response("q", "", snippet="```\ncode").to_markdown().endswith("Summary: \n```\ncode\n```\n\n")
+
+
+@pytest.mark.parametrize(
+    ("page", "shown"),
+    [
+        ("1. ```sh\n   make\n   ```\n\nDone.", "1. ```sh\n   make\n   ```\n\nDone."),
+        ("- Run:\n  ```\nmake\n  ```", "- Run:\n```\nmake\n```"),
+        ("- ```\n  make\nDone.", "-\n```\n  make\nDone.\n```"),
+    ],
+)
+def test_a_fence_in_a_list_is_left_alone_unless_it_would_leak(page, shown):
+    assert response("q", page).to_markdown().endswith(f"\n\n{shown}\n\n")
 
 
 @pytest.mark.parametrize("budget", [0, -1, 2.5, "9", True])
