@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Annotated, Literal
 
 from platformdirs import user_config_path
-from pydantic import BeforeValidator
+from pydantic import BeforeValidator, Field
 
 from kimisearch._exceptions import ConfigurationError
 from kimisearch._files import parse_toml, read_text, write_text
@@ -27,7 +27,7 @@ class Login(Strict):
 
 
 class Config(Options):
-    version: Literal[1] = 1
+    version: Annotated[int, Field(ge=1)] = VERSION
     login: Login | None = None
 
 
@@ -44,7 +44,7 @@ def config_path() -> Path:
 def read_config(path: Path) -> Config:
     text = read_text(path) or ""
     values = parse_toml(text, path)
-    if isinstance(version := values.get("version"), int) and version > VERSION:
+    if (version := trim(str(values.get("version")))).isdecimal() and int(version) > VERSION:
         raise ConfigurationError(f"{path} is in format version {version}. Upgrade kimisearch to read it.")
     try:
         return parse(Config, {name: value for name, value in values.items() if not _blank(value)})

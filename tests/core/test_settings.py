@@ -106,7 +106,7 @@ def test_what_the_file_says_of_one_service_does_not_reach_another(home):
     [
         (b'\xef\xbb\xbfversion = 1\r\nregion = "CN"\r\n', MOONSHOT_CN),
         (b'  region   = " cn " # home\nprovider = "Moonshot"\nbase_url = ""\n', MOONSHOT_CN),
-        (b'base_url = " HTTPS://Gateway.example/v1/ "', GATEWAY),
+        (b'version = "1"\nbase_url = " HTTPS://Gateway.example/v1/ "', GATEWAY),
     ],
 )
 def test_a_file_as_people_save_it(home, saved, address):
