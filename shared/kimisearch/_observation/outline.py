@@ -22,10 +22,15 @@ _TABLE_RULE = re.compile(rf"\n{_RULE}")
 _ENDS = "。！？；؟।"  # Of sentences in other scripts. A pattern is faster without those that a page lacks.
 _LINE = re.compile(r"\s*+.{1,400}+\S{0,24}+")
 
-# Brackets count as a link only around an address, so that `handlers[i](event)` is left alone.
+# Brackets count as a link only before an address, and never in inline code.
 _TARGET = r"\((?=[^()\s/.#:]*+[/.#:])(?:[^()\n]++|\([^()\n]*+\))*+\)"
-_IMAGE = re.compile(rf"!\[[^\[\]\n]*+\]{_TARGET}")
-_LINK = re.compile(rf"\[((?:[^\[\]]++|\[[^\[\]\n]*+\])*+)\]{_TARGET}")
+_INLINE_CODE = r"(?P<text>`[^`\n]++`)"
+_IMAGE = re.compile(rf"{_INLINE_CODE}|!\[[^\[\]\n]*+\]{_TARGET}")
+# Straight after a name, as in `handlers[i](event.data)`, the address must be beyond doubt.
+_LINK = re.compile(
+    rf"{_INLINE_CODE}|\[(?P<after_name>(?<=[A-Za-z0-9_\])]\[))?+(?P<label>(?:[^\[\]]++|\[[^\[\]\n]*+\])*+)\]"
+    rf"(?(after_name)(?=\((?:https?:|[/#]))){_TARGET}"
+)
 # Lines with links and no other words. Three links or more in a run of them are a menu.
 _LINK_LINES = re.compile(
     rf"((?:\n\s{{0,12}}+(?:[^\w\[\n]{{0,12}}+\[[^\[\]\n]*+\]{_TARGET})++[^\w\n]*+(?![^\n]))++)"
@@ -89,7 +94,7 @@ class Outline:
         if not _has_links(text):
             self._add(self._sentence.findall(text.rstrip()), prose=True)
             return
-        for i, piece in enumerate(_LINK_LINES.split(_IMAGE.sub("", text))):
+        for i, piece in enumerate(_LINK_LINES.split(_without_images(text))):
             added = self._add(self._sentence.findall(_unlinked(piece)), prose=True)
             if i % 2 and piece.count("](") >= 3:
                 self.menus.update(added)
@@ -119,9 +124,13 @@ def _has_links(text: str) -> bool:
     return "]" in text and "](" in text  # The search for one character is the fast one.
 
 
+def _without_images(text: str) -> str:
+    return _IMAGE.sub(lambda found: found["text"] or "", text) if "![" in text else text
+
+
 def _unlinked(text: str) -> str:
     if _has_links(text):
-        text = _LINK.sub(lambda link: link[1], _IMAGE.sub("", text))
+        text = _LINK.sub(lambda found: found["text"] or found["label"], _without_images(text))
     return text.rstrip()
 
 

@@ -29,8 +29,8 @@ def render_page(page: Page, max_tokens: int | None, query: str | None, number: i
     if query:
         return f"{head}\n{excerpt(query, page.markdown, room, title=page.title)}"
     parts = _parts(page.markdown, room)
-    if not 1 <= number <= len(parts):
-        raise InvalidRequestError(f"page must be from 1 to {len(parts)} for this URL, not {number}.")
+    if type(number) is not int or not 1 <= number <= len(parts):
+        raise InvalidRequestError(f"page must be from 1 to {len(parts)} for this URL, not {number!r}.")
     more = f". For the next, use page={number + 1}." if number < len(parts) else ""
     return f"{head}Part {number} of {len(parts)}{more}\n\n{parts[number - 1]}"
 

@@ -44,5 +44,5 @@ def open_fence(text: str) -> tuple[str, str]:
     if "`" in text or "~" in text:
         for block in _FENCED.finditer("\n" + text):
             if block["closer"] is None:
-                return block["opener"], block["fence"]
+                return " " * len(block["margin"] or "") + block["opener"], block["fence"]
     return "", ""

@@ -35,7 +35,7 @@ def test_a_query_gives_the_passages_that_match():
     assert "A zebra grazes." in page.to_markdown(100, query="zebra")
 
 
-@pytest.mark.parametrize("number", [0, 2])
+@pytest.mark.parametrize("number", [0, 2, "1"])
 def test_a_part_that_does_not_exist_names_the_range(number):
     with pytest.raises(InvalidRequestError, match="from 1 to 1"):
         Page(url="https://e.org", markdown="Short.").to_markdown(page=number)
@@ -43,3 +43,8 @@ def test_a_part_that_does_not_exist_names_the_range(number):
 
 def test_a_blank_page_says_so():
     assert Page(url="https://e.org", markdown=" \n").to_markdown().endswith("The page has no readable text.")
+
+
+def test_prose_after_a_split_code_block_in_a_list_is_not_code():
+    text = "1.  Run:\n\n    ```py\n" + "    x = 1\n" * 100 + f"    ```\n\n{filler(60)}"
+    assert "```" not in parts(Page(url="https://e.org", markdown=text), 200)[-1]

@@ -101,3 +101,16 @@ def test_a_wrapped_sentence_stays_whole():
 @pytest.mark.parametrize("page", ["word " * 50_000, "x" * 250_000, "字" * 80_000])
 def test_a_page_without_sentences_still_shows_something(page):
     assert page[:9] in response("word", page).to_markdown(40)
+
+
+@pytest.mark.parametrize(
+    "code", ["Call `zebra[a](b.c)` or `[zebra](/a)` or `![a](b.png)`.", "    return zebras[e.kind](e.data)"]
+)
+def test_code_outside_fences_is_not_taken_for_a_link(code):
+    assert code in shown("zebra", code)
+
+
+def test_a_link_straight_after_a_word_is_still_a_link():
+    assert "The zebra[1] is code." in shown("zebra", "The zebra[[1]](#note) is [`code`](a.html).").replace(
+        "`", ""
+    )
