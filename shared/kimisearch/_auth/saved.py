@@ -5,9 +5,9 @@ import logging
 import math
 import os
 import time
-from collections.abc import Sequence
-from contextlib import suppress
+from collections.abc import Callable, Sequence
 from pathlib import Path
+from typing import NamedTuple
 
 from pydantic import SecretStr
 
@@ -21,7 +21,14 @@ from kimisearch._options import check_key
 
 logger = logging.getLogger("kimisearch")
 
+_EARLY_WAIT = 2  # Seconds that calls wait for a refresh while the old token still works.
 _AFTER_FAILED_REFRESH = 30  # Seconds to make do with what we have before asking again.
+
+
+class _Held(NamedTuple):
+    auth: Auth
+    renew_at: float
+    expires_at: float
 
 
 class SavedLogin:
@@ -29,54 +36,68 @@ class SavedLogin:
 
     def __init__(self, config: Path, base_url: str) -> None:
         self._config, self._base_url = config, base_url
-        self._auth = Auth(None)
-        self._good_until = 0.0
+        self._held = _Held(Auth(None), 0, 0)
         self._stamp: object = None
-        self._loading: asyncio.Future[tuple[Auth, float]] | None = None
+        self._loading: asyncio.Future[_Held] | None = None
+        self._loading_since = 0.0
         self._unsaved: dict[SecretStr, Tokens] = {}  # By the spent refresh token that the store still has.
 
     async def get(self, rejected: Sequence[SecretStr]) -> Auth:
-        while self._loading and not self._loading.done():
-            await asyncio.shield(self._loading)
-        stamp = self._config_stamp()
-        if stamp != self._stamp or time.time() >= self._good_until or self._auth.key in rejected:
-            # Neither a cancelled caller nor the end of the process may stop a refresh before it is saved.
-            self._loading = asyncio.wrap_future(in_thread(lambda: self._load(rejected), daemon=False))
-            self._loading.add_done_callback(lambda loading: self._remember(loading, stamp))
-            return (await asyncio.shield(self._loading))[0]
-        return self._auth
+        while (stamp := self._config_stamp()) != self._stamp:
+            await asyncio.shield(self._load(self._as_stored, stamp))
+        while self._held.auth.key in rejected or time.time() >= self._held.renew_at:
+            joined = self._loading is not None
+            loading = self._load(lambda: self._renewed(rejected), stamp)
+            if self._held.auth.key not in rejected and time.time() < self._held.expires_at - _EARLY_WAIT:
+                await asyncio.wait([loading], timeout=self._loading_since + _EARLY_WAIT - time.monotonic())
+                break
+            await asyncio.shield(loading)
+            if not joined:  # Otherwise that was another call's renewal, which may not serve this one.
+                break
+        return self._held.auth
 
-    def _remember(self, loading: asyncio.Future[tuple[Auth, float]], stamp: object) -> None:
-        if not loading.exception():
-            (self._auth, self._good_until), self._stamp = loading.result(), stamp
+    def _load(self, work: Callable[[], _Held], stamp: object) -> asyncio.Future[_Held]:
+        """The load that is under way, or else a new one."""
+
+        def remember(loading: asyncio.Future[_Held]) -> None:
+            self._loading = None
+            if not loading.exception():
+                self._held, self._stamp = loading.result(), stamp
+
+        if self._loading is None:
+            # Neither a cancelled caller nor the end of the process may stop a refresh before it is saved.
+            self._loading = asyncio.wrap_future(in_thread(work, daemon=False))
+            self._loading.add_done_callback(remember)
+            self._loading_since = time.monotonic()
+        return self._loading
 
     def _config_stamp(self) -> object:
-        with suppress(OSError):
+        try:
             status = os.stat(self._config)
-            return status.st_ino, status.st_mtime_ns
-        return None
+        except OSError:
+            return "missing"
+        return status.st_ino, status.st_mtime_ns
 
-    def _load(self, rejected: Sequence[SecretStr]) -> tuple[Auth, float]:
-        """The key to use, and the time until which it needs no second look."""
-        _, secrets = self._read()
-        failure = None
+    def _as_stored(self) -> _Held:
+        secrets = self._read()[1]
+        return _token(secrets.oauth) if secrets.oauth else _api_key(secrets, math.inf)
+
+    def _renewed(self, rejected: Sequence[SecretStr]) -> _Held:
+        secrets, failure = self._read()[1], None
         if _due(secrets.oauth, rejected):
             try:
                 secrets = self._refresh(rejected)
             except ServiceError as error:
                 failure = error
-        soon, tokens = time.time() + _AFTER_FAILED_REFRESH, secrets.oauth
-        if (
-            tokens
-            and tokens.access_token not in rejected
-            and not (failure and tokens.expires_at < time.time())
-        ):
-            return _auth(tokens), min(soon, tokens.expires_at) if failure else tokens.refresh_at
-        if secrets.api_key:
-            return Auth(check_key(secrets.api_key, "the saved login")), soon if tokens else math.inf
-        if tokens and not failure:
-            return _auth(tokens), 0  # Rejected even when new, so the caller reports the 401.
-        raise failure or AuthenticationError("The saved login has expired. Log in again: `kimisearch login`.")
+        if (tokens := secrets.oauth) is None:
+            return _api_key(secrets, math.inf)
+        soon = time.time() + _AFTER_FAILED_REFRESH
+        unusable = tokens.access_token in rejected or (failure and tokens.expires_at < time.time())
+        if unusable and secrets.api_key:
+            return _api_key(secrets, soon)
+        if unusable and failure:
+            raise failure
+        return _token(tokens)._replace(renew_at=min(soon, tokens.expires_at)) if failure else _token(tokens)
 
     def _read(self) -> tuple[Login, Secrets]:
         login = read_config(self._config).login
@@ -115,5 +136,12 @@ def _due(tokens: Tokens | None, rejected: Sequence[SecretStr]) -> bool:
     )
 
 
-def _auth(tokens: Tokens) -> Auth:
-    return Auth(check_key(tokens.access_token, "the saved login"), oauth.device_headers(tokens.device_id))
+def _token(tokens: Tokens) -> _Held:
+    auth = Auth(check_key(tokens.access_token, "the saved login"), oauth.device_headers(tokens.device_id))
+    return _Held(auth, tokens.refresh_at, tokens.expires_at)
+
+
+def _api_key(secrets: Secrets, until: float) -> _Held:
+    if secrets.api_key is None:
+        raise AuthenticationError("The saved login has expired. Log in again: `kimisearch login`.")
+    return _Held(Auth(check_key(secrets.api_key, "the saved login")), until, math.inf)

@@ -164,3 +164,14 @@ def test_the_token_is_used_first_and_the_key_when_there_is_none(sandbox, oauth_l
     sandbox.oauth.revoke()
     client.search("loop")
     assert sandbox.requests[-1].headers["Authorization"] == "Bearer sk-kimi-spare"
+
+
+def test_a_stalled_auth_server_does_not_hold_up_a_valid_token(
+    sandbox, service, oauth_login, home, monkeypatch
+):
+    monkeypatch.setattr("kimisearch._auth.saved._EARLY_WAIT", 0.05)
+    oauth_login()
+    answered = threading.Event()
+    age(home, refresh_at=0, host=service.says(lambda request: answered.wait(20) and Answer(503)).url)
+    assert KimiSearchClient(timeout=10).search("class").results
+    answered.set()
