@@ -81,7 +81,7 @@ class KimiFetchTool(_KimiTool):
 
 
 class KimiSearchToolSpec(BaseToolSpec):
-    """Both tools on one client. It takes the options of `KimiSearchTool`."""
+    """Both tools on one client. It takes the options of `KimiSearchTool`; filters limit only the search."""
 
     spec_functions: list[SPEC_FUNCTION_TYPE] = [SearchTool.name, FetchTool.name]  # noqa: RUF012
 

@@ -2,6 +2,7 @@
 
 import asyncio
 import logging
+import math
 import os
 import threading
 from collections import deque
@@ -90,9 +91,12 @@ class KimiSearchClient:
         undecided = callable(api_key) and not self._settings.sources["provider"]
         self._if_kimi_code = resolve(**{**arguments, "provider": "kimi-code"}) if undecided else None
         self._fallback = fallback
-        self._arguments = {**arguments, "headers": dict(self._settings.headers) if headers else headers}
+        # What a pickle holds. Secrets are wrapped, so that no dump shows them.
+        self._arguments = {**arguments, "fallback": fallback}
+        if headers:
+            self._arguments["headers"] = dict(self._settings.headers)
         if api_key is not None:
-            self._arguments["api_key"] = self._settings.key.value  # Wrapped, so that no dump shows it.
+            self._arguments["api_key"] = self._settings.key.value
         self._loop: asyncio.AbstractEventLoop | None = None
         self._sessions: list[Session] = []
 
@@ -157,8 +161,17 @@ class KimiSearchClient:
         return f"KimiSearchClient(provider={self._settings.provider.name!r}, base_url={self.base_url!r})"
 
     def __reduce__(self) -> tuple[Any, ...]:
-        """Only the arguments travel. A key from the environment or a login is looked up on arrival."""
-        return shared_client, ({**self._arguments, "fallback": self._fallback},)
+        """A key from the environment or a login is looked up on arrival.
+
+        A secret that travels takes its address along, so that a worker's settings cannot send it elsewhere.
+        """
+        if self._arguments["api_key"] is None and not self._arguments["headers"]:
+            return shared_client, (self._arguments,)
+        provider = self._arguments["provider"] or (
+            None if self._if_kimi_code else self._settings.provider.name
+        )
+        other = self._if_kimi_code and self._if_kimi_code.address.base_url
+        return shared_client, ({**self._arguments, "provider": provider, "base_url": self.base_url}, other)
 
     def __deepcopy__(self, memo: object) -> Self:
         """A copy of a tool keeps to the pace of the original."""
@@ -177,10 +190,10 @@ class KimiSearchClient:
         if self._fallback is None:
             return await operation(session, subject, call)
         answer: T | None = session.memo.recall(("fallback", subject))
+        if isinstance(answer, SearchResponse):
+            return answer.model_copy(update={"cached": True})
         if answer is not None:
-            return (
-                answer.model_copy(update={"cached": True}) if isinstance(answer, SearchResponse) else answer
-            )
+            return answer
         try:
             return await operation(session, subject, call)
         except (QuotaExceededError, RateLimitError, ServiceError) as error:
@@ -189,16 +202,14 @@ class KimiSearchClient:
                 answer = await self._fallback._answer(operation, subject, call_id)
             except KimiSearchError as also:
                 raise reworded(error, f"{error} The fallback failed too: {also}") from None
-        session.memo.keep(("fallback", subject), answer)
+        if self._fallback._settings.cache_ttl:
+            session.memo.keep(("fallback", subject), answer)
         return answer
 
     async def _session(self, call: Call) -> Session:
-        if self._loop is not (
-            loop := asyncio.get_running_loop()
-        ):  # The first call, or the first after a fork.
-            patience = min(
-                self._settings.timeout, _PATIENCE_WITH_FALLBACK if self._fallback else float("inf")
-            )
+        loop = asyncio.get_running_loop()
+        if self._loop is not loop:  # The first call, or the first after a fork.
+            patience = min(self._settings.timeout, _PATIENCE_WITH_FALLBACK if self._fallback else math.inf)
             self._sessions = [Session(s, patience) for s in (self._settings, self._if_kimi_code) if s]
             self._loop = loop
         if self._if_kimi_code:
@@ -217,15 +228,17 @@ class KimiSearchClient:
 
 
 _shared: WeakValueDictionary[Hashable, KimiSearchClient] = WeakValueDictionary()
-_last_shared: deque[KimiSearchClient] = deque(
-    maxlen=16
-)  # These outlive tools that are built for one request.
+# These are kept alive for tools that are built anew for each request.
+_last_shared: deque[KimiSearchClient] = deque(maxlen=16)
 _sharing = threading.Lock()
 
 
-def shared_client(arguments: Mapping[str, Any]) -> KimiSearchClient:
+def shared_client(arguments: Mapping[str, Any], kimi_code_url: str | None = None) -> KimiSearchClient:
     """The process's one client for these settings, so that those who use it share one pace and cache."""
     client = KimiSearchClient(**arguments)
+    if kimi_code_url:
+        alike = {name: value for name, value in arguments.items() if name != "fallback"}
+        client._if_kimi_code = resolve(**{**alike, "provider": "kimi-code", "base_url": kimi_code_url})
     with _sharing:
         client = _shared.setdefault((client._settings, client._if_kimi_code, client._fallback), client)
         if client not in _last_shared:

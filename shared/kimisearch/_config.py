@@ -13,7 +13,9 @@ from kimisearch._files import parse_toml, read_text, write_text
 from kimisearch._options import BaseUrl, Invalid, Options, ProviderName, Strict, Trimmed, lowered, parse, trim
 
 VERSION = 1
-_EMPTY_LOGIN = re.compile(r"""^[ \t]*(\[[ "']*login[ "']*\]|login *= *\{[ ,]*\})[ \t]*\n?""", re.MULTILINE)
+_EMPTY_LOGIN = re.compile(
+    r"""^[ \t]*(\[[\s"']*login[\s"']*\]|["']?login["'\s]*=\s*\{[\s,]*\})[ \t]*\n?""", re.M
+)
 
 
 class Login(Strict):
@@ -63,6 +65,8 @@ def write_login(path: Path, login: Login | None) -> None:
     document = tomlkit.parse(read_text(path) or "")
     document.setdefault("version", VERSION)
     if login:
+        if not isinstance(document.get("login"), dict):
+            document.pop("login", None)
         document.setdefault("login", {}).update(login.model_dump())
         text = tomlkit.dumps(document)
     else:

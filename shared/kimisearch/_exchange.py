@@ -29,13 +29,13 @@ class Exchange:
     call_id: str
     reply: Reply | None = None
 
-    async def make(self, read: Callable[[Reply], T]) -> T:
+    async def make(self, read: Callable[[Reply], T], *, fresh: bool) -> T:
         """Send the request and read the reply, or raise an error that stands alone."""
         settings, key = self.settings, self._key()
         headers = {**self._extra_headers(), **settings.provider.headers(key or None, self.call_id)}
         silence = max(_LEAST_SILENCE, settings.timeout / 2)
         try:
-            reply = await send(settings.address, self.request, headers, silence)
+            reply = await send(settings.address, self.request, headers, silence, fresh=fresh)
             if len(key) >= _SHORTEST_IN_PAGES and key.encode() in reply.body:
                 reply = replace(reply, body=reply.body.replace(key.encode(), b"***"))
             self.reply = reply
@@ -78,7 +78,10 @@ class Exchange:
         if not text:
             return ""
         text = clean(text)
-        for secret in (self._key(), *" ".join(self._extra_headers().values()).split()):
+        values = self._extra_headers().values()
+        # A value such as "Bearer t0ken" may come back in part, but its plain words are no secret.
+        parts = [word for word in " ".join(values).split() if not word.isalpha() or len(word) > 15]
+        for secret in (self._key(), *values, *parts):
             if len(secret) >= _SHORTEST_IN_ERRORS:
                 text = text.replace(secret, "***")
         return one_line(text, most)

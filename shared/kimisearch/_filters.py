@@ -1,7 +1,7 @@
 """Limits on sites and dates, set by the developer and enforced on every result."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from datetime import date, datetime
@@ -25,8 +25,8 @@ class SearchFilters:
 
     def __post_init__(self) -> None:
         for name in ("sites", "exclude_sites"):
-            given = getattr(self, name)
-            sites = [given] if isinstance(given, str) else given or ()
+            given = () if getattr(self, name) is None else getattr(self, name)
+            sites = given if isinstance(given, Iterable) and not isinstance(given, str) else [given]
             object.__setattr__(self, name, tuple(dict.fromkeys(map(_site, sites))))
         for name in ("after", "before"):
             if (given := getattr(self, name)) is not None:

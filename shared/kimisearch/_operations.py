@@ -2,6 +2,7 @@
 
 from collections.abc import Hashable
 from dataclasses import replace
+from itertools import islice
 
 from kimisearch._arguments import MAX_LIMIT, Search
 from kimisearch._exceptions import ConfigurationError
@@ -9,6 +10,8 @@ from kimisearch._models import Page, SearchResponse, SearchResult
 from kimisearch._providers.base import Provider
 from kimisearch._session import Call, Session
 from kimisearch._wire import Reply
+
+_MAX_ROWS = 200  # Ten times what is ever shown. Reading more would only hold up other calls.
 
 
 async def search(session: Session, wanted: Search, call: Call) -> SearchResponse:
@@ -55,7 +58,7 @@ def read_results(provider: Provider, reply: Reply) -> list[SearchResult]:
     """The usable rows. A reply that has rows and none usable is of another shape, not empty."""
     rows = [
         row if isinstance(row, SearchResult) else SearchResult.model_validate({"url": "", **row})
-        for row in provider.read_search(reply)
+        for row in islice(provider.read_search(reply), _MAX_ROWS)
     ]
     results = [result for result in rows if result.url]
     if rows and not results:

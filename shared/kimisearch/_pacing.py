@@ -9,6 +9,7 @@ import random
 import time
 from collections import deque
 from dataclasses import dataclass
+from typing import NamedTuple
 
 from kimisearch._exceptions import KimiSearchError, reworded
 from kimisearch._wire import Limit
@@ -34,6 +35,13 @@ def back_off(failures: int) -> float:
 class Turn:
     at: float
     refused: bool = False
+
+
+class _Waiter(NamedTuple):
+    place: float
+    ticket: int
+    arrival: float
+    granted: asyncio.Future[Turn]
 
 
 class _Learnt:
@@ -74,7 +82,7 @@ class Pacer:
         self._ceiling = rate_limit or math.inf
         self._patience = patience
         self._rate, self._width = _Learnt(), _Learnt()
-        self._queue: list[tuple[float, int, asyncio.Future[Turn]]] = []
+        self._queue: list[_Waiter] = []
         self._tickets = itertools.count()
         self._recent: deque[Turn] = deque()
         self._in_flight = 0
@@ -83,10 +91,12 @@ class Pacer:
         self._refused_rounds = 0
         self._refusal: KimiSearchError | None = None
 
-    async def turn(self, arrival: float) -> Turn:
+    async def turn(self, arrival: float, *, at_the_back: bool = False) -> Turn:
         """Wait for a turn, which must be handed back with `done`."""
         granted: asyncio.Future[Turn] = asyncio.get_running_loop().create_future()
-        heapq.heappush(self._queue, (arrival, next(self._tickets), granted))
+        waiter = _Waiter(time.monotonic() if at_the_back else arrival, next(self._tickets), arrival, granted)
+        heapq.heappush(self._queue, waiter)
+        self._fail_hopeless([waiter])
         self._advance()
         if not granted.done():
             logger.debug("Waiting for a turn under the rate limit, with %d in the queue.", len(self._queue))
@@ -101,6 +111,7 @@ class Pacer:
         self._in_flight -= 1
         if not turn.refused:
             self._served_at, self._refused_rounds = time.monotonic(), 0
+        self._fail_hopeless(self._queue)
         self._advance()
 
     def refused(self, turn: Turn, limit: Limit, error: KimiSearchError) -> None:
@@ -112,7 +123,7 @@ class Pacer:
             self._rate.lower(max(limit.calls, 1 / _LONGEST_WAIT), now)
         else:  # The limit is not stated, so take what got through. A stray refusal teaches nothing.
             last = [recent.refused for recent in self._recent if recent.at > now - _SECOND]
-            if self._rate.probing or sum(last) >= len(last) / 4:
+            if self._rate.probing or sum(last) >= max(2, len(last) / 4):
                 self._rate.lower(min(max(last.count(False), 1), self._rate.calls), now)
         new_round = turn.at > self._refused_at  # Requests that were sent together count as one.
         pause = back_off(self._refused_rounds) if new_round else 0
@@ -123,21 +134,25 @@ class Pacer:
             self._refused_at, self._refused_rounds = now, self._refused_rounds + 1
             logger.info("Rate limited; waiting %.1f s. %s", pause, error)
 
+    def _fail_hopeless(self, waiters: list[_Waiter]) -> None:
+        """Fail the calls whose patience ends before the next turn, unless a reply may yet change that."""
+        if self._refusal is None or self._in_flight or self._closed_until <= (now := time.monotonic()):
+            return
+        slot, window = self._next_slot(now)
+        for waiter in waiters:
+            deadline = max(waiter.arrival, self._served_at + window) + self._patience
+            if max(slot, self._closed_until) > deadline and not waiter.granted.done():
+                waiter.granted.set_exception(reworded(self._refusal, str(self._refusal)))
+
     def _advance(self) -> None:
         """Start every call that may start now, and set a timer for the next."""
         if self._timer:
             self._timer.cancel()
         while self._queue:
-            now, (arrival, _, granted) = time.monotonic(), self._queue[0]
+            now, granted = time.monotonic(), self._queue[0].granted
             if granted.done():
                 heapq.heappop(self._queue)
-                continue
-            slot, window = self._next_slot(now)
-            start = max(slot, self._closed_until)
-            deadline = max(arrival, self._served_at + window) + self._patience
-            if self._refusal and not self._in_flight and start > max(deadline, now):
-                granted.set_exception(reworded(self._refusal, str(self._refusal)))
-            elif start > now:
+            elif (start := max(self._next_slot(now)[0], self._closed_until)) > now:
                 by_learnt_rate = self._closed_until <= now and self._rate.calls < self._ceiling
                 if self._refused_rounds or not by_learnt_rate or not self._rate.probe(now):
                     self._timer = asyncio.get_running_loop().call_later(start - now, self._advance)

@@ -19,12 +19,16 @@ from kimisearch._exchange import Exchange
 from kimisearch._memo import Memo
 from kimisearch._pacing import Pacer, Turn, back_off
 from kimisearch._settings import Settings
+from kimisearch._transport import StaleConnection
 from kimisearch._wire import Reply, Request
 
 T = TypeVar("T")
 logger = logging.getLogger("kimisearch")
 
 _MAX_KEYS_A_CALL = 3  # A token, the token after a refresh, and the API key beside them.
+# A 429 that names no limit may be about this request alone. After a few it lets other calls pass,
+# and after many it fails even though they are served.
+_STEP_ASIDE_AFTER, _GIVE_UP_AFTER = 3, 30
 
 
 @dataclass
@@ -37,6 +41,13 @@ class Call:
     arrival: float = field(default_factory=time.monotonic)
     rejected: list[SecretStr] = field(default_factory=list)
     failures: list[KimiSearchError] = field(default_factory=list)
+    spent: float = 0
+    """The seconds of its timeout that went on finding its key, before the first attempt."""
+    refusal: KimiSearchError | None = None
+    refused_for: float = 0
+    """The seconds that went on requests which the rate limit refused."""
+    unexplained_refusals: int = 0
+    met_stale_connection: bool = False
 
 
 class Session:
@@ -59,14 +70,17 @@ class Session:
         """The key that the call's first request will use."""
         async with self._deadline(call):
             call.auth = await self._credential.get(())
+            call.spent = time.monotonic() - call.arrival
             return call.auth
 
     @asynccontextmanager
     async def _deadline(self, call: Call) -> AsyncIterator[asyncio.Timeout]:
         try:
-            async with asyncio.timeout(self.settings.timeout) as deadline:
+            async with asyncio.timeout(self.settings.timeout - call.spent) as deadline:
                 yield deadline
         except TimeoutError:
+            if call.refusal and call.refused_for >= self.settings.timeout / 2:
+                raise call.refusal from None
             earlier = f" Before that: {call.failures[-1]}" if call.failures else ""
             raise ServiceError(
                 f"The call to {self.settings.address.base_url} timed out after {self.settings.timeout:g} s. "
@@ -85,13 +99,22 @@ class Session:
 
         pacer, exchange = self._pacers[request.path], Exchange(self.settings, request, auth, call.id)
         turn = await _off_the_clock(deadline, pacer, call)
+        fresh, call.met_stale_connection = call.met_stale_connection, False
         try:
-            return await exchange.make(read), exchange.request_id
+            return await exchange.make(read, fresh=fresh), exchange.request_id
+        except StaleConnection:  # This costs no retry, and cannot happen twice in a row.
+            call.met_stale_connection = True
+            return None
         except KimiSearchError as error:
             failure, reply = error, exchange.reply
             if reply and isinstance(error, RateLimitError) and (limit := self.settings.provider.limit(reply)):
-                pacer.refused(turn, limit, error)  # Not a failure: the call goes back to its place.
-                return None
+                pacer.refused(turn, limit, error)  # Nor does this: the call goes back to its place.
+                call.refusal = error
+                call.refused_for += time.monotonic() - turn.at
+                call.unexplained_refusals += limit.calls is None
+                if call.unexplained_refusals < _GIVE_UP_AFTER:
+                    return None
+                raise
         finally:
             pacer.done(turn)
 
@@ -129,7 +152,7 @@ async def _off_the_clock(deadline: asyncio.Timeout, pacer: Pacer, call: Call) ->
     """Wait for a turn with the deadline stopped."""
     left = _time_left(deadline)
     deadline.reschedule(None)
-    turn = await pacer.turn(call.arrival)
+    turn = await pacer.turn(call.arrival, at_the_back=call.unexplained_refusals >= _STEP_ASIDE_AFTER)
     deadline.reschedule(asyncio.get_running_loop().time() + left)
     return turn
 

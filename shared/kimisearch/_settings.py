@@ -65,6 +65,12 @@ def resolve(api_key: ApiKey | None = None, **arguments: Any) -> Settings:
     named, named_by = ("", "the provider argument") if custom else _first(layers, "provider")
     key = _key(api_key, named, config.login) if not custom or api_key is not None else Key(None, "")
     name = "" if custom else named or key.service or "moonshot"
+    like_kimis = isinstance(key.value, SecretStr) and key.value.get_secret_value().startswith("sk-")
+    if like_kimis and name not in (*KIMI, "") and not arguments.get("provider"):
+        raise ConfigurationError(
+            f"The key from {key.source} looks like Kimi's, but {named_by} would send it to {name}. "
+            "Pass provider= beside it."
+        )
     layers = _for_service(layers, name, key)
 
     found = {option: _first(layers, option) for option in (*DEFAULTS, "headers")}
@@ -72,15 +78,16 @@ def resolve(api_key: ApiKey | None = None, **arguments: Any) -> Settings:
     provider = custom or (Moonshot(values["pro"]) if name == "moonshot" else SERVICES[name].provider())
     base_url, address_source = _address(layers, name)
     if isinstance(login := key.value, Login):
-        if base_url and base_url != login.base_url:
+        saved_for = login.base_url
+        if login.storage == "kimi-cli":  # Its address is a whole endpoint.
+            saved_for = saved_for.removesuffix("/search")
+            provider = KimiCode(search_path=login.base_url[len(saved_for) :])
+        if base_url and base_url != saved_for:
             raise ConfigurationError(
-                f"The saved login is for {login.base_url} and is sent nowhere else, but {address_source} "
+                f"The saved login is for {saved_for} and is sent nowhere else, but {address_source} "
                 f"points at {base_url}. Remove that setting, give a key, or run `kimisearch login` again."
             )
-        base_url, address_source = login.base_url, key.source
-        if login.storage == "kimi-cli":  # Its address is a whole endpoint.
-            base_url = login.base_url.removesuffix("/search")
-            provider = KimiCode(search_path=login.base_url[len(base_url) :])
+        base_url, address_source = saved_for, key.source
     base_url = base_url or _default_address(provider, name)
 
     sources = {option: source for option, (_, source) in found.items()}

@@ -40,8 +40,14 @@ def _idle(loop: asyncio.AbstractEventLoop) -> defaultdict[Address, _Idle]:
     return defaultdict(dict)
 
 
-async def send(address: Address, request: Request, headers: Mapping[str, str], silence: float) -> Reply:
-    """One exchange. It is given up after `silence` seconds without a byte."""
+class StaleConnection(ServiceError):
+    """A kept connection was dead before any reply came."""
+
+
+async def send(
+    address: Address, request: Request, headers: Mapping[str, str], silence: float, *, fresh: bool
+) -> Reply:
+    """One exchange, on a new connection if `fresh`. It is given up after `silence` seconds without a byte."""
     sent = {"accept": "application/json"}
     sent |= {name.lower(): value for name, value in (*headers.items(), *request.headers.items())}
     limits = {"connect": _CONNECT_TIMEOUT, "read": silence}
@@ -55,14 +61,11 @@ async def send(address: Address, request: Request, headers: Mapping[str, str], s
             headers=sent | _OUR_HEADERS,
             extensions={"timeout": limits},
         )
-        if idle := _idle(asyncio.get_running_loop()).get(address):
-            connection, expiry = idle.popitem()
+        kept = None
+        if not fresh and (idle := _idle(asyncio.get_running_loop()).get(address)):
+            kept, expiry = idle.popitem()
             expiry.cancel()
-            try:
-                return await _exchange(address, connection, message)
-            except _Stale:
-                pass
-        return await _exchange(address, None, message)
+        return await _exchange(address, kept, message)
     except KimiSearchError:
         raise
     except Exception as error:  # Errors from TLS and SOCKS reach us unwrapped.
@@ -86,10 +89,6 @@ async def close_idle(address: Address | None = None) -> None:
 at_exit(close_idle)
 
 
-class _Stale(Exception):
-    """A kept connection was dead before any reply came."""
-
-
 async def _exchange(address: Address, kept: httpx.AsyncHTTPTransport | None, message: httpx.Request) -> Reply:
     connection, opened, response = kept or _connection(address), [], None
 
@@ -106,7 +105,7 @@ async def _exchange(address: Address, kept: httpx.AsyncHTTPTransport | None, mes
         for resource in (connection, *opened):  # After any failure its state is unknown.
             await resource.aclose()
         if kept and response is None and isinstance(error, _DROPPED):
-            raise _Stale from None
+            raise StaleConnection("The connection had been closed.") from None
         raise
     loop = asyncio.get_running_loop()
     _idle(loop)[address][connection] = loop.call_later(_KEEP_ALIVE, _discard, address, connection)

@@ -96,6 +96,7 @@ def test_filters_as_people_type_them():
         {"sites": ["a b"]},
         {"sites": [""]},
         {"sites": ""},
+        {"sites": 5},
         {"sites": ["a.org,b.org"]},
         {"exclude_sites": ["github.com/python"]},
         {"after": "yesterday"},

@@ -12,7 +12,7 @@ import pytest
 
 from kimisearch import Limit, RateLimitError, _pacing
 from kimisearch.testing import Sandbox
-from tests.support import FOUND, failure, python
+from tests.support import FOUND, eventually, failure, python
 
 
 class Clock(asyncio.SelectorEventLoop):
@@ -183,3 +183,35 @@ async def test_two_hundred_calls_can_be_in_flight(service):
     everyone = threading.Barrier(200, timeout=30)
     client = service.says(lambda request: (everyone.wait(), FOUND)[1]).client(max_retries=0)
     assert all(r.results for r in await asyncio.gather(*(client.asearch(f"q{i}") for i in range(200))))
+
+
+async def test_a_request_that_is_always_refused_does_not_block_others(service, monkeypatch):
+    monkeypatch.setattr(_pacing, "back_off", lambda failures: 0.01)
+    monkeypatch.setattr(_pacing, "_SECOND", 0.02)
+    service.says(lambda request: failure(429) if request.body["text_query"] == "doomed" else FOUND)
+    client = service.client("kimi-code")
+    doomed = asyncio.create_task(client.asearch("doomed"))
+    await asyncio.to_thread(eventually, lambda: len(service.requests) > 3)
+    assert all(r.results for r in await asyncio.gather(*map(client.asearch, "abcd")))
+    with pytest.raises(RateLimitError):
+        await doomed
+    assert service.requests[-1].body["text_query"] == "doomed"
+
+
+async def test_a_stray_refusal_does_not_slow_later_calls(service):
+    client = service.says(failure(429, "", "too many requests"), FOUND).client("kimi-code")
+    await client.asearch("first")
+    everyone = threading.Barrier(10, timeout=5)
+    service.says(lambda request: (everyone.wait(), FOUND)[1])
+    assert all(r.results for r in await asyncio.gather(*map(client.asearch, "abcdefghij")))
+
+
+def test_slow_refusals_end_in_a_rate_limit_error(service):
+    with pytest.raises(RateLimitError):
+        service.says(lambda request: time.sleep(0.9) or failure(429)).client(timeout=1.5).search("q")
+
+
+def test_the_request_after_a_stale_connection_waits_its_turn(service):
+    client = service.says(FOUND, None, FOUND).client(rate_limit=2.5)
+    assert all(client.search(query).results for query in "ab")
+    assert service.requests[2].at - service.requests[1].at > 0.2

@@ -1,5 +1,6 @@
 """Brave, SearXNG, a user's own provider, and fallback between them."""
 
+import pickle
 from datetime import date
 
 import pytest
@@ -172,3 +173,13 @@ def test_when_both_fail_the_error_tells_of_both(service, sandbox):
         service.says(failure(429, "exceeded_current_quota_error")).client(fallback=sandbox.client()).search(
             "q"
         )
+
+
+def test_unpickled_clients_of_a_users_provider_are_one(service):
+    pickled = pickle.dumps(KimiSearchClient(provider=Wiki(), base_url=service.url))
+    assert pickle.loads(pickled) is pickle.loads(pickled)
+
+
+def test_a_fallback_without_a_cache_is_asked_again(service, sandbox):
+    client = service.says(Answer(402)).client(fallback=sandbox.client(cache_ttl=0))
+    assert [client.search("class").cached for _ in range(2)] == [False, False]

@@ -41,3 +41,22 @@ def test_results(service):
 
 def test_a_pickle_does_not_carry_a_key_from_the_environment(keyed):
     assert b"sk-from-the-environment" not in pickle.dumps(KimiSearchClient())
+
+
+@pytest.mark.parametrize("key", [KEY, KEY.strip], ids=["value", "function"])
+def test_a_pickled_key_goes_where_it_went_before(keyed, service, monkeypatch, key):
+    pickled = pickle.dumps(KimiSearchClient(api_key=key))
+    monkeypatch.setenv("MOONSHOT_BASE_URL", service.url)
+    assert pickle.loads(pickled).search("class").results
+    assert service.requests == []
+
+
+def test_a_kimi_key_does_not_follow_a_provider_named_elsewhere(monkeypatch):
+    monkeypatch.setenv("KIMISEARCH_PROVIDER", "brave")
+    with pytest.raises(KimiSearchError, match="KIMISEARCH_PROVIDER would send it to brave"):
+        KimiSearchClient(api_key=KEY)
+
+
+def test_plain_words_in_a_header_are_not_blanked_out(service):
+    with pytest.raises(KimiSearchError, match="no such search service"):
+        service.says(Answer(404)).client(headers={"X-Title": "My search service"}).search("q")

@@ -1,6 +1,8 @@
+import time
+
 import pytest
 
-from kimisearch import ConfigurationError, KimiSearchClient
+from kimisearch import ConfigurationError, KimiSearchClient, ServiceError
 from kimisearch._settings import resolve
 from tests.support import KEY
 
@@ -175,3 +177,10 @@ def test_a_key_function_is_asked_once_for_each_request(service):
 def test_a_failing_key_function_is_a_configuration_error(service):
     with pytest.raises(ConfigurationError, match="raised KeyError"):
         service.client(api_key=lambda: {}["vault"]).search("q")
+
+
+def test_a_slow_key_function_counts_against_the_timeout(sandbox):
+    sandbox.latency = 0.6
+    client = KimiSearchClient(api_key=lambda: time.sleep(0.6) or KEY, base_url=sandbox.base_url(), timeout=1)
+    with pytest.raises(ServiceError, match="timed out"):
+        client.search("class")

@@ -98,7 +98,8 @@ def refresh(old: Tokens) -> Tokens | None:
 
 def _post(host: str, step: str, device_id: str, **form: str) -> Reply:
     request = Request("POST", f"/api/oauth/{step}", form=form)
-    exchange = send(route(host), request, device_headers(device_id), _TIMEOUT)
+    # On a kept connection that turns out dead, we could not tell whether a refresh token was spent.
+    exchange = send(route(host), request, device_headers(device_id), _TIMEOUT, fresh=True)
     try:
         reply = run(asyncio.wait_for(exchange, _TIMEOUT))
     except TimeoutError:

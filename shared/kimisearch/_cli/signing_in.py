@@ -21,7 +21,10 @@ def with_key(from_stdin: bool, region: str | None, base_url: str | None, storage
     read_config(config_path())  # A damaged file should stop us before the user finds their key.
     if not from_stdin and not sys.stdin.isatty():
         raise click.UsageError("There is no terminal to ask for the key on. Pipe it in with --key-stdin.")
-    typed = sys.stdin.read(20_000) if from_stdin else click.prompt("API key", hide_input=True, err=True)
+    if from_stdin:
+        typed = sys.stdin.buffer.read(20_000).decode(errors="replace")
+    else:
+        typed = click.prompt("API key", hide_input=True, err=True)
     key = check_key(typed, "standard input" if from_stdin else "the prompt")
     service = service_of(key.get_secret_value())
     settings = resolve(key, provider=service, region=region, base_url=base_url)

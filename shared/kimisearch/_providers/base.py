@@ -103,6 +103,13 @@ class Provider(ABC):
         """The limit behind a `RateLimitError`, or None if it is a fault that pacing cannot avoid."""
         return Limit(wait=reply.retry_after)
 
+    def __eq__(self, other: object) -> bool:
+        """Copies are equal, so that the clients which a worker unpickles share one pace."""
+        return type(self) is type(other) and vars(self) == vars(other)
+
+    def __hash__(self) -> int:
+        return hash(type(self))
+
 
 def rows(value: object) -> list[dict[str, Any]]:
     """The objects in a JSON list. Go services write an empty list as null."""

@@ -1,5 +1,6 @@
 """A SearXNG instance, usually the user's own."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass, replace
 
 from kimisearch._arguments import MAX_LIMIT, Search
@@ -19,6 +20,9 @@ class SearXNG(Provider):
             "This SearXNG has JSON output turned off. Add json to search.formats in its settings.yml.",
         ),
     )
+
+    def headers(self, key: str | None, call_id: str) -> Mapping[str, str]:
+        return {}  # It takes no key, so one that was given is meant for another service.
 
     def search_request(self, search: Search) -> Request:
         # Its engines disagree on OR, so only a single site is passed on.

@@ -107,3 +107,9 @@ def test_a_token_for_a_new_address_does_not_go_to_the_old(cli, service, sandbox)
 def test_no_cli():
     done = command("login", "--from-cli")
     assert (done.exit_code, "No Kimi CLI login" in done.stderr) == (1, True)
+
+
+def test_a_setting_that_names_the_same_service_is_no_conflict(cli, service):
+    install(cli, service)
+    command("login", "--from-cli")
+    assert KimiSearchClient(base_url=service.url).search("a").results

@@ -168,7 +168,7 @@ def test_a_real_keyring(sandbox, home, tmp_path):
     assert not (home / "credentials.json").exists()
 
 
-@pytest.mark.parametrize("layout", ["[ login ]\n{lines}", "login = {{ {fields} }}", "{dotted}"])
+@pytest.mark.parametrize("layout", ["[\tlogin ]\n{lines}", "login = {{ {fields} }}", "{dotted}"])
 def test_logout_reads_any_layout_of_the_table(home, layout):
     pairs = ['provider = "moonshot"', 'base_url = "https://a.example"', 'storage = "file"', 'entry = "e"']
     forms = {
@@ -179,3 +179,13 @@ def test_logout_reads_any_layout_of_the_table(home, layout):
     (home / "config.toml").write_text(f"timeout = 7\n{layout.format(**forms)}\n")
     assert command("logout").stderr == "Logged out.\n"
     assert tomllib.loads((home / "config.toml").read_text()) == {"version": 1, "timeout": 7}
+
+
+def test_a_key_in_utf_16_is_refused_clearly():
+    assert "Copy it again" in command("login", "--key-stdin", input=KEY.encode("utf-16")).stderr
+
+
+def test_a_blank_login_setting_is_replaced(sandbox, home):
+    (home / "config.toml").write_text('login = ""\ntimeout = 7\n')
+    log_in(sandbox.base_url())
+    assert sent_key(sandbox) == KEY
