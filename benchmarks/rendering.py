@@ -9,7 +9,6 @@ import re
 import sys
 from functools import partial
 from pathlib import Path
-from pydoc_data.topics import topics
 
 import bm25s
 from rank_bm25 import BM25Okapi
@@ -18,8 +17,9 @@ from timing import race
 
 from kimisearch import Page, SearchResponse, SearchResult
 from kimisearch._observation.outline import Outline
+from kimisearch.testing._index import python_reference
 
-REFERENCE = "\n\n".join(topics.values())
+REFERENCE = "\n\n".join(page["content"] for page in python_reference())
 QUESTIONS = [
     "when is __exit__ called in a with statement",
     "how do slices of a sequence work",

@@ -1,6 +1,6 @@
 """Our tools beside the Tavily tools, against a TLS server on loopback, with the cache off.
 
-python benchmarks/wire.py [calls] [burst] [limited] [faulty] [soak] [command]
+python benchmarks/wire.py [calls] [burst] [limited] [processes] [faulty] [soak] [command]
 """
 
 import asyncio
@@ -114,6 +114,22 @@ def limited(url: str) -> None:
             before = sent
 
 
+def processes(url: str) -> None:
+    code = """
+import asyncio, sys, kimisearch
+client = kimisearch.KimiSearchClient(api_key="sk-shared", base_url=sys.argv[1])
+async def main():
+    outcomes = await asyncio.gather(*map(client.asearch, "abcdefghij"), return_exceptions=True)
+    print(sum(not isinstance(outcome, Exception) for outcome in outcomes))
+asyncio.run(main())"""
+    start, worker = time.perf_counter(), [sys.executable, "-c", code, f"{url}/limited-shared"]
+    workers = [subprocess.Popen(worker, stdout=subprocess.PIPE) for _ in range(3)]
+    answered = sum(int(worker.communicate()[0]) for worker in workers)
+    taken, sent = time.perf_counter() - start, plain_http(url)("/count/limited-shared")
+    table("Three processes, 10 calls each, 3 a second allowed", "Answered", "Time", "Requests a call")
+    print(f"| kimisearch, cold | {answered} | {taken:.1f} s | {sent / 30:.2f} |")
+
+
 def faulty(url: str) -> None:
     table("One request in ten fails", "Calls", "Answered")
     for name, tool in everyone(f"{url}/faulty").items():
@@ -155,7 +171,7 @@ def command(url: str) -> None:
 
 
 def main() -> None:
-    cases = {case.__name__: case for case in (soak, calls, burst, limited, faulty, command)}
+    cases = {case.__name__: case for case in (soak, calls, burst, limited, processes, faulty, command)}
     print(f"Python {platform.python_version()}, {ssl.OPENSSL_VERSION}, {os.cpu_count()} cores")
     with tempfile.TemporaryDirectory() as folder:
         authority, certificate, bundle = trustme.CA(), Path(folder, "server.pem"), Path(folder, "bundle.pem")

@@ -14,6 +14,7 @@ def shown(query, middle, budget=200, padding=filler):
     [
         ("who signed the treaties", "Ada was signing one treaty, then more treaties.", "Line {} is dull."),
         ("cafe lodz creme", "Le CAFÉ de Łódź sert une crème brûlée.", "La phrase {} ne dit rien du tout."),
+        ("Straße", "Die STRAßE ist lang.", "Satz {} sagt gar nichts."),
         ("Hà Nội", "Thu do la Ha Noi tu lau.", "Câu số {} không nói gì cả."),
         ("столица австралии", "Столицей АВСТРАЛИИ является Канберра.", "Предложение {} ни о чём не говорит."),
         ("ما هي العاصمة", "وَعَاصِمَةُ أستراليا كانبيرا.", "الجملة رقم {} لا تقول شيئا."),
