@@ -38,7 +38,7 @@ class SavedLogin:
         self._config, self._base_url = config, base_url
         self._held = _Held(Auth(None), 0, 0)
         self._stamp: object = None
-        self._loading: asyncio.Future[_Held] | None = None
+        self._loading: asyncio.Task[None] | None = None
         self._loading_since = 0.0
         self._unsaved: dict[SecretStr, Tokens] = {}  # By the spent refresh token that the store still has.
 
@@ -56,18 +56,20 @@ class SavedLogin:
                 break
         return self._held.auth
 
-    def _load(self, work: Callable[[], _Held], stamp: object) -> asyncio.Future[_Held]:
+    def _load(self, work: Callable[[], _Held], stamp: object) -> asyncio.Task[None]:
         """The load that is under way, or else a new one."""
 
-        def remember(loading: asyncio.Future[_Held]) -> None:
-            self._loading = None
-            if not loading.exception():
-                self._held, self._stamp = loading.result(), stamp
+        async def load() -> None:
+            # Neither a cancelled caller nor the end of the process may stop a refresh before it is saved.
+            try:
+                self._held = await asyncio.wrap_future(in_thread(work, daemon=False))
+                self._stamp = stamp
+            finally:
+                self._loading = None
 
         if self._loading is None:
-            # Neither a cancelled caller nor the end of the process may stop a refresh before it is saved.
-            self._loading = asyncio.wrap_future(in_thread(work, daemon=False))
-            self._loading.add_done_callback(remember)
+            self._loading = asyncio.create_task(load())
+            self._loading.add_done_callback(asyncio.Task.exception)  # Its callers may all have gone on.
             self._loading_since = time.monotonic()
         return self._loading
 

@@ -8,6 +8,7 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 
 from kimisearch import AuthenticationError, KimiSearchClient, ServiceError
+from kimisearch._auth.saved import SavedLogin
 from tests.support import Answer, command, eventually, log_in, python
 
 
@@ -175,3 +176,15 @@ def test_a_stalled_auth_server_does_not_hold_up_a_valid_token(
     age(home, refresh_at=0, host=service.says(lambda request: answered.wait(20) and Answer(503)).url)
     assert KimiSearchClient(timeout=10).search("class").results
     answered.set()
+
+
+async def test_a_call_may_arrive_at_any_step_of_loading_the_login(sandbox, oauth_login, home):
+    oauth_login()
+    age(home, refresh_at=0, expires_at=0)
+    login, calls = SavedLogin(home / "config.toml", sandbox.base_url("kimi-code")), []
+    while not calls or not calls[0].done():
+        time.sleep(0.005)  # The load ends here, just before the next call starts.
+        calls.append(asyncio.create_task(login.get(())))
+        await asyncio.sleep(0)
+    keys = {auth.key.get_secret_value() for auth in await asyncio.gather(*calls)}
+    assert (keys, sandbox.oauth.refreshes) == ({saved(home)["access_token"]}, 1)
