@@ -1,5 +1,6 @@
 """Every test runs with no settings, no keyring of the user's, and no way past loopback."""
 
+import asyncio
 import ipaddress
 import os
 import re
@@ -36,6 +37,8 @@ def guard(event, args):
 
 
 def pytest_configure(config):
+    # Otherwise pytest-asyncio makes a default loop, which the first `asyncio.run` drops unclosed.
+    asyncio.set_event_loop(None)
     if config.option.markexpr != "live":
         sys.addaudithook(guard)
 
