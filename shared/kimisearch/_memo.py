@@ -3,6 +3,7 @@
 import asyncio
 import sys
 from collections.abc import Callable, Coroutine, Hashable, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any, Generic, TypeVar
 
@@ -40,8 +41,9 @@ class Memo:
         return self._kept.get(key)
 
     def keep(self, key: Hashable, value: Any) -> None:
-        if self._kept.ttl and _weight(value) <= MAX_BYTES:
-            self._kept[key] = value
+        if self._kept.ttl:
+            with suppress(ValueError):  # It is larger than the whole cache.
+                self._kept[key] = value
 
     async def once(
         self, keys: Sequence[Hashable], ask: Callable[[], Coroutine[Any, Any, T]]

@@ -98,7 +98,7 @@ def save(config: Path, provider: str, secrets: Secrets, storage: str | None) -> 
     """Make this the login. An API key and OAuth tokens for one address are kept side by side."""
     with locked(config):
         old = read_config(config).login
-        if old and old.storage != "kimi-cli":
+        if old and old.storage != "kimi-cli" and old.base_url == secrets.base_url:
             secrets = _merged(config, old, secrets)
         fields = {"provider": provider, "base_url": secrets.base_url, "entry": uuid.uuid4().hex}
         login = Login.model_validate({**fields, "storage": storage or "keyring"})
@@ -140,10 +140,8 @@ def _merged(config: Path, old: Login, new: Secrets) -> Secrets:
     except AuthenticationError:
         return new
     except ConfigurationError:
-        if old.storage == "file" and old.base_url == new.base_url:
+        if old.storage == "file":
             raise  # A damaged file is not overwritten.
-        return new
-    if kept.base_url != new.base_url:
         return new
     return Secrets(base_url=new.base_url, api_key=new.api_key or kept.api_key, oauth=new.oauth or kept.oauth)
 

@@ -120,6 +120,11 @@ def rows(value: object) -> list[dict[str, Any]]:
     raise TypeError("not a list of results")
 
 
+def day(timestamp: object) -> str:
+    """The date part of an ISO timestamp."""
+    return timestamp.partition("T")[0] if isinstance(timestamp, str) else ""
+
+
 def paragraphs(texts: Iterable[object]) -> str:
     """Separate extracts of one page as one text."""
     return "\n\n".join(text for text in texts if text and isinstance(text, str))

@@ -8,7 +8,7 @@ from typing import Any
 
 from kimisearch._arguments import Search
 from kimisearch._exceptions import AuthenticationError, InvalidRequestError, QuotaExceededError
-from kimisearch._providers.base import Provider, Row, Rule, paragraphs, rows
+from kimisearch._providers.base import Provider, Row, Rule, day, paragraphs, rows
 from kimisearch._wire import Limit, Reply, Request
 
 
@@ -71,6 +71,6 @@ def _result(row: dict[str, Any]) -> Row:
         "url": row.get("url"),
         "snippet": unescape(paragraphs([row.get("description")])),
         "content": paragraphs(extra) if isinstance(extra, list) else "",
-        "date": paragraphs([row.get("page_age")]).partition("T")[0],
+        "date": day(row.get("page_age")),
         "site_name": profile.get("name") if isinstance(profile, dict) else "",
     }

@@ -81,7 +81,7 @@ class KimiCode(Provider):
 
     def read_page(self, reply: Reply, url: str) -> Page:
         kind = reply.headers.get("content-type", "")
-        if "markdown" not in kind and (reply.is_html or "html" in kind or "json" in kind):
+        if "markdown" not in kind and (_is_web_page(reply) or "json" in kind):
             raise TypeError("not Markdown")
         heading = re.search(r"^# +(.+)", reply.text[:2000], re.MULTILINE)
         return Page(url=url, title=heading[1].strip() if heading else "", markdown=reply.text)
@@ -90,7 +90,7 @@ class KimiCode(Provider):
         error, query = super().error(reply, request), request.json.get("text_query")
         if error is None or (reply.status == 404 and query and _NOT_FOUND in reply.complaint.lower()):
             return None
-        if reply.status == 403 and (reply.is_html or "html" in reply.headers.get("content-type", "")):
+        if reply.status == 403 and _is_web_page(reply):
             return ServiceError(
                 "A firewall in front of Kimi Code blocks this network, as it does many hosting providers. "
                 "Use another network, or the Kimi Open Platform."
@@ -107,3 +107,7 @@ class KimiCode(Provider):
         return (
             None if "overloaded" in complaint else Limit(None, "concurrent" in complaint, reply.retry_after)
         )
+
+
+def _is_web_page(reply: Reply) -> bool:
+    return reply.is_html or "html" in reply.headers.get("content-type", "")

@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 
 from kimisearch._arguments import MAX_LIMIT, Search
 from kimisearch._exceptions import ConfigurationError, ServiceError
-from kimisearch._providers.base import Provider, Row, Rule, paragraphs, rows
+from kimisearch._providers.base import Provider, Row, Rule, day, rows
 from kimisearch._wire import Reply, Request
 
 
@@ -25,7 +25,7 @@ class SearXNG(Provider):
         return {}  # It takes no key, so one that was given is meant for another service.
 
     def search_request(self, search: Search) -> Request:
-        # Its engines disagree on OR, so only a single site is passed on.
+        # Each engine reads the query in its own way, so only a single site is passed on.
         sites = search.filters.sites
         query = f"{search.query} site:{sites[0]}" if len(sites) == 1 else search.query
         return Request("GET", "/search", params={"q": query, "format": "json"})
@@ -45,7 +45,7 @@ class SearXNG(Provider):
                 "title": row.get("title"),
                 "url": row["url"],
                 "snippet": row.get("content"),
-                "date": paragraphs([row.get("publishedDate")]).partition("T")[0],
+                "date": day(row.get("publishedDate")),
             }
             for row in found
         ]
