@@ -11,12 +11,13 @@ from functools import partial
 from pathlib import Path
 
 import bm25s
+from data import data_sets
 from rank_bm25 import BM25Okapi
-from retention import data_sets
 from timing import race
 
 from kimisearch import Page, SearchResponse, SearchResult
 from kimisearch._observation.outline import Outline
+from kimisearch._observation.pages import _parts
 from kimisearch.testing._index import python_reference
 
 REFERENCE = "\n\n".join(page["content"] for page in python_reference())
@@ -38,6 +39,9 @@ SHAPES = {
     "menus": "* [statement](/a)\n" * 99 + "* [a](/a) b\n",
     "open brackets": "[![(",
     "blank lines": "\n",
+    "labels": "statement\n\n",
+    "nested lists": "".join(f"{'  ' * depth}- statement\n" for depth in range(60)),
+    "combining marks": "\u0301\u0316",
 }
 
 
@@ -53,11 +57,10 @@ def cut(text: str, count: int, size: int) -> list[str]:
     return [data[i * size : (i + 1) * size].decode(errors="ignore") for i in range(count)]
 
 
-def compare(name: str, text: str, queries: list[str]) -> None:
+def compare(name: str, pages: list[str], queries: list[str]) -> None:
     """The libraries are given our passages for free, and the cheapest tokenizer that suits the script."""
-    pages = cut(text, 20, 50_000)
-    passages = [passage for page in pages for passage in Outline(page).passages]
-    han = len(pages[0]) < 25_000
+    passages = [passage for page in pages for passage in Outline(f"\n{page}", "").passages]
+    han = len(pages[0].encode()) > 2 * len(pages[0])
 
     def split(text: str) -> list[str]:
         return [text[i : i + 2] for i in range(len(text) - 1)] if han else WORD.findall(text.lower())
@@ -82,25 +85,33 @@ def compare(name: str, text: str, queries: list[str]) -> None:
     print(f"| {name} | {ours:.0f} ms | {' | '.join(f'{taken / ours:.1f}x' for taken in total.values())} |")
 
 
+def first_part(page: Page) -> str:
+    _parts.cache_clear()
+    return page.to_markdown()
+
+
 def grow(name: str, text: str) -> None:
-    pages = [cut(text, 1, 200_000)[0] * times + "." for times in (1, 10)]
+    pages = [cut(text, 1, 190_000)[0] * times + "." for times in (1, 10)]
     searches = [response(QUESTIONS[0], [page]).to_markdown for page in pages]
-    fetches = [Page(url="https://example.org", markdown=page).to_markdown for page in pages]
+    fetches = [partial(first_part, Page(url="https://example.org", markdown=page)) for page in pages]
     cells = []
     for small, large in (searches, fetches):
-        taken = race({"small": lambda small=small: [small() for _ in range(10)], "large": large}, rounds=5)
+        taken = race({"small": lambda small=small: [small() for _ in range(10)], "large": large}, rounds=2)
         cells.append(f"{taken['large']:.0f} ms | {10 * taken['large'] / taken['small']:.1f}x")
     print(f"| {name} | {' | '.join(cells)} |")
 
 
 def main() -> None:
     print("| 20 pages of 50 KB | Ours | rank-bm25 takes | bm25s takes |\n|---|---|---|---|")
-    compare("Python reference", REFERENCE, QUESTIONS)
+    compare("Python reference", cut(REFERENCE, 20, 50_000), QUESTIONS)
     for name, cases in (data_sets(Path(sys.argv[1])) if sys.argv[1:] else {}).items():
-        pages = dict.fromkeys(result.content for _, found in cases for result in found.results)
-        compare(name, "\n\n".join(pages), [case["query"] for case, _ in cases[:5]])
+        pages = dict.fromkeys(result.content for case in cases for result in case.response.results)
+        queries = [case.response.query for case in cases[:: len(cases) // 5]]
+        compare(name, cut("\n\n".join(pages), 20, 50_000), queries)
+        if len(manuals := [page for page in pages if 250_000 < len(page) < 450_000][:5]) == 5:
+            compare(f"{name}, five manuals of about 300 KB", manuals, queries)
     print(
-        "\n| One page of 2 MB | Passages | Against 200 KB | Parts | Against 200 KB |\n|---|---|---|---|---|"
+        "\n| One page of 1.9 MB | Passages | Against a tenth | Parts | Against a tenth |\n" + "|---" * 5 + "|"
     )
     for name, text in SHAPES.items():
         grow(name, text)

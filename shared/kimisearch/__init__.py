@@ -14,11 +14,12 @@ from kimisearch._exceptions import (
 from kimisearch._version import __version__
 
 if TYPE_CHECKING:
-    from kimisearch._arguments import Search
     from kimisearch._client import KimiSearchClient
-    from kimisearch._filters import SearchFilters
-    from kimisearch._models import Page, SearchResponse, SearchResult
+    from kimisearch._models import Page, SearchResponse
     from kimisearch._providers.base import Provider
+    from kimisearch._search.arguments import Search
+    from kimisearch._search.filters import SearchFilters
+    from kimisearch._search.result import SearchResult
     from kimisearch._wire import Limit, Reply, Request
 
 __all__ = [
@@ -50,10 +51,10 @@ _ON_FIRST_USE = {
     "Provider": "_providers.base",
     "Reply": "_wire",
     "Request": "_wire",
-    "Search": "_arguments",
-    "SearchFilters": "_filters",
+    "Search": "_search.arguments",
+    "SearchFilters": "_search.filters",
     "SearchResponse": "_models",
-    "SearchResult": "_models",
+    "SearchResult": "_search.result",
 }
 
 if not TYPE_CHECKING:

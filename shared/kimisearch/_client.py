@@ -12,7 +12,6 @@ from urllib.parse import quote
 from weakref import WeakValueDictionary
 
 from kimisearch import _operations
-from kimisearch._arguments import DEFAULT_LIMIT, Search, check_search, check_url
 from kimisearch._exceptions import (
     ConfigurationError,
     KimiSearchError,
@@ -21,11 +20,12 @@ from kimisearch._exceptions import (
     ServiceError,
     reworded,
 )
-from kimisearch._filters import SearchFilters
 from kimisearch._loop import arun, run
 from kimisearch._models import Page, SearchResponse
 from kimisearch._providers import service_of
 from kimisearch._providers.base import Provider
+from kimisearch._search.arguments import DEFAULT_LIMIT, Search, check_search, check_url
+from kimisearch._search.filters import SearchFilters
 from kimisearch._session import Call, Session
 from kimisearch._settings import ApiKey, resolve
 from kimisearch._transport import close_idle

@@ -4,10 +4,11 @@ from collections.abc import Hashable
 from dataclasses import replace
 from itertools import islice
 
-from kimisearch._arguments import MAX_LIMIT, Search
 from kimisearch._exceptions import ConfigurationError
-from kimisearch._models import Page, SearchResponse, SearchResult
+from kimisearch._models import Page, SearchResponse
 from kimisearch._providers.base import Provider
+from kimisearch._search.arguments import MAX_LIMIT, Search
+from kimisearch._search.result import SearchResult, is_citable
 from kimisearch._session import Call, Session
 from kimisearch._wire import Reply
 
@@ -63,7 +64,7 @@ def read_results(provider: Provider, reply: Reply) -> list[SearchResult]:
     results = [result for result in rows if result.url]
     if rows and not results:
         raise LookupError("no result has a URL")
-    return results
+    return [result for result in results if is_citable(result.url)]
 
 
 def _answering(scope: Search) -> list[Hashable]:

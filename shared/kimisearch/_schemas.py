@@ -4,7 +4,7 @@ from functools import cache
 
 from pydantic import BaseModel, Field, create_model
 
-from kimisearch._arguments import MAX_LIMIT
+from kimisearch._search.arguments import MAX_LIMIT
 
 SEARCH_DESCRIPTION = (
     "Search the web for current or checkable facts. Returns each result's title, date, URL and summary. "

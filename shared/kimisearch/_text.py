@@ -41,6 +41,16 @@ def size(text: str) -> int:
     return len(text) if text.isascii() else len(text.encode())
 
 
+def shortened(text: str, room: int) -> str:
+    """The text if it fits in `room` bytes, or else its first words and an ellipsis."""
+    if size(text) <= room:
+        return text
+    start = clip(text, room - size("…"))
+    words = start.rpartition(" ")[0]
+    start = (words if 2 * len(words) > len(start) else start).rstrip()
+    return f"{start}…" if start else ""
+
+
 def clip(text: str, room: int) -> str:
     """The longest start of the text that fits in `room` bytes."""
     room = max(room, 0)

@@ -12,7 +12,12 @@ from typing import Any, NamedTuple
 from pydantic import BaseModel
 
 from kimisearch import _schemas
-from kimisearch._arguments import (
+from kimisearch._client import KimiSearchClient, shared_client
+from kimisearch._exceptions import ConfigurationError, KimiSearchError, reworded
+from kimisearch._models import Page, SearchResponse
+from kimisearch._observation.budget import DEFAULT_MAX_TOKENS, budget
+from kimisearch._observation.results import render_documents, render_results
+from kimisearch._search.arguments import (
     DEFAULT_LIMIT,
     MAX_LIMIT,
     check_count,
@@ -21,11 +26,7 @@ from kimisearch._arguments import (
     check_limit,
     check_query,
 )
-from kimisearch._client import KimiSearchClient, shared_client
-from kimisearch._exceptions import ConfigurationError, KimiSearchError, reworded
-from kimisearch._filters import SearchFilters
-from kimisearch._models import Page, SearchResponse
-from kimisearch._observation.results import DEFAULT_MAX_TOKENS, budget, render_documents, render_results
+from kimisearch._search.filters import SearchFilters
 from kimisearch._settings import ApiKey
 
 __all__ = [
@@ -104,8 +105,8 @@ class SearchTool:
         return arguments.get("query"), limit, include_content, self.filters
 
     def _observe(self, response: SearchResponse) -> Observation:
-        text, shown = render_results(response, self.max_tokens)
-        return Observation(text, [{"title": r.title, "url": r.url, "date": r.date} for r in shown])
+        text, shown = render_results(response.query, response.results, self.max_tokens, response.note)
+        return Observation(text, [{"title": r.title, "url": r.url, "date": r.date} for r, _, _ in shown])
 
 
 @dataclass
@@ -155,7 +156,7 @@ class Document(NamedTuple):
 
 @dataclass
 class Retriever:
-    """One document a result. The documents share `max_tokens` evenly."""
+    """One document a result. The best passages of all the pages share `max_tokens`."""
 
     client: KimiSearchClient
     k: int = DEFAULT_LIMIT
@@ -176,7 +177,7 @@ class Retriever:
         return await asyncio.to_thread(self._documents, response)
 
     def _documents(self, response: SearchResponse) -> list[Document]:
-        texts = render_documents(response, self.max_tokens)
+        texts = render_documents(response.query, response.results, self.max_tokens)
         return [
             Document(text, {"url": r.url, "title": r.title, "date": r.date}, (MAX_LIMIT - place) / MAX_LIMIT)
             for place, (r, text) in enumerate(zip(response.results, texts, strict=True))

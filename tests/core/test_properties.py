@@ -15,7 +15,19 @@ from tests.core.observation.test_pages import body, parts
 
 CHARACTERS = "\n\r \t\u2028\x85\0\x1b\ud800\u202eİß😀`~|["
 FENCES = ["\n```\n", "\n````py\n", "\n~~~\n", "  ```", "\n    ```\n", "\n1. ```\n"]
-STRUCTURE = ["\n\n", "\n- ", "\n# ", "\n===\n", "\n---\n\n", "\n| a | b |", "\n|-|-|"]
+STRUCTURE = [
+    "\n\n",
+    "\n- ",
+    "\n# ",
+    "\n===\n",
+    "\n---\n\n",
+    "\n| a | b |",
+    "\n|-|-|",
+    "\n:   ",
+    "\n> ",
+    "\n    ",
+    ":",
+]
 LINKS = ["![i](a.png)", "](a.b)", "[```](a.b)", "\n[a](/b)"]
 FORGERIES = ["Title: x", "URL: y", "\nURL: y", "[URL](/a): y"]
 WORDS = ["月之暗面。", "zebra", "The zebra is a striped animal that lives in Africa. "]
@@ -36,12 +48,19 @@ responses = st.builds(
 budgets = st.integers(1, 700)
 
 
+def outside_code(text):
+    """The lines that an independent parser finds outside fences, so that a swallowed result is missing."""
+    fences = [range(*token.map) for token in MarkdownIt().parse(text) if token.type == "fence"]
+    return [line for i, line in enumerate(text.split("\n")) if not any(i in fence for fence in fences)]
+
+
 @given(responses, budgets)
 def test_an_observation_is_within_budget_clean_unforged_and_repeatable(response, budget):
-    text, shown = render_results(response, budget)
+    text, parts = render_results(response.query, response.results, budget)
+    shown = [part.result for part in parts]
     assert len(text.encode()) <= 4 * budget
     assert text == clean(text) == response.model_copy(deep=True).to_markdown(budget)
-    lines = text.splitlines()
+    lines = outside_code(text)
     assert [line for line in lines if line.startswith("URL: ")] == [f"URL: {result.url}" for result in shown]
     assert [line for line in lines if line.startswith("Title: ")] == [
         f"Title: {result.title}" for result in shown
@@ -49,17 +68,11 @@ def test_an_observation_is_within_budget_clean_unforged_and_repeatable(response,
 
 
 @given(responses, budgets)
-def test_no_result_is_swallowed_by_a_code_block(response, budget):
-    """An independent parser is the judge."""
-    text = response.to_markdown(budget) + "\n\nURL: end"
-    assert not any(
-        "\nURL: " in f"\n{token.content}" for token in MarkdownIt().parse(text) if token.type == "fence"
-    )
-
-
-@given(responses, budgets)
 def test_documents_are_within_budget(response, budget):
-    assert sum(len(text.encode()) for text in render_documents(response, budget)) <= 4 * budget
+    assert (
+        sum(len(text.encode()) for text in render_documents(response.query, response.results, budget))
+        <= 4 * budget
+    )
 
 
 @given(texts, st.integers(45, 300))

@@ -5,7 +5,6 @@ from dataclasses import replace
 
 import click
 
-from kimisearch._arguments import Search
 from kimisearch._cli.terminal import waiting
 from kimisearch._config import config_path
 from kimisearch._exceptions import ServiceError
@@ -13,6 +12,7 @@ from kimisearch._loop import run
 from kimisearch._operations import read_results
 from kimisearch._providers.moonshot import BALANCE
 from kimisearch._proxy import without_login
+from kimisearch._search.arguments import Search
 from kimisearch._session import Call, Session
 from kimisearch._settings import DEFAULTS, Settings, resolve
 from kimisearch._text import clean

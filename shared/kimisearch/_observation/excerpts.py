@@ -1,110 +1,233 @@
 """Filling a budget with the best passages of some pages, in page order and with the cuts marked."""
 
+import math
 from collections.abc import Iterator, Sequence
-from itertools import chain
+from itertools import accumulate, chain
+from typing import NamedTuple
+from urllib.parse import urldefrag, urljoin
 
-from kimisearch._observation.outline import Outline
-from kimisearch._observation.ranking import rank
+from kimisearch._observation import blocks, weights
+from kimisearch._observation.fences import indentation
+from kimisearch._observation.markup import LINK_END, letters, without_payloads
+from kimisearch._observation.outline import Kind, Outline
+from kimisearch._observation.ranking import Place, Ranking
 from kimisearch._observation.sealing import seal
-from kimisearch._text import clip, size
+from kimisearch._observation.skim import skim
+from kimisearch._observation.terms import Query
+from kimisearch._search.result import is_citable
+from kimisearch._text import shortened, size
 
 CUT = "[…]"
+MAX_CHARACTERS = 2_000_000
+"""The most that is read of one page."""
+TOO_LONG = "\n\n[The page is too long to be read past this point.]"
+LONG_SNIPPET = 240  # Characters.
+
 _CUT_SIZE = size(CUT) + 1  # With the space or line feed before it.
-# After this many passages that do not fit, the room that is left is not worth the search.
-_MAX_MISSES = 50
 _SHORT_PASSAGE = 30  # Bytes. Text this short repeats by chance.
+_LEAD_SENTENCE = 60  # Bytes. Shorter lines at the top of a report are bylines and buttons.
+_FOLLOWERS = 3  # A heading brings a subheading, which brings a term, which brings its first sentence.
 
 
-def excerpts(
-    query: str, texts: Sequence[str], room: int, *, titles: Sequence[str], shown: str = ""
-) -> list[str]:
-    """An excerpt of each text, `room` bytes in all. The reader already has the sentences in `shown`."""
-    pages = [Outline(text) for text in texts]
-    best = rank(query, titles, pages, room)
-    reserve = 0
-    while reserve < room:
-        picks = _pick(pages, best, room - reserve, shown)
-        found = [seal(_join(page, picked)) for page, picked in zip(pages, picks, strict=True)]
-        if (over := sum(map(size, found)) - room) <= 0:
-            return found
-        reserve = 2 * reserve + over  # Sealing took more, as it does on unusual pages.
-    return [""] * len(texts)
+class Source(NamedTuple):
+    text: str
+    title: str = ""
+    snippet: str = ""
+    """What the reader sees of it anyway."""
+    held: int = 0
+    """Bytes of the room that go to something else, unless this source gets a passage."""
 
 
-def excerpt(query: str, text: str, room: int, *, title: str = "") -> str:
-    """The text if it fits in `room` bytes, else its best passages."""
-    if len(text) <= room and size(whole := seal(text)) <= room:
-        return whole
-    return excerpts(query, [text], room, titles=[title])[0]
+class Excerpts:
+    """Some pages, parsed and ranked for a query.
+
+    With `links_from`, the address of the one page, passages that match keep their links, and the rest
+    of the page is left out even if there is room for it.
+    """
+
+    def __init__(
+        self, query: str, sources: Sequence[Source], room: int, links_from: str | None = None
+    ) -> None:
+        self._sources, self._room, self._url = sources, room, links_from
+        wanted, titles = Query(query), [source.title for source in sources]
+        texts = [without_payloads(source.text) for source in sources]
+        lines = ["\n" + text[:MAX_CHARACTERS].rstrip() for text in texts]
+        flat = list(map(blocks.is_flat, lines))
+        lines = [
+            blocks.restore_breaks(text) if is_flat else text
+            for text, is_flat in zip(lines, flat, strict=True)
+        ]
+        skimmed = skim(wanted, lines, titles, room)
+        self.pages = [
+            Outline(page.text, title, is_flat=is_flat, note_links=links_from is not None)
+            for page, title, is_flat in zip(skimmed, titles, flat, strict=True)
+        ]
+        self.ranking = Ranking(wanted, self.pages, skimmed, with_menus=links_from is not None)
+        self.endings = [
+            TOO_LONG * (len(text) > MAX_CHARACTERS or page.is_cut_short)
+            for text, page in zip(texts, self.pages, strict=True)
+        ]
+        """For each page, the note that it was not read to its end, or nothing."""
+        self._links_before = [
+            list(accumulate((text.count(LINK_END) for text in page.passages), initial=0))
+            if page.links
+            else []
+            for page in self.pages
+        ]
+
+    def texts(self, order: Sequence[Place] | None = None) -> list[str]:
+        """An excerpt of each page, within the room in all. A page that gets no passage has an empty one."""
+        order, reserve = self.best_first() if order is None else order, 0
+        while reserve < self._room:
+            picks = self._pick(order, self._room - reserve)
+            found = [
+                seal(_join(page, picked)) + ending if picked else ""
+                for page, picked, ending in zip(self.pages, picks, self.endings, strict=True)
+            ]
+            taken = sum(size(text) or source.held for text, source in zip(found, self._sources, strict=True))
+            if taken <= self._room:
+                return found
+            reserve = 2 * reserve + taken - self._room  # Sealing took more, as it does on unusual pages.
+        return [""] * len(self.pages)
+
+    def best_first(self) -> list[Place]:
+        """Passages by their odds of holding the answer for each byte that they cost."""
+        scores = self.ranking.scores(self._room)
+        if self._url is None and not any(self.ranking.subject):  # Every page from the top, taking turns.
+            return sorted(scores, key=lambda place: place[::-1])
+        if self._url is not None:
+            scores = {place: score for place, score in scores.items() if self.ranking.is_near_a_term(place)}
+        worth = {
+            (p, i): score
+            - math.log(sum(size(self.pages[p].passages[j]) + _CUT_SIZE for j in self.needs(p, i)))
+            for (p, i), score in scores.items()
+        }
+        best = sorted(worth, key=worth.__getitem__, reverse=True)
+        return best if self._url is not None else [*best[:2], *self._leads(), *best[2:]]
+
+    def needs(self, p: int, i: int) -> set[int]:
+        """The passage with all that must be shown beside it."""
+        page = self.pages[p]
+        needed = {i, *page.blocks[i].context}
+        if page.title_at is not None and i < page.title_at and len(needed) > 1:
+            needed.add(page.title_at)  # Or the page's text would seem to stand under a heading of its menu.
+        for j in range(i + 1, min(i + 1 + _FOLLOWERS, len(page.passages))):
+            opens = page.blocks[j - 1].kind is Kind.NAME or page.passages[j - 1].endswith(blocks.COLONS)
+            if not opens or j - 1 not in page.blocks[j].context or page.blocks[j].kind is Kind.GAP:
+                break
+            needed.update((j, *page.blocks[j].context))
+        return needed
+
+    def _leads(self) -> Iterator[Place]:
+        for p, (page, source, share) in enumerate(
+            zip(self.pages, self._sources, weights.LEAD_SHARES, strict=False)
+        ):
+            is_short = (
+                len(source.text) <= weights.LONGEST_REPORT and size(source.text) <= weights.LONGEST_REPORT
+            )
+            if len(self.pages) > 1 and is_short and self.ranking.subject[p] >= weights.ON_THE_SUBJECT:
+                room = share * self._room
+                for i, (text, block) in enumerate(zip(page.passages, page.blocks, strict=True)):
+                    if room > 0 and block.kind is Kind.PROSE and size(text) > _LEAD_SENTENCE:
+                        room -= size(text)
+                        yield p, i
+
+    def _pick(self, order: Sequence[Place], room: int) -> list[dict[int, str]]:
+        """For each page, the text of its chosen passages by index."""
+        picks: list[dict[int, str]] = [{} for _ in self.pages]
+        room -= sum(source.held for source in self._sources)
+        snippets = [letters(source.snippet) for source in self._sources]
+        said: set[tuple[str, ...]] = set()
+        repeats: list[Place] = []  # What another page has said waits until there is nothing better to show.
+        for turn, (p, i) in enumerate(chain(order, repeats)):
+            page, picked, source = self.pages[p], picks[p], self._sources[p]
+            text, block = page.passages[i].strip(), page.blocks[i]
+            if i in picked or (picked and len(text) > room):
+                continue
+            saying = (text, *(page.passages[j].strip() for j in block.context[-1:]))
+            if block.kind is Kind.PROSE:
+                adds_context = block.context and len(source.snippet) <= LONG_SNIPPET
+                if size(text) > _SHORT_PASSAGE and not adds_context and letters(text) in snippets[p]:
+                    continue
+                if saying in said and turn < len(order):
+                    repeats.append((p, i))
+                    continue
+            needed = self.needs(p, i)
+            new = {j: self._text(p, j) for j in needed if j not in picked}
+            to_start = 0 if picked else _CUT_SIZE + size(self.endings[p]) - source.held
+            if not turn and needed == {i} and block.kind is Kind.PROSE and size(text) > room:
+                # Some of the best passage is worth more than the whole of a short, poor one.
+                start = shortened(
+                    text.replace(LINK_END, ""), room - to_start - _CUT_SIZE - len(block.opening) - 2
+                )
+                new = {i: (block.opening if i == block.first else " ") + start} if start else new
+            if (cost := to_start + _cost(page, new, picked)) <= room:
+                room -= cost
+                picked.update(new)
+                said.add(saying)
+        return picks
+
+    def _text(self, p: int, i: int) -> str:
+        """The passage as it is shown."""
+        page = self.pages[p]
+        if not (page.links and self._url and self.ranking.has_term((p, i))):
+            return page.passages[i].replace(LINK_END, "")
+        *linked, rest = page.passages[i].split(LINK_END)
+        links = page.links[self._links_before[p][i] : self._links_before[p][i + 1]]
+        return (
+            "".join(_relinked(text, *link, self._url) for text, link in zip(linked, links, strict=True))
+            + rest
+        )
 
 
-def shares(sizes: Sequence[int], room: int) -> list[int]:
-    """Divide the room evenly, except that what a small item does not need goes to the larger ones."""
-    given = [0] * len(sizes)
-    for done, i in enumerate(sorted(range(len(sizes)), key=sizes.__getitem__)):
-        given[i] = min(sizes[i], room // (len(sizes) - done))
-        room -= given[i]
-    return given
+def _relinked(text: str, label: str, target: str, base: str) -> str:
+    """The text with its last words a link again, if that leads to another page."""
+    try:
+        url = urljoin(base, target)
+        leads_away = is_citable(url) and urldefrag(url).url != urldefrag(base).url
+    except ValueError:
+        return text
+    return f"{text[: -len(label)]}[{label}]({url})" if leads_away and text.endswith(label) else text
 
 
-def _pick(pages: list[Outline], best: list[tuple[int, int]], room: int, shown: str) -> list[dict[int, str]]:
-    """For each page, the text of its chosen passages by index."""
-    picks: list[dict[int, str]] = [{} for _ in pages]
-    room -= _CUT_SIZE * sum(bool(page.passages) for page in pages)
-    seen: set[str] = set()
-    misses = 0
-    for turn, (p, i) in enumerate(chain(best, _openings(pages))):
-        page, picked = pages[p], picks[p]
-        text = page.passages[i].strip()
-        # What another page has said already waits until there is nothing better to show.
-        is_sentence = page.blocks[i].prose and size(text) > _SHORT_PASSAGE
-        if i in picked or (is_sentence and (text in shown or (text in seen and turn < len(best)))):
-            continue
-        new = {j: _compact(page.passages[j]) for j in (i, *page.blocks[i].needs) if j not in picked}
-        if not seen and _cost(new, picked, len(page.passages)) > room:
-            # Some of the best passage is worth more than the whole of a short, poor one.
-            start = clip(text, room - 2 * _CUT_SIZE).rstrip()
-            new = {i: " " * bool(i) + (text if start == text else f"{start}…")} if start else new
-        if (cost := _cost(new, picked, len(page.passages))) <= room:
-            room -= cost
-            picked.update(new)
-            seen.add(text)
-        elif (misses := misses + 1) == _MAX_MISSES:
-            break
-    return picks
-
-
-def _openings(pages: list[Outline]) -> Iterator[tuple[int, int]]:
-    """Every page from the top, taking turns."""
-    for i in range(max(len(page.passages) for page in pages)):
-        for p, page in enumerate(pages):
-            if i < len(page.passages) and i not in page.menus:
-                yield p, i
-
-
-def _cost(new: dict[int, str], picked: dict[int, str], count: int) -> int:
+def _cost(page: Outline, new: dict[int, str], picked: dict[int, str]) -> int:
     """The bytes that the new passages add. One that stands alone splits a cut in two; one can also end it."""
-    marks = 0
-    for i in new:
-        marks += 1 - (i == 0 or i - 1 in picked or i - 1 in new) - (i == count - 1 or i + 1 in picked)
-    return marks * _CUT_SIZE + sum(map(size, new.values()))
-
-
-def _space_before(passage: str) -> str:
-    return passage[: len(passage) - len(passage.lstrip())]
-
-
-def _compact(passage: str) -> str:
-    """The passage with at most one blank line before it."""
-    lines = _space_before(passage).split("\n")
-    return "\n" * min(len(lines) - 1, 2) + lines[-1] + passage.lstrip()
+    cost, last = 0, len(page.passages) - 1
+    for i, text in new.items():
+        joins_before = i == 0 or i - 1 in picked or i - 1 in new
+        cost += size(text) + _CUT_SIZE * (1 - joins_before - (i == last or i + 1 in picked))
+        if not joins_before and i != page.blocks[i].first:
+            cost += len(page.blocks[i].opening)
+    return cost
 
 
 def _join(page: Outline, picked: dict[int, str]) -> str:
-    pieces, following = [], 0
-    for i in (*sorted(picked), len(page.passages)):
-        if i > following:  # A mark after a whole line gets its own, to keep rows and fences intact.
-            pieces.append(("\n" if "\n" in _space_before(page.passages[following]) else " ") + CUT)
-        pieces.append(picked.get(i, ""))
-        following = i + 1
+    pieces, last, ends_early = [], -1, len(page.passages) - 1 not in picked
+    for i in sorted(picked):
+        text, block = picked[i], page.blocks[i]
+        # Between a heading and one beneath it, a mark would say nothing new.
+        descends = (
+            ends_early and last in block.context and text.lstrip().startswith("#") and block.kind is Kind.NAME
+        )
+        if i > last + 1 and not descends:
+            if last < block.first < i and block.kind is not Kind.CODE:  # It starts inside a paragraph.
+                text = f"{block.opening}{CUT} {text.lstrip()}"
+            else:
+                pieces.append(_mark(page, last))
+                if last < block.first < i:
+                    text = "\n" + text
+        pieces.append(text)
+        last = i
+    if ends_early:
+        pieces.append(_mark(page, last))
     return "".join(pieces).lstrip("\n")
+
+
+def _mark(page: Outline, after: int) -> str:
+    """The mark for a cut. After a whole line it gets its own, to keep rows and fences intact."""
+    block, following = page.blocks[after + 1], page.passages[after + 1]
+    if block.first > after:
+        return f"\n{CUT}"
+    if block.kind is Kind.PROSE or "\n" not in following[: len(following) - len(following.lstrip())]:
+        return f" {CUT}"
+    return "\n" + indentation(block.opening.rpartition("\n")[2]) + CUT

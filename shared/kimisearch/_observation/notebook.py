@@ -1,22 +1,17 @@
 """How a response looks in a notebook."""
 
-from __future__ import annotations
-
+from collections.abc import Sequence
 from html import escape
-from typing import TYPE_CHECKING
 
+from kimisearch._search.result import SearchResult
 from kimisearch._text import one_line
 
-if TYPE_CHECKING:
-    from kimisearch._models import SearchResponse, SearchResult
 
-
-def render_html(response: SearchResponse) -> str:
-    about = f"{len(response.results)} from {response.provider}{', cached' * response.cached}. {response.note}"
-    items = "".join(map(_item, response.results))
+def render_html(query: str, results: Sequence[SearchResult], about: str) -> str:
+    items = "".join(map(_item, results))
     # The classes stop MathJax from reading the text between two prices as a formula.
     return (
-        f'<div class="tex2jax_ignore mathjax_ignore"><p>Results for <b>{escape(response.query)}</b>: '
+        f'<div class="tex2jax_ignore mathjax_ignore"><p>Results for <b>{escape(query)}</b>: '
         f"{escape(about)}</p><ol>{items}</ol></div>"
     )
 

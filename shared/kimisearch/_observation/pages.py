@@ -1,43 +1,83 @@
 """The observation of a fetched page: its numbered parts, or the passages that match a query."""
 
-from __future__ import annotations
-
-from typing import TYPE_CHECKING
+from functools import lru_cache
 
 from kimisearch._exceptions import InvalidRequestError
-from kimisearch._observation.excerpts import excerpt
-from kimisearch._observation.results import budget
-from kimisearch._observation.sealing import open_fence, seal
+from kimisearch._observation.budget import budget
+from kimisearch._observation.excerpts import MAX_CHARACTERS, TOO_LONG, Excerpts, Source
+from kimisearch._observation.fences import open_fence
+from kimisearch._observation.markup import without_payloads
+from kimisearch._observation.outline import Kind
+from kimisearch._observation.sealing import seal
 from kimisearch._text import clip, size
 
-if TYPE_CHECKING:
-    from kimisearch._models import Page
-
-_PART_LINE_SIZE = 64  # Room for the line that numbers a part.
+_NO_MATCH = "[Nothing on this page matches the query.]"
+_PART_LINE_SIZE = 64  # Room for the line that numbers a part, or that says that nothing matches.
 _LEAST_TEXT = 64
+_OVERVIEW = 1200  # Bytes to show of a page on which nothing matches.
+_OPENING_SENTENCES = 3
 
 
-def render_page(page: Page, max_tokens: int | None, query: str | None, number: int) -> str:
-    head = f"Title: {page.title}\nURL: {page.url}\n"
-    room = budget(max_tokens) - size(head) - _PART_LINE_SIZE
+def render_page(
+    title: str,
+    url: str,
+    markdown: str,
+    max_tokens: int | None,
+    *,
+    query: str | None,
+    part: int,
+    note: str = "",
+) -> tuple[str, str]:
+    """The observation, and the text of the page that it shows."""
+    head = f"Title: {title}\nURL: {url}\n"
+    room = budget(max_tokens) - size(head) - _PART_LINE_SIZE - size(note)
     if room < _LEAST_TEXT:
         raise InvalidRequestError(
             f"max_tokens={max_tokens} leaves no room for text beside this page's title and URL. Raise it."
         )
-    if not page.markdown.strip():
-        return f"{head}\nThe page has no readable text."
+    if not markdown.strip():
+        return f"{head}\nThe page has no readable text.", ""
     if query:
-        return f"{head}\n{excerpt(query, page.markdown, room, title=page.title)}"
-    parts = _parts(page.markdown, room)
-    if type(number) is not int or not 1 <= number <= len(parts):
-        raise InvalidRequestError(f"page must be from 1 to {len(parts)} for this URL, not {number!r}.")
-    more = f". For the next, use page={number + 1}." if number < len(parts) else ""
-    return f"{head}Part {number} of {len(parts)}{more}\n\n{parts[number - 1]}"
+        line, text = _matching(query, Source(markdown, title), url, room)
+    else:
+        line, text = _numbered(markdown, room, part)
+    return head + "".join(f"{remark}\n" for remark in (line, note) if remark) + f"\n{text}", text
 
 
+def _matching(query: str, source: Source, url: str, room: int) -> tuple[str, str]:
+    """A line that says so if nothing matches, and the text to show."""
+    excerpts = Excerpts(query, [source], room, links_from=url)
+    matches = excerpts.ranking.has_a_word()
+    room = room if matches else min(room, _OVERVIEW)
+    line, text = "" if matches else _NO_MATCH, without_payloads(source.text)
+    if len(text) <= room and size(whole := seal(text)) <= room:
+        return line, whole
+    return line, excerpts.texts()[0] if matches else _overview(source, room)
+
+
+def _overview(source: Source, room: int) -> str:
+    """The first sentences, and then the headings and labels with the sentence under each."""
+    excerpts = Excerpts("", [source], room)
+    kinds = [block.kind for block in excerpts.pages[0].blocks]
+    opening = [(0, i) for i, kind in enumerate(kinds) if kind is Kind.PROSE]
+    names = [(0, i) for i, kind in enumerate(kinds) if kind is Kind.NAME]
+    return excerpts.texts([*opening[:_OPENING_SENTENCES], *names, *opening])[0]
+
+
+def _numbered(markdown: str, room: int, part: int) -> tuple[str, str]:
+    parts = _parts(markdown, room)
+    if type(part) is not int or not 1 <= part <= len(parts):
+        raise InvalidRequestError(f"page must be from 1 to {len(parts)} for this URL, not {part!r}.")
+    more = f". For the next, use page={part + 1}." if part < len(parts) else ""
+    return f"Part {part} of {len(parts)}{more}", parts[part - 1]
+
+
+@lru_cache(maxsize=4)  # An agent reads one part after another.
 def _parts(text: str, room: int) -> list[str]:
     """The whole text in order. A code block that spans parts is closed in one and reopened in the next."""
-    parts, start, reopened = [], 0, ""
+    text, parts, start, reopened = without_payloads(text), [], 0, ""
+    if is_too_long := len(text) > max(MAX_CHARACTERS, room):
+        text, room = text[:MAX_CHARACTERS], room - size(TOO_LONG)
     while start < len(text):
         take = room - size(reopened)
         while True:
@@ -50,6 +90,8 @@ def _parts(text: str, room: int) -> list[str]:
         start += len(piece)
         opener, closer = open_fence(reopened + piece)
         reopened = next((f"{line}\n" for line in (opener, closer) if 0 < size(line) < room // 4), "")
+    parts = parts or [""]
+    parts[-1] += TOO_LONG * is_too_long
     return parts
 
 

@@ -1,97 +1,178 @@
 """The observation of a search."""
 
-from __future__ import annotations
-
+import re
 from collections.abc import Sequence
-from typing import TYPE_CHECKING
+from typing import NamedTuple
 
-from kimisearch._exceptions import ConfigurationError
-from kimisearch._observation.excerpts import CUT, excerpt, excerpts, shares
-from kimisearch._observation.sealing import seal, starts_with_code
-from kimisearch._text import clip, size
+from kimisearch._observation.budget import budget, shares
+from kimisearch._observation.excerpts import LONG_SNIPPET, Excerpts, Source
+from kimisearch._observation.fences import starts_with_code
+from kimisearch._observation.markup import as_text, letters, without_payloads
+from kimisearch._observation.sealing import seal
+from kimisearch._search.result import SearchResult, is_citable
+from kimisearch._text import clip, shortened, size
 
-if TYPE_CHECKING:
-    from kimisearch._models import SearchResponse, SearchResult
+SEPARATOR = "---\n\n"
+NO_RESULTS = "No results were found for this query."
 
-DEFAULT_MAX_TOKENS = 4000
-_SEPARATOR = "---\n\n"
-_NO_RESULTS = "No results were found for this query."
-
-
-def budget(max_tokens: int | None) -> int:
-    """The bytes that `max_tokens` allows."""
-    if max_tokens is None:
-        return 2**62
-    if type(max_tokens) is not int or max_tokens < 1:
-        raise ConfigurationError(f"max_tokens must be a whole number from 1 up, or None, not {max_tokens!r}.")
-    return 4 * max_tokens
+_SNIPPETS_SHARE, _OPENINGS_SHARE = 5, 12  # Snippets get a fifth of the room, and mere openings a twelfth.
+_BRIEF = 120  # Bytes that stand for a page which gets no passage.
+_MARKUP_AT_THE_TOP = 1000  # Characters.
+_LINE_FEEDS = 3  # That the layout may add to a result.
+_LONG_URL, _LONG_URLS_SHARE = 1000, 4  # Such a one may take a quarter of the budget, and no more.
+_BROKEN_LINK = re.compile(r"\]\([^()\s]*+(?: \"[^()]*+)?$")  # Where a snippet ends inside a link's target.
+_PROSE = re.compile(r"\n[^\W\d_][^\n\[|]{50}.*+(?:\n.++)*+")
+_MENUS_AT_THE_TOP = 30_000  # Characters.
+_WORD = re.compile(r"\w")
 
 
-def render_results(response: SearchResponse, max_tokens: int | None) -> tuple[str, list[SearchResult]]:
-    """The observation, and the results that it shows."""
-    room, results = budget(max_tokens), list(response.results)
+class Shown(NamedTuple):
+    """What an observation shows of one result."""
+
+    result: SearchResult
+    summary: str
+    content: str
+
+    @property
+    def text(self) -> str:
+        return "\n\n".join(part for part in (self.summary, self.content) if part.strip())
+
+
+def render_results(
+    query: str, results: Sequence[SearchResult], max_tokens: int | None, note: str = ""
+) -> tuple[str, list[Shown]]:
+    """The observation, and what it shows of each result."""
+    room = budget(max_tokens)
     if not results:
-        return clip(_NO_RESULTS, room), []
-    note = response.note
-    if sum(len(result.snippet) + len(result.content) for result in results) <= room:
-        text = _layout(results, [seal(r.snippet) for r in results], [seal(r.content) for r in results], note)
-        if size(text) <= room:
-            return text, results
-    while size(_layout(results, blank := [""] * len(results), blank, note)) > room:
-        if not results:
-            return clip(note, room), []
-        results.pop()
-        left_out = len(response.results) - len(results)
-        note = f"[{left_out} of {len(response.results)} results left out to fit the token budget.]"
-        note = f"{note} {response.note}".rstrip()
-    room -= size(_layout(results, blank, blank, note))
-    return _layout(results, *_shorten(response.query, results, room), note), results
+        return clip(f"{NO_RESULTS} {note}".rstrip(), room), []
+    longest = max(_LONG_URL, room // _LONG_URLS_SHARE)
+    kept, ending = [r for r in results if is_citable(r.url) and size(r.url) <= longest], note
+    while True:
+        if left_out := len(results) - len(kept):
+            cause = (
+                "for an unusable URL"
+                if not all(is_citable(r.url) for r in results)
+                else "to fit the token budget"
+            )
+            ending = f"[{left_out} of {len(results)} results left out {cause}.] {note}".rstrip()
+        if (heads := size(_layout([Shown(r, "", "") for r in kept], ending))) <= room:
+            break
+        if not kept:
+            return clip(ending, room), []
+        kept.pop()
+    shown = _whole(kept, room)
+    if shown is None or size(text := _layout(shown, ending)) > room:
+        text = _layout(shown := _shorten(query, kept, room - heads), ending)
+    return text, shown
 
 
-def render_documents(response: SearchResponse, max_tokens: int | None) -> list[str]:
-    """One text for each result: the best of its snippet and page, in an even share of the budget."""
-    texts = []
-    for r in response.results:
-        parts = [r.content] if _repeats_opening(r) else [r.snippet, r.content]
-        texts.append("\n\n".join(seal(part) for part in parts if part.strip()) or r.title or r.url)
-    rooms = shares([size(seal(text)) for text in texts], budget(max_tokens))
+def render_documents(query: str, results: Sequence[SearchResult], max_tokens: int | None) -> list[str]:
+    """One text for each result. The passages are chosen across all the pages, as for an observation."""
+    room = budget(max_tokens)
+    results = [_as_document(result) for result in results]
+    shown = _whole(results, room)
+    if shown is None or sum(size(one.text) for one in shown) > room:
+        shown = _shorten(query, results, room)
+    return [one.text for one in shown]
+
+
+def _as_document(result: SearchResult) -> SearchResult:
+    if not (result.snippet.strip() or result.content.strip()):
+        return result.model_copy(update={"snippet": result.title or result.url})
+    return (
+        result.model_copy(update={"snippet": ""}) if _is_opening(result.snippet, result.content) else result
+    )
+
+
+def _layout(shown: Sequence[Shown], ending: str) -> str:
+    entries = []
+    for result, summary, content in shown:
+        if starts_with_code(summary):
+            summary = "\n" + summary
+        entry = f"Title: {result.title}\nDate: {result.date}\nURL: {result.url}\nSummary: {summary}\n\n"
+        entries.append(f"{entry}{content}\n\n" if content else entry)
+    return SEPARATOR.join(entries) + ending
+
+
+def _whole(results: Sequence[SearchResult], room: int) -> list[Shown] | None:
+    """The results uncut, or None if it is plain that they do not fit."""
+    contents = [without_payloads(result.content) for result in results]
+    if sum(map(len, contents)) > room:
+        return None
+    shown = []
+    for result, content in zip(results, contents, strict=True):
+        snippet = without_payloads(result.snippet)
+        if len(snippet) > LONG_SNIPPET and _repeats(snippet, content):
+            snippet, content = (snippet, "") if _repeats(content, snippet) else ("", content)
+        shown.append(Shown(result, seal(snippet), seal(content)))
+    return shown
+
+
+def _shorten(query: str, results: Sequence[SearchResult], room: int) -> list[Shown]:
+    """The results in at most `room` bytes beside their heads."""
+    room = max(room - _LINE_FEEDS * len(results), 0)
+    each = room // len(results)
+    snippets, contents = zip(
+        *(_said_once(result, each // _OPENINGS_SHARE) for result in results), strict=True
+    )
+    snippets_room = max(room // _SNIPPETS_SHARE, room - sum(map(size, contents)))
+    rooms = shares([size(seal(snippet)) for snippet in snippets], snippets_room)
+    summaries = [_summary(query, snippet, share) for snippet, share in zip(snippets, rooms, strict=True)]
+    room -= sum(map(size, summaries))
+    if sum(map(len, contents)) <= room and sum(map(size, whole := list(map(seal, contents)))) <= room:
+        return list(map(Shown, results, summaries, whole))
+
+    brief_room = min(_BRIEF, room // len(results) // 2)
+    briefs = [
+        "" if summary else _brief(_first_prose(content) or result.snippet or content, brief_room)
+        for result, summary, content in zip(results, summaries, contents, strict=True)
+    ]
+    sources = [
+        Source(content, result.title, summary, size(brief))
+        for result, content, summary, brief in zip(results, contents, summaries, briefs, strict=True)
+    ]
+    passages = Excerpts(query, sources, room).texts()
     return [
-        excerpt(response.query, text, room, title=result.title)
-        for result, text, room in zip(response.results, texts, rooms, strict=True)
+        Shown(result, summary if content else summary or brief, content)
+        for result, summary, brief, content in zip(results, summaries, briefs, passages, strict=True)
     ]
 
 
-def _layout(results: Sequence[SearchResult], snippets: list[str], contents: list[str], note: str) -> str:
-    entries = []
-    for result, snippet, content in zip(results, snippets, contents, strict=True):
-        if starts_with_code(snippet):
-            snippet = "\n" + snippet
-        entry = f"Title: {result.title}\nDate: {result.date}\nURL: {result.url}\nSummary: {snippet}\n\n"
-        entries.append(f"{entry}{content}\n\n" if content else entry)
-    return _SEPARATOR.join(entries) + note
+def _said_once(result: SearchResult, longest_opening: int) -> tuple[str, str]:
+    """The snippet and the content, less the one that only repeats the other."""
+    snippet, content = without_payloads(result.snippet), without_payloads(result.content)
+    if len(content) < 2 * len(snippet) and _repeats(content, snippet):
+        return snippet, ""
+    is_costly = len(snippet) > LONG_SNIPPET or size(snippet) > longest_opening
+    return ("" if is_costly and _is_opening(snippet, content) else snippet), content
 
 
-def _shorten(query: str, results: list[SearchResult], room: int) -> tuple[list[str], list[str]]:
-    """Snippets and contents that take at most `room` bytes in the layout."""
-    contents = [result.content for result in results]
-    room = max(room - len(results) - 2 * sum(map(bool, contents)), 0)  # Line feeds that the layout may add.
-    # Snippets get a fifth of the room, and whatever the pages cannot use.
-    sizes = [size(seal(result.snippet)) for result in results]
-    snippets = []
-    for result, need, share in zip(
-        results, sizes, shares(sizes, max(room // 5, room - sum(map(size, contents)))), strict=True
-    ):
-        if size(CUT) <= share < need and _repeats_opening(result):
-            snippets.append(CUT)
-        else:
-            snippets.append(excerpt(query, result.snippet, share, title=result.title))
-    room -= sum(map(size, snippets))
-    if sum(map(len, contents)) <= room and sum(map(size, whole := list(map(seal, contents)))) <= room:
-        return snippets, whole
-    titles = [result.title for result in results]
-    return snippets, excerpts(query, contents, room, titles=titles, shown="\n".join(snippets))
+def _summary(query: str, snippet: str, room: int) -> str:
+    if size(whole := seal(snippet)) <= room:
+        return whole
+    (passages,) = Excerpts(query, [Source(snippet)], room).texts()
+    return passages if _WORD.search(passages) else _brief(snippet, room)
 
 
-def _repeats_opening(result: SearchResult) -> bool:
-    opening = result.content[: 2 * len(result.snippet)]
-    return " ".join(opening.split()).startswith(" ".join(result.snippet.split()))
+def _brief(text: str, room: int) -> str:
+    """The first words of a text, on one line."""
+    words = " ".join(_BROKEN_LINK.sub("]", as_text(text[: 8 * room])).split()).lstrip("#`~|>-* ")
+    brief = seal(shortened(words, room))
+    return brief if size(brief) <= room and _WORD.search(brief) else ""
+
+
+def _first_prose(content: str) -> str:
+    """The page from its first line of running text, past any menus."""
+    found = _PROSE.search("\n" + content[:_MENUS_AT_THE_TOP])
+    return found[0] if found else ""
+
+
+def _is_opening(snippet: str, content: str) -> bool:
+    return _repeats(snippet, content[: 4 * len(snippet) + _MARKUP_AT_THE_TOP])
+
+
+def _repeats(part: str, whole: str) -> bool:
+    """Whether the whole says all that the part does, whatever their markup."""
+    part = part.rstrip().removesuffix("Read more")
+    said, unlinked = letters(part), letters(_BROKEN_LINK.sub("", as_text(part)))
+    return bool(unlinked) and (said in letters(whole) or unlinked in letters(as_text(whole)))

@@ -7,8 +7,12 @@ from itertools import accumulate, repeat
 
 # Time grows with terms times passages. Past this many, more terms add little.
 _MAX_TERMS = 64
-# Five letters stand in for a stem: "signed", "signing" and "signature" need no dictionary.
+# A word matches any that starts with its stem: the word less an English ending, and at most this long.
+# So "signed" finds "signing", and "столица" finds "столицей", with no dictionary for either language.
 _STEM = 5
+_LONE_HAN = 0.4  # What a single Han character weighs beside a word or a pair.
+_ENDING = re.compile(r"(?<=...)(?:(?<=(.))\1)?(?:ing|ed)$|(?<=...)(?:ies|y|(?<!s)s)$|(?<=....)es?$")
+_FOLDED_AT_ONCE = 400  # Characters. Normalising a run of accents takes quadratic time.
 
 # Thai, Lao, Myanmar, Khmer, kana, Han and Hangul, where spaces do not mark off bare words.
 _UNSPACED = (
@@ -20,7 +24,9 @@ _WORD = re.compile(rf"([{_UNSPACED}]+)|((?:[^\W_{_UNSPACED}]|[{_INDIC}])+)")
 _HAN = re.compile("[\u3400-\u9fff]")
 _ACCENTS = re.compile("[\u0300-\u036f\u0591-\u05c7\u0640\u064b-\u065f\u0670]")
 _ARABIC_ARTICLE = re.compile("^[وفبك]?ال(?=...)")
-_ASCII_WORDS = bytes(byte if chr(byte).isalnum() or not byte else 32 for byte in range(256)).lower()
+# These two turn UTF-8 into ASCII words in lower case: Latin accents vanish, and all else becomes a space.
+_ASCII_WORDS = bytes(b if b < 128 and (chr(b).isalnum() or not b) else 32 for b in range(256)).lower()
+_ACCENT_BYTES = bytes([*range(0x80, 0xC0), 0xCC, 0xCD])
 
 # Common words weigh little anyway, but skipping them saves time. Question words are rare in pages,
 # so they would weigh a lot and mean nothing.
@@ -31,8 +37,16 @@ _STOP_WORDS = re.compile(
 _QUESTION_WORDS = re.compile("[为為]?[什甚][么麼]|怎[么麼][样樣]?|如何|多少|哪一?[个個些里裡]?|[谁誰吗嗎]")
 
 
+def _decomposed(text: str) -> str:
+    """The text with each accent apart from its letter."""
+    if len(text) <= _FOLDED_AT_ONCE:
+        return unicodedata.normalize("NFKD", text)
+    slices = (text[i : i + _FOLDED_AT_ONCE] for i in range(0, len(text), _FOLDED_AT_ONCE))
+    return "".join([unicodedata.normalize("NFKD", one) for one in slices])
+
+
 def _fold(text: str) -> str:
-    return _ACCENTS.sub("", unicodedata.normalize("NFKD", text)).casefold()
+    return _ACCENTS.sub("", _decomposed(text)).casefold()
 
 
 def words(text: str) -> Iterator[str]:
@@ -50,11 +64,28 @@ def query_words(query: str) -> list[str]:
     return ([word for word in found if not _STOP_WORDS.fullmatch(word)] or found)[:_MAX_TERMS]
 
 
-def terms(query: str) -> list[str]:
-    """The strings to look for. A space in one stands for the edge of a word."""
-    found = [_term(word) for word in query_words(query)]
-    # One Han character is often a word, and survives a rewording that breaks the pair.
-    return list(dict.fromkeys([*found, *_HAN.findall("".join(found))]))[:_MAX_TERMS]
+def word_count(text: str) -> int:
+    return sum(len(run) or not word.isdigit() for run, word in _WORD.findall(text))
+
+
+class Query:
+    def __init__(self, text: str) -> None:
+        self.text = text
+        self._words = query_words(text)
+        stems = [_term(word) for word in self._words]
+        # One Han character is often a word, and survives a rewording that breaks the pair.
+        self.terms = list(dict.fromkeys([*stems, *_HAN.findall("".join(stems))]))[:_MAX_TERMS]
+        """The strings to look for. A space in one stands for the edge of a word."""
+        self.weights = [1 if term in stems else _LONE_HAN for term in self.terms]
+
+    def exact_shares(self, passages: list[str]) -> list[float]:
+        """For each passage, the part of the query's words that it holds in the same form."""
+        shares = [0.0] * len(passages)
+        forms = [f" {word} " if word.isascii() else _fold(word) for word in self._words]
+        for places in occurrences(forms, passages):
+            for i in set(places):
+                shares[i] += 1 / len(forms)
+        return shares
 
 
 def _term(word: str) -> str:
@@ -64,18 +95,19 @@ def _term(word: str) -> str:
         return f" {word} "
     if not word.isalpha():  # An identifier such as "sha256" is not inflected.
         return f" {word}"
-    return f" {word[:_STEM]}" if len(word) < 4 else f" {word.removesuffix('s')[:_STEM]}"
+    return f" {_ENDING.sub('', word)[:_STEM]}"
 
 
 def occurrences(wanted: list[str], passages: list[str]) -> list[list[int]]:
-    """For each term, the indexes of the passages that hold it.
+    """For each term, the index of the passage that holds each occurrence.
 
     Looking for a few substrings is several times faster than splitting every passage into words.
     """
-    folded = " \0 ".join([passage if passage.isascii() else _fold(passage) for passage in passages])
-    spaced = f" {folded} ".encode("ascii", "replace").translate(_ASCII_WORDS).decode()
+    joined = " \0 ".join(["", *(text if text.isascii() else _decomposed(text) for text in passages), ""])[2:]
+    spaced = joined.replace("ß", "ss").encode().translate(_ASCII_WORDS, _ACCENT_BYTES).decode()
+    folded = "" if all(term.isascii() for term in wanted) else _ACCENTS.sub("", joined).casefold()
     found = []
     for term in wanted:  # The separators before an occurrence add up to the index of its passage.
         before = (spaced if term.isascii() else folded).split(term)[:-1]
-        found.append(list(dict.fromkeys(accumulate(map(str.count, before, repeat("\0"))))))
+        found.append(list(accumulate(map(str.count, before, repeat("\0")))))
     return found

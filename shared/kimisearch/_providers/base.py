@@ -4,7 +4,6 @@ from abc import ABC, abstractmethod
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Any, NamedTuple
 
-from kimisearch._arguments import Search
 from kimisearch._exceptions import (
     AuthenticationError,
     ConfigurationError,
@@ -14,7 +13,9 @@ from kimisearch._exceptions import (
     RateLimitError,
     ServiceError,
 )
-from kimisearch._models import Page, SearchResult
+from kimisearch._models import Page
+from kimisearch._search.arguments import Search
+from kimisearch._search.result import SearchResult
 from kimisearch._wire import Limit, Reply, Request
 
 Row = Mapping[str, Any] | SearchResult

@@ -6,9 +6,9 @@ from datetime import date, timedelta
 from html import unescape
 from typing import Any
 
-from kimisearch._arguments import Search
 from kimisearch._exceptions import AuthenticationError, InvalidRequestError, QuotaExceededError
 from kimisearch._providers.base import Provider, Row, Rule, day, paragraphs, rows
+from kimisearch._search.arguments import Search
 from kimisearch._wire import Limit, Reply, Request
 
 

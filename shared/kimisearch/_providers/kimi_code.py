@@ -4,7 +4,6 @@ import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
-from kimisearch._arguments import MAX_LIMIT, Search
 from kimisearch._exceptions import (
     AuthenticationError,
     InvalidRequestError,
@@ -15,6 +14,7 @@ from kimisearch._exceptions import (
 )
 from kimisearch._models import Page
 from kimisearch._providers.base import REFUSED_QUERY, Provider, Row, Rule, rows
+from kimisearch._search.arguments import MAX_LIMIT, Search
 from kimisearch._wire import Limit, Reply, Request
 
 KEY_PREFIX = "sk-kimi-"

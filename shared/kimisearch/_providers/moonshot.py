@@ -3,10 +3,10 @@
 from dataclasses import dataclass, replace
 from typing import Any
 
-from kimisearch._arguments import Search
 from kimisearch._exceptions import AuthenticationError, InvalidRequestError, QuotaExceededError
 from kimisearch._models import Page
 from kimisearch._providers.base import REFUSED_QUERY, Provider, Row, Rule, paragraphs, rows
+from kimisearch._search.arguments import Search
 from kimisearch._wire import Limit, Reply, Request
 
 _MAX_SITES = 5  # search_pro takes no more. A longer list is enforced by the client alone.

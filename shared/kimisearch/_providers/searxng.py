@@ -3,9 +3,9 @@
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
 
-from kimisearch._arguments import MAX_LIMIT, Search
 from kimisearch._exceptions import ConfigurationError, ServiceError
 from kimisearch._providers.base import Provider, Row, Rule, day, rows
+from kimisearch._search.arguments import MAX_LIMIT, Search
 from kimisearch._wire import Reply, Request
 
 

@@ -9,11 +9,12 @@ from pydoc_data.topics import topics
 from urllib.parse import urlsplit
 
 from kimisearch._exceptions import ConfigurationError
-from kimisearch._models import SearchResult
-from kimisearch._observation.excerpts import CUT, excerpt
 from kimisearch._observation.terms import query_words, words
+from kimisearch._search.result import SearchResult
+from kimisearch._text import shortened
 
 _SNIPPET_SIZE = 300
+_PARAGRAPH_BREAK = re.compile(r"\n\s*\n")
 
 
 class Index:
@@ -48,8 +49,24 @@ class Index:
 
 def as_row(page: SearchResult, query: str) -> dict[str, str]:
     """The page as a search engine lists it, with a snippet that fits the query unless it has its own."""
-    snippet = page.snippet or " ".join(excerpt(query, page.content, _SNIPPET_SIZE).replace(CUT, "…").split())
+    snippet = page.snippet or shortened(
+        " ".join("".join(best_paragraphs(page, query, 1)).split()), _SNIPPET_SIZE
+    )
     return page.model_dump() | {"snippet": snippet, "site_name": page.site_name or urlsplit(page.url).netloc}
+
+
+def best_paragraphs(page: SearchResult, query: str, count: int) -> list[str]:
+    """The paragraphs with most of the query's words. The product's own ranking plays no part in this."""
+    wanted = set(query_words(query))
+    paragraphs = sorted(_paragraphs(page.content), key=lambda one: -len(wanted & one[1]))
+    return [text for text, _ in paragraphs[:count]]
+
+
+@lru_cache(maxsize=256)
+def _paragraphs(content: str) -> list[tuple[str, set[str]]]:
+    """Each paragraph with its words, and headings last."""
+    texts = sorted(filter(str.strip, _PARAGRAPH_BREAK.split(content)), key=lambda text: text.startswith("#"))
+    return [(text, set(words(text))) for text in texts]
 
 
 @lru_cache(maxsize=256)

@@ -7,14 +7,13 @@ from typing import Annotated, Any, Literal
 from pydantic import BaseModel, Field
 
 from kimisearch._exceptions import ConfigurationError
-from kimisearch._filters import SearchFilters
-from kimisearch._observation.excerpts import CUT, excerpt
-from kimisearch.testing._index import Index, as_row
+from kimisearch._search.filters import SearchFilters
+from kimisearch.testing._index import Index, as_row, best_paragraphs
 from kimisearch.testing._server import Answer, RecordedRequest
 
 BASES = {"moonshot": "/v1", "kimi-code": "/coding/v1"}
 _KIMI_CODE_RESULTS = 20
-_CHUNKS_SIZE = 2000
+_CHUNKS = 5
 
 
 def error(status: int, kind: str, message: str, **headers: str) -> Answer:
@@ -67,10 +66,12 @@ def _search_pro(index: Index, body: object) -> Answer:
     query, window = asked.text_query, asked.time_window
     filters = SearchFilters(sites=asked.sites, after=window.get("start"), before=window.get("end"))
     pages = [page for page in index.search(query) if filters.allows(page)]
-    rows: list[dict[str, Any]] = [as_row(page, query) for page in pages[: asked.limit]]
-    for row in rows:
-        texts = filter(None, map(str.strip, excerpt(query, row.pop("content"), _CHUNKS_SIZE).split(CUT)))
-        row["chunks"] = [{"text": text, "score": 1 / place} for place, text in enumerate(texts, 1)]
+    rows = []
+    for page in pages[: asked.limit]:
+        texts = best_paragraphs(page, query, _CHUNKS)
+        row: dict[str, Any] = as_row(page, query)
+        del row["content"]
+        rows.append(row | {"chunks": [{"text": text, "score": 1 / n} for n, text in enumerate(texts, 1)]})
     return Answer(200, {"search_results": rows})
 
 

@@ -48,3 +48,36 @@ def test_a_blank_page_says_so():
 def test_prose_after_a_split_code_block_in_a_list_is_not_code():
     text = "1.  Run:\n\n    ```py\n" + "    x = 1\n" * 100 + f"    ```\n\n{filler(60)}"
     assert "```" not in parts(Page(url="https://e.org", markdown=text), 200)[-1]
+
+
+def test_a_query_that_matches_nothing_says_so_and_shows_a_short_outline():
+    markdown = "\n\n".join(f"## Chapter {i}\n\n{filler(90, 100 * i)}" for i in range(5))
+    text = Page(url="https://e.org", markdown=markdown).to_markdown(query="zebra")
+    assert (
+        "URL: https://e.org\n[Nothing on this page matches the query.]\n\n## Chapter 0\n\nSentence number 0"
+        in text
+    )
+    assert "## Chapter 4" in text
+    assert len(text) < 1400
+
+
+def test_a_matching_passage_keeps_its_links():
+    names = [*(f"module{i}" for i in range(900)), "tomllib", "last"]
+    index = "\n".join(f'* [`{name}` — A parser]({name}.html "Read it")' for name in names)
+    text = Page(url="https://e.org/lib/", markdown=f"Try tomllib.\n\n{index}").to_markdown(query="tomllib")
+    assert "* [`tomllib` — A parser](https://e.org/lib/tomllib.html)\n" in text
+    assert len(text) < 400
+
+
+@pytest.mark.parametrize("unit", ["# Zebra\n", "| zebra |\n", "Zebra. "])
+def test_a_page_past_the_limit_is_cut_there_with_a_note(unit, monkeypatch):
+    for module in ("excerpts", "pages"):
+        monkeypatch.setattr(f"kimisearch._observation.{module}.MAX_CHARACTERS", 9000)
+    page = Page(url="https://e.org", markdown=unit * 2000 + "Okapi.")
+    for text in (
+        page.to_markdown(500, query="zebra okapi"),
+        page.to_markdown(500, query="okapi"),
+        parts(page, 500)[-1],
+    ):
+        assert text.endswith("[The page is too long to be read past this point.]")
+        assert "Okapi" not in text

@@ -86,14 +86,6 @@ def test_with_no_term_in_common_every_page_shows_its_opening():
     assert all(f"Summary: \n\nSentence number {1000 * i} " in text for i in range(3))
 
 
-def test_a_short_top_page_keeps_its_opening_among_many_matches():
-    lead = "Voters chose Ada Okoye on Sunday, after a count that ran through the night."
-    rest = [
-        filler(80, 100 * i, "Commentator {} says that the election result was an upset.") for i in range(4)
-    ]
-    assert lead in response("who won the city election", f"{lead}\n\n{filler(20)}", *rest).to_markdown(500)
-
-
 def test_a_wrapped_sentence_stays_whole():
     sentence = 'Dr. J. Smith of the U.S. Navy paid 3.5 dollars for\n   the zebra, e.g. at\n   "Acme" stores.'
     assert sentence in shown("zebra", sentence, 75)

@@ -7,13 +7,13 @@ from urllib.parse import urlsplit
 from pydantic import TypeAdapter
 
 from kimisearch._exceptions import ConfigurationError, InvalidRequestError
-from kimisearch._filters import SearchFilters
+from kimisearch._search.filters import SearchFilters
+from kimisearch._search.result import MAX_URL
 from kimisearch._text import clean
 
 DEFAULT_LIMIT = 5
 MAX_LIMIT = 20
 MAX_QUERY = 2000
-MAX_URL = 8000
 
 _NO_FILTERS = SearchFilters()
 _INTEGER = TypeAdapter(int)

@@ -8,7 +8,7 @@ from datetime import date, datetime
 from urllib.parse import urlsplit
 
 from kimisearch._exceptions import ConfigurationError
-from kimisearch._models import SearchResult
+from kimisearch._search.result import SearchResult
 
 _HOST = re.compile(r"[\w-]+(\.[\w-]+)*", re.ASCII)
 _YEAR_FIRST = re.compile(r"(\d{4})[-/.年](\d\d?)[-/.月](\d\d?)")

@@ -1,0 +1,135 @@
+"""Whether excerpts are true to their pages, as judged by markdown-it-py and not by our own parser.
+
+    python benchmarks/faithfulness.py DATA_DIR [--show]
+
+A sentence or a code block is judged when the excerpt shows a part of it that the page has only once.
+"""
+
+import re
+import sys
+from collections import Counter
+from collections.abc import Iterator
+from functools import cache
+from pathlib import Path
+from typing import NamedTuple
+
+from data import data_sets
+from markdown_it import MarkdownIt
+from markdown_it.tree import SyntaxTreeNode as Node
+from mdit_py_plugins.deflist import deflist_plugin
+
+PARSER = MarkdownIt().enable("table").use(deflist_plugin)
+SENTENCE_END = re.compile(r"(?<=[.!?])\s+|(?<=[.!?][)\"”])\s+|(?<=[。！？])")
+LABEL = re.compile(r".{0,79}(?:[^.!,;:。：)\"”]|\w\)|\.\.\.)")  # A short line that is no sentence.
+NOT_LETTERS = re.compile(r"[\W_]+")
+PROBE = 30  # Letters that identify a sentence or a line, and that are asked of its context.
+SHORT_CODE = 400
+INTRODUCED = ("bullet_list", "ordered_list", "fence", "code_block", "table")
+
+
+class Unit(NamedTuple):
+    kind: str
+    text: str
+    probes: list[str]
+    context: tuple[tuple[str, str], ...]
+
+
+def letters(text: str) -> str:
+    return NOT_LETTERS.sub("", text)
+
+
+def text_of(node: Node) -> str:
+    if node.type in ("text", "code_inline"):
+        return node.content
+    return " " if node.type.endswith("break") else "".join(map(text_of, node.children))
+
+
+def units(parent: Node, context: tuple, title: str) -> Iterator[Unit]:
+    headings: dict[int, tuple] = {}
+    label: tuple = ()
+    for node in parent.children:
+        before, text = node.previous_sibling, text_of(node) if node.type in ("heading", "paragraph") else ""
+        if node.type == "heading":
+            level, label = int(node.tag[1]), ()
+            headings = {outer: one for outer, one in headings.items() if outer < level}
+            if level > 1 or letters(text).lower() not in letters(title).lower():
+                headings[level] = ("heading", letters(text)[:PROBE])
+            continue
+        if node.type == "paragraph" and LABEL.fullmatch(text.strip()) and parent.type != "list_item":
+            label = (("label", letters(text)[:PROBE]),)
+            continue
+        here = (*context, *headings.values(), *label)
+        if node.type in INTRODUCED and before and before.type == "paragraph":
+            here += (("introduction", letters(SENTENCE_END.split(text_of(before).strip())[-1])[-PROBE:]),)
+        if node.type == "dd":
+            while before.type != "dt":
+                before = before.previous_sibling
+            here += (("term", letters(text_of(before))[:PROBE]),)
+        if parent.type == "list_item" and before and parent.children[0].type == "paragraph":
+            here += (("item", letters(SENTENCE_END.split(text_of(parent.children[0]))[0])[:PROBE]),)
+        if node.type == "tbody":
+            here += (("header", letters(text_of(before))[:PROBE]),)
+        if node.type == "dl":
+            label, here = (), (*context, *headings.values())
+        if node.type in ("fence", "code_block"):
+            kind = "short code" if len(node.content.encode()) <= SHORT_CODE else "code"
+            yield Unit(kind, letters(node.content), list(map(letters, node.content.splitlines())), here)
+        elif node.type in ("paragraph", "tr"):
+            for sentence in map(letters, SENTENCE_END.split(text) if text else [text_of(node)]):
+                yield Unit("sentence", sentence, [sentence[:PROBE], sentence[-PROBE:]], here)
+        else:
+            yield from units(node, here, title)
+
+
+@cache
+def judged_units(content: str, title: str) -> list[Unit]:
+    """The units of a page, with only those probes that it holds once."""
+    whole = as_read(content)
+    seen = Counter(whole[i : i + PROBE] for i in range(len(whole)))
+    return [
+        unit._replace(probes=[p[:PROBE] for p in unit.probes if len(p) >= PROBE and seen[p[:PROBE]] == 1])
+        for unit in units(Node(PARSER.parse(content)), (), title)
+    ]
+
+
+def as_read(markdown: str) -> str:
+    blocks = Node(PARSER.parse(markdown)).walk()
+    kinds = ("inline", "fence", "code_block")
+    return letters("".join(text_of(n) if n.children else n.content for n in blocks if n.type in kinds))
+
+
+def judge(content: str, title: str, excerpt: str, counts: Counter) -> None:
+    shown, as_written = as_read(excerpt), letters(excerpt)
+    for unit in judged_units(content, title):
+        if (at := max(map(shown.find, unit.probes), default=-1)) < 0:
+            continue
+        is_whole = unit.text in shown or unit.text in as_written
+        missing = [
+            one for one in unit.context if one[1] not in shown[: at + PROBE] and one[1] not in as_written
+        ]
+        counts.update({unit.kind: 1, f"{unit.kind} cut": not is_whole, f"{unit.kind} bare": bool(missing)})
+        if "--show" in sys.argv and (missing or (not is_whole and unit.kind != "code")):
+            print(f"{title}: {unit.kind} {unit.text[:90]!r} lacks {missing or 'a part'}")
+
+
+def main() -> None:
+    print(
+        "| Set | Budget | Sentences | Without context | Cut | Short code blocks | Cut |\n" + "|---" * 7 + "|"
+    )
+    for name, cases in data_sets(Path(sys.argv[1]), "dev-docs-*").items():
+        for budget in (1000, 4000):
+            counts: Counter[str] = Counter()
+            for case in cases:
+                entries = re.split(
+                    r"(?m)^Title: .*\nDate: .*\nURL: .*\nSummary: ", case.response.to_markdown(budget)
+                )
+                for result, entry in zip(case.response.results, entries[1:], strict=True):
+                    excerpt = entry.removeprefix(result.snippet).partition("\n\n")[2]
+                    judge(result.content, result.title, excerpt.removesuffix("---\n\n"), counts)
+            bare, cut = (counts[f"sentence {fault}"] / counts["sentence"] for fault in ("bare", "cut"))
+            code = f"{counts['short code']} | {counts['short code cut']}"
+            print(f"| {name} | {budget} | {counts['sentence']:,} | {bare:.2%} | {cut:.2%} | {code} |")
+
+
+if __name__ == "__main__":
+    main()

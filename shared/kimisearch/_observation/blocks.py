@@ -1,0 +1,164 @@
+"""The patterns that divide a page into blocks, and that tell what a short line is.
+
+They are lenient where CommonMark is strict, because pages come from many converters. Repeats are bounded
+or possessive, so that no page takes more than linear time.
+"""
+
+import re
+from functools import lru_cache
+from typing import NamedTuple
+
+from kimisearch._observation.fences import FENCED, MARGIN, indentation
+from kimisearch._observation.scopes import ASIDE, COLON
+from kimisearch._observation.sentences import AFTER_ABBREVIATION, CLOSERS, OTHER_ENDS
+from kimisearch._text import size
+
+GAP = "\n\n\x02"
+"""A block that stands for text that was not read. Clean text never holds it."""
+
+_INDENT = r"[ \t>]*+"
+_LINE_END = r"[ \t]*+(?![^\n])"
+_TABLE_RULE = rf"(?=[ |:]*+-)[ :-]*+\|[ |:-]*+{_LINE_END}"  # |---|:-:|
+UNDERLINE = rf"(?:={{3,}}+|-{{3,}}+){_LINE_END}"
+_BULLET = r"(?:[•·▪◦●–—][ \t]|[•●]|[0-9]{1,2}[、）]|[(（][0-9a-z]{1,2}[)）])"  # Those that Markdown lacks.
+_BLOCK_START = rf"(?:[-*+:][ \t]|{_BULLET}|\#{{1,6}}[ ]|```|~~~|\||{UNDERLINE}|{_TABLE_RULE}|(?![^\n]))"
+_NUMBER = r"[0-9]{1,3}[.)][ \t]"
+# A line break is a wrap unless a block starts after it, or a sentence or an introduction ends before it.
+# Under an item, an unindented "Avoid these:" starts anew.
+# After a word, "10. " in a plain paragraph is the end of a sentence and not a list.
+_WRAP = rf"""
+    (?:(?<![.!?:：{OTHER_ENDS}])\n|(?<=\.)(?:{AFTER_ABBREVIATION}|(?<=etc\.)(?=\n{_INDENT}[a-z]))\n)
+    (?!{_INDENT}{_BLOCK_START})
+    (?(margin)(?!{_INDENT}{_NUMBER}|[A-Z].*+(?<=:))|(?:(?<=[a-z]\n)(?!1\.)|(?!{_INDENT}{_NUMBER})))"""
+
+BLOCK = re.compile(
+    rf"""(?P<gap>(?:\n{_INDENT}(?=\n))++)?\n{MARGIN}
+    (?: {FENCED}
+      | (?P<hashes>\#{{1,6}})[ ].*+
+      | (?P<table>\|.*+(?:\n{_INDENT}(?:\||{_TABLE_RULE}).*+)*+)
+      | (?P<skipped>\x02)
+      | (?P<thematic_break>{UNDERLINE})
+      | (?P<bullet>{_BULLET}|:[ \t])?+(?P<paragraph>.*+(?:{_WRAP}.*+)*+)
+        (?: \n{_INDENT}(?P<underline>{UNDERLINE})
+          | (?P<rows>\n{_INDENT}{_TABLE_RULE}(?:\n[^|\n]*+\|.*+)*+)
+          | (?=(?P<definition>\n\n?{_INDENT}:[ \t]))
+        )?
+    )""",
+    re.VERBOSE,
+)
+TABLE_RULE = re.compile(rf"\n{_INDENT}{_TABLE_RULE}")
+CODE_INDENT = 4
+
+_FLAT_LINE_LENGTH = 1000  # Characters a line, on average: far more than paragraphs have.
+_FLAT_CODE = re.compile(r" ```([^`\n]++)``` ?")
+_ITEM = r"(?:[-*+•]|[0-9]{1,2}[.)])[ ](?=\S)"
+NAME_THEN_TEXT = (  # An option or a setting that runs into its description.
+    r"[`*]*+(?:--?[a-z]|[a-z]++\\?[_.]\w)[\w.\\=-]*+[`*]*+(?:[ ]?\([^()]{0,80}\))?[ ](?:[A-Z][a-z]|:[ ])"
+)
+_SURE_END = re.compile(r"\.(?<=[a-z]{4}\.) (?=[A-Z])|。(?=\w)")
+_LOST_HEADING = re.compile(r" (?=#{2,6} \S)")  # text ## Heading
+_LOST_BREAK = re.compile(  # It starts at a mark, which is much faster to find than a space.
+    rf"""([.!?。:：|])[ ]
+        (?: (?<!\|[ ])(?={_ITEM}|\|[ ])                  # these: - Grapes.     in yen: | first cell
+          | (?<=\|[ ])(?=\|[ ]?[^ |])                    # last cell | | first cell
+          | (?<=[.!?。][ ])
+            (?= \#[ ][A-Z]                               # text. # Heading
+              | {NAME_THEN_TEXT}                        # text. work_mem (integer) Sets
+              | [A-Z][^.!?:]{{8,200}}+:[ ](?:{_ITEM}|\|[ ])   # text. Avoid these: - Grapes.
+            )
+        )""",
+    re.VERBOSE,
+)
+_RUN_IN_NAME = re.compile(NAME_THEN_TEXT)
+
+_SENTENCE_ENDS = tuple(".!,;，；、" + OTHER_ENDS.replace("？", ""))
+COLONS = (":", "：")
+_LONGEST_LABEL, _LONGEST_MARKED_LABEL, _LONGEST_RUN_IN_LABEL = 100, 240, 48  # Bytes.
+_WORDS_IN_A_WRAPPED_LABEL = 8
+_ASIDE = re.compile(
+    r"(?i)[\W_]*+(?:notes?|tip|warning|caution|important|examples?|see also|parameters|returns"
+    r"|注意|示例)[\W_]*+"
+)
+_NAME = re.compile(r"^[*_]*+[`\\-]|\w[_.(=]\w|\d\.\d|\(\)|\\_")  # --all, work_mem, os.path, 2.1
+_OPEN_ENDED = re.compile(
+    r"(?:,|\b(?:a|an|the|of|to|in|on|by|for|and|or|is|are|as|with|from|that|see))$", re.I
+)
+
+
+class Margin(NamedTuple):
+    depth: int
+    """The column that decides what the block is inside."""
+    width: int
+    """The column at which its text starts."""
+    indent: str
+    is_item: bool
+
+
+@lru_cache(maxsize=1024)
+def read_margin(margin: str) -> Margin:
+    columns, indent = margin.expandtabs(CODE_INDENT), indentation(margin)
+    markers = columns.replace(">", " ").split()
+    if not markers:
+        return Margin(len(columns), len(columns), indent, False)
+    is_item = markers[-1] != ":"  # A definition lies inside its term.
+    return Margin(columns.rindex(markers[-1]) + (not is_item), len(columns), indent, is_item)
+
+
+@lru_cache(maxsize=64)
+def indented_lines(width: int) -> re.Pattern[str]:
+    """A run of lines that are indented by at least `width` columns, with the blank lines among them."""
+    return re.compile(rf"(?:(?:\n[ \t]*+(?=\n))*+\n(?:[ ]{{{width}}}|[ ]*+\t).*+)++")
+
+
+def is_flat(lines: str) -> bool:
+    """Whether a page has lost its line breaks."""
+    return len(lines) > _FLAT_LINE_LENGTH * lines.count("\n")
+
+
+def restore_breaks(lines: str) -> str:
+    """Put the headings, items and rows of flattened text on lines of their own again."""
+    parts = _FLAT_CODE.split(lines)
+    parts[::2] = [_restored(prose) for prose in parts[::2]]
+    parts[1::2] = [f"\n```\n{code.strip()}\n```\n" for code in parts[1::2]]
+    return "".join(parts)
+
+
+def _restored(prose: str) -> str:
+    """It also ends a line at a sentence now and then, which gives the skim places to skip to."""
+    lines = []
+    for line in _LOST_BREAK.sub("\\1\n", _LOST_HEADING.sub("\n", prose)).split("\n"):
+        start = 0
+        while not line.startswith("|") and (end := _SURE_END.search(line, start + _FLAT_LINE_LENGTH)):
+            lines.append(line[start : end.start() + 1])
+            start = end.end()
+        lines.append(line[start:])
+    return "\n".join(lines)
+
+
+def label_style(line: str) -> str | None:
+    """For a paragraph that is a label, how it is written. A label ends the last one of its style."""
+    marked = line.startswith(("**", "__", "`"))
+    if size(line) > (_LONGEST_MARKED_LABEL if marked else _LONGEST_LABEL):
+        return None
+    if "\n" in line and len(line.split()) > _WORDS_IN_A_WRAPPED_LABEL and not marked:
+        return None
+    bare = line.rstrip(CLOSERS)
+    is_bold = marked and line.endswith(line[:2])
+    if bare.endswith(_SENTENCE_ENDS) and not bare.endswith("..") and not is_bold:
+        return None
+    if _ASIDE.fullmatch(line):
+        return ASIDE
+    if bare.endswith(COLONS) and not marked:
+        return COLON
+    return ("bold " if line[0] in "*_" else "") + ("name" if _NAME.search(line) else "words")
+
+
+def is_run_in_label(line: str, following: str) -> bool:
+    """Whether the first line of a paragraph is more likely a label than the start of a wrapped sentence."""
+    short = size(line) <= _LONGEST_RUN_IN_LABEL or 3 * len(line) <= min(len(following), 3 * _LONGEST_LABEL)
+    first = following.lstrip()[:1]
+    return short and first.isalnum() and not first.islower() and not _OPEN_ENDED.search(line)
+
+
+def starts_with_a_name(paragraph: str) -> bool:
+    return bool(_RUN_IN_NAME.match(paragraph))

@@ -1,0 +1,149 @@
+"""A quick first pass over long pages, so that only their promising stretches are parsed and ranked.
+
+A stretch starts where no list, table, definition or code block is open. So of the text that is skipped,
+only headings and labels can govern what follows, and those are kept.
+"""
+
+import math
+import re
+from bisect import bisect
+from collections.abc import Sequence
+from itertools import islice
+from typing import NamedTuple
+
+from kimisearch._observation.blocks import (
+    GAP,
+    NAME_THEN_TEXT,
+    UNDERLINE,
+    is_run_in_label,
+    label_style,
+    starts_with_a_name,
+)
+from kimisearch._observation.fences import code_blocks
+from kimisearch._observation.markup import as_text
+from kimisearch._observation.scopes import COLON
+from kimisearch._observation.terms import Query, occurrences
+
+_STRETCH = 1200  # Characters, at least.
+_LEAST_READ, _READ_A_BYTE_SHOWN = 90_000, 6  # Characters to parse, at least and for each byte of room.
+_LEAST_STRETCHES = 25  # A huge table or list counts as this small a part of that.
+_LABELS_KEPT = 8
+_TITLE_BONUS, _OPENING_BONUS = 1.0, 0.5  # Beside 1 for a stretch that holds every term.
+
+# A paragraph or a heading at the left edge, after a blank line or a finished sentence.
+_SAFE_START = re.compile(r"(?:\n|[.。])(?=\n(?:[^\W\d]|[#\[]|\*+[^\s*]|`[^`])(?![^|\n]*+\|))")
+# What may be a label: an unfinished line at the left edge, with any text that it runs into.
+_MAYBE_LABEL = re.compile(
+    rf"""\n(?={NAME_THEN_TEXT}).++  # in flattened text
+    | \n(?<=[\n.。]\n)(?![-*+:>][ ]|[\s|\#]|\d++[.)]|```|~~~)
+    .{{1,400}}+(?<![^.]\.)(?<!。)(?=\n(?!:))(?:\n(?![ ]*+(?:[-*+][ ]|[|\#]|```|~~~)).++){{0,4}}+""",
+    re.VERBOSE,
+)
+_HEADING = re.compile(rf"\n(?:(?P<hashes>\#{{1,6}}) .*+|(?P<underline>{UNDERLINE}))")
+_LINK_TARGET = re.compile(r"\]\((?:https?:|[/#])[^()\n]*+\)")
+
+
+class Skimmed(NamedTuple):
+    text: str
+    """The page, with a `GAP` for each run of stretches that was skipped."""
+    length: int
+    """The characters of the whole page."""
+    counts: list[int]
+    """How often the whole page holds each term."""
+
+
+class _Stretches:
+    def __init__(self, text: str) -> None:
+        self.text = text
+        self._code = [edge for block in code_blocks(text) for edge in block.span()]
+        self.edges = [0]
+        at = _STRETCH
+        while found := _SAFE_START.search(text, at):
+            at = found.end()
+            if (edge := bisect(self._code, at)) % 2:
+                at = self._code[edge]
+            else:
+                self.edges.append(found.start() if found[0] == "\n" else at)
+                at += _STRETCH
+        self.edges.append(len(text))
+        self.texts = [text[start:end] for start, end in zip(self.edges, self.edges[1:], strict=False)]
+
+    def only(self, wanted: set[int]) -> str:
+        kept: list[str] = []
+        done = 0
+        for i in sorted(wanted):
+            kept += self._governors(done, self.edges[i]), self.texts[i]
+            done = self.edges[i + 1]
+        return "".join(kept) + (GAP if done < len(self.text) else "")
+
+    def _governors(self, start: int, end: int) -> str:
+        """The headings and labels of a skipped part that are still in force at its end."""
+        if start == end:
+            return ""
+        headings: dict[int, str] = {}
+        for found in self._outside_code(_HEADING, start, end):
+            level = len(found["hashes"]) if found["hashes"] else 1 + ("-" in found["underline"])
+            line_start = found.start() if found["hashes"] else self.text.rfind("\n", 0, found.start())
+            if found["hashes"] or self.text[line_start : found.start()].strip():
+                headings = {outer: line for outer, line in headings.items() if outer < level}
+                headings[level], start = self.text[line_start : found.end()], found.end()
+        latest = (
+            found[0] for found in reversed(self._outside_code(_MAYBE_LABEL, start, end)) if _is_label(found)
+        )
+        labels = reversed(list(islice(latest, _LABELS_KEPT)))
+        return "".join(f"{GAP}\n{line}" for line in (*headings.values(), *labels)) + GAP + "\n"
+
+    def _outside_code(self, pattern: re.Pattern[str], start: int, end: int) -> list[re.Match[str]]:
+        found = pattern.finditer(self.text, start, end + 1)
+        return [match for match in found if not bisect(self._code, match.start()) % 2]
+
+
+def _is_label(found: re.Match[str]) -> bool:
+    """Whether the first line is a label. One with a colon has usually ended with its list."""
+    first, *rest = as_text(found[0]).strip().split("\n", 2)
+    if rest:
+        return is_run_in_label(first, rest[0]) or rest[0].startswith("  ")
+    return starts_with_a_name(first) or (bool(first) and label_style(first) not in (None, COLON))
+
+
+def skim(query: Query, texts: Sequence[str], titles: Sequence[str], room: int) -> list[Skimmed]:
+    """The pages without what stands no chance of being shown in `room` bytes. Each starts a new line."""
+    pages = [_Stretches(text) for text in texts]
+    hits = [
+        occurrences(query.terms, [*(_LINK_TARGET.sub("]", text) for text in page.texts), title])
+        for page, title in zip(pages, titles, strict=True)
+    ]
+    counts = [[len(places) for places in found] for found in hits]
+    to_read = max(_LEAST_READ, _READ_A_BYTE_SHOWN * room)
+    if sum(map(len, texts)) > to_read:
+        wanted: list[set[int]] = [{0} for _ in pages]
+        left = to_read
+        for _, p, i in sorted(_scored(query, pages, hits), reverse=True):
+            wanted[p].add(-i)
+            if (left := left - min(len(pages[p].texts[-i]), to_read // _LEAST_STRETCHES)) < 0:
+                break
+        texts = [page.only(stretches) for page, stretches in zip(pages, wanted, strict=True)]
+    return [
+        Skimmed(text, len(page.text), count) for text, page, count in zip(texts, pages, counts, strict=True)
+    ]
+
+
+def _scored(
+    query: Query, pages: list[_Stretches], hits: list[list[list[int]]]
+) -> list[tuple[float, int, int]]:
+    """The score, page and negated index of each stretch, so that the earlier wins a tie."""
+    holders = [[set(places) for places in found] for found in hits]
+    total = sum(len(page.texts) + 1 for page in pages)
+    counts = [sum(map(len, term)) for term in zip(*holders, strict=True)]
+    rarity = [w * math.log(1 + total / n) if n else 0 for w, n in zip(query.weights, counts, strict=True)]
+    whole, scored = sum(rarity) or 1, []
+    for p, (page, found) in enumerate(zip(pages, holders, strict=True)):
+        scores = [0.0] * (len(page.texts) + 2)
+        for places, weight in zip(found, rarity, strict=True):
+            for i in places:
+                scores[i] += weight / whole
+            for i in {i + 1 for i in places} - places:  # What follows may stand under it.
+                scores[i] += weight / whole / 3 * (i != len(page.texts))
+        title = _TITLE_BONUS * scores[len(page.texts)]
+        scored += [(score + title + _OPENING_BONUS / (1 + i), p, -i) for i, score in enumerate(scores[:-2])]
+    return scored

@@ -1,0 +1,1 @@
+"""A search as plain values: its checked arguments, its filters and its results."""
