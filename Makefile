@@ -42,5 +42,5 @@ $(VENV)/.base: pyproject.toml
 	@touch $@
 
 $(VENV)/.group-%: $(VENV)/.base
-	$(INSTALL) --editable ".[langchain,llamaindex]" --group $*
+	$(INSTALL) --editable . --requirements pyproject.toml --all-extras --group $*
 	@touch $@

@@ -1,7 +1,7 @@
 """A TLS server on loopback that answers as Kimi and as Tavily. wire.py starts it in its own process.
 
-The first part of the path picks the behaviour: small, large, slow, faulty or limited-NAME.
-`/count/...` tells how many requests such a path has had.
+The first part of the path picks the behaviour: small, large, slow, faulty or limited-RATE-NAME.
+`/count/...` tells how many requests such a path has had, and when it accepted those since last asked.
 """
 
 import asyncio
@@ -16,8 +16,9 @@ from contextlib import suppress
 from pydoc_data.topics import topics
 
 TEXT = "\n\n".join(topics.values()) * 3
-RATE_LIMIT = 3
 requests: Counter[object] = Counter()
+served: dict[str, list[float]] = {}
+LIMITED_LATENCY = 0.2
 dice = random.Random(0)
 
 
@@ -44,7 +45,7 @@ LARGE = {kimi: results(20, 50_000, kimi) for kimi in (True, False)}
 async def answer(path: str) -> bytes | None:
     _, mode, rest = path.split("/", 2)
     if mode == "count":
-        return reply(200, requests[rest])
+        return reply(200, {"requests": requests[rest], "served": served.pop(rest, [])})
     requests[mode] += 1
     if mode == "slow":
         await asyncio.sleep(0.2)
@@ -53,12 +54,13 @@ async def answer(path: str) -> bytes | None:
             [None, *(reply(status, {"detail": {"error": "down"}}) for status in (500, 502, 503))]
         )
     if mode.startswith("limited"):
+        rate = int(mode.split("-")[1])
         requests[mode, (second := int(time.time()))] += 1
-        if requests[mode, second] > RATE_LIMIT:
+        if requests[mode, second] > rate:
             error = {"error": {"type": "rate_limited", "message": "project qps limit exceeded"}}
-            return reply(
-                429, error, f"X-RateLimit-Limit: {RATE_LIMIT}\r\nX-RateLimit-Reset: {second + 1}\r\n"
-            )
+            return reply(429, error, f"X-RateLimit-Limit: {rate}\r\nX-RateLimit-Reset: {second + 1}\r\n")
+        served.setdefault(mode, []).append(time.time())
+        await asyncio.sleep(LIMITED_LATENCY)
     return (LARGE if mode == "large" else SMALL)[rest.startswith("tools/")]
 
 

@@ -6,12 +6,15 @@ from collections.abc import Callable
 from statistics import median
 
 
-def race(runners: dict[str, Callable[[], object]], rounds: int, calls: int = 1) -> dict[str, float]:
+def race(
+    runners: dict[str, Callable[[], object]], rounds: int, calls: int = 1, collect: bool = True
+) -> dict[str, float]:
     """The median milliseconds of a call of each. They take turns, after a round that warms them up."""
     times: dict[str, list[float]] = {name: [] for name in runners}
     for _ in range(rounds + 1):
         for name, runner in runners.items():
-            gc.collect()  # Nobody pays for the garbage of the one before.
+            if collect:
+                gc.collect()  # Nobody pays for the garbage of the one before.
             start = time.perf_counter()
             for _ in range(calls):
                 runner()

@@ -1,6 +1,8 @@
 """Our tools beside the Tavily tools, against a TLS server on loopback, with the cache off.
 
-python benchmarks/wire.py [calls] [burst] [limited] [processes] [faulty] [soak] [command]
+    python benchmarks/wire.py [PART ...]
+
+The parts are the functions that `main` lists. With none named, all of them run.
 """
 
 import asyncio
@@ -10,6 +12,7 @@ import itertools
 import json
 import os
 import platform
+import socket
 import ssl
 import subprocess
 import sys
@@ -17,6 +20,7 @@ import tempfile
 import threading
 import time
 from collections.abc import Callable
+from contextlib import ExitStack
 from functools import partial
 from pathlib import Path
 
@@ -25,6 +29,7 @@ import psutil
 import trustme
 from timing import race
 
+ROOT, FIRST_RELEASE = Path(__file__).parent.parent, "96d35ab"
 loop = asyncio.new_event_loop()
 queries = (f"when is __exit__ called in a with statement {i}" for i in itertools.count())
 
@@ -97,7 +102,7 @@ def burst(url: str) -> None:
 
     table("256 calls at once, 200 ms each, warm", "Time")
     for name, taken in race(
-        {name: partial(run, tool) for name, tool in everyone(f"{url}/slow").items()}, 5
+        {name: partial(run, tool) for name, tool in everyone(f"{url}/slow").items()}, 9, collect=False
     ).items():
         print(f"| {name} | {taken:,.0f} ms |")
 
@@ -105,29 +110,110 @@ def burst(url: str) -> None:
 def limited(url: str) -> None:
     table("30 calls at once, 3 a second allowed", "Answered", "Time", "Requests a call")
     for i, name in enumerate(everyone(url)):
-        tool, before = everyone(f"{url}/limited-{i}")[name], 0
+        tool, before = everyone(f"{url}/limited-3-{i}")[name], 0
         for state in ("cold", "limit known") if name.startswith("kimisearch") else ("cold",):
             start = time.perf_counter()
             answered = gather(tool, 30, 30)
-            taken, sent = time.perf_counter() - start, plain_http(url)(f"/count/limited-{i}")
+            taken, sent = time.perf_counter() - start, plain_http(url)(f"/count/limited-3-{i}")["requests"]
             print(f"| {name}, {state} | {answered} | {taken:.1f} s | {(sent - before) / 30:.2f} |")
             before = sent
 
 
-def processes(url: str) -> None:
-    code = """
-import asyncio, sys, kimisearch
+def ramp(url: str) -> None:
+    answered = gather(everyone(f"{url}/limited-50-ramp")["kimisearch, client"], 400, 400)
+    count = plain_http(url)("/count/limited-50-ramp")
+    times = count["served"]
+    reached = (
+        next(late for early, late in zip(times, times[49:], strict=False) if late - early <= 1) - times[0]
+    )
+    table(
+        "400 calls at once from cold, 50 a second allowed", "Answered", "50 in a second by", "Requests a call"
+    )
+    print(f"| kimisearch | {answered} | {reached:.1f} s | {count['requests'] / 400:.2f} |")
+
+
+WORKER = """
+import asyncio, os, sys, kimisearch
 client = kimisearch.KimiSearchClient(api_key="sk-shared", base_url=sys.argv[1])
 async def main():
-    outcomes = await asyncio.gather(*map(client.asearch, "abcdefghij"), return_exceptions=True)
-    print(sum(not isinstance(outcome, Exception) for outcome in outcomes))
+    calls = (client.asearch(f"{os.getpid()} {i}") for i in range(10))
+    print(sum(not isinstance(one, Exception) for one in await asyncio.gather(*calls, return_exceptions=True)))
+input("\\n")
 asyncio.run(main())"""
-    start, worker = time.perf_counter(), [sys.executable, "-c", code, f"{url}/limited-shared"]
-    workers = [subprocess.Popen(worker, stdout=subprocess.PIPE) for _ in range(3)]
-    answered = sum(int(worker.communicate()[0]) for worker in workers)
-    taken, sent = time.perf_counter() - start, plain_http(url)("/count/limited-shared")
-    table("Three processes, 10 calls each, 3 a second allowed", "Answered", "Time", "Requests a call")
-    print(f"| kimisearch, cold | {answered} | {taken:.1f} s | {sent / 30:.2f} |")
+
+
+def workers(url: str, name: str, settings: Callable[[int], dict[str, str]]) -> None:
+    """Sixteen processes start together. The floor is the time that the limit itself demands."""
+    start = [sys.executable, "-c", WORKER, f"{url}/limited-3-{name}"]
+    pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE}
+    running = [subprocess.Popen(start, env=os.environ | settings(i), **pipes) for i in range(16)]
+    for worker in running:
+        worker.stdout.readline()
+    began = time.time()
+    for worker in running:
+        worker.stdin.write(b"\n")
+        worker.stdin.flush()
+    answered = sum(int(worker.communicate()[0]) for worker in running)
+    count = plain_http(url)(f"/count/limited-3-{name}")
+    taken, floor = count["served"][-1] - began, (160 - 1) // 3
+    table(
+        "16 processes, 10 calls each, 3 a second", "Answered", "Time", "Against the floor", "Requests a call"
+    )
+    print(
+        f"| sharing {name} | {answered} | {taken:.1f} s | {taken / floor:.2f}x | {count['requests'] / 160:.2f} |"
+    )
+
+
+def processes(url: str) -> None:
+    workers(url, "machine", lambda i: {})
+
+
+def fleet(url: str) -> None:
+    with tempfile.TemporaryDirectory() as folder, socket.create_server(("127.0.0.1", 0)) as free:
+        port = free.getsockname()[1]
+        free.close()
+        start = ["redis-server", "--bind", "127.0.0.1", "--port", str(port), "--save", ""]
+        with subprocess.Popen(start, cwd=folder, stdout=subprocess.DEVNULL) as server:
+            store = {"KIMISEARCH_STORE": f"redis://127.0.0.1:{port}"}
+            try:
+                workers(url, "redis", lambda i: store | {"XDG_CACHE_HOME": f"{folder}/{i}"})
+            finally:
+                server.kill()
+
+
+TIMER = """
+import asyncio, sys, time, kimisearch
+client = kimisearch.KimiSearchClient(api_key="sk-timed", base_url=sys.argv[1])
+async def calls(turn):
+    for i in range(100):
+        await client.asearch(f"{turn} async {i}")
+for turn in sys.stdin:
+    start = time.perf_counter()
+    asyncio.run(calls(turn)) if turn.startswith("async") else [client.search(f"{turn} {i}") for i in range(100)]
+    print(flush=True)"""
+
+
+def release(url: str) -> None:
+    """A warm call with default settings, beside release 0.1.0 from this repository's history."""
+    with tempfile.TemporaryDirectory() as folder, ExitStack() as stack:
+        archive = subprocess.check_output(["git", "archive", FIRST_RELEASE, "shared"], cwd=ROOT)
+        subprocess.run(["tar", "-x", "-C", folder], input=archive, check=True)
+
+        def timer(source: Path) -> Callable[[str], object]:
+            env, pipe = os.environ | {"PYTHONPATH": str(source / "shared")}, subprocess.PIPE
+            start = [sys.executable, "-c", TIMER, f"{url}/small"]
+            worker = stack.enter_context(subprocess.Popen(start, env=env, stdin=pipe, stdout=pipe, text=True))
+            return lambda way: (
+                print(way, next(queries), file=worker.stdin, flush=True),
+                worker.stdout.readline(),
+            )
+
+        timers = {"now": timer(ROOT), "0.1.0": timer(Path(folder))}
+        table("Warm call", "Now", "0.1.0", "Ratio")
+        for way in ("sync", "async"):
+            taken = race({name: partial(one, way) for name, one in timers.items()}, 15)
+            now, then = taken["now"] / 100, taken["0.1.0"] / 100
+            print(f"| {way} | {now:.2f} ms | {then:.2f} ms | {now / then:.2f} |")
 
 
 def faulty(url: str) -> None:
@@ -171,7 +257,10 @@ def command(url: str) -> None:
 
 
 def main() -> None:
-    cases = {case.__name__: case for case in (soak, calls, burst, limited, processes, faulty, command)}
+    cases = {
+        case.__name__: case
+        for case in (soak, calls, burst, limited, ramp, processes, fleet, faulty, command, release)
+    }
     print(f"Python {platform.python_version()}, {ssl.OPENSSL_VERSION}, {os.cpu_count()} cores")
     with tempfile.TemporaryDirectory() as folder:
         authority, certificate, bundle = trustme.CA(), Path(folder, "server.pem"), Path(folder, "bundle.pem")
@@ -183,7 +272,7 @@ def main() -> None:
             "REQUESTS_CA_BUNDLE": str(bundle),
             "no_proxy": "127.0.0.1",
         }
-        os.environ |= {"KIMISEARCH_HOME": folder, "LANGSMITH_TRACING": "false"}
+        os.environ |= {"KIMISEARCH_HOME": folder, "XDG_CACHE_HOME": folder, "LANGSMITH_TRACING": "false"}
         start = [sys.executable, Path(__file__).with_name("server.py"), certificate]
         with subprocess.Popen(start, stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True) as server:
             url = f"https://127.0.0.1:{int(server.stdout.readline())}"

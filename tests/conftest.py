@@ -4,13 +4,14 @@ import asyncio
 import ipaddress
 import os
 import re
+import shutil
 import sys
 
 import pytest
 from hypothesis import settings
 
 from kimisearch.testing import Sandbox
-from tests.support import Service
+from tests.support import Redis, Service
 
 settings.register_profile("quick", derandomize=True, max_examples=150, deadline=None, database=None)
 settings.register_profile("fuzz", max_examples=5000, deadline=None)
@@ -51,6 +52,7 @@ def isolated(request, monkeypatch, tmp_path):
         for name in ("KIMISEARCH_HOME", "KIMI_CODE_HOME", "KIMI_SHARE_DIR"):
             monkeypatch.setenv(name, str(tmp_path / name.lower()))
         monkeypatch.setenv("PYTHON_KEYRING_BACKEND", "keyring.backends.fail.Keyring")
+        monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path / "cache"))
         monkeypatch.setenv("no_proxy", "proxy.invalid")  # With any such variable, system proxies are ignored.
     yield
     # The code under test may have swallowed the guard's error.
@@ -86,5 +88,13 @@ def keyed(sandbox, monkeypatch):
 
 
 @pytest.fixture
+def redis_server(tmp_path):
+    if not shutil.which("redis-server") and not os.environ.get("CI"):
+        pytest.skip("needs redis-server")
+    with Redis(tmp_path) as running:
+        yield running
+
+
+@pytest.fixture
 def no_pauses(monkeypatch):
-    monkeypatch.setattr("kimisearch._session.back_off", lambda failures: 0.001)
+    monkeypatch.setattr("kimisearch._client.retries.back_off", lambda failures: 0.001)

@@ -1,5 +1,6 @@
 """Helpers that tests share."""
 
+import socket
 import subprocess
 import sys
 import time
@@ -34,6 +35,22 @@ class Service(Server):
     def _next(self, request):
         answer = self.script.pop(0) if len(self.script) > 1 else self.script[0]
         return answer(request) if callable(answer) else answer
+
+
+class Redis(subprocess.Popen):
+    """A real Redis server on a free port, with a password."""
+
+    def __init__(self, folder):
+        with socket.create_server(("127.0.0.1", 0)) as free:
+            port = free.getsockname()[1]
+        self.url = f"redis://:hunter2@127.0.0.1:{port}/0"
+        options = f"--bind 127.0.0.1 --port {port} --requirepass hunter2".split()
+        super().__init__(["redis-server", *options, "--save", ""], cwd=folder, stdout=subprocess.PIPE)
+        assert any(b"Ready to accept" in line for line in self.stdout)
+
+    def __exit__(self, *error):
+        self.kill()
+        super().__exit__(*error)
 
 
 def failure(status, kind="", message="", **headers):

@@ -14,13 +14,14 @@ from kimisearch._exceptions import (
 from kimisearch._version import __version__
 
 if TYPE_CHECKING:
-    from kimisearch._client import KimiSearchClient
+    from kimisearch._client.client import KimiSearchClient
+    from kimisearch._client.usage import Usage
+    from kimisearch._http.messages import Limit, Reply, Request
     from kimisearch._models import Page, SearchResponse
     from kimisearch._providers.base import Provider
     from kimisearch._search.arguments import Search
     from kimisearch._search.filters import SearchFilters
     from kimisearch._search.result import SearchResult
-    from kimisearch._wire import Limit, Reply, Request
 
 __all__ = [
     "AuthenticationError",
@@ -40,21 +41,23 @@ __all__ = [
     "SearchResponse",
     "SearchResult",
     "ServiceError",
+    "Usage",
     "__version__",
 ]
 
 # These load pydantic and httpx, which `kimisearch --help` should not wait for.
 _ON_FIRST_USE = {
-    "KimiSearchClient": "_client",
-    "Limit": "_wire",
+    "KimiSearchClient": "_client.client",
+    "Limit": "_http.messages",
     "Page": "_models",
     "Provider": "_providers.base",
-    "Reply": "_wire",
-    "Request": "_wire",
+    "Reply": "_http.messages",
+    "Request": "_http.messages",
     "Search": "_search.arguments",
     "SearchFilters": "_search.filters",
     "SearchResponse": "_models",
     "SearchResult": "_search.result",
+    "Usage": "_client.usage",
 }
 
 if not TYPE_CHECKING:

@@ -41,6 +41,11 @@ class Page(BaseModel):
     url: Url
     title: Line = ""
     markdown: Text = Field(default="", repr=False)
+    provider: str = ""
+    """The provider that answered, which is the fallback's when it stepped in."""
+    request_id: str = ""
+    cached: bool = False
+    """True when this call sent no request of its own."""
 
     def to_markdown(
         self, max_tokens: int | None = DEFAULT_MAX_TOKENS, *, query: str | None = None, page: int = 1

@@ -1,7 +1,9 @@
 import json
 import os
+import signal
 import subprocess
 import sys
+from functools import partial
 
 import pexpect
 import pytest
@@ -82,7 +84,10 @@ print(*sys.modules)"""
 
 
 def terminal(*arguments):
-    return pexpect.spawn(sys.executable, ["-m", "kimisearch", *arguments], encoding="utf-8", timeout=60)
+    """A program in the foreground has Ctrl-C, even if the tests were started with it ignored."""
+    restore = partial(signal.signal, signal.SIGINT, signal.SIG_DFL)
+    command = ["-m", "kimisearch", *arguments]
+    return pexpect.spawn(sys.executable, command, encoding="utf-8", timeout=60, preexec_fn=restore)
 
 
 def test_login_asks_without_echo_and_for_the_region():

@@ -85,7 +85,13 @@ def test_sites_and_dates_go_to_search_pro(service):
 
 def test_moonshot_fetch(service):
     page = {"url": "https://example.org/end", "title": "T", "markdown": "Text"}
-    assert service.says(Answer(200, page)).client().fetch("https://example.org/").model_dump() == page
+    assert (
+        service.says(Answer(200, page))
+        .client()
+        .fetch("https://example.org/")
+        .model_dump(include={"url", "title", "markdown"})
+        == page
+    )
     assert (service.requests[0].path, service.requests[0].body) == (
         "/tools/fetch",
         {"url": "https://example.org/"},

@@ -10,7 +10,8 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
-from kimisearch import Limit, RateLimitError, _pacing
+from kimisearch import Limit, RateLimitError
+from kimisearch._client import pace, pacing
 from kimisearch.testing import Sandbox
 from tests.support import FOUND, eventually, failure, python
 
@@ -18,7 +19,7 @@ from tests.support import FOUND, eventually, failure, python
 class Clock(asyncio.SelectorEventLoop):
     """A loop that skips ahead instead of sleeping."""
 
-    now = 0.3
+    now = 1000.3
 
     def __init__(self):
         super().__init__()
@@ -33,6 +34,18 @@ class Clock(asyncio.SelectorEventLoop):
         return self.now
 
     monotonic = time
+
+
+class Ledger(dict):
+    """The records that some processes share, by the simulated clock."""
+
+    async def update(self, name, change, ttl):
+        self[name], result = change(self.get(name), asyncio.get_running_loop().time())
+        return result
+
+
+def new_pacer(rate_limit=None, patience=90, ledger=None):
+    return pacing.Pacer(Ledger() if ledger is None else ledger, "account", rate_limit, patience)
 
 
 class Endpoint:
@@ -58,18 +71,19 @@ class Endpoint:
                 self.busy += 1
                 await asyncio.sleep(self.latency)
                 self.busy -= 1
-                return pacer.done(turn)
+                return pacer.done(turn, answered=True)
             await asyncio.sleep(0.02)
-            pacer.refused(turn, limit, RateLimitError("too many"))
-            pacer.done(turn)
+            await pacer.refused(turn, limit, RateLimitError("too many"))
+            pacer.done(turn, answered=True)
 
 
 @pytest.fixture
 def burst(monkeypatch):
     """Makes calls at once through each pacer, and returns the seconds and the requests that they took."""
     clock = Clock()
-    monkeypatch.setattr(_pacing, "time", clock)
-    monkeypatch.setattr(_pacing, "random", random.Random(0))
+    monkeypatch.setattr(pacing, "time", clock)
+    for module in (pace, pacing):
+        monkeypatch.setattr(module, "random", random.Random(0))
 
     def run(endpoint, count, *pacers, failing=False):
         async def calls():
@@ -87,10 +101,10 @@ def burst(monkeypatch):
 
 @pytest.mark.parametrize("stated", [True, False])
 def test_thirty_calls_at_three_a_second(burst, stated):
-    endpoint, pacer = Endpoint(3, stated=stated), _pacing.Pacer(None, patience=1)
+    endpoint, pacer = Endpoint(3, stated=stated), new_pacer(patience=1)
     seconds, requests = burst(endpoint, 30, pacer)
     assert seconds <= 12
-    assert requests <= 60
+    assert requests <= (37 if stated else 45)
     queued = endpoint.served[3:]
     assert all(abs(name - fair) <= 6 for name, fair in zip(queued, sorted(queued), strict=True))
     seconds, requests = burst(endpoint, 30, pacer)
@@ -98,16 +112,49 @@ def test_thirty_calls_at_three_a_second(burst, stated):
     assert requests <= 33
 
 
+@pytest.mark.parametrize("rate", [1, 3])
+def test_sixteen_processes_share_one_pace(burst, rate):
+    ledger = Ledger()
+    seconds, requests = burst(Endpoint(rate), 20, *(new_pacer(ledger=ledger) for _ in range(16)))
+    assert seconds <= 1.15 * 320 / rate
+    assert requests <= 1.06 * 320
+
+
+@pytest.mark.parametrize("latency", [0.001, 4])
+def test_a_cold_start_meets_a_handful_of_refusals(burst, latency):
+    assert burst(Endpoint(1, latency=latency), 200, new_pacer())[1] <= 200 + 12
+
+
+@pytest.mark.parametrize("latency", [0.2, 4])
+def test_a_cold_start_reaches_fifty_a_second_within_three_seconds(burst, latency):
+    endpoint = Endpoint(50, latency=latency)
+    assert burst(endpoint, 400, new_pacer())[1] <= 430
+    assert max(endpoint.seconds[second] for second in range(1000, 1003)) >= 50
+
+
+def test_many_calls_in_turn_are_no_reason_to_send_many_at_once(burst):
+    endpoint, pacer = Endpoint(2, latency=1), new_pacer()
+    for _ in range(100):
+        burst(endpoint, 1, pacer)
+    assert burst(endpoint, 100, pacer)[1] <= 110
+
+
+def test_a_damaged_record_or_a_clock_set_back_is_a_cold_start(burst):
+    for record in (b"\xff", b'{"rate": 0}', b'{"refused_at": 1e9, "closed_until": 1e9}'):
+        ledger = Ledger(account=record)
+        assert burst(Endpoint(), 2, new_pacer(ledger=ledger))[0] < 1
+
+
 @pytest.mark.parametrize("rate", [0.25, 1, 2.5, 50])
 def test_a_given_rate_is_never_passed_and_waiting_is_free(burst, rate):
-    seconds, requests = burst(Endpoint(math.ceil(rate)), 200, _pacing.Pacer(rate, patience=0.5))
+    seconds, requests = burst(Endpoint(math.ceil(rate)), 200, new_pacer(rate, patience=0.5))
     assert requests == 200
     assert 150 / rate <= seconds <= 220 / rate
 
 
 @pytest.mark.parametrize("stated", [True, False])
 def test_a_learnt_limit_rises_again(burst, stated):
-    endpoint, pacer = Endpoint(1, stated=stated), _pacing.Pacer(None, 90)
+    endpoint, pacer = Endpoint(1, stated=stated), new_pacer()
     burst(endpoint, 5, pacer)
     endpoint.rate = 20
     assert burst(endpoint, 300, pacer)[0] < 30
@@ -115,21 +162,21 @@ def test_a_learnt_limit_rises_again(burst, stated):
 
 @pytest.mark.parametrize("stated", [True, False])
 def test_a_concurrency_limit_is_not_taken_for_a_rate(burst, stated):
-    seconds, requests = burst(Endpoint(width=2, stated=stated, latency=0.1), 100, _pacing.Pacer(None, 90))
+    seconds, requests = burst(Endpoint(width=2, stated=stated, latency=0.1), 100, new_pacer())
     assert seconds < 9
     assert requests <= 205
 
 
 @pytest.mark.parametrize("rate", [1, 3])
 @pytest.mark.parametrize("stated", [True, False])
-def test_three_processes_share_a_limit(burst, rate, stated):
-    pacers = [_pacing.Pacer(None, 90) for _ in range(3)]
+def test_three_machines_that_share_nothing_are_all_answered(burst, rate, stated):
+    pacers = [new_pacer() for _ in range(3)]
     assert burst(Endpoint(rate, stated=stated), 10, *pacers)[0] < 60 / rate
 
 
 @pytest.mark.parametrize("stated", [True, False])
 def test_a_service_that_refuses_everything_ends_within_the_timeout_unhammered(burst, stated):
-    endpoint, pacer = Endpoint(0, stated=stated), _pacing.Pacer(None, 90)
+    endpoint, pacer = Endpoint(0, stated=stated), new_pacer()
     seconds, requests = burst(endpoint, 50, pacer, failing=True)
     assert seconds <= 90
     assert requests <= 100
@@ -153,12 +200,15 @@ async def main(client):
 asyncio.run(main(kimisearch.KimiSearchClient()))"""
     with ThreadPoolExecutor(3) as pool:
         assert list(pool.map(python, [code] * 3)) == ["10\n"] * 3
+    assert len(keyed.requests) <= 45
 
 
 def test_a_reset_is_read_by_the_services_clock(service, monkeypatch):
     """The service's clock is an hour ahead of ours."""
     reset = int(time.time()) + 1
-    monkeypatch.setattr("kimisearch._wire.time", type("Late", (), {"time": lambda: time.time() - 3600}))
+    monkeypatch.setattr(
+        "kimisearch._http.messages.time", type("Late", (), {"time": lambda: time.time() - 3600})
+    )
     service.says(failure(429, "rate_limited", X_RateLimit_Limit=1, X_RateLimit_Reset=reset), FOUND)
     assert service.client(timeout=10).search("q").results
 
@@ -186,8 +236,8 @@ async def test_two_hundred_calls_can_be_in_flight(service):
 
 
 async def test_a_request_that_is_always_refused_does_not_block_others(service, monkeypatch):
-    monkeypatch.setattr(_pacing, "back_off", lambda failures: 0.01)
-    monkeypatch.setattr(_pacing, "_SECOND", 0.02)
+    monkeypatch.setattr(pace, "back_off", lambda failures: 0.01)
+    monkeypatch.setattr(pace, "SECOND", 0.02)
     service.says(lambda request: failure(429) if request.body["text_query"] == "doomed" else FOUND)
     client = service.client("kimi-code")
     doomed = asyncio.create_task(client.asearch("doomed"))

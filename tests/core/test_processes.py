@@ -5,6 +5,7 @@ import copy
 import os
 import pickle
 import sys
+import threading
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
@@ -122,3 +123,50 @@ def test_all_is_the_whole_api():
     assert all(getattr(kimisearch, name) for name in kimisearch.__all__)
     public = {name for name in vars(kimisearch) if not name.startswith("_")}
     assert public - {"TYPE_CHECKING", "testing", "tools"} <= set(kimisearch.__all__)
+
+
+def test_gevent_sees_no_running_loop_and_its_greenlets_do_not_block_each_other(keyed):
+    code = """
+from gevent import monkey; monkey.patch_all()
+import asyncio, gevent, sys, threading, kimisearch
+local = threading.local()
+url = sys.argv[1].replace("127.0.0.1", "localhost")
+client = kimisearch.KimiSearchClient(api_key=lambda: local.key, base_url=url)
+def serve(i):
+    local.key = f"tenant{i}"
+    return len(client.search("class").results), asyncio._get_running_loop()
+print({job.get() for job in [gevent.spawn(serve, i) for i in range(5)]}, serve(0))"""
+    everyone, answer = threading.Barrier(5, timeout=30), keyed._server.answer
+    keyed._server.answer = lambda request: (everyone.wait(), answer(request))[1]
+    assert python(code, keyed.base_url()) == "{(5, None)} (5, None)\n"
+
+
+@pytest.mark.parametrize("first", ["", "client.search('loop')"], ids=["before the first call", "after it"])
+def test_nest_asyncio(keyed, first):
+    code = f"""
+import asyncio, warnings, nest_asyncio
+warnings.simplefilter("ignore")
+{first}
+nest_asyncio.apply()
+async def main():
+    return client.search("class").results + (await client.asearch("yield", 1)).results
+print(len(client.search("object").results), len(asyncio.run(main())))"""
+    assert python(START + code) == "5 6\n"
+
+
+@posix
+def test_many_calls_leave_the_program_its_descriptors(keyed):
+    keyed.latency = 0.3
+    code = """
+import asyncio, resource
+resource.setrlimit(resource.RLIMIT_NOFILE, (256, 256))
+async def main():
+    clients = [kimisearch.KimiSearchClient(api_key=f"tenant{i}", rate_limit=999) for i in range(4)]
+    calls = asyncio.gather(*(client.asearch(f"zzz{i}") for client in clients for i in range(100)))
+    while not calls.done():
+        for file in [open(os.devnull) for _ in range(150)]:
+            file.close()
+        await asyncio.sleep(0.05)
+    print(len(calls.result()))
+asyncio.run(main())"""
+    assert python(START + code) == "400\n"

@@ -7,9 +7,9 @@ from hypothesis import strategies as st
 from markdown_it import MarkdownIt
 
 from kimisearch import KimiSearchError, Page, Reply, Search, SearchResponse, SearchResult
+from kimisearch._client.operations import read_results
 from kimisearch._observation.results import render_documents, render_results
-from kimisearch._operations import read_results
-from kimisearch._providers import SERVICES
+from kimisearch._providers import BUILT_IN
 from kimisearch._text import clean
 from tests.core.observation.test_pages import body, parts
 
@@ -93,7 +93,7 @@ values = st.recursive(
         st.lists(inner, max_size=3) | st.dictionaries(st.sampled_from(NAMES.split()), inner, max_size=4)
     ),
 )
-providers = st.sampled_from([service.provider() for service in SERVICES.values()])
+providers = st.sampled_from([service.provider() for service in BUILT_IN.values()])
 header_names = st.sampled_from(["retry-after", "date", "x-ratelimit-limit", "x-ratelimit-reset"])
 header_values = st.floats().map(str) | st.text(max_size=9) | st.just("Fri, 01 Jan 9999 00:00:00 -2359")
 replies = st.builds(

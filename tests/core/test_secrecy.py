@@ -1,5 +1,6 @@
 """A key appears in no error, log, repr or observation, even when the service repeats it."""
 
+import asyncio
 import logging
 import pickle
 import traceback
@@ -60,3 +61,45 @@ def test_a_kimi_key_does_not_follow_a_provider_named_elsewhere(monkeypatch):
 def test_plain_words_in_a_header_are_not_blanked_out(service):
     with pytest.raises(KimiSearchError, match="no such search service"):
         service.says(Answer(404)).client(headers={"X-Title": "My search service"}).search("q")
+
+
+def as_reported(call):
+    """What an error reporter sees: every chained error, with the locals of every frame."""
+    with pytest.raises(KimiSearchError) as caught:
+        call()
+    error, seen = caught.value, []
+    while error:
+        seen += traceback.TracebackException.from_exception(error, capture_locals=True).format(chain=False)
+        error = error.__cause__ or error.__context__
+    return "".join(seen)
+
+
+def leaking_function():
+    secret = KEY
+    raise ValueError(secret)
+
+
+@pytest.mark.parametrize(
+    "reply", [Answer(401), Answer(200, f"<html>{KEY}"), None], ids=["401", "html", "drop"]
+)
+@pytest.mark.parametrize("key", [KEY, lambda: KEY, lambda: f"{KEY} x", leaking_function], ids=range(4))
+def test_no_frame_or_chained_error_of_a_failed_call_holds_a_secret(service, reply, key):
+    client = service.says(reply).client(api_key=key, max_retries=0, headers={"X-Gateway": "gateway-token"})
+    seen = as_reported(lambda: client.search("q")) + as_reported(
+        lambda: asyncio.run(client.afetch("https://e.org"))
+    )
+    assert KEY not in seen
+    assert "gateway-token" not in seen
+
+
+@pytest.mark.parametrize(
+    "build",
+    [
+        lambda: KimiSearchClient(api_key=f"{KEY} x"),
+        lambda: KimiSearchClient(api_key=KEY, timeout=0),
+        lambda: KimiSearchClient(api_key="a", headers={"X-Key": f"{KEY}\n."}),
+        lambda: KimiSearchClient(api_key="a", store=f"mysql://me:{KEY}@e.org"),
+    ],
+)
+def test_no_frame_of_a_failed_constructor_holds_a_secret(build):
+    assert KEY not in as_reported(build)

@@ -3,7 +3,7 @@ import time
 import pytest
 
 from kimisearch import ConfigurationError, KimiSearchClient, ServiceError
-from kimisearch._settings import resolve
+from kimisearch._settings.resolve import resolve
 from tests.support import KEY
 
 MOONSHOT, MOONSHOT_CN = "https://api.moonshot.ai/v1", "https://api.moonshot.cn/v1"
@@ -64,8 +64,8 @@ def test_provider_address_and_key(monkeypatch, variables, arguments, expected):
         monkeypatch.setenv(name, value)
     settings = resolve(**arguments)
     assert (
-        settings.provider.name,
-        settings.address.base_url,
+        settings.service.provider.name,
+        settings.service.route.base_url,
         settings.key.value.get_secret_value(),
     ) == expected
 
@@ -94,13 +94,13 @@ def test_what_the_file_says_of_one_service_does_not_reach_another(home):
         f'base_url = "{GATEWAY}"\ntimeout = 7\n[headers]\nX-Gateway-Key = "g"\n'
     )
     brave = resolve(KEY, provider="brave")
-    assert (brave.address.base_url, brave.headers, brave.timeout) == (
+    assert (brave.service.route.base_url, brave.service.headers, brave.timeout) == (
         "https://api.search.brave.com/res/v1",
         (),
         7,
     )
-    assert resolve(KEY, base_url="https://other.example").headers == ()
-    assert (resolve(KEY).address.base_url, len(resolve(KEY).headers)) == (GATEWAY, 1)
+    assert resolve(KEY, base_url="https://other.example").service.headers == ()
+    assert (resolve(KEY).service.route.base_url, len(resolve(KEY).service.headers)) == (GATEWAY, 1)
 
 
 @pytest.mark.parametrize(
@@ -113,7 +113,7 @@ def test_what_the_file_says_of_one_service_does_not_reach_another(home):
 )
 def test_a_file_as_people_save_it(home, saved, address):
     (home / "config.toml").write_bytes(saved)
-    assert resolve(KEY).address.base_url == address
+    assert resolve(KEY).service.route.base_url == address
 
 
 @pytest.mark.parametrize(
@@ -154,6 +154,10 @@ def test_a_damaged_file_is_named_with_the_place(home, saved, message):
         ({"timeout": 0}, "timeout"),
         ({"rate_limit": float("nan")}, "rate_limit"),
         ({"max_retries": -1}, "max_retries"),
+        ({"max_paid_calls": -1}, "max_paid_calls"),
+        ({"store": f"postgres://me:{KEY}@a.example"}, "redis://"),
+        ({"store": f"redis://me:{KEY}/x@a.example"}, "percent-encoded"),
+        ({"store": "cache.internal:6379"}, "Put redis://"),
         ({"fallback": "brave"}, "fallback"),
     ],
 )
@@ -163,7 +167,7 @@ def test_a_bad_option_is_named_and_its_value_is_not(options, message):
     assert KEY not in str(caught.value)
 
 
-def test_a_key_function_is_asked_once_for_each_request(service):
+def test_a_key_function_is_asked_once_for_each_call(service):
     client = service.client(None, api_key=iter(["first\n", "second", "sk-kimi-third"]).__next__)
     for query in "abc":
         client.search(query)

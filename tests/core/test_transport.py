@@ -20,7 +20,7 @@ import pytest
 import trustme
 
 from kimisearch import ConfigurationError, KimiSearchClient, ServiceError
-from kimisearch._proxy import route
+from kimisearch._http.proxy import route_to
 from tests.support import FOUND, KEY, Answer, eventually, failure
 
 
@@ -51,7 +51,7 @@ def test_sync_and_async_calls_share_one_connection_until_close(service):
 
 
 def test_an_idle_connection_is_closed_in_the_end(service, monkeypatch):
-    monkeypatch.setattr("kimisearch._transport._KEEP_ALIVE", 0.05)
+    monkeypatch.setattr("kimisearch._http.connections._KEEP_ALIVE", 0.05)
     assert service.client().search("a").results
     eventually(lambda: not service.connections)
 
@@ -202,7 +202,7 @@ def test_an_http_proxy_is_used_but_not_for_the_sandbox(service, sandbox, monkeyp
 def test_no_proxy_as_desktops_write_it(monkeypatch, url, direct):
     monkeypatch.setenv("all_proxy", "socks5h://127.0.0.1:1")
     monkeypatch.setenv("no_proxy", "localhost, 127.0.0.0/8,[::1],fd00::/8,<local>,*.corp.example")
-    assert (route(url).proxy is None) == direct
+    assert (route_to(url).proxy is None) == direct
 
 
 def test_an_unusable_proxy_is_named_without_its_password(monkeypatch):

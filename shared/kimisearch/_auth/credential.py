@@ -1,6 +1,6 @@
 """What a session asks for the key of each request."""
 
-import asyncio
+import traceback
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Protocol
@@ -8,13 +8,16 @@ from typing import Protocol
 from pydantic import SecretStr
 
 from kimisearch._exceptions import ConfigurationError, KimiSearchError
-from kimisearch._options import check_key
+from kimisearch._http.loop import in_callers_place
+from kimisearch._settings.options import check_key
 
 
 @dataclass(frozen=True)
 class Auth:
     key: SecretStr | None
     headers: Mapping[str, str] = field(default_factory=dict, repr=False)
+    login: SecretStr | None = None
+    """For a token, what names its login, which is one account whatever its current token."""
 
 
 class Credential(Protocol):
@@ -35,13 +38,16 @@ class KeyFunction:
     ask: Callable[[], object]
 
     async def get(self, rejected: Sequence[SecretStr]) -> Auth:
-        return await asyncio.to_thread(self._auth)
+        return await in_callers_place(self._auth)
 
     def _auth(self) -> Auth:
         try:
             key = self.ask()
         except KimiSearchError:
             raise
-        except Exception as error:  # Its message goes to the developer alone, since it may hold a secret.
-            raise ConfigurationError(f"The api_key function raised {type(error).__name__}.") from error
+        except Exception as error:  # Its message and its frames may hold a secret, so neither is passed on.
+            place = traceback.extract_tb(error.__traceback__)[-1]
+            raise ConfigurationError(
+                f"The api_key function raised {type(error).__name__} in {place.name}, at line {place.lineno}."
+            ) from None
         return Auth(check_key(key, "the api_key function"))

@@ -11,11 +11,11 @@ from pathlib import Path
 from pydantic import BaseModel, SecretStr
 
 from kimisearch._auth.credential import Auth
-from kimisearch._auth.store import read_keyring
-from kimisearch._config import Login, variable
+from kimisearch._auth.storage import read_keyring
 from kimisearch._exceptions import AuthenticationError, ConfigurationError, KimiSearchError
-from kimisearch._files import parse_toml, read_text
-from kimisearch._options import BaseUrl, Headers, Invalid, check_key, parse
+from kimisearch._settings.config import Login, variable
+from kimisearch._settings.files import parse_toml, read_text
+from kimisearch._settings.options import BaseUrl, Headers, Invalid, check_key, parse
 
 _HOMES = {"KIMI_CODE_HOME": "~/.kimi-code", "KIMI_SHARE_DIR": "~/.kimi"}
 _IDENTITY = ("x-msh-platform", "x-msh-version", "x-msh-device-", "x-msh-os-")
@@ -69,7 +69,9 @@ class BorrowedLogin:
             for name, value in service.custom_headers.items()
             if not name.startswith(_IDENTITY)  # We never pass for another client.
         }
-        return Auth(next((key for key in checked if key not in rejected), checked[0]), headers)
+        key = next((key for key in checked if key not in rejected), checked[0])
+        is_token = token.access_token and not expired and key is checked[0]
+        return Auth(key, headers, SecretStr(f"the Kimi CLI in {home}") if is_token else None)
 
 
 def find_login() -> Login:

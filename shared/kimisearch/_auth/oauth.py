@@ -9,15 +9,15 @@ from typing import TypeVar
 
 from pydantic import BaseModel, Field, SecretStr
 
-from kimisearch._auth.store import Tokens
+from kimisearch._auth.storage import Tokens
 from kimisearch._exceptions import AuthenticationError, ServiceError
-from kimisearch._loop import run
-from kimisearch._options import check_key
-from kimisearch._proxy import route
+from kimisearch._http.loop import run
+from kimisearch._http.messages import Reply, Request
+from kimisearch._http.proxy import route_to
+from kimisearch._http.transport import send
+from kimisearch._settings.options import check_key
 from kimisearch._text import one_line
-from kimisearch._transport import send
 from kimisearch._version import __version__
-from kimisearch._wire import Reply, Request
 
 M = TypeVar("M", bound=BaseModel)
 
@@ -99,7 +99,7 @@ def refresh(old: Tokens) -> Tokens | None:
 def _post(host: str, step: str, device_id: str, **form: str) -> Reply:
     request = Request("POST", f"/api/oauth/{step}", form=form)
     # On a kept connection that turns out dead, we could not tell whether a refresh token was spent.
-    exchange = send(route(host), request, device_headers(device_id), _TIMEOUT, fresh=True)
+    exchange = send(route_to(host), request, device_headers(device_id), _TIMEOUT, fresh=True)
     try:
         reply = run(asyncio.wait_for(exchange, _TIMEOUT))
     except TimeoutError:

@@ -11,13 +11,13 @@ from typing import NamedTuple
 
 from pydantic import SecretStr
 
-from kimisearch._auth import oauth, store
+from kimisearch._auth import oauth, storage
 from kimisearch._auth.credential import Auth
-from kimisearch._auth.store import Secrets, Tokens
-from kimisearch._config import Login, read_config
+from kimisearch._auth.storage import Secrets, Tokens
 from kimisearch._exceptions import AuthenticationError, ConfigurationError, ServiceError
-from kimisearch._loop import in_thread
-from kimisearch._options import check_key
+from kimisearch._http.loop import in_thread
+from kimisearch._settings.config import Login, read_config
+from kimisearch._settings.options import check_key
 
 logger = logging.getLogger("kimisearch")
 
@@ -89,7 +89,7 @@ class SavedLogin:
         if _due(secrets.oauth, rejected):
             try:
                 secrets = self._refresh(rejected)
-            except ServiceError as error:
+            except (ServiceError, ConfigurationError) as error:  # The latter when the home is read-only.
                 failure = error
         if (tokens := secrets.oauth) is None:
             return _api_key(secrets, math.inf)
@@ -107,21 +107,21 @@ class SavedLogin:
             raise AuthenticationError("The saved login was removed. Run `kimisearch login`.")
         if login.base_url != self._base_url or login.storage == "kimi-cli":
             raise ConfigurationError("The saved login is now for another service. Restart this program.")
-        secrets = store.read(self._config, login)
+        secrets = storage.read(self._config, login)
         if secrets.oauth and (newer := self._unsaved.get(secrets.oauth.refresh_token)):
             secrets = secrets.model_copy(update={"oauth": newer})
         return login, secrets
 
     def _refresh(self, rejected: Sequence[SecretStr]) -> Secrets:
         """A refresh token works once, so look again under the lock: another process may have used it."""
-        with store.locked(self._config):
+        with storage.locked(self._config):
             login, secrets = self._read()
             if secrets.oauth is None or not _due(secrets.oauth, rejected):
                 return secrets
             spent = [*self._unsaved, secrets.oauth.refresh_token]
             secrets = secrets.model_copy(update={"oauth": oauth.refresh(secrets.oauth)})
             try:
-                store.write(self._config, login, secrets)
+                storage.write(self._config, login, secrets)
                 self._unsaved = {}
             except (ConfigurationError, OSError) as error:
                 logger.warning(
@@ -139,7 +139,8 @@ def _due(tokens: Tokens | None, rejected: Sequence[SecretStr]) -> bool:
 
 
 def _token(tokens: Tokens) -> _Held:
-    auth = Auth(check_key(tokens.access_token, "the saved login"), oauth.device_headers(tokens.device_id))
+    key = check_key(tokens.access_token, "the saved login")
+    auth = Auth(key, oauth.device_headers(tokens.device_id), login=SecretStr(tokens.device_id))
     return _Held(auth, tokens.refresh_at, tokens.expires_at)
 
 

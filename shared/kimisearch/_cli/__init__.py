@@ -117,8 +117,8 @@ def login(key_stdin: bool, oauth: bool, client_id: str | None, from_cli: bool, *
 @main.command()
 def logout() -> None:
     """Delete the saved login."""
-    from kimisearch._auth.store import forget
-    from kimisearch._config import config_path
+    from kimisearch._auth.storage import forget
+    from kimisearch._settings.config import config_path
 
     say("Logged out." if forget(config_path()) else "There was no saved login.")
 

@@ -1,22 +1,28 @@
 """`kimisearch doctor`: the settings with their sources, and whether they work."""
 
 import time
+from collections.abc import Callable
 from dataclasses import replace
+from typing import TypeVar
 
 import click
+from pydantic import SecretStr
 
 from kimisearch._cli.terminal import waiting
-from kimisearch._config import config_path
+from kimisearch._client.operations import read_results
+from kimisearch._client.session import Call, Session
 from kimisearch._exceptions import ServiceError
-from kimisearch._loop import run
-from kimisearch._operations import read_results
+from kimisearch._http.loop import run
+from kimisearch._http.messages import Reply, Request
+from kimisearch._http.proxy import without_login
 from kimisearch._providers.moonshot import BALANCE
-from kimisearch._proxy import without_login
 from kimisearch._search.arguments import Search
-from kimisearch._session import Call, Session
-from kimisearch._settings import DEFAULTS, Settings, resolve
+from kimisearch._settings.config import config_path
+from kimisearch._settings.resolve import DEFAULTS, Settings, resolve
 from kimisearch._text import clean
 from kimisearch._version import __version__
+
+T = TypeVar("T")
 
 _PATIENCE = 15.0  # Someone is watching, and the check is a small request.
 
@@ -25,24 +31,32 @@ def diagnose(with_search: bool) -> None:
     _row("version", __version__)
     _row("config", path := config_path(), "" if path.exists() else "no such file")
     settings = resolve()
-    sources, proxy = settings.sources, settings.address.proxy
-    _row("provider", settings.provider.name, f"from {sources['provider']}")
-    _row("address", settings.address.base_url, _origin(sources["base_url"]))
+    sources, proxy = settings.sources, settings.service.route.proxy
+    _row("provider", settings.service.provider.name, f"from {sources['provider']}")
+    _row("address", settings.service.route.base_url, _origin(sources["base_url"]))
     _row("key", f"from {settings.key.source}" if settings.key.source else "none needed")
     _row(
         "proxy",
         without_login(proxy) if proxy else "none",
         "from the environment or the system" if proxy else "",
     )
-    _row("headers", ", ".join(name for name, _ in settings.headers) or "none", _origin(sources["headers"]))
+    _row(
+        "headers",
+        ", ".join(name for name, _ in settings.service.headers) or "none",
+        _origin(sources["headers"]),
+    )
     for option in DEFAULTS:
         value = getattr(settings, option)
-        _row(option, "learnt from the service" if value is None else value, _origin(sources[option]))
-    if settings.provider.name == "moonshot":
+        if value is None:
+            value = "learnt from the service" if option == "rate_limit" else "none"
+        _row(
+            option, without_login(value) if isinstance(value, SecretStr) else value, _origin(sources[option])
+        )
+    if settings.service.provider.name == "moonshot":
         _row("key check", check_balance(settings))
     elif settings.key.source:
         with waiting("Reading the key"):
-            run(Session(settings, _PATIENCE).key_for(Call()))
+            run(_identify(settings))
         _row("key check", "The key is at hand. This service has no free check: use --search.")
     if with_search:
         _row("search", _check_search(settings))
@@ -50,10 +64,10 @@ def diagnose(with_search: bool) -> None:
 
 def check_balance(settings: Settings) -> str:
     """Try an Open Platform key on the free balance call."""
-    session = Session(replace(settings, timeout=min(settings.timeout, _PATIENCE)), _PATIENCE)
+    impatient = replace(settings, timeout=min(settings.timeout, _PATIENCE))
     with waiting("Checking the key"):
         balance, _ = run(
-            session.ask(BALANCE, lambda reply: float(reply.json()["data"]["available_balance"]), Call())
+            _send(impatient, BALANCE, lambda reply: float(reply.json()["data"]["available_balance"]))
         )
     return f"The key works, and the balance is {balance:.2f}." + " Top it up before you search." * (
         balance <= 0
@@ -61,13 +75,10 @@ def check_balance(settings: Settings) -> str:
 
 
 def _check_search(settings: Settings) -> str:
-    provider, start = settings.provider, time.monotonic()
+    provider, start = settings.service.provider, time.monotonic()
     request = provider.search_request(Search("Python programming language", 3, include_content=True))
     with waiting("Searching"):
-        asking = Session(settings, _PATIENCE).ask(
-            request, lambda reply: read_results(provider, reply), Call()
-        )
-        results, request_id = run(asking)
+        results, request_id = run(_send(settings, request, lambda reply: read_results(provider, reply)))
     about = f"{len(results)} results in {time.monotonic() - start:.1f} s, request id {request_id or 'none'}"
     expected = ["title", "snippet", *["content"] * provider.has_pages]
     if missing := [field for field in expected if not any(getattr(result, field) for result in results)]:
@@ -77,9 +88,17 @@ def _check_search(settings: Settings) -> str:
     return f"The reply has the shape we expect ({about})."
 
 
+async def _identify(settings: Settings) -> None:
+    await Session(settings).identify(Call())
+
+
+async def _send(settings: Settings, request: Request, read: Callable[[Reply], T]) -> tuple[T, str]:
+    return await Session(settings).send(request, read, Call())
+
+
 def _origin(source: str) -> str:
     return f"from {source}" if source else "default"
 
 
 def _row(name: str, value: object, remark: str = "") -> None:
-    click.echo(clean(f"{name:<12}{value}{f'  ({remark})' if remark else ''}"))
+    click.echo(clean(f"{name:<16}{value}{f'  ({remark})' if remark else ''}"))

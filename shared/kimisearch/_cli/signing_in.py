@@ -6,15 +6,16 @@ from dataclasses import replace
 
 import click
 
-from kimisearch._auth import kimi_cli, oauth, store
+from kimisearch._auth import kimi_cli, oauth
+from kimisearch._auth.storage import Secrets, borrow, save, secrets_file
 from kimisearch._cli.diagnosis import check_balance
 from kimisearch._cli.terminal import say, waiting
-from kimisearch._config import Login, config_path, read_config, variable
 from kimisearch._exceptions import ConfigurationError
-from kimisearch._options import check_key
-from kimisearch._providers import SERVICES, service_of
+from kimisearch._providers import BUILT_IN, service_of
 from kimisearch._providers.kimi_code import TERMS
-from kimisearch._settings import Settings, check_base_url, resolve
+from kimisearch._settings.config import Login, config_path, read_config, variable
+from kimisearch._settings.options import check_key
+from kimisearch._settings.resolve import Service, check_base_url, resolve, service_named
 
 
 def with_key(from_stdin: bool, region: str | None, base_url: str | None, storage: str | None) -> None:
@@ -28,20 +29,20 @@ def with_key(from_stdin: bool, region: str | None, base_url: str | None, storage
     key = check_key(typed, "standard input" if from_stdin else "the prompt")
     service = service_of(key.get_secret_value())
     settings = resolve(key, provider=service, region=region, base_url=base_url)
-    if not (from_stdin or region or base_url) and (usual := _region(settings)):
+    if not (from_stdin or region or base_url) and (usual := _region(settings.service)):
         question = "Region (global for an account at kimi.ai, cn for kimi.com)"
-        choices = click.Choice(list(SERVICES[service].regions), case_sensitive=False)
+        choices = click.Choice(list(BUILT_IN[service].regions), case_sensitive=False)
         region = click.prompt(question, usual, type=choices, show_choices=False, err=True)
         settings = resolve(key, provider=service, region=region)
     if service == "moonshot":
         typed_key = settings.key._replace(source="this login, and was not saved")
         say(check_balance(replace(settings, key=typed_key)))
-    _save(service, store.Secrets(base_url=settings.address.base_url, api_key=key), storage)
+    _save(service, Secrets(base_url=settings.service.route.base_url, api_key=key), storage)
 
 
 def with_oauth(client_id: str, region: str | None, base_url: str | None, storage: str | None) -> None:
-    settings = resolve(str, provider="kimi-code", region=region, base_url=base_url)  # Any key will do.
-    host = variable("KIMI_CODE_OAUTH_HOST") or oauth.HOSTS[region or _region(settings) or "cn"]
+    service = service_named("kimi-code", region, base_url)
+    host = variable("KIMI_CODE_OAUTH_HOST") or oauth.HOSTS[region or _region(service) or "cn"]
     with ExitStack() as stack:
 
         def show(address: str, code: str) -> None:
@@ -49,26 +50,26 @@ def with_oauth(client_id: str, region: str | None, base_url: str | None, storage
             stack.enter_context(waiting("Waiting for your approval"))
 
         tokens = oauth.sign_in(check_base_url(host, "KIMI_CODE_OAUTH_HOST"), client_id.strip(), show)
-    _save("kimi-code", store.Secrets(base_url=settings.address.base_url, oauth=tokens), storage)
+    _save("kimi-code", Secrets(base_url=service.route.base_url, oauth=tokens), storage)
 
 
 def from_cli() -> None:
     login = kimi_cli.find_login()
-    store.borrow(config_path(), login)
+    borrow(config_path(), login)
     say(f"Using the Kimi CLI's login in {login.entry}, for {login.base_url}. It is only read, never copied.")
     _advise(login)
 
 
-def _region(settings: Settings) -> str | None:
+def _region(service: Service) -> str | None:
     """The region that the settings point at, or None for an address of the user's own."""
-    regions = SERVICES[settings.provider.name].regions
-    return next((region for region, url in regions.items() if url == settings.address.base_url), None)
+    regions = BUILT_IN[service.provider.name].regions
+    return next((region for region, url in regions.items() if url == service.route.base_url), None)
 
 
-def _save(service: str, secrets: store.Secrets, storage: str | None) -> None:
+def _save(service: str, secrets: Secrets, storage: str | None) -> None:
     with waiting("Saving"):
-        login = store.save(config := config_path(), service, secrets, storage)
-    place = f"the file {store.secrets_file(config)}, which only you can read"
+        login = save(config := config_path(), service, secrets, storage)
+    place = f"the file {secrets_file(config)}, which only you can read"
     if login.storage == "keyring":
         place = "the system keyring"
     elif not storage:

@@ -10,7 +10,7 @@ from kimisearch._providers.moonshot import Moonshot
 from kimisearch._providers.searxng import SearXNG
 
 
-class Service(NamedTuple):
+class BuiltIn(NamedTuple):
     provider: Callable[[], Provider]
     key_variable: str = ""
     address_variables: tuple[str, ...] = ()
@@ -18,21 +18,21 @@ class Service(NamedTuple):
     """The address in each region, the default first."""
 
 
-SERVICES = {
-    "moonshot": Service(
+BUILT_IN = {
+    "moonshot": BuiltIn(
         Moonshot,
         "MOONSHOT_API_KEY",
         ("MOONSHOT_BASE_URL", "MOONSHOT_API_BASE"),
         {"global": "https://api.moonshot.ai/v1", "cn": "https://api.moonshot.cn/v1"},
     ),
-    "kimi-code": Service(
+    "kimi-code": BuiltIn(
         KimiCode,
         "KIMI_CODE_API_KEY",
         ("KIMI_CODE_BASE_URL",),
         {"cn": "https://api.kimi.com/coding/v1", "global": "https://api.kimi.ai/coding/v1"},
     ),
-    "brave": Service(Brave, "BRAVE_API_KEY"),
-    "searxng": Service(SearXNG, "", ("SEARXNG_URL",)),
+    "brave": BuiltIn(Brave, "BRAVE_API_KEY"),
+    "searxng": BuiltIn(SearXNG, "", ("SEARXNG_URL",)),
 }
 KIMI = ("moonshot", "kimi-code")
 

@@ -13,10 +13,10 @@ from kimisearch._exceptions import (
     RateLimitError,
     ServiceError,
 )
+from kimisearch._http.messages import Limit, Reply, Request
 from kimisearch._models import Page
 from kimisearch._search.arguments import Search
 from kimisearch._search.result import SearchResult
-from kimisearch._wire import Limit, Reply, Request
 
 Row = Mapping[str, Any] | SearchResult
 
@@ -89,6 +89,14 @@ class Provider(ABC):
     def scope(self, search: Search) -> Search:
         """The widest search that the reply to this one answers too, so that the cache can serve it."""
         return search
+
+    def quota(self, request: Request) -> str:
+        """The name of the rate limit that the request counts against. By default, there is one for all."""
+        return ""
+
+    def price(self, request: Request) -> float | None:
+        """What an answer to the request costs in US dollars: 0 if it is free, None if that is not known."""
+        return None
 
     def error(self, reply: Reply, request: Request) -> KimiSearchError | None:
         """What went wrong and what to do, or None for success. The client adds what the service said."""

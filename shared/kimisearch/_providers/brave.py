@@ -7,9 +7,9 @@ from html import unescape
 from typing import Any
 
 from kimisearch._exceptions import AuthenticationError, InvalidRequestError, QuotaExceededError
+from kimisearch._http.messages import Limit, Reply, Request
 from kimisearch._providers.base import Provider, Row, Rule, day, paragraphs, rows
 from kimisearch._search.arguments import Search
-from kimisearch._wire import Limit, Reply, Request
 
 
 @dataclass(frozen=True)

@@ -12,10 +12,10 @@ from kimisearch._exceptions import (
     RateLimitError,
     ServiceError,
 )
+from kimisearch._http.messages import Limit, Reply, Request
 from kimisearch._models import Page
 from kimisearch._providers.base import REFUSED_QUERY, Provider, Row, Rule, rows
 from kimisearch._search.arguments import MAX_LIMIT, Search
-from kimisearch._wire import Limit, Reply, Request
 
 KEY_PREFIX = "sk-kimi-"
 TERMS = (
@@ -101,6 +101,9 @@ class KimiCode(Provider):
             if not query and "failed to process the request" in reply.complaint.lower():
                 return InvalidRequestError("The service cannot read this page. Use another source.")
         return error
+
+    def quota(self, request: Request) -> str:
+        return request.path
 
     def limit(self, reply: Reply) -> Limit | None:
         complaint = reply.complaint.lower()

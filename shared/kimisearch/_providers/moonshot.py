@@ -4,12 +4,13 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 from kimisearch._exceptions import AuthenticationError, InvalidRequestError, QuotaExceededError
+from kimisearch._http.messages import Limit, Reply, Request
 from kimisearch._models import Page
 from kimisearch._providers.base import REFUSED_QUERY, Provider, Row, Rule, paragraphs, rows
 from kimisearch._search.arguments import Search
-from kimisearch._wire import Limit, Reply, Request
 
 _MAX_SITES = 5  # search_pro takes no more. A longer list is enforced by the client alone.
+_PRICES = {"/tools/search": 0.002, "/tools/search_pro": 0.003, "/tools/fetch": 0.002}
 
 BALANCE = Request("GET", "/users/me/balance")
 """A free request that shows whether a key works."""
@@ -80,6 +81,12 @@ class Moonshot(Provider):
         if not page.keys() & {"url", "title", "markdown"}:
             raise TypeError("not a page")
         return Page(url=page.get("url") or url, title=page.get("title"), markdown=page.get("markdown"))
+
+    def quota(self, request: Request) -> str:
+        return request.path
+
+    def price(self, request: Request) -> float:
+        return _PRICES.get(request.path, 0)
 
     def limit(self, reply: Reply) -> Limit | None:
         if "overloaded" in reply.complaint or "unavailable" in reply.complaint:

@@ -4,9 +4,9 @@ from collections.abc import Mapping
 from dataclasses import dataclass, replace
 
 from kimisearch._exceptions import ConfigurationError, ServiceError
+from kimisearch._http.messages import Reply, Request
 from kimisearch._providers.base import Provider, Row, Rule, day, rows
 from kimisearch._search.arguments import MAX_LIMIT, Search
-from kimisearch._wire import Reply, Request
 
 
 @dataclass(frozen=True)
@@ -29,6 +29,9 @@ class SearXNG(Provider):
         sites = search.filters.sites
         query = f"{search.query} site:{sites[0]}" if len(sites) == 1 else search.query
         return Request("GET", "/search", params={"q": query, "format": "json"})
+
+    def price(self, request: Request) -> float:
+        return 0
 
     def scope(self, search: Search) -> Search:
         return replace(search, limit=MAX_LIMIT, include_content=True)

@@ -74,13 +74,19 @@ def check_filters(filters: object) -> SearchFilters:
     return filters or _NO_FILTERS
 
 
+def _without_fragment(url: str) -> str:
+    """A fragment names a place on the same page, unless it is a route such as `#/a` or `#!a`."""
+    page, _, fragment = url.partition("#")
+    return url if fragment.startswith(("/", "!")) else page
+
+
 def check_url(url: object) -> str:
     if isinstance(url, str) and len(url) <= MAX_URL:
         text = clean(url).strip()
         with suppress(ValueError):
             parts = urlsplit(text)
             if parts.scheme in ("http", "https") and parts.hostname and "\n" not in text:
-                return text
+                return _without_fragment(text)
     raise InvalidRequestError(
         f"url must be one address that starts with http:// or https://, of at most {MAX_URL:,} characters."
     )

@@ -7,10 +7,10 @@ from collections import deque
 from collections.abc import Iterable, Mapping
 from typing import Any, Self
 
-from kimisearch._client import KimiSearchClient
+from kimisearch._client.client import KimiSearchClient
 from kimisearch._exceptions import ConfigurationError
+from kimisearch._http.proxy import DIRECT
 from kimisearch._providers import service_of
-from kimisearch._proxy import DIRECT
 from kimisearch.testing import _protocols
 from kimisearch.testing._index import Index, python_reference
 from kimisearch.testing._oauth import OAuth

@@ -4,6 +4,7 @@ import json
 import socket
 import threading
 import time
+from collections import deque
 from collections.abc import Callable, Mapping
 from contextlib import suppress
 from dataclasses import dataclass, field
@@ -12,6 +13,8 @@ from http.server import BaseHTTPRequestHandler
 from socketserver import ThreadingTCPServer
 from typing import Any, NamedTuple
 from urllib.parse import parse_qsl, urlsplit
+
+_used_ports: deque[int] = deque(maxlen=2000)
 
 
 @dataclass
@@ -46,6 +49,12 @@ class Server(ThreadingTCPServer):
 
     def __init__(self, answer: Callable[[RecordedRequest], Answer | None]) -> None:
         super().__init__(("127.0.0.1", 0), _Handler)
+        while (
+            self.server_address[1] in _used_ports
+        ):  # Or it would inherit an earlier server's cache and pace.
+            self.server_close()
+            super().__init__(("127.0.0.1", 0), _Handler)
+        _used_ports.append(self.server_address[1])
         self.answer = answer
         self.requests: list[RecordedRequest] = []
         self.connections: set[socket.socket] = set()

@@ -167,6 +167,27 @@ def test_the_token_is_used_first_and_the_key_when_there_is_none(sandbox, oauth_l
     assert sandbox.requests[-1].headers["Authorization"] == "Bearer sk-kimi-spare"
 
 
+def test_a_read_only_home_uses_the_key_beside_an_expired_token(sandbox, oauth_login, home):
+    log_in(sandbox.base_url("kimi-code"), key="sk-kimi-spare")
+    oauth_login()
+    age(home, refresh_at=0, expires_at=0)
+    (home / "login.lock").unlink(missing_ok=True)
+    (home / "login.lock").mkdir()  # Not even root can take this lock.
+    assert KimiSearchClient().search("class").results
+    assert (sandbox.requests[-1].headers["Authorization"], sandbox.oauth.refreshes) == (
+        "Bearer sk-kimi-spare",
+        0,
+    )
+
+
+def test_a_login_is_one_account_whatever_its_token(sandbox, oauth_login, home):
+    oauth_login()
+    KimiSearchClient().search("class")
+    age(home, refresh_at=0, expires_at=0)
+    assert KimiSearchClient().search("class").cached
+    assert sandbox.oauth.refreshes == 1
+
+
 def test_a_stalled_auth_server_does_not_hold_up_a_valid_token(
     sandbox, service, oauth_login, home, monkeypatch
 ):

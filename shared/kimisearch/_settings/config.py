@@ -5,12 +5,22 @@ import re
 from pathlib import Path
 from typing import Annotated, Literal
 
-from platformdirs import user_config_path
+from platformdirs import user_cache_path, user_config_path
 from pydantic import BeforeValidator, Field
 
 from kimisearch._exceptions import ConfigurationError
-from kimisearch._files import parse_toml, read_text, write_text
-from kimisearch._options import BaseUrl, Invalid, Options, ProviderName, Strict, Trimmed, lowered, parse, trim
+from kimisearch._settings.files import parse_toml, read_text, write_text
+from kimisearch._settings.options import (
+    BaseUrl,
+    Invalid,
+    Options,
+    ProviderName,
+    Strict,
+    Trimmed,
+    lowered,
+    parse,
+    trim,
+)
 
 VERSION = 1
 _EMPTY_LOGIN = re.compile(
@@ -41,6 +51,11 @@ def variable(name: str) -> str:
 def config_path() -> Path:
     home = variable("KIMISEARCH_HOME") or user_config_path("kimisearch", appauthor=False)
     return Path(os.path.expanduser(home), "config.toml").absolute()
+
+
+def pace_folder() -> Path:
+    """Where this user's processes share their pace."""
+    return user_cache_path("kimisearch", appauthor=False)
 
 
 def read_config(path: Path) -> Config:

@@ -30,6 +30,18 @@ def parse_toml(text: str, path: Path) -> dict[str, Any]:
         raise ConfigurationError(f"{path} is not valid TOML: {error}. Mend it, or delete it.") from None
 
 
+def delete(path: Path) -> None:
+    """Delete the file, and any copy that a process left when it was killed in `write_text`."""
+    delete_leftovers(path)
+    path.unlink(missing_ok=True)
+
+
+def delete_leftovers(path: Path) -> None:
+    path = path.resolve()
+    for temporary in path.parent.glob(f".{path.name}.????????"):
+        temporary.unlink(missing_ok=True)
+
+
 def write_text(path: Path, text: str) -> None:
     """Replace the file in one step, with mode 0600. A symbolic link stays one."""
     path = path.resolve()

@@ -3,18 +3,18 @@
 import logging
 import uuid
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Annotated, Any, Literal, TypeVar
 
 from filelock import FileLock
 from pydantic import PlainSerializer, SecretStr, ValidationError
 
-from kimisearch._config import Login, read_config, write_login
 from kimisearch._exceptions import AuthenticationError, ConfigurationError
-from kimisearch._files import read_text, write_text
-from kimisearch._loop import in_thread
-from kimisearch._options import Strict
+from kimisearch._http.loop import in_thread
+from kimisearch._settings.config import Login, read_config, write_login
+from kimisearch._settings.files import delete, delete_leftovers, read_text, write_text
+from kimisearch._settings.options import Strict
 
 T = TypeVar("T")
 logger = logging.getLogger("kimisearch")
@@ -102,14 +102,20 @@ def save(config: Path, provider: str, secrets: Secrets, storage: str | None) -> 
             secrets = _merged(config, old, secrets)
         fields = {"provider": provider, "base_url": secrets.base_url, "entry": uuid.uuid4().hex}
         login = Login.model_validate({**fields, "storage": storage or "keyring"})
+        _clean_up_after_a_kill(config, old)
+        write_text(
+            _pending_file(config), f"{login.entry} {old.entry if old and old.storage == 'keyring' else ''}"
+        )
         try:
             write(config, login, secrets)
         except ConfigurationError as error:
             if storage:
+                delete(_pending_file(config))
                 raise
             logger.info("Using a file instead of the keyring. %s", error)
             write(config, login := login.model_copy(update={"storage": "file"}), secrets)
         _switch(config, old, login)
+        delete(_pending_file(config))
         return login
 
 
@@ -122,16 +128,31 @@ def borrow(config: Path, login: Login) -> None:
 def forget(config: Path) -> Login | None:
     """Delete the login, and return what it was."""
     with locked(config):
-        if old := read_config(config).login:
+        _clean_up_after_a_kill(config, old := read_config(config).login)
+        if old:
             _delete_entry(old)  # First, so that a locked keyring leaves a logout to try again.
             write_login(config, None)
-        secrets_file(config).unlink(missing_ok=True)
+        delete(secrets_file(config))
         return old
 
 
 def read_keyring(service: str, user: str) -> str | None:
     text: str | None = _keyring(lambda keyring: keyring.get_password(service, user))
     return text
+
+
+def _pending_file(config: Path) -> Path:
+    """While a login is being saved, this names the keyring entries that config.toml may not."""
+    return config.with_name("login.pending")
+
+
+def _clean_up_after_a_kill(config: Path, login: Login | None) -> None:
+    delete_leftovers(secrets_file(config))
+    for entry in (read_text(_pending_file(config)) or "").split():
+        if login is None or entry != login.entry:
+            with suppress(ConfigurationError):  # With no keyring, the entry was never made.
+                _delete_from_keyring(entry)
+    delete(_pending_file(config))
 
 
 def _merged(config: Path, old: Login, new: Secrets) -> Secrets:
@@ -149,7 +170,7 @@ def _merged(config: Path, old: Login, new: Secrets) -> Secrets:
 def _switch(config: Path, old: Login | None, new: Login) -> None:
     write_login(config, new)
     if new.storage != "file":
-        secrets_file(config).unlink(missing_ok=True)
+        delete(secrets_file(config))
     if old:
         try:
             _delete_entry(old)
@@ -158,8 +179,13 @@ def _switch(config: Path, old: Login | None, new: Login) -> None:
 
 
 def _delete_entry(login: Login) -> None:
-    if login.storage == "keyring" and read_keyring(_SERVICE, login.entry) is not None:
-        _keyring(lambda keyring: keyring.delete_password(_SERVICE, login.entry))
+    if login.storage == "keyring":
+        _delete_from_keyring(login.entry)
+
+
+def _delete_from_keyring(entry: str) -> None:
+    if read_keyring(_SERVICE, entry) is not None:
+        _keyring(lambda keyring: keyring.delete_password(_SERVICE, entry))
 
 
 def _keyring(use: Callable[[Any], T]) -> T:

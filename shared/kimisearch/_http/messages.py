@@ -9,6 +9,13 @@ from dataclasses import dataclass, field
 from email.utils import parsedate_to_datetime
 from functools import cached_property
 from typing import Any
+from urllib.parse import urlencode
+
+from kimisearch._exceptions import ServiceError
+
+# Parsed JSON takes up to 90 times its size when it is all structure and no text. Real replies have 10 KB.
+_MAX_STRUCTURE = 2**21
+_MAX_COMPLAINT = 2**16
 
 
 @dataclass(frozen=True)
@@ -21,6 +28,19 @@ class Request:
     json: Any = None
     form: Mapping[str, str] | None = field(default=None, repr=False)
     headers: Mapping[str, str] = field(default_factory=dict, repr=False)
+
+    def encode(self) -> tuple[bytes, dict[str, str]]:
+        """The body, and the headers that describe it."""
+        if self.form:
+            body, kind = urlencode(self.form).encode(), "application/x-www-form-urlencoded"
+        elif self.json is not None:
+            body, kind = (
+                json.dumps(self.json, ensure_ascii=False, separators=(",", ":")).encode(),
+                "application/json",
+            )
+        else:
+            return b"", {} if self.method == "GET" else {"content-length": "0"}
+        return body, {"content-length": str(len(body)), "content-type": kind}
 
 
 @dataclass(frozen=True)
@@ -36,11 +56,15 @@ class Reply:
         return self.body.decode("utf-8-sig", errors="replace")
 
     def json(self) -> Any:
+        if len(self.body) > _MAX_STRUCTURE and _is_mostly_structure(self.body):
+            raise ServiceError("The reply holds far more entries than any search gives. Check base_url.")
         return json.loads(self.text, strict=False)
 
     @cached_property
     def complaint(self) -> str:
         """What a failed reply says: the type, code and message of a JSON error, or a plain body."""
+        if len(self.body) > _MAX_COMPLAINT:
+            return ""
         try:
             error = self.json()
         except (ValueError, RecursionError):
@@ -78,6 +102,14 @@ class Reply:
             return parsedate_to_datetime(self.headers.get(header, "")).timestamp()
         except (ValueError, OverflowError):
             return 0
+
+
+def _is_mostly_structure(body: bytes) -> bool:
+    """Whether the JSON outside its strings passes the limit."""
+    unescaped = body.replace(b"\\\\", b"").replace(b'\\"', b"")
+    if unescaped.count(b'"') > _MAX_STRUCTURE // 4:
+        return True
+    return sum(map(len, unescaped.split(b'"')[::2])) > _MAX_STRUCTURE
 
 
 @dataclass(frozen=True)

@@ -1,20 +1,22 @@
 """Working out a client's settings: from arguments, then the environment, then config.toml."""
 
-from collections.abc import Callable, Mapping
+import os
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
+from importlib.util import find_spec
 from pathlib import Path
 from typing import Any, NamedTuple
 
 from pydantic import SecretStr
 
-from kimisearch._config import Config, Login, config_path, read_config, variable
 from kimisearch._exceptions import ConfigurationError
-from kimisearch._options import Invalid, Options, check_key, parse
-from kimisearch._providers import KIMI, SERVICES, service_of
+from kimisearch._http.proxy import Route, route_to
+from kimisearch._providers import BUILT_IN, KIMI, service_of
 from kimisearch._providers.base import Provider
 from kimisearch._providers.kimi_code import KimiCode
 from kimisearch._providers.moonshot import Moonshot
-from kimisearch._proxy import Address, route
+from kimisearch._settings.config import Config, Login, config_path, pace_folder, read_config, variable
+from kimisearch._settings.options import Invalid, Options, check_key, parse
 
 ApiKey = str | SecretStr | Callable[[], str | SecretStr]
 
@@ -24,6 +26,8 @@ DEFAULTS: dict[str, Any] = {
     "max_retries": 3,
     "rate_limit": None,
     "cache_ttl": 120.0,
+    "store": None,
+    "max_paid_calls": None,
 }
 _OF_ONE_SERVICE = {"region", "base_url", "headers", "rate_limit"}
 _VARIABLES = {name: f"KIMISEARCH_{name.upper()}" for name in Options.model_fields if name != "headers"}
@@ -36,21 +40,48 @@ class Key(NamedTuple):
     """The service that the key implies, if any."""
 
 
+_NO_KEY = Key(None, "")
+
+
+@dataclass(frozen=True)
+class Service:
+    """A provider at an address."""
+
+    # A user's provider need not be hashable. Equality still tells two apart.
+    provider: Provider = field(hash=False)
+    route: Route
+    headers: tuple[tuple[str, SecretStr], ...]
+    variant: str = field(repr=False)
+    """The provider's class and attributes as they were at the start, which can change what it answers."""
+    sources: Mapping[str, str] = field(compare=False)
+    """Where the address and the headers came from."""
+
+
 @dataclass(frozen=True)
 class Settings:
-    # A user's provider or key function need not be hashable. Equality still tells them apart.
-    provider: Provider = field(hash=False)
-    address: Address
+    services: tuple[Service, ...]
+    """One, or both of Kimi's when only a key function's keys will tell which it is."""
     key: Key = field(hash=False)
-    headers: tuple[tuple[str, SecretStr], ...]
     config: Path
+    pace_folder: Path
     pro: bool
     timeout: float
     max_retries: int
     rate_limit: float | None
     cache_ttl: float
+    store: Path | SecretStr | None
+    max_paid_calls: int | None
     sources: Mapping[str, str] = field(compare=False)
     """Where each setting came from, if not from its default."""
+
+    @property
+    def service(self) -> Service:
+        return self.services[0]
+
+    def service_for(self, key: SecretStr | None) -> Service:
+        if key is None or len(self.services) == 1:
+            return self.service
+        return self.services[KIMI.index(service_of(key.get_secret_value()))]
 
 
 class _Layer(NamedTuple):
@@ -58,12 +89,13 @@ class _Layer(NamedTuple):
     sources: dict[str, str]
 
 
-def resolve(api_key: ApiKey | None = None, **arguments: Any) -> Settings:
+def resolve(api_key: ApiKey | None = None, pinned: Sequence[str] = (), **arguments: Any) -> Settings:
+    """`pinned` are the addresses that the services had where the client was pickled."""
     custom = arguments.pop("provider") if isinstance(arguments.get("provider"), Provider) else None
     config = read_config(path := config_path())
     layers = _layers(arguments, config, path)
     named, named_by = ("", "the provider argument") if custom else _first(layers, "provider")
-    key = _key(api_key, named, config.login) if not custom or api_key is not None else Key(None, "")
+    key = _key(api_key, named, config.login) if not custom or api_key is not None else _NO_KEY
     name = "" if custom else named or key.service or "moonshot"
     like_kimis = isinstance(key.value, SecretStr) and key.value.get_secret_value().startswith("sk-")
     if like_kimis and name not in (*KIMI, "") and not arguments.get("provider"):
@@ -71,11 +103,29 @@ def resolve(api_key: ApiKey | None = None, **arguments: Any) -> Settings:
             f"The key from {key.source} looks like Kimi's, but {named_by} would send it to {name}. "
             "Pass provider= beside it."
         )
-    layers = _for_service(layers, name, key)
-
-    found = {option: _first(layers, option) for option in (*DEFAULTS, "headers")}
+    found = {option: _first(_for_service(layers, name, key), option) for option in DEFAULTS}
     values = {option: found[option][0] if found[option][1] else usual for option, usual in DEFAULTS.items()}
-    provider = custom or (Moonshot(values["pro"]) if name == "moonshot" else SERVICES[name].provider())
+    if values["store"]:
+        values["store"] = _store(values["store"], path.parent if values["store"] is config.store else Path())
+    services = []
+    for i, one in enumerate(KIMI if callable(api_key) and not named_by else [name]):
+        provider = custom or (Moonshot(values["pro"]) if one == "moonshot" else BUILT_IN[one].provider())
+        if pinned:
+            layers[0].values["base_url"], layers[0].sources["base_url"] = pinned[i], "the pickled client"
+        services.append(_service(_for_service(layers, one, key), one, provider, key))
+    sources = {option: source for option, (_, source) in found.items()}
+    sources |= {"provider": named_by or (key.service and key.source), **services[0].sources}
+    return Settings(tuple(services), key, path, pace_folder(), sources=sources, **values)
+
+
+def service_named(name: str, region: str | None, base_url: str | None) -> Service:
+    """Where a built-in provider would be reached with these arguments, whatever the key."""
+    path, arguments = config_path(), {"provider": name, "region": region, "base_url": base_url}
+    layers = _for_service(_layers(arguments, read_config(path), path), name, _NO_KEY)
+    return _service(layers, name, BUILT_IN[name].provider(), _NO_KEY)
+
+
+def _service(layers: list[_Layer], name: str, provider: Provider, key: Key) -> Service:
     base_url, address_source = _address(layers, name)
     if isinstance(login := key.value, Login):
         saved_for = login.base_url
@@ -88,12 +138,26 @@ def resolve(api_key: ApiKey | None = None, **arguments: Any) -> Settings:
                 f"points at {base_url}. Remove that setting, give a key, or run `kimisearch login` again."
             )
         base_url, address_source = saved_for, key.source
-    base_url = base_url or _default_address(provider, name)
+    route = route_to(base_url or _default_address(provider, name))
+    headers, headers_source = _first(layers, "headers")
+    variant = f"{type(provider).__qualname__} {vars(provider)}"
+    sources = {"base_url": address_source, "headers": headers_source}
+    return Service(provider, route, tuple((headers or {}).items()), variant, sources)
 
-    sources = {option: source for option, (_, source) in found.items()}
-    sources |= {"provider": named_by or (key.service and key.source), "base_url": address_source}
-    headers = tuple((found["headers"][0] or {}).items())
-    return Settings(provider, route(base_url), key, headers, path, sources=sources, **values)
+
+def _store(place: SecretStr, relative_to: Path) -> Path | SecretStr:
+    if "://" not in place.get_secret_value():
+        return (relative_to / os.path.expanduser(place.get_secret_value())).absolute()
+    require("redis", "redis", "A store in Redis")
+    return place
+
+
+def require(module: str, extra: str, what: str) -> None:
+    if find_spec(module) is None:
+        raise ConfigurationError(
+            f'{what} needs the {extra} extra. Run `pip install "kimisearch[{extra}]"` where kimisearch is '
+            f'installed, or `pip install ".[{extra}]"` in a clone.'
+        )
 
 
 def check_base_url(url: str, source: str) -> str:
@@ -129,9 +193,9 @@ def _key(api_key: ApiKey | None, named: str | None, login: Login | None) -> Key:
     if api_key is not None:
         return _fixed_key(api_key, "the api_key argument")
     wanted = [named] if named else KIMI
-    holders = [SERVICES[name].key_variable for name in wanted]
+    holders = [BUILT_IN[name].key_variable for name in wanted]
     if not any(holders):
-        return Key(None, "")
+        return _NO_KEY
     for holder in holders + ["KIMI_API_KEY"] * (wanted[0] in KIMI):
         if value := variable(holder):
             key = _fixed_key(value, holder)
@@ -166,7 +230,7 @@ def _for_service(layers: list[_Layer], name: str, key: Key) -> list[_Layer]:
         }
         kept.append(_Layer(values, layer.sources))
     holders = ["KIMI_BASE_URL"] if key.source == "KIMI_API_KEY" else []
-    holders += SERVICES[name].address_variables if name else ()
+    holders += BUILT_IN[name].address_variables if name else ()
     if (holder := next(filter(variable, holders), None)) and "base_url" not in kept[1].values:
         values, sources = kept[1]
         kept[1] = _Layer(
@@ -179,7 +243,7 @@ def _for_service(layers: list[_Layer], name: str, key: Key) -> list[_Layer]:
 
 def _address(layers: list[_Layer], name: str) -> tuple[str, str]:
     """The address from the first layer that has a base_url or a region."""
-    regions = SERVICES[name].regions if name else {}
+    regions = BUILT_IN[name].regions if name else {}
     for values, sources in layers:
         if "base_url" in values:
             return values["base_url"], sources["base_url"]
@@ -190,7 +254,7 @@ def _address(layers: list[_Layer], name: str) -> tuple[str, str]:
 
 def _default_address(provider: Provider, name: str) -> str:
     if name in KIMI:
-        return next(iter(SERVICES[name].regions.values()))
+        return next(iter(BUILT_IN[name].regions.values()))
     if not provider.base_url:
         advice = "Pass base_url=, or set SEARXNG_URL" if name else "Give it a base_url"
         raise ConfigurationError(f"The provider {provider.name} has no address. {advice}.")

@@ -1,6 +1,7 @@
 """Nothing is paid for twice."""
 
 import asyncio
+import functools
 import threading
 import time
 
@@ -8,6 +9,7 @@ import pytest
 from pydantic import ValidationError
 
 from kimisearch import AuthenticationError, SearchFilters
+from kimisearch._client import cache
 from tests.support import FOUND, ROW, Answer, eventually
 
 
@@ -72,7 +74,8 @@ def test_moonshot_serves_a_narrower_search_from_a_wider_one_only(sandbox):
 
 
 def test_the_cache_is_bounded_by_bytes(service, monkeypatch):
-    monkeypatch.setattr("kimisearch._memo.MAX_BYTES", 250_000)
+    monkeypatch.setattr(cache, "MAX_BYTES", 250_000)
+    monkeypatch.setattr(cache, "_memory", functools.cache(cache._memory.__wrapped__))
     client = service.says(Answer(200, {"search_results": [{**ROW, "text": "x" * 100_000}]})).client()
     assert [client.search(query).cached for query in "abcca"] == [False, False, False, True, False]
     service.says(Answer(200, {"search_results": [{**ROW, "text": "x" * 300_000}]}))

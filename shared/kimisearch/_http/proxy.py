@@ -15,13 +15,17 @@ DIRECT: set[str] = set()
 """The `host:port` of each running sandbox, which no proxy on another machine could reach."""
 
 
-class Address(NamedTuple):
+class Route(NamedTuple):
+    """Where requests go, and by which way."""
+
     base_url: str
     proxy: SecretStr | None
+    ip: str | None = None
+    """The address to connect to, whatever the host's name resolves to."""
 
 
-def route(base_url: str) -> Address:
-    return Address(base_url, _proxy_for(base_url))
+def route_to(base_url: str) -> Route:
+    return Route(base_url, _proxy_for(base_url))
 
 
 def _proxy_for(url: str) -> SecretStr | None:
@@ -53,7 +57,7 @@ def _exempts(rule: str, host: str) -> bool:
         return fnmatch(host, rule.lower())
 
 
-def without_login(proxy: SecretStr) -> str:
-    """The proxy's address, safe to show."""
-    scheme, _, rest = proxy.get_secret_value().partition("://")
-    return f"{scheme}://{rest.rpartition('@')[2]}"
+def without_login(url: SecretStr) -> str:
+    """The address of a proxy or a store, safe to show."""
+    scheme, _, rest = url.get_secret_value().partition("://")
+    return f"{scheme}://{rest.rpartition('@')[2].partition('?')[0]}"

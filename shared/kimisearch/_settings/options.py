@@ -1,9 +1,10 @@
 """The options that arguments, variables and config.toml share, and the forms that people type them in."""
 
+import os
 import re
 from collections.abc import Mapping
 from contextlib import suppress
-from typing import Annotated, Literal, TypeVar
+from typing import Annotated, Any, Literal, TypeVar
 from urllib.parse import urlsplit
 
 from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, SecretStr, ValidationError
@@ -14,6 +15,8 @@ M = TypeVar("M", bound=BaseModel)
 
 _AROUND = " \t\r\n\xa0\u200b\u3000\ufeff\"'“”‘’"  # What env files and copying leave around a value.
 _HEADER_NAME = re.compile(r"[\w!#$%&'*+.^`|~-]+", re.ASCII)
+_REDIS_SCHEMES = ("redis", "rediss", "unix")
+_HOST_AND_PORT = re.compile(r"\w:\d{2,5}(?:/\d*)?$")  # cache.internal:6379/0
 _FRAMING_HEADERS = ("content-length", "transfer-encoding", "connection")
 
 
@@ -31,6 +34,13 @@ def check_key(key: object, source: str) -> SecretStr:
         fault = "has a space, a line break or a character outside ASCII" if key else "is empty"
         raise ConfigurationError(f"The key from {source} {fault}. Copy it again.")
     return SecretStr(key)
+
+
+def hidden(value: Any) -> Any:
+    """Text, or the values of a mapping, in a form that no repr shows."""
+    if isinstance(value, Mapping):
+        return {name: hidden(item) for name, item in value.items()}
+    return SecretStr(value) if isinstance(value, str) else value
 
 
 def _trimmed(value: object) -> object:
@@ -70,6 +80,25 @@ def _headers(headers: dict[str, SecretStr]) -> dict[str, SecretStr]:
     return checked
 
 
+def _store(value: object) -> str:
+    """A folder or a Redis URL, which may hold a password."""
+    if isinstance(value, SecretStr):
+        value = value.get_secret_value()
+    if not isinstance(value, str | os.PathLike) or not (place := trim(str(os.fspath(value)))):
+        raise ValueError("must be a folder or a redis:// URL")
+    scheme, is_url, rest = place.partition("://")
+    if not is_url:
+        if _HOST_AND_PORT.search(place):
+            raise ValueError("looks like a server's address. Put redis:// before it")
+        return place
+    with suppress(ValueError):
+        if scheme.lower() in _REDIS_SCHEMES and urlsplit(place).port != 0:
+            return f"{scheme.lower()}://{rest}"
+    raise ValueError(
+        "must be a folder or a URL such as redis://host:6379/0, with any password percent-encoded"
+    )
+
+
 Trimmed = BeforeValidator(_trimmed)
 _Number = BeforeValidator(_number)
 BaseUrl = Annotated[str, Trimmed, AfterValidator(_base_url)]
@@ -94,6 +123,8 @@ class Options(Strict):
     max_retries: Annotated[int, Field(ge=0), _Number] | None = None
     rate_limit: Annotated[float, Field(gt=0), _Number] | None = None
     cache_ttl: Annotated[float, Field(ge=0), _Number] | None = None
+    store: Annotated[SecretStr, BeforeValidator(_store)] | None = None
+    max_paid_calls: Annotated[int, Field(ge=0), _Number] | None = None
 
 
 class Invalid(Exception):

@@ -11,8 +11,7 @@ from typing import Any, NamedTuple
 
 from pydantic import BaseModel
 
-from kimisearch import _schemas
-from kimisearch._client import KimiSearchClient, shared_client
+from kimisearch._client.client import KimiSearchClient, shared_client
 from kimisearch._exceptions import ConfigurationError, KimiSearchError, reworded
 from kimisearch._models import Page, SearchResponse
 from kimisearch._observation.budget import DEFAULT_MAX_TOKENS, budget
@@ -27,7 +26,9 @@ from kimisearch._search.arguments import (
     check_query,
 )
 from kimisearch._search.filters import SearchFilters
-from kimisearch._settings import ApiKey
+from kimisearch._settings.options import hidden
+from kimisearch._settings.resolve import ApiKey
+from kimisearch.tools import _schemas
 
 __all__ = [
     "DEFAULT_LIMIT",
@@ -45,7 +46,7 @@ __all__ = [
 def client_for(client: KimiSearchClient | None, api_key: ApiKey | None) -> KimiSearchClient:
     """The given client, or the one that all tools with these settings share."""
     if client is None:
-        return shared_client({"api_key": api_key})
+        return shared_client({"api_key": hidden(api_key)})
     if api_key is not None:
         raise ConfigurationError("Give client or api_key, not both. A client has its own key.")
     if not isinstance(client, KimiSearchClient):

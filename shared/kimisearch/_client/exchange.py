@@ -1,16 +1,16 @@
 """One request and its reply. Secrets go into the request here, and are kept out of all that comes back."""
 
-from collections.abc import Callable
+from collections.abc import Awaitable, Callable
 from dataclasses import dataclass, replace
 from typing import TypeVar
 from urllib.parse import urlsplit
 
 from kimisearch._auth.credential import Auth
 from kimisearch._exceptions import AuthenticationError, KimiSearchError, ServiceError, reworded
-from kimisearch._settings import Settings
+from kimisearch._http.messages import Reply, Request
+from kimisearch._http.transport import send
+from kimisearch._settings.resolve import Service, Settings
 from kimisearch._text import clean, one_line
-from kimisearch._transport import send
-from kimisearch._wire import Reply, Request
 
 T = TypeVar("T")
 
@@ -24,31 +24,44 @@ _SHORTEST_IN_ERRORS, _SHORTEST_IN_PAGES = 6, 16
 @dataclass
 class Exchange:
     settings: Settings
+    service: Service
     request: Request
     auth: Auth
     call_id: str
     reply: Reply | None = None
+    is_under_way: bool = False
+    """Whether the request has gone out and its outcome is still open."""
 
-    async def make(self, read: Callable[[Reply], T], *, fresh: bool) -> T:
+    async def make(
+        self, read: Callable[[Reply], T], before_sending: Callable[[], Awaitable[None]], *, fresh: bool
+    ) -> T:
         """Send the request and read the reply, or raise an error that stands alone."""
-        settings, key = self.settings, self._key()
-        headers = {**self._extra_headers(), **settings.provider.headers(key or None, self.call_id)}
-        silence = max(_LEAST_SILENCE, settings.timeout / 2)
+        provider, key, self.reply = self.service.provider, self._key(), None
+
+        async def start() -> None:
+            await before_sending()
+            self.is_under_way = True
+
         try:
-            reply = await send(settings.address, self.request, headers, silence, fresh=fresh)
+            headers = {**self._extra_headers(), **provider.headers(key or None, self.call_id)}
+            silence = max(_LEAST_SILENCE, self.settings.timeout / 2)
+            reply = await send(
+                self.service.route, self.request, headers, silence, fresh=fresh, before_sending=start
+            )
             if len(key) >= _SHORTEST_IN_PAGES and key.encode() in reply.body:
                 reply = replace(reply, body=reply.body.replace(key.encode(), b"***"))
             self.reply = reply
-            if error := settings.provider.error(reply, self.request):
+            if error := provider.error(reply, self.request):
                 raise error
             return read(reply)
         except KimiSearchError as error:
             failure = error
         except Exception as error:  # Whatever a reader trips on, it is not a fault in the caller's arguments.
             failure = ServiceError(
-                f"The reply is not what {settings.provider.name} sends ({type(error).__name__}). "
+                f"The reply is not what {provider.name} sends ({type(error).__name__}). "
                 "A proxy or a sign-in page may be in the way, or base_url may be wrong."
             )
+        self.is_under_way = False
         raise self._in_full(failure)
 
     @property
@@ -62,7 +75,7 @@ class Exchange:
         if isinstance(error, AuthenticationError) and self.auth.key:
             message += f" The key came from {self.settings.key.source}."
         if reply := self.reply:
-            facts = f"{urlsplit(self.settings.address.base_url).netloc} answered HTTP {reply.status}"
+            facts = f"{urlsplit(self.service.route.base_url).netloc} answered HTTP {reply.status}"
             if reply.status >= 300 and reply.complaint:
                 facts += f': "{self._safe(reply.complaint, 300)}"'
             if reply.retry_after:
@@ -92,5 +105,5 @@ class Exchange:
     def _extra_headers(self) -> dict[str, str]:
         return {
             **self.auth.headers,
-            **{name: value.get_secret_value() for name, value in self.settings.headers},
+            **{name: value.get_secret_value() for name, value in self.service.headers},
         }

@@ -1,0 +1,250 @@
+"""The client: the public face of a session, for sync and async callers."""
+
+import asyncio
+import logging
+import os
+import threading
+import time
+from collections.abc import Hashable, Mapping, Sequence
+from typing import Any, Self
+from urllib.parse import quote
+from weakref import WeakValueDictionary
+
+from kimisearch._client.fallback import answer_or_fall_back
+from kimisearch._client.operations import Answer, FetchOperation, Operation, SearchOperation
+from kimisearch._client.session import Call, Session
+from kimisearch._client.usage import Usage
+from kimisearch._exceptions import ConfigurationError, KimiSearchError, reworded
+from kimisearch._http.loop import arun, run
+from kimisearch._models import Page, SearchResponse
+from kimisearch._providers.base import Provider
+from kimisearch._search.arguments import DEFAULT_LIMIT, check_search, check_url
+from kimisearch._search.filters import SearchFilters
+from kimisearch._settings.options import hidden
+from kimisearch._settings.resolve import ApiKey, resolve
+
+logger = logging.getLogger("kimisearch")
+
+_LONGEST_CALL_ID = 200
+
+
+class KimiSearchClient:
+    """Searches the web and fetches pages. One client serves any number of threads and event loops.
+
+    An option that is left out comes from the environment, then from config.toml, then from its default.
+
+    Args:
+        api_key: The key, or a function that is asked for it once a call.
+        provider: "moonshot", "kimi-code", "brave", "searxng" or your own `Provider`.
+            By default, the Kimi service that the key belongs to.
+        region: "global" or "cn". moonshot defaults to global, and kimi-code to cn.
+        base_url: The service's address, such as https://api.moonshot.cn/v1.
+        headers: Extra request headers.
+        pro: On moonshot, use search_pro for `include_content=True`. Default False.
+        timeout: Seconds for a call and its retries, not counting the wait for its turn. Default 90.
+        max_retries: Retries after transient faults. Default 3.
+        rate_limit: Calls a second. By default it is learnt from the service.
+        cache_ttl: Seconds to keep answers; 0 turns the cache off. Default 120.
+        store: A folder or a redis:// URL, through which processes share the cache and the pace.
+        max_paid_calls: Beyond this many, calls raise `QuotaExceededError` before any request.
+        fallback: A client to ask when this one is out of quota, rate limited or down.
+    """
+
+    def __init__(
+        self,
+        *,
+        api_key: ApiKey | None = None,
+        provider: str | Provider | None = None,
+        region: str | None = None,
+        base_url: str | None = None,
+        headers: Mapping[str, str] | None = None,
+        pro: bool | None = None,
+        timeout: float | None = None,
+        max_retries: int | None = None,
+        rate_limit: float | None = None,
+        cache_ttl: float | None = None,
+        store: str | os.PathLike[str] | None = None,
+        max_paid_calls: int | None = None,
+        fallback: "KimiSearchClient | None" = None,
+    ) -> None:
+        # Error reporters show the locals of each frame, so the secrets are wrapped before anything can fail.
+        api_key, headers, store = hidden(api_key), hidden(headers), hidden(store)
+        self._configure(
+            api_key=api_key,
+            provider=provider,
+            region=region,
+            base_url=base_url,
+            headers=headers,
+            pro=pro,
+            timeout=timeout,
+            max_retries=max_retries,
+            rate_limit=rate_limit,
+            cache_ttl=cache_ttl,
+            store=store,
+            max_paid_calls=max_paid_calls,
+            fallback=fallback,
+        )
+
+    def _configure(self, pinned: Sequence[str] = (), **arguments: Any) -> None:
+        self._arguments = dict(arguments)  # What a pickle holds.
+        self._fallback: KimiSearchClient | None = arguments.pop("fallback", None)
+        if not isinstance(self._fallback, KimiSearchClient | None):
+            raise ConfigurationError(
+                f"fallback must be a KimiSearchClient, not {type(self._fallback).__name__}."
+            )
+        self._loop: asyncio.AbstractEventLoop | None = None
+        self._session: Session | None = None
+        try:
+            self._settings = resolve(pinned=pinned, **arguments)
+            return
+        except ConfigurationError as error:
+            failure = reworded(error, str(error))  # Without the frames that looked at the secrets.
+        raise failure
+
+    @property
+    def base_url(self) -> str:
+        """The address that the settings came to."""
+        return self._settings.service.route.base_url
+
+    @property
+    def usage(self) -> Usage:
+        """The calls so far, and what they have cost."""
+        return self._session.meter.usage if self._session else Usage()
+
+    def search(
+        self,
+        query: str,
+        limit: int = DEFAULT_LIMIT,
+        include_content: bool = False,
+        filters: SearchFilters | None = None,
+        *,
+        call_id: str | None = None,
+    ) -> SearchResponse:
+        """Up to `limit` results, with their pages if `include_content`. `call_id` is a tool call's id."""
+        return run(
+            self._answer(SearchOperation(check_search(query, limit, include_content, filters)), call_id)
+        )
+
+    async def asearch(
+        self,
+        query: str,
+        limit: int = DEFAULT_LIMIT,
+        include_content: bool = False,
+        filters: SearchFilters | None = None,
+        *,
+        call_id: str | None = None,
+    ) -> SearchResponse:
+        """Like `search`."""
+        return await arun(
+            self._answer(SearchOperation(check_search(query, limit, include_content, filters)), call_id)
+        )
+
+    def fetch(self, url: str, *, call_id: str | None = None) -> Page:
+        """One page as Markdown. The service visits it; this machine never does."""
+        return run(self._answer(FetchOperation(check_url(url)), call_id))
+
+    async def afetch(self, url: str, *, call_id: str | None = None) -> Page:
+        """Like `fetch`."""
+        return await arun(self._answer(FetchOperation(check_url(url)), call_id))
+
+    def close(self) -> None:
+        """Close the idle connections, and forget the answers in memory that this client asked for.
+
+        A later call starts afresh."""
+        run(self._close())
+
+    async def aclose(self) -> None:
+        """Like `close`."""
+        await arun(self._close())
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+    async def __aenter__(self) -> Self:
+        return self
+
+    async def __aexit__(self, *_: object) -> None:
+        await self.aclose()
+
+    def __repr__(self) -> str:
+        if not hasattr(self, "_settings"):  # An error reporter is looking at a constructor that failed.
+            return "KimiSearchClient()"
+        return (
+            f"KimiSearchClient(provider={self._settings.service.provider.name!r}, base_url={self.base_url!r})"
+        )
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        """A key from the environment or a login is looked up on arrival.
+
+        A secret that travels takes its address along, so that a worker's settings cannot send it elsewhere.
+        """
+        if self._arguments.get("api_key") is None and not self._arguments.get("headers"):
+            return shared_client, (self._arguments,)
+        services = self._settings.services
+        provider = self._arguments.get("provider") or (
+            services[0].provider.name if len(services) == 1 else None
+        )
+        return shared_client, (
+            {**self._arguments, "provider": provider},
+            [s.route.base_url for s in services],
+        )
+
+    def __deepcopy__(self, memo: object) -> Self:
+        """A copy of a tool counts towards the usage of the original."""
+        return self
+
+    async def _answer(self, operation: Operation[Answer], call_id: str | None) -> Answer:
+        call = Call(quote(str(call_id)[:_LONGEST_CALL_ID], safe=":", errors="replace")) if call_id else Call()
+        session, start = self._live_session(), time.monotonic()
+        try:
+            answer = await answer_or_fall_back(session, operation, call)
+        except KimiSearchError as error:
+            session.meter.count(failed=True)
+            _log(operation.name, f"failed with {type(error).__name__}", start, error.request_id)
+            raise
+        session.meter.count(cached=answer.cached)
+        _log(
+            operation.name,
+            f"{'cached from' if answer.cached else 'answered by'} {answer.provider}",
+            start,
+            answer.request_id,
+        )
+        return answer
+
+    def _live_session(self) -> Session:
+        loop = asyncio.get_running_loop()
+        if self._session is None or self._loop is not loop:  # The first call, or the first after a fork.
+            spare = self._fallback._live_session() if self._fallback else None
+            self._session, self._loop = Session(self._settings, spare, self.usage), loop
+        return self._session
+
+    async def _close(self) -> None:
+        await self._live_session().close()
+
+
+def _log(operation: str, outcome: str, start: float, request_id: str) -> None:
+    """The query and the URL are private, so the line has neither."""
+    logger.debug(
+        "%s %s in %.3f s, request id %s", operation, outcome, time.monotonic() - start, request_id or "none"
+    )
+
+
+_shared: WeakValueDictionary[Hashable, KimiSearchClient] = WeakValueDictionary()
+_sharing = threading.Lock()
+
+
+def shared_client(arguments: Mapping[str, Any], pinned: Sequence[str] = ()) -> KimiSearchClient:
+    """The client with these settings that is in use already, if any, so that its users share one `usage`."""
+    client = KimiSearchClient.__new__(KimiSearchClient)
+    client._configure(pinned, **arguments)
+    with _sharing:
+        return _shared.setdefault((client._settings, client._fallback), client)
+
+
+if hasattr(os, "register_at_fork"):
+    os.register_at_fork(
+        before=_sharing.acquire, after_in_parent=_sharing.release, after_in_child=_sharing.release
+    )

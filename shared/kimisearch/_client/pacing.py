@@ -1,0 +1,199 @@
+"""This process's fair queue for the turns of one account, which it takes from the shared `Pace`."""
+
+import asyncio
+import heapq
+import itertools
+import logging
+import math
+import random
+import time
+from collections.abc import Callable
+from contextlib import suppress
+from dataclasses import dataclass
+from functools import partial
+from typing import NamedTuple, TypeVar
+
+from pydantic import TypeAdapter
+
+from kimisearch._client.pace import FIRST_PROBE, SECOND, Grant, Pace
+from kimisearch._client.store import Ledger
+from kimisearch._exceptions import KimiSearchError, RateLimitError, reworded
+from kimisearch._http.connections import most_connections
+from kimisearch._http.messages import Limit
+
+T = TypeVar("T")
+logger = logging.getLogger("kimisearch")
+
+# Each call in flight holds a socket. The top tier, 50 calls a second of 4 s each, needs 200.
+_MAX_IN_FLIGHT = 256
+_REMEMBERED_FOR = 24 * 3600
+_ON_TIME = 0.03  # Seconds after its turn in which a request must go out. The rest of `SECOND` allows for it.
+_JITTER = 0.01  # Seconds, at most, by which processes that wake together are spread.
+_RECORD = TypeAdapter(Pace)
+
+
+@dataclass(slots=True)
+class Turn:
+    booked_at: float
+    """By the clock of the store."""
+    load: int
+    granted_at: float
+    is_refused: bool = False
+
+    @property
+    def is_late(self) -> bool:
+        return time.monotonic() - self.granted_at > _ON_TIME
+
+
+class _Waiter(NamedTuple):
+    place: float
+    ticket: int
+    arrival: float
+    granted: asyncio.Future[Turn]
+    late: Turn | None
+
+
+class Pacer:
+    """Gives out turns, oldest call first. A call that was refused keeps its place.
+
+    A call waits for as long as the service serves others. It fails only once the service has
+    refused everything for `patience` seconds, or has asked for a longer wait than that.
+    """
+
+    def __init__(self, ledger: Ledger, name: str, rate_limit: float | None, patience: float) -> None:
+        self._ledger, self._name, self._ceiling, self._patience = (
+            ledger,
+            name,
+            rate_limit or math.inf,
+            patience,
+        )
+        self._queue: list[_Waiter] = []
+        self._tickets = itertools.count()
+        self._in_flight = self._renewing = 0
+        self._width, self._widen_at = math.inf, 0.0  # A limit on calls at once, which is this process's own.
+        self._answers = self._load = 0  # Not yet in the record.
+        self._unused: list[float] = []
+        self._is_limited = False
+        self._refusal: KimiSearchError = RateLimitError(
+            "The service refuses this account's requests as too many. Try again later.", transient=True
+        )
+        self._dispatcher: asyncio.Task[None] | None = None
+        self._changed = asyncio.Event()
+
+    async def turn(self, arrival: float, *, at_the_back: bool = False) -> Turn:
+        """Wait for a turn, which must be handed back with `done`."""
+        return await self._wait(time.monotonic() if at_the_back else arrival, arrival, None)
+
+    async def renew(self, turn: Turn, arrival: float) -> None:
+        """Swap a turn that has gone by, as in a slow handshake, for the next one."""
+        self._unused.append(turn.booked_at)
+        self._renewing += 1
+        try:
+            await self._wait(-math.inf, arrival, turn)
+        finally:
+            self._renewing -= 1
+
+    def done(self, turn: Turn, *, answered: bool) -> None:
+        self._in_flight -= 1
+        if answered and not turn.is_refused:
+            self._answers, self._load = self._answers + 1, max(self._load, turn.load)
+        if self._queue or self._is_limited:  # Otherwise the news can wait for the next turn.
+            self._wake()
+
+    async def refused(self, turn: Turn, limit: Limit, error: KimiSearchError) -> None:
+        """Learn from a refusal, before the turn is handed back."""
+        turn.is_refused, self._is_limited, self._refusal = True, True, error
+        if limit.concurrent:
+            self._width, self._widen_at = (
+                max(limit.calls or self._in_flight - 1, 1),
+                time.monotonic() + FIRST_PROBE,
+            )
+        if (
+            pause := await self._update(lambda pace, now: pace.refused(now, turn.booked_at, limit))
+        ) is not None:
+            logger.info("Rate limited; waiting %.1f s. %s", pause, error)
+
+    async def _wait(self, place: float, arrival: float, late: Turn | None) -> Turn:
+        granted: asyncio.Future[Turn] = asyncio.get_running_loop().create_future()
+        heapq.heappush(self._queue, _Waiter(place, next(self._tickets), arrival, granted, late))
+        self._wake()
+        try:
+            return await granted
+        except asyncio.CancelledError:
+            if not late and granted.done() and not granted.cancelled() and not granted.exception():
+                self.done(granted.result(), answered=False)
+            raise
+
+    def _wake(self) -> None:
+        self._changed.set()
+        self._dispatcher = self._dispatcher or asyncio.create_task(self._dispatch())
+
+    async def _dispatch(self) -> None:
+        """Take turns from the record and hand them out, until nobody waits."""
+        try:
+            while self._changed.is_set() or self._first():
+                self._changed.clear()
+                wanted = self._wanted()
+                grant = await self._update(partial(Pace.take, wanted=wanted, ceiling=self._ceiling))
+                self._hand_out(grant)
+                if first := self._first():
+                    # Of the processes that wait for one turn, that with the oldest call tends to wake first.
+                    jitter = random.uniform(0, _JITTER) / (1 + time.monotonic() - first.arrival)
+                    with suppress(TimeoutError):
+                        async with asyncio.timeout(grant.wait + jitter if grant.turns < wanted else SECOND):
+                            await self._changed.wait()
+        finally:
+            self._dispatcher = None
+
+    def _first(self) -> _Waiter | None:
+        while self._queue and self._queue[0].granted.done():
+            heapq.heappop(self._queue)
+        return self._queue[0] if self._queue else None
+
+    def _wanted(self) -> int:
+        if not self._first():
+            return 0
+        if self._in_flight >= self._width and (now := time.monotonic()) >= self._widen_at:
+            self._width, self._widen_at = self._width + 1, now + SECOND
+        room = int(min(self._width, _MAX_IN_FLIGHT, most_connections())) - self._in_flight
+        return min(len(self._queue), max(room, 0) + self._renewing)
+
+    def _hand_out(self, grant: Grant) -> None:
+        now, self._is_limited = time.monotonic(), grant.is_limited
+        for _ in range(grant.turns):
+            if (waiter := self._first()) is None:
+                self._unused.append(grant.at)
+            elif waiter.late:
+                waiter.late.booked_at, waiter.late.granted_at = grant.at, now
+                waiter.granted.set_result(waiter.late)
+            else:
+                self._in_flight += 1
+                waiter.granted.set_result(Turn(grant.at, grant.load, now))
+        if grant.unserved_for is not None and self._in_flight == self._renewing:  # No reply can change that.
+            for waiter in self._queue:
+                refused_for = min(now - waiter.arrival, grant.unserved_for)
+                if refused_for + grant.wait > self._patience and not waiter.granted.done():
+                    waiter.granted.set_exception(reworded(self._refusal, str(self._refusal)))
+
+    async def _update(self, use: Callable[[Pace, float], T]) -> T:
+        """Bring the shared record up to date with this process's news, and use it, in one step."""
+        answers, load, unused = self._answers, self._load, self._unused
+        self._answers, self._load, self._unused = 0, 0, []
+
+        def change(record: bytes | None, now: float) -> tuple[bytes, T]:
+            pace = _read(record, now)
+            if answers:
+                pace.served(now, answers, load)
+            for booked_at in unused:
+                pace.give_back(now, booked_at)
+            result = use(pace, now)
+            return _RECORD.dump_json(pace), result
+
+        return await self._ledger.update(self._name, change, _REMEMBERED_FOR)
+
+
+def _read(record: bytes | None, now: float) -> Pace:
+    with suppress(ValueError):  # A damaged record is a cold start.
+        if record and (pace := _RECORD.validate_json(record)).rate > 0 and not pace.is_from_the_future(now):
+            return pace
+    return Pace()

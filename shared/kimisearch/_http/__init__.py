@@ -1,0 +1,1 @@
+"""HTTP: messages as plain values, and the loop and connections that carry them."""

@@ -1,0 +1,55 @@
+"""Sockets for httpcore, straight on asyncio. Its stock backend, anyio, is much slower."""
+
+import asyncio
+import ssl
+from typing import Any, Self
+
+import httpcore
+
+_NEXT_ADDRESS_AFTER = 0.25  # Seconds, as RFC 8305 advises.
+
+
+class Socket(httpcore.AsyncNetworkBackend, httpcore.AsyncNetworkStream):
+    """The socket of one connection. Given `ip`, it connects there whatever the host's name resolves to."""
+
+    def __init__(self, ip: str | None = None) -> None:
+        self._ip = ip
+        self._writer: asyncio.StreamWriter | None = None
+
+    async def connect_tcp(
+        self, host: str, port: int, timeout: float | None = None, *_: Any, **__: Any
+    ) -> Self:
+        async with asyncio.timeout(timeout):
+            self._reader, self._writer = await asyncio.open_connection(
+                self._ip or host, port, limit=2**20, happy_eyeballs_delay=_NEXT_ADDRESS_AFTER
+            )
+        return self
+
+    async def start_tls(
+        self, ssl_context: ssl.SSLContext, server_hostname: str | None = None, timeout: float | None = None
+    ) -> Self:
+        assert self._writer
+        async with asyncio.timeout(timeout):
+            await self._writer.start_tls(ssl_context, server_hostname=server_hostname)
+        return self
+
+    async def read(self, max_bytes: int, timeout: float | None = None) -> bytes:
+        async with asyncio.timeout(timeout):
+            return await self._reader.read(max_bytes)
+
+    async def write(self, buffer: bytes, timeout: float | None = None) -> None:
+        """Requests are small, so there is no need to wait for the buffer to drain."""
+        if self._writer is None or self._writer.is_closing():
+            raise httpcore.WriteError("the connection is closed")
+        self._writer.write(buffer)
+
+    async def aclose(self) -> None:
+        self.close()
+
+    def close(self) -> None:
+        if self._writer:
+            self._writer.transport.abort()
+
+    @property
+    def is_closed(self) -> bool:
+        return self._writer is None or self._writer.is_closing() or self._reader.at_eof()

@@ -1,0 +1,140 @@
+"""Sending one request and reading its reply."""
+
+import zlib
+from collections.abc import Awaitable, Callable, Mapping
+from functools import lru_cache
+from typing import Any
+
+import httpcore
+import httpx
+
+from kimisearch._exceptions import KimiSearchError, ServiceError
+from kimisearch._http.connections import pool
+from kimisearch._http.messages import Reply, Request
+from kimisearch._http.proxy import Route, without_login
+from kimisearch._version import __version__
+
+MAX_REPLY = 32 * 2**20
+_CONNECT_TIMEOUT = 10
+_MOST_AFTER_THE_END = 1024  # Bytes after the end of a compressed reply.
+_OUR_HEADERS = {"user-agent": f"kimisearch/{__version__}", "accept-encoding": "gzip"}
+_DROPPED = (OSError, httpcore.NetworkError, httpcore.RemoteProtocolError)
+_LASTING = (zlib.error, httpcore.LocalProtocolError, httpx.InvalidURL, FileNotFoundError)
+
+_parse_url = lru_cache(maxsize=128)(httpx.URL)
+
+
+class StaleConnection(ServiceError):
+    """A kept connection was dead before any reply came."""
+
+
+class ReplyTooLarge(ServiceError):
+    """The reply passed the limit on its size."""
+
+
+async def send(
+    route: Route,
+    request: Request,
+    headers: Mapping[str, str],
+    silence: float,
+    *,
+    fresh: bool = False,
+    most: int = MAX_REPLY,
+    before_sending: Callable[[], Awaitable[None]] | None = None,
+) -> Reply:
+    """One exchange, on a new connection if `fresh`. It is given up after `silence` seconds without a byte.
+
+    `before_sending` is awaited once the connection is ready, just before the request goes out.
+    """
+    try:
+        message = _message(route, request, headers, {"connect": _CONNECT_TIMEOUT, "read": silence})
+        return await _exchange(route, message, fresh, most, before_sending)
+    except KimiSearchError:
+        raise
+    except Exception as error:  # Errors from sockets, TLS and SOCKS reach us unwrapped.
+        failure = _explain(error, route)
+        if isinstance(error, TimeoutError):  # A network that lost one connection has lost the rest.
+            await pool().close_idle(route)
+    raise failure  # Outside the handler, so that it is not chained to an error that holds the request.
+
+
+def _message(
+    route: Route, request: Request, headers: Mapping[str, str], timeouts: dict[str, float]
+) -> httpcore.Request:
+    url = _parse_url(route.base_url + request.path)
+    if request.params:
+        url = url.copy_with(params=request.params)
+    body, body_headers = request.encode()
+    sent = {"host": url.netloc.decode(), "accept": "application/json", **body_headers}
+    sent |= {name.lower(): value for name, value in (*headers.items(), *request.headers.items())}
+    target = httpcore.URL(scheme=url.raw_scheme, host=url.raw_host, port=url.port, target=url.raw_path)
+    fields = [(name.encode(), value.encode()) for name, value in (sent | _OUR_HEADERS).items()]
+    return httpcore.Request(
+        request.method, target, headers=fields, content=body, extensions={"timeout": timeouts}
+    )
+
+
+async def _exchange(
+    route: Route,
+    message: httpcore.Request,
+    fresh: bool,
+    most: int,
+    before_sending: Callable[[], Awaitable[None]] | None,
+) -> Reply:
+    async def watch(event: str, info: dict[str, Any]) -> None:
+        if (
+            before_sending
+            and event.endswith("send_request_headers.started")
+            and info["request"].method != b"CONNECT"
+        ):
+            await before_sending()
+
+    connection, response = await pool().take(route, message.url.origin, fresh=fresh), None
+    try:
+        if not connection.is_reused:
+            message.extensions["trace"] = watch
+        elif before_sending:
+            await before_sending()
+        response = await connection.http.handle_async_request(message)
+        headers = {name.decode().lower(): value.decode("latin-1") for name, value in response.headers}
+        try:
+            reply = Reply(response.status, headers, await _read(response, headers, most))
+        finally:
+            await response.aclose()
+    except BaseException as error:
+        pool().discard(connection)  # After any failure its state is unknown.
+        is_dropped = isinstance(error, _DROPPED) and not isinstance(error, TimeoutError)
+        if connection.is_reused and response is None and is_dropped:
+            raise StaleConnection("The connection had been closed.") from None
+        raise
+    pool().keep(connection)
+    return reply
+
+
+async def _read(response: httpcore.Response, headers: Mapping[str, str], most: int) -> bytes:
+    """The body, refused as soon as it passes the limit. httpx would first inflate a whole chunk."""
+    compressed = headers.get("content-encoding", "identity").lower() != "identity"
+    inflater = zlib.decompressobj(zlib.MAX_WBITS | 32) if compressed else None
+    chunks, room = [], most
+    async for chunk in response.aiter_stream():
+        chunks.append(inflater.decompress(chunk, room + 1) if inflater else chunk)
+        room -= len(chunks[-1])
+        if inflater and len(inflater.unused_data) > _MOST_AFTER_THE_END:
+            raise zlib.error("data follows the end of the compressed reply")
+        if room < 0:
+            raise ReplyTooLarge(f"The reply is over the limit of {most >> 20} MB. Ask for less.")
+    if inflater and chunks and not inflater.eof:
+        raise httpcore.ReadError("the compressed reply is cut short")
+    return b"".join(chunks)
+
+
+def _explain(error: Exception, route: Route) -> ServiceError:
+    # A header that is illegal would be quoted, key and all.
+    detail = "" if isinstance(error, httpcore.LocalProtocolError) else str(error)
+    cause = f"{type(error).__name__}: {detail}" if detail else type(error).__name__
+    through = f" through the proxy {without_login(route.proxy)}" if route.proxy else ""
+    failed = f"The request to {route.base_url}{through} failed ({cause})."
+    if "CERTIFICATE_VERIFY_FAILED" in detail:
+        return ServiceError(f"{failed} If your network inspects TLS, set SSL_CERT_FILE to its certificate.")
+    advice = "Check the network and the address, or try again."
+    return ServiceError(f"{failed} {advice}", transient=not isinstance(error, _LASTING))

@@ -1,0 +1,62 @@
+"""With a fallback, a service that is down is remembered, tested by one call at a time, and used again."""
+
+import asyncio
+import threading
+
+import pytest
+
+from kimisearch._client import account, fallback
+from tests.support import FOUND, Answer, eventually, failure
+
+
+@pytest.fixture
+def tests_at_once(monkeypatch):
+    monkeypatch.setattr(account, "_FIRST_TEST", 0)
+
+
+@pytest.mark.parametrize("reply", [Answer(503), failure(429, "exceeded_current_quota_error"), None])
+def test_later_calls_go_straight_to_the_fallback(service, sandbox, no_pauses, reply, monkeypatch):
+    monkeypatch.setattr(account, "_FIRST_TEST", 600)
+    service.says(reply).client(fallback=sandbox.client("kimi-code")).search("class")
+    asked = len(service.requests)
+    other = service.client(fallback=sandbox.client("kimi-code"))
+    assert {other.search(f"loop {i}").provider for i in range(5)} == {"kimi-code"}
+    assert len(service.requests) == asked
+
+
+async def test_one_call_at_a_time_tests_a_hanging_service_and_none_waits_for_it(
+    service, sandbox, tests_at_once
+):
+    recovered = threading.Event()
+    client = service.says(Answer(402), lambda request: recovered.wait(60) and FOUND).client(
+        fallback=sandbox.client("kimi-code")
+    )
+    await client.asearch("class")
+    found = await asyncio.gather(*(client.asearch(f"loop {i}") for i in range(10)))
+    assert {response.provider for response in found} == {"kimi-code"}
+    await asyncio.to_thread(eventually, lambda: len(service.requests) == 2)
+    recovered.set()
+    await asyncio.to_thread(eventually, lambda: client.usage.cost)
+    assert (await client.asearch("yield")).provider == "moonshot"
+
+
+def test_recovery_does_not_pay_again_for_what_the_fallback_answered(
+    service, sandbox, tests_at_once, monkeypatch
+):
+    monkeypatch.setattr(fallback, "_HEAD_START", 60)
+    client = service.says(Answer(402), FOUND).client(fallback=sandbox.client("kimi-code"))
+    providers = [client.search(query).provider for query in ("class", "loop", "class")]
+    assert providers == ["kimi-code", "moonshot", "kimi-code"]
+    assert (len(service.requests), len(sandbox.requests)) == (2, 1)
+
+
+def test_a_service_that_was_down_is_tried_when_the_fallback_fails(service, sandbox):
+    client = service.says(Answer(402), FOUND).client(fallback=sandbox.client("kimi-code"))
+    client.search("class")
+    sandbox.fail(401)
+    assert client.search("loop").provider == "moonshot"
+
+
+def test_without_a_fallback_every_call_tries(service, sandbox):
+    service.says(Answer(402), FOUND).client(fallback=sandbox.client()).search("class")
+    assert service.client().search("loop").results

@@ -1,0 +1,52 @@
+"""Imports point one way."""
+
+import ast
+from graphlib import TopologicalSorter
+
+from tests.support import ROOT
+
+CORE = ROOT / "shared/kimisearch"
+LAYERS = [
+    *(
+        "__main__",
+        "_cli",
+        "testing",
+        "_mcp",
+        "tools",
+        "_client",
+        "_fetcher",
+        "_auth",
+        "_settings",
+        "_providers",
+    ),
+    *("_models", "_observation", "_search", "_http", "_text", "_exceptions", "_version"),
+]
+MODULES = {
+    ".".join(path.relative_to(CORE).with_suffix("").parts).removesuffix(".__init__"): path
+    for path in CORE.rglob("*.py")
+    if path != CORE / "__init__.py"
+}
+
+
+def imports(path):
+    """The modules of the core that a file imports, wherever in it and under whatever condition."""
+    for node in ast.walk(ast.parse(path.read_text("utf-8"))):
+        if isinstance(node, ast.ImportFrom) and node.module.startswith("kimisearch."):
+            package = node.module.removeprefix("kimisearch.")
+            yield from (
+                f"{package}.{a.name}" if f"{package}.{a.name}" in MODULES else package for a in node.names
+            )
+        elif isinstance(node, ast.ImportFrom) and node.module == "kimisearch":
+            yield "_cli"  # The public names are for the very top.
+
+
+def test_imports_point_down_the_layers():
+    def depth(module):
+        return LAYERS.index(module.partition(".")[0])
+
+    assert [(a, b) for a, path in MODULES.items() for b in imports(path) if depth(b) < depth(a)] == []
+
+
+def test_there_is_no_cycle():
+    graph = {module: set(imports(path)) - {module} for module, path in MODULES.items()}
+    assert len(list(TopologicalSorter(graph).static_order())) == len(MODULES)
