@@ -23,6 +23,7 @@ from collections.abc import Callable
 from contextlib import ExitStack
 from functools import partial
 from pathlib import Path
+from statistics import median
 
 import certifi
 import psutil
@@ -137,7 +138,8 @@ import asyncio, os, sys, kimisearch
 client = kimisearch.KimiSearchClient(api_key="sk-shared", base_url=sys.argv[1])
 async def main():
     calls = (client.asearch(f"{os.getpid()} {i}") for i in range(10))
-    print(sum(not isinstance(one, Exception) for one in await asyncio.gather(*calls, return_exceptions=True)))
+    outcomes = await asyncio.gather(*calls, return_exceptions=True)
+    print(sum(not isinstance(one, Exception) for one in outcomes))
 input("\\n")
 asyncio.run(main())"""
 
@@ -182,14 +184,17 @@ def fleet(url: str) -> None:
 
 
 TIMER = """
-import asyncio, sys, time, kimisearch
+import asyncio, sys, kimisearch
 client = kimisearch.KimiSearchClient(api_key="sk-timed", base_url=sys.argv[1])
 async def calls(turn):
     for i in range(100):
-        await client.asearch(f"{turn} async {i}")
+        await client.asearch(f"{turn} {i}")
 for turn in sys.stdin:
-    start = time.perf_counter()
-    asyncio.run(calls(turn)) if turn.startswith("async") else [client.search(f"{turn} {i}") for i in range(100)]
+    if turn.startswith("async"):
+        asyncio.run(calls(turn))
+    else:
+        for i in range(100):
+            client.search(f"{turn} {i}")
     print(flush=True)"""
 
 
@@ -236,6 +241,30 @@ def soak(url: str) -> None:
             print(f"| {done:,} calls | {memory:.1f} MB | {threading.active_count()} | {process.num_fds()} |")
 
 
+def mcp(url: str) -> None:
+    from contenders import KEY
+    from mcp import Client, StdioServerParameters
+
+    async def timed(mode: str, count: int, **arguments) -> None:
+        env = os.environ | {"MOONSHOT_API_KEY": KEY, "MOONSHOT_BASE_URL": f"{url}/{mode}"}
+        start = time.perf_counter()
+        async with Client(
+            StdioServerParameters(command=sys.executable, args=["-m", "kimisearch", "mcp"], env=env)
+        ) as client:
+            started, times = time.perf_counter() - start, []
+            for _ in range(count):
+                start = time.perf_counter()
+                assert not (
+                    await client.call_tool("kimi_search", {"query": next(queries), **arguments})
+                ).is_error
+                times.append(time.perf_counter() - start)
+        print(f"| {mode} reply | {1000 * median(times):.1f} ms | {started:.1f} s |")
+
+    table("MCP, with the SDK's client", "Warm call", "Start")
+    loop.run_until_complete(timed("small", 200))
+    loop.run_until_complete(timed("large", 15, limit=20, include_content=True))
+
+
 def command(url: str) -> None:
     from contenders import KEY
 
@@ -259,7 +288,7 @@ def command(url: str) -> None:
 def main() -> None:
     cases = {
         case.__name__: case
-        for case in (soak, calls, burst, limited, ramp, processes, fleet, faulty, command, release)
+        for case in (soak, calls, burst, limited, ramp, processes, fleet, faulty, mcp, command, release)
     }
     print(f"Python {platform.python_version()}, {ssl.OPENSSL_VERSION}, {os.cpu_count()} cores")
     with tempfile.TemporaryDirectory() as folder:

@@ -8,7 +8,7 @@ except ModuleNotFoundError as error:
         'where kimisearch is installed, or `pip install ".[langchain]"` in a clone.'
     ) from error
 
-from langchain_kimisearch._retriever import KimiSearchRetriever
+from langchain_kimisearch._documents import KimiPageLoader, KimiSearchRetriever
 from langchain_kimisearch._tools import KimiFetchTool, KimiSearchTool
 
-__all__ = ["KimiFetchTool", "KimiSearchRetriever", "KimiSearchTool"]
+__all__ = ["KimiFetchTool", "KimiPageLoader", "KimiSearchRetriever", "KimiSearchTool"]

@@ -1,11 +1,13 @@
 """The options that the tools and the retriever have in common."""
 
-from typing import Any
+from collections.abc import Mapping
+from typing import Any, Self
 
-from pydantic import BaseModel, ConfigDict, Field, model_validator
+from pydantic import BaseModel, ConfigDict, Field, ValidationError
 
-from kimisearch import KimiSearchClient
+from kimisearch import ConfigurationError, KimiSearchClient, SearchFilters
 from kimisearch.tools import DEFAULT_MAX_TOKENS, ApiKey, client_for
+from kimisearch.tools._options import with_key
 
 
 class Connected(BaseModel):
@@ -23,9 +25,44 @@ class Connected(BaseModel):
     max_tokens: int | None = DEFAULT_MAX_TOKENS
     """The most that one call returns, at four UTF-8 bytes a token. None means no limit."""
 
-    @model_validator(mode="before")
-    @classmethod
-    def _connect(cls, values: Any) -> Any:
-        if not isinstance(values, dict):
-            return values
-        return {**values, "api_key": None, "client": client_for(values.get("client"), values.get("api_key"))}
+    filters: SearchFilters | None = None
+    """Sites and dates to keep to. The model can only narrow them."""
+
+    def __init__(self, **options: Any) -> None:
+        # The key leaves `options` first, because error reporters show the locals of this frame.
+        options["client"] = client_for(
+            api_key=options.pop("api_key", None), client=options.pop("client", None)
+        )
+        try:
+            # `configurable_fields` passes the cached attributes of the original along with its fields.
+            super().__init__(**{name: value for name, value in options.items() if not name.startswith("_")})
+        except ValidationError as error:
+            problem = " ".join(
+                f"{'.'.join(map(str, one['loc'][:1]))}: {one['msg']}." for one in error.errors()
+            )
+        except TypeError as error:
+            problem = str(error)
+        else:
+            self._apply_options()
+            return
+        options.clear()
+        raise ConfigurationError(f"{type(self).__name__} has a bad option. {problem}")
+
+    def _apply_options(self) -> None:
+        """Refuse bad options now, and not at the first call."""
+
+    def __setattr__(self, name: str, value: Any) -> None:
+        if name == "api_key":
+            name, value = "client", with_key(self.client, value)
+        super().__setattr__(name, value)
+        if name in ("limit", "include_content"):
+            self._apply_options()
+
+    def model_copy(self, *, update: Mapping[str, Any] | None = None, deep: bool = False) -> Self:
+        """A copy in which a new key or a new default takes effect."""
+        changes = dict(update or {})
+        if "api_key" in changes:
+            changes["client"] = with_key(changes.get("client", self.client), changes.pop("api_key"))
+        copy = super().model_copy(update=changes, deep=deep)
+        copy._apply_options()
+        return copy

@@ -1,22 +1,42 @@
 """The search and fetch tools."""
 
+import inspect
 from abc import abstractmethod
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
-from typing import Any, Literal
+from functools import partial
+from typing import Any, Literal, NamedTuple
 
 from langchain_core.tools import BaseTool, ToolException
+from langchain_core.utils.pydantic import get_fields
+from pydantic import ValidationError
 
-from kimisearch import KimiSearchError, SearchFilters
-from kimisearch.tools import DEFAULT_LIMIT, FetchTool, Observation, SearchTool
+from kimisearch import KimiSearchError
+from kimisearch.tools import DEFAULT_LIMIT, FetchTool, Observation, SearchTool, Tool
+from kimisearch.tools._schemas import is_our_schema
 from langchain_kimisearch._connected import Connected
 
-# LangChain's own way to pass the id, InjectedToolCallId, would break a plain `.invoke`.
-_call_id: ContextVar[str | None] = ContextVar("kimisearch_call_id", default=None)
+
+class _Call(NamedTuple):
+    """What LangChain does not hand to `_run`. Its InjectedToolCallId would break a plain `.invoke`."""
+
+    id: str | None
+    unknown: dict[str, Any]
+    """The arguments that the schema drops, so that the model can be told."""
 
 
-class _KimiTool(BaseTool, Connected):
+_call: ContextVar[_Call | None] = ContextVar("kimisearch_call", default=None)
+
+
+def _explain(tool: type[Tool], should_raise: bool, error: ValidationError) -> str:
+    failure = tool.failure(error)
+    if should_raise:
+        raise ToolException(str(failure)) from failure
+    return str(failure)
+
+
+class _KimiTool(Connected, BaseTool):
     model_config = Connected.model_config
 
     response_format: Literal["content", "content_and_artifact"] = "content_and_artifact"
@@ -24,35 +44,62 @@ class _KimiTool(BaseTool, Connected):
     handle_tool_error: bool | str | Callable[[ToolException], Any] | None = True
     """By default a failure is a message that the model reads. With False, it raises `ToolException`."""
 
+    handle_validation_error: bool | str | Callable[[Any], str] | None = None
+    """By default, bad arguments are a failure like any other, with a message that says what is allowed."""
+
+    def __init_subclass__(cls, **options: Any) -> None:
+        super().__init_subclass__(**options)
+        if "_run" in vars(cls) and "_arun" not in vars(cls):  # As on any tool, async calls then use it too.
+            cls._arun = BaseTool._arun  # type: ignore[method-assign]
+
     @abstractmethod
-    def _core(self) -> SearchTool | FetchTool: ...
+    def _core(self) -> Tool: ...
 
-    def model_post_init(self, context: Any, /) -> None:
-        super().model_post_init(context)
-        schema = self._core().schema
-        self.args_schema = self.args_schema or schema
+    def _apply_options(self) -> None:
+        core = self._core()
+        if is_our_schema(self.args_schema) or (self.args_schema is None and self._run_takes(core)):
+            self.args_schema = core.schema
+        handler = self.handle_validation_error
+        if handler is None or (isinstance(handler, partial) and handler.func is _explain):
+            self.handle_validation_error = partial(_explain, type(core), not self.handle_tool_error)
 
-    def run(self, *args: Any, **kwargs: Any) -> Any:
-        with _answering(kwargs.get("tool_call_id")):
-            return super().run(*args, **kwargs)
+    def _run_takes(self, core: Tool) -> bool:
+        """Whether our schema suits `_run`. If a subclass's is different, LangChain infers one from it."""
+        parameters = inspect.signature(self._run).parameters
+        takes_any = any(parameter.kind is parameter.VAR_KEYWORD for parameter in parameters.values())
+        return takes_any or parameters.keys() - {"run_manager", "config"} == core.schema.model_fields.keys()
 
-    async def arun(self, *args: Any, **kwargs: Any) -> Any:
-        with _answering(kwargs.get("tool_call_id")):
-            return await super().arun(*args, **kwargs)
+    def run(self, tool_input: Any, *args: Any, **kwargs: Any) -> Any:
+        with self._answering(tool_input, kwargs.get("tool_call_id")) as arguments:
+            return super().run(arguments, *args, **kwargs)
 
-    def _to_args_and_kwargs(self, tool_input: Any, tool_call_id: str | None) -> tuple[Any, dict[str, Any]]:
-        """Leave the checking to the core, whose errors name the range and are the same in any framework."""
-        return (tool_input if isinstance(tool_input, dict) else {next(iter(self.args)): tool_input},), {}
+    async def arun(self, tool_input: Any, *args: Any, **kwargs: Any) -> Any:
+        with self._answering(tool_input, kwargs.get("tool_call_id")) as arguments:
+            return await super().arun(arguments, *args, **kwargs)
 
-    def _run(self, arguments: dict[str, Any]) -> Any:
+    @contextmanager
+    def _answering(self, tool_input: Any, call_id: str | None) -> Iterator[dict[str, Any]]:
+        names = list(get_fields(self.args_schema) if isinstance(self.args_schema, type) else self.args)
+        arguments = self._core().unpack(tool_input, names[0] if names else None)
+        token = _call.set(
+            _Call(call_id, {name: value for name, value in arguments.items() if name not in names})
+        )
         try:
-            return self._output(self._core().run(arguments, _call_id.get()))
+            yield arguments
+        finally:
+            _call.reset(token)
+
+    def _answer(self, **arguments: Any) -> Any:
+        call_id, unknown = _call.get() or (None, {})
+        try:
+            return self._output(self._core().call(_beside(arguments, unknown), call_id))
         except KimiSearchError as error:
             raise ToolException(str(error)) from error
 
-    async def _arun(self, arguments: dict[str, Any]) -> Any:
+    async def _aanswer(self, **arguments: Any) -> Any:
+        call_id, unknown = _call.get() or (None, {})
         try:
-            return self._output(await self._core().arun(arguments, _call_id.get()))
+            return self._output(await self._core().acall(_beside(arguments, unknown), call_id))
         except KimiSearchError as error:
             raise ToolException(str(error)) from error
 
@@ -62,13 +109,9 @@ class _KimiTool(BaseTool, Connected):
         )
 
 
-@contextmanager
-def _answering(call_id: str | None) -> Iterator[None]:
-    token = _call_id.set(call_id)
-    try:
-        yield
-    finally:
-        _call_id.reset(token)
+def _beside(arguments: dict[str, Any], unknown: dict[str, Any]) -> dict[str, Any]:
+    """Unknown arguments go along only to be reported. One that a user's schema hides must not take effect."""
+    return {f"{name} " if name in arguments else name: value for name, value in unknown.items()} | arguments
 
 
 class KimiSearchTool(_KimiTool):
@@ -83,11 +126,18 @@ class KimiSearchTool(_KimiTool):
     include_content: bool = False
     """Whether to add page text when the model does not say."""
 
-    filters: SearchFilters | None = None
-    """Sites and dates to keep to. The model can neither see nor change them."""
-
     def _core(self) -> SearchTool:
         return SearchTool(self.client, self.max_tokens, self.limit, self.include_content, self.filters)
+
+    def _run(
+        self, query: str, limit: int | None = None, include_content: bool | None = None, **_: Any
+    ) -> Any:
+        return self._answer(query=query, limit=limit, include_content=include_content)
+
+    async def _arun(
+        self, query: str, limit: int | None = None, include_content: bool | None = None, **_: Any
+    ) -> Any:
+        return await self._aanswer(query=query, limit=limit, include_content=include_content)
 
 
 class KimiFetchTool(_KimiTool):
@@ -97,4 +147,10 @@ class KimiFetchTool(_KimiTool):
     description: str = FetchTool.description
 
     def _core(self) -> FetchTool:
-        return FetchTool(self.client, self.max_tokens)
+        return FetchTool(self.client, self.max_tokens, self.filters)
+
+    def _run(self, url: str, query: str | None = None, page: int | None = None, **_: Any) -> Any:
+        return self._answer(url=str(url), query=query, page=page)
+
+    async def _arun(self, url: str, query: str | None = None, page: int | None = None, **_: Any) -> Any:
+        return await self._aanswer(url=str(url), query=query, page=page)

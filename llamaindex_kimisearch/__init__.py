@@ -8,7 +8,8 @@ except ModuleNotFoundError as error:
         'where kimisearch is installed, or `pip install ".[llamaindex]"` in a clone.'
     ) from error
 
-from llamaindex_kimisearch._retriever import KimiSearchRetriever
-from llamaindex_kimisearch._tools import KimiFetchTool, KimiSearchTool, KimiSearchToolSpec
+from llamaindex_kimisearch._documents import KimiPageReader, KimiSearchRetriever
+from llamaindex_kimisearch._spec import KimiSearchToolSpec
+from llamaindex_kimisearch._tools import KimiFetchTool, KimiSearchTool
 
-__all__ = ["KimiFetchTool", "KimiSearchRetriever", "KimiSearchTool", "KimiSearchToolSpec"]
+__all__ = ["KimiFetchTool", "KimiPageReader", "KimiSearchRetriever", "KimiSearchTool", "KimiSearchToolSpec"]

@@ -1,9 +1,9 @@
-"""The search and fetch tools, and the spec that gives both."""
+"""The search and fetch tools."""
 
+import inspect
 from typing import Any
 
 from llama_index.core.tools import FunctionTool, ToolMetadata
-from llama_index.core.tools.tool_spec.base import SPEC_FUNCTION_TYPE, BaseToolSpec
 
 from kimisearch import ConfigurationError, KimiSearchClient, SearchFilters
 from kimisearch.tools import (
@@ -13,28 +13,69 @@ from kimisearch.tools import (
     FetchTool,
     Observation,
     SearchTool,
+    Tool,
     client_for,
 )
+from kimisearch.tools._options import hidden, refuse
+
+_OF_FUNCTION_TOOL = ("callback", "async_callback", "partial_params")
+
+
+class _Function:
+    """A tool as a function that is named, typed and described, as a CodeActAgent shows it to its model.
+
+    Unlike a closure, it can be pickled.
+    """
+
+    def __init__(self, core: Tool, name: str, description: str) -> None:
+        fields = core.schema.model_fields
+        self._core, self.__name__ = core, name
+        self.__doc__ = "\n".join(
+            [description, "", *(f"{key}: {one.description}" for key, one in fields.items())]
+        )
+        self.__signature__ = inspect.Signature(
+            [
+                inspect.Parameter(
+                    key,
+                    inspect.Parameter.POSITIONAL_OR_KEYWORD,
+                    default=inspect.Parameter.empty if one.is_required() else one.default,
+                    annotation=one.annotation,
+                )
+                for key, one in fields.items()
+            ]
+        )
+
+    def _named(self, args: tuple[Any, ...], kwargs: dict[str, Any]) -> dict[str, Any]:
+        return dict(zip(self.__signature__.parameters, args, strict=False)) | kwargs
+
+
+class _SyncFunction(_Function):
+    def __call__(self, /, *args: Any, **kwargs: Any) -> Observation:
+        return self._core.run(self._named(args, kwargs))
+
+
+class _AsyncFunction(_Function):
+    async def __call__(self, /, *args: Any, **kwargs: Any) -> Observation:
+        return await self._core.arun(self._named(args, kwargs))
 
 
 class _KimiTool(FunctionTool):
-    def __init__(self, core: SearchTool | FetchTool, name: str, description: str) -> None:
+    def __init__(self, core: Tool, name: str, description: str, return_direct: bool, options: dict[str, Any]):
+        passed_on = {option: options.pop(option) for option in _OF_FUNCTION_TOOL if option in options}
+        refuse(options)
+        if not (isinstance(name, str) and isinstance(description, str)):
+            raise ConfigurationError("name and description must be text.")
         self._core = core
-        metadata = ToolMetadata(name=name, description=description, fn_schema=core.schema)
-        super().__init__(fn=self._run, async_fn=self._arun, metadata=metadata)
+        super().__init__(
+            fn=_SyncFunction(core, name, description),
+            async_fn=_AsyncFunction(core, name, description),
+            metadata=ToolMetadata(description, name, core.schema, return_direct),
+            **passed_on,
+        )
 
     @property
     def client(self) -> KimiSearchClient:
         return self._core.client
-
-    def _run(self, /, *args: Any, **kwargs: Any) -> Observation:
-        return self._core.run(self._named(args) | kwargs)
-
-    async def _arun(self, /, *args: Any, **kwargs: Any) -> Observation:
-        return await self._core.arun(self._named(args) | kwargs)
-
-    def _named(self, args: tuple[Any, ...]) -> dict[str, Any]:
-        return dict(zip(self._core.schema.model_fields, args, strict=False))
 
 
 class KimiSearchTool(_KimiTool):
@@ -46,7 +87,8 @@ class KimiSearchTool(_KimiTool):
         max_tokens: The most that one call returns, at four UTF-8 bytes a token. None means no limit.
         limit: The number of results when the model names none.
         include_content: Whether to add page text when the model does not say.
-        filters: Sites and dates to keep to. The model can neither see nor change them.
+        filters: Sites and dates to keep to. The model can only narrow them.
+        options: `callback`, `async_callback` and `partial_params`, as on any `FunctionTool`.
     """
 
     def __init__(
@@ -60,9 +102,13 @@ class KimiSearchTool(_KimiTool):
         filters: SearchFilters | None = None,
         name: str = SearchTool.name,
         description: str = SearchTool.description,
+        return_direct: bool = False,
+        **options: Any,
     ) -> None:
-        core = SearchTool(client_for(client, api_key), max_tokens, limit, include_content, filters)
-        super().__init__(core, name, description)
+        core = SearchTool(
+            client_for(client, api_key := hidden(api_key)), max_tokens, limit, include_content, filters
+        )
+        super().__init__(core, name, description, return_direct, options)
 
 
 class KimiFetchTool(_KimiTool):
@@ -74,32 +120,11 @@ class KimiFetchTool(_KimiTool):
         api_key: ApiKey | None = None,
         client: KimiSearchClient | None = None,
         max_tokens: int | None = DEFAULT_MAX_TOKENS,
+        filters: SearchFilters | None = None,
         name: str = FetchTool.name,
         description: str = FetchTool.description,
+        return_direct: bool = False,
+        **options: Any,
     ) -> None:
-        super().__init__(FetchTool(client_for(client, api_key), max_tokens), name, description)
-
-
-class KimiSearchToolSpec(BaseToolSpec):
-    """Both tools on one client. It takes the options of `KimiSearchTool`; filters limit only the search."""
-
-    spec_functions: list[SPEC_FUNCTION_TYPE] = [SearchTool.name, FetchTool.name]  # noqa: RUF012
-
-    def __init__(self, **options: Any) -> None:
-        search = KimiSearchTool(**options)
-        fetch = KimiFetchTool(client=search.client, max_tokens=search._core.max_tokens)
-        self._tools: dict[SPEC_FUNCTION_TYPE, FunctionTool] = {SearchTool.name: search, FetchTool.name: fetch}
-
-    def to_tool_list(
-        self,
-        spec_functions: list[SPEC_FUNCTION_TYPE] | None = None,
-        func_to_metadata_mapping: dict[str, ToolMetadata] | None = None,
-    ) -> list[FunctionTool]:
-        """The tools named in `spec_functions`, by default both."""
-        tools = []
-        for name in spec_functions or self.spec_functions:
-            if name not in self._tools:
-                raise ConfigurationError(f"There is no tool {name!r}. Choose from {self.spec_functions}.")
-            tool, metadata = self._tools[name], (func_to_metadata_mapping or {}).get(str(name))
-            tools.append(FunctionTool(tool.fn, metadata, tool.async_fn) if metadata else tool)
-        return tools
+        core = FetchTool(client_for(client, api_key := hidden(api_key)), max_tokens, filters)
+        super().__init__(core, name, description, return_direct, options)

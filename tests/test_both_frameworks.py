@@ -10,6 +10,7 @@ from langchain_core.utils.function_calling import convert_to_openai_tool
 import langchain_kimisearch
 import llamaindex_kimisearch
 from kimisearch import ConfigurationError, KimiSearchError, SearchFilters
+from tests.core.test_secrecy import as_reported
 from tests.support import KEY, python
 
 ADAPTERS = [langchain_kimisearch, llamaindex_kimisearch]
@@ -70,7 +71,7 @@ def test_the_schema_that_the_model_sees():
             "required": ["query"],
             "properties": {
                 "query": {"type": "string"},
-                "limit": {"type": "integer", "default": 8, "minimum": 1, "maximum": 20},
+                "limit": {"type": "integer", "default": 8},
                 "include_content": {"type": "boolean", "default": True},
             },
         },
@@ -127,8 +128,15 @@ print(json.dumps(tool.invoke("class") if hasattr(tool, "invoke") else tool.call(
 def test_the_key_is_in_no_repr_or_constructor_error(adapter, name):
     cls = getattr(adapter, name)
     assert KEY not in f"{cls(api_key=KEY)!r} {vars(cls(api_key=KEY))}"
-    for options in ({"apikey": KEY}, {"max_tokens": 0}, {"max_tokens": "lots"}, {"client": KEY}):
-        with pytest.raises((ValueError, TypeError, ConfigurationError)) as caught:
+    for options in (
+        {"apikey": KEY},
+        {"max_tokens": 0},
+        {"max_tokens": "lots"},
+        {"client": KEY},
+        {"filters": "a.org"},
+        {"limit": 0},
+    ):
+        with pytest.raises(ConfigurationError) as caught:
             cls(api_key=KEY, **options)
         assert KEY not in str(caught.value)
 
@@ -158,3 +166,38 @@ try:
 except ImportError as error:
     print(error)"""
     assert f'pip install "kimisearch[{extra}]"' in python(code)
+
+
+def schemas():
+    for name in ("KimiSearchTool", "KimiFetchTool"):
+        one, other = (getattr(adapter, name)(api_key=KEY) for adapter in ADAPTERS)
+        yield one, convert_to_openai_tool(one)["function"]["parameters"]
+        yield one, other.metadata.get_parameters_dict()
+
+
+def test_the_schemas_fit_every_vendor():
+    """Gemini needs plain types, Anthropic's strict mode no bounds, and OpenAI's every parameter required."""
+    for tool, schema in schemas():
+        assert schema.keys() == {"type", "properties", "required"}
+        for parameter in schema["properties"].values():
+            assert parameter["type"] in ("string", "integer", "boolean")
+            assert parameter.keys() <= {"type", "description", "default", "title"}
+            assert parameter.get("default", 0) is not None
+        strict = convert_to_openai_tool(tool, strict=True)["function"]["parameters"]
+        assert (strict["required"], strict["additionalProperties"]) == (list(schema["properties"]), False)
+        assert len(tool.description) <= 1024
+
+
+def test_no_frame_of_a_failed_call_or_constructor_holds_the_key(adapter, keyed):
+    keyed.fail(401)
+
+    def retrieve():
+        retriever = adapter.KimiSearchRetriever(api_key=KEY)
+        return retriever.invoke("q") if hasattr(retriever, "invoke") else retriever.retrieve("q")
+
+    for fails in (
+        retrieve,
+        lambda: adapter.KimiSearchTool(api_key=KEY, limit=0),
+        lambda: adapter.KimiFetchTool(api_key=f"{KEY} x"),
+    ):
+        assert KEY not in as_reported(fails)

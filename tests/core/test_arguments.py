@@ -76,7 +76,8 @@ def test_dates_are_inclusive_and_undated_results_need_a_service_that_filters(ser
         "8 January 2026",
     ]
     rows = [
-        {"url": "https://e.org", "date": d} for d in ("2025-12-31", "2026-02-01", *inside, "", "01/02/2026")
+        {"url": f"https://e.org/{d}", "date": d}
+        for d in ("2025-12-31", "2026-02-01", *inside, "", "01/02/2026")
     ]
     results = kept(service, provider, rows, after=date(2026, 1, 1), before=date(2026, 1, 31))
     assert [r.date for r in results] == inside + undated

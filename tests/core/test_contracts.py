@@ -45,7 +45,7 @@ def test_kimi_code_search(service):
 
 
 def test_kimi_code_limit_and_crawl_flag_are_enforced_locally(service):
-    service.says(Answer(200, {"search_results": [{**ROW, "content": "page"}] * 9}))
+    service.says(Answer(200, {"search_results": [{"url": f"https://e.org/{i}", "content": "page"} for i in range(9)]}))
     assert [r.content for r in service.client("kimi-code").search("moon", limit=2).results] == ["", ""]
 
 
@@ -183,7 +183,7 @@ def test_kimi_code_unreadable_page_is_not_retried(service):
 
 @pytest.mark.parametrize("provider", KIMI)
 def test_only_the_unusable_row_is_skipped(service, provider):
-    rows = [ROW, {**ROW, "snippet": None, "title": 7}, {"title": "no address"}, None]
+    rows = [ROW, {"url": "https://e.org", "snippet": None, "title": 7}, {"title": "no address"}, None]
     results = service.says(Answer(200, {"search_results": rows})).client(provider).search("moon").results
     assert [(r.title, r.snippet) for r in results] == [("Moon", "About it."), ("7", "")]
 

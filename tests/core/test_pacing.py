@@ -157,7 +157,7 @@ def test_a_learnt_limit_rises_again(burst, stated):
     endpoint, pacer = Endpoint(1, stated=stated), new_pacer()
     burst(endpoint, 5, pacer)
     endpoint.rate = 20
-    assert burst(endpoint, 300, pacer)[0] < 30
+    assert burst(endpoint, 300, pacer)[0] < 35
 
 
 @pytest.mark.parametrize("stated", [True, False])

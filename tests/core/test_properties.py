@@ -1,16 +1,28 @@
 """What holds for any input. `HYPOTHESIS_PROFILE=fuzz` turns these into a fuzzer."""
 
 import json
+from contextlib import suppress
 
 from hypothesis import given
 from hypothesis import strategies as st
 from markdown_it import MarkdownIt
 
-from kimisearch import KimiSearchError, Page, Reply, Search, SearchResponse, SearchResult
+from kimisearch import (
+    InvalidRequestError,
+    KimiSearchError,
+    Page,
+    Reply,
+    Search,
+    SearchFilters,
+    SearchResponse,
+    SearchResult,
+)
 from kimisearch._client.operations import read_results
 from kimisearch._observation.results import render_documents, render_results
 from kimisearch._providers import BUILT_IN
+from kimisearch._search.arguments import check_search
 from kimisearch._text import clean
+from kimisearch.tools import skip_repeats
 from tests.core.observation.test_pages import body, parts
 
 CHARACTERS = "\n\r \t\u2028\x85\0\x1b\ud800\u202eİß😀`~|["
@@ -65,6 +77,45 @@ def test_an_observation_is_within_budget_clean_unforged_and_repeatable(response,
     assert [line for line in lines if line.startswith("Title: ")] == [
         f"Title: {result.title}" for result in shown
     ]
+
+
+@given(responses, budgets, budgets)
+def test_skipping_repeats_keeps_the_first_observation_and_every_head(response, one, other):
+    observations = [response.to_markdown(one), response.to_markdown(other)]
+    first, second = skip_repeats(observations)
+    assert first == observations[0]
+    assert len(second) <= len(observations[1])
+    heads = [
+        [line for line in outside_code(text) if line.startswith("URL: ")]
+        for text in (second, observations[1])
+    ]
+    assert heads[0] == heads[1]
+
+
+OPERATORS = [
+    "site:",
+    "-site:",
+    "after:",
+    "before:",
+    " OR ",
+    "2026",
+    "-13",
+    "0000",
+    "a.org",
+    *' "()/,.*:：例@[',
+]
+
+
+@given(st.lists(st.sampled_from(OPERATORS) | st.text(max_size=2), max_size=12).map("".join))
+def test_no_query_widens_the_developers_filters(query):
+    allowed = SearchFilters(sites=["a.org"], exclude_sites=["x.a.org"], after="2026-01-01")
+    with suppress(InvalidRequestError):
+        search = check_search(query, 5, False, allowed)
+        assert search.query.strip()
+        assert search.filters.sites
+        assert all(allowed.allows_site(site) for site in search.filters.sites)
+        assert "x.a.org" in search.filters.exclude_sites
+        assert search.filters.after >= allowed.after
 
 
 @given(responses, budgets)

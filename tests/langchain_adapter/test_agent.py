@@ -46,10 +46,11 @@ async def test_an_agent_searches_in_parallel_reads_errors_and_goes_on(sandbox, u
     answers = [m for m in agent.get_state(config).values["messages"] if m.type == "tool"]
     assert [m.status for m in answers] == ["error", "success", "success", "error", "success"]
     assert answers[0].content.startswith("Error: kimi_search failed. Kimi Code does not accept")
-    assert answers[4].artifact == [
-        {"title": 'The "yield" statement', "url": "https://docs.python.example/yield", "date": ""}
-    ]
-    assert len(json.dumps(answers[1].artifact)) < len(answers[1].content)
+    (source,) = answers[4].artifact
+    assert source.keys() == {"title", "url", "date", "text", "provider", "cached", "request_id"}
+    assert (source["title"], source["provider"]) == ('The "yield" statement', "kimi-code")
+    assert answers[4].content.endswith(source["text"])
+    assert json.loads(json.dumps(answers[1].artifact)) == answers[1].artifact
     sent = {r.headers["X-Msh-Tool-Call-Id"]: r.body.get("text_query") for r in sandbox.requests}
     assert sent == {"c0": "assert", "c1": "yield", "c2": "lambda", "c4": None}
 

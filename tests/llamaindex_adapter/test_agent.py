@@ -73,7 +73,7 @@ async def test_query_engines(sandbox, engine_class):
 
 
 def test_equal_results_get_scores_and_distinct_ids(service):
-    service.says(Answer(200, {"search_results": [ROW] * 3}))
+    service.says(Answer(200, {"search_results": [{**ROW, "url": f"https://e.org/{i}"} for i in range(3)]}))
     nodes = KimiSearchRetriever(client=service.client()).retrieve("moon")
     assert ([node.score for node in nodes], len({node.id_ for node in nodes})) == ([1, 0.95, 0.9], 3)
     assert (nodes[0].text, nodes[0].metadata["date"]) == ("About it.", "2026-01-02")

@@ -12,7 +12,10 @@ from kimisearch._text import clean
 from kimisearch._version import __version__
 
 _max_tokens = click.option(
-    "--max-tokens", type=click.IntRange(min=1), metavar="N", help="The most to print.  [default: 4000]"
+    "--max-tokens",
+    type=click.IntRange(min=1),
+    metavar="N",
+    help="The most in one observation.  [default: 4000]",
 )
 
 
@@ -112,6 +115,19 @@ def login(key_stdin: bool, oauth: bool, client_id: str | None, from_cli: bool, *
         signing_in.with_oauth(client_id, **place)
     else:
         signing_in.with_key(key_stdin, **place)
+
+
+@main.command()
+@_max_tokens
+def mcp(max_tokens: int | None) -> None:
+    """Serve both tools to an MCP client, over standard input and output."""
+    from kimisearch._settings.resolve import require
+    from kimisearch.tools import DEFAULT_MAX_TOKENS
+
+    require("mcp", "mcp", "The MCP server")
+    from kimisearch._mcp import serve
+
+    serve(max_tokens or DEFAULT_MAX_TOKENS)
 
 
 @main.command()

@@ -121,9 +121,7 @@ class KimiSearchClient:
         call_id: str | None = None,
     ) -> SearchResponse:
         """Up to `limit` results, with their pages if `include_content`. `call_id` is a tool call's id."""
-        return run(
-            self._answer(SearchOperation(check_search(query, limit, include_content, filters)), call_id)
-        )
+        return run(self._search(query, limit, include_content, filters, call_id))
 
     async def asearch(
         self,
@@ -135,17 +133,15 @@ class KimiSearchClient:
         call_id: str | None = None,
     ) -> SearchResponse:
         """Like `search`."""
-        return await arun(
-            self._answer(SearchOperation(check_search(query, limit, include_content, filters)), call_id)
-        )
+        return await arun(self._search(query, limit, include_content, filters, call_id))
 
     def fetch(self, url: str, *, call_id: str | None = None) -> Page:
         """One page as Markdown. The service visits it; this machine never does."""
-        return run(self._answer(FetchOperation(check_url(url)), call_id))
+        return run(self._fetch(url, call_id))
 
     async def afetch(self, url: str, *, call_id: str | None = None) -> Page:
         """Like `fetch`."""
-        return await arun(self._answer(FetchOperation(check_url(url)), call_id))
+        return await arun(self._fetch(url, call_id))
 
     def close(self) -> None:
         """Close the idle connections, and forget the answers in memory that this client asked for.
@@ -195,6 +191,22 @@ class KimiSearchClient:
     def __deepcopy__(self, memo: object) -> Self:
         """A copy of a tool counts towards the usage of the original."""
         return self
+
+    async def _search(
+        self,
+        query: str,
+        limit: int,
+        include_content: bool,
+        filters: SearchFilters | None,
+        call_id: str | None,
+    ) -> SearchResponse:
+        """This and `_fetch` run on the background loop, for the methods above and for `tools`."""
+        return await self._answer(
+            SearchOperation(check_search(query, limit, include_content, filters)), call_id
+        )
+
+    async def _fetch(self, url: str, call_id: str | None, *, is_continued: bool = False) -> Page:
+        return await self._answer(FetchOperation(check_url(url), is_continued), call_id)
 
     async def _answer(self, operation: Operation[Answer], call_id: str | None) -> Answer:
         call = Call(quote(str(call_id)[:_LONGEST_CALL_ID], safe=":", errors="replace")) if call_id else Call()

@@ -1,5 +1,6 @@
 """Search and fetch: what the cache may answer, what to ask the provider, and what to return."""
 
+from collections import Counter
 from collections.abc import Awaitable, Callable
 from dataclasses import dataclass, replace
 from itertools import islice
@@ -10,9 +11,11 @@ from kimisearch._client.cache import Question
 from kimisearch._exceptions import ConfigurationError
 from kimisearch._http.messages import Reply, Request
 from kimisearch._models import Page, SearchResponse
-from kimisearch._providers.base import Provider
+from kimisearch._observation.results import ALL_FILTERED
+from kimisearch._providers.base import Provider, with_sites
 from kimisearch._search.arguments import MAX_LIMIT, Search
-from kimisearch._search.result import SearchResult, is_citable
+from kimisearch._search.dates import day
+from kimisearch._search.result import SearchResult, is_citable, page_of
 
 Answer = TypeVar("Answer", SearchResponse, Page)
 Send = Callable[[Request, Callable[[Reply], Any]], Awaitable[tuple[Any, str]]]
@@ -40,37 +43,38 @@ class SearchOperation:
     wanted: Search
     name = "search"
 
-    @property
-    def _asked(self) -> Search:
+    def _asked(self, provider: Provider) -> Search:
         """Filters may drop results, and a longer list costs the same."""
-        return replace(self.wanted, limit=MAX_LIMIT) if self.wanted.filters else self.wanted
+        wanted = self.wanted
+        query = wanted.query if provider.filters_sites else with_sites(wanted.query, wanted.named_sites)
+        return replace(wanted, query=query, limit=MAX_LIMIT) if wanted.filters else wanted
 
     def question(self, provider: Provider, asker: str) -> Question[SearchResponse]:
-        scope = provider.scope(self._asked)
+        scope = provider.scope(self._asked(provider))
         contents = [True] if scope.include_content else [False, True]
         names = [digest(asker, scope.query, scope.filters or None, content) for content in contents]
         return Question(SearchResponse, names, scope.limit)
 
     async def ask(self, provider: Provider, send: Send) -> SearchResponse:
-        request = provider.search_request(self._asked)
+        request = provider.search_request(self._asked(provider))
         results, request_id = await send(request, lambda reply: read_results(provider, reply))
         return SearchResponse(results=results, request_id=request_id)
 
     def finish(self, provider: Provider, answer: SearchResponse, *, cached: bool) -> SearchResponse:
-        wanted, note = self.wanted, ""
-        results = [r for r in answer.results if wanted.filters.allows(r, undated=provider.filters_dates)]
-        results = results[: wanted.limit]
+        wanted = self.wanted
+        results, note = _filtered(answer.results, wanted, undated=provider.filters_dates)
+        notes = [note, *wanted.notes]
         if not wanted.include_content:
             results = [r.model_copy(update={"content": ""}) if r.content else r for r in results]
         elif results and not provider.has_pages:
-            note = f"[Full pages are not available from {provider.name}; these are only extracts.]"
+            notes.append(f"[Full pages are not available from {provider.name}; these are only extracts.]")
         return SearchResponse(
             query=wanted.query,
             results=results,
             provider=provider.name,
             request_id=answer.request_id,
             cached=cached,
-            note=note,
+            note=" ".join(filter(None, notes)),
         )
 
 
@@ -94,6 +98,27 @@ class FetchOperation:
 
     def finish(self, provider: Provider, answer: Page, *, cached: bool) -> Page:
         return answer.model_copy(update={"cached": cached})
+
+
+def _filtered(found: list[SearchResult], wanted: Search, *, undated: bool) -> tuple[list[SearchResult], str]:
+    """The first pages that the filters allow, and a note on those that they passed over."""
+    kept: dict[str, SearchResult] = {}
+    removed: Counter[str] = Counter()
+    for result in found:
+        if len(kept) == wanted.limit:
+            break
+        if not wanted.filters.allows_site(result.url):
+            removed["from other sites"] += 1
+        elif not wanted.filters.allows_date(result.date, undated=undated):
+            removed["outside the dates" if day(result.date) else "undated"] += 1
+        else:
+            kept.setdefault(page_of(result.url), result)
+    if not removed:
+        return list(kept.values()), ""
+    causes = ", ".join(f"{count} {cause}" for cause, count in removed.items())
+    if not kept:
+        return [], f"{ALL_FILTERED} {removed.total()} found: {causes}. Try other words or wider limits.]"
+    return list(kept.values()), f"[The filters removed {removed.total()} of the results: {causes}.]"
 
 
 def read_results(provider: Provider, reply: Reply) -> list[SearchResult]:

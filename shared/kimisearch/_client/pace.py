@@ -11,13 +11,13 @@ from typing import NamedTuple
 from kimisearch._http.messages import Limit
 
 # We count a second as a little longer, because requests do not all take the same time to arrive.
-SECOND = 1.05
+SECOND = 1.045
 # From cold, this many requests go out at once. The lowest tier refuses three of them.
 _FIRST_RATE = 4
 # A refusal comes back much sooner than an answer. With none for this long, a cold rate doubles.
 _NO_REFUSAL_FOR = 0.4
 # How long a learnt limit stands before one more request tests it: at first, and after failed tests.
-FIRST_PROBE, _RAREST_PROBE = 6.0, 60.0
+FIRST_PROBE, _RAREST_PROBE = 10.0, 60.0
 # One wild header must not shut an account for good.
 _LONGEST_WAIT = 600
 _TICKS_A_SECOND = 50  # Requests in one tick share an entry, which bounds the size of the record.
@@ -89,7 +89,10 @@ class Pace:
     def refused(self, now: float, booked_at: float, limit: Limit) -> float | None:
         """Learn from a refusal. For the first of the requests that were sent together, return the pause."""
         if not limit.concurrent:
-            self._amend(booked_at, refusals=1)
+            if limit.calls and self.probe_step:  # A test that failed should not cost a real turn too.
+                self._amend(booked_at, requests=-1)
+            else:
+                self._amend(booked_at, refusals=1)
             refusals = sum(refused for at, _, refused in self.sent if at > now - SECOND)
             if limit.calls:
                 self._lower(now, max(limit.calls, 1 / _LONGEST_WAIT))

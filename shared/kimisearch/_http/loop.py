@@ -10,11 +10,13 @@ import atexit
 import os
 import queue
 import threading
-from collections.abc import Callable, Coroutine
+from collections import deque
+from collections.abc import Callable, Coroutine, Generator, Iterable
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import suppress
 from contextvars import ContextVar, copy_context
 from functools import partial, wraps
+from itertools import islice
 from typing import Any, TypeVar
 
 from kimisearch._exceptions import KimiSearchError, reworded
@@ -32,15 +34,28 @@ _waiting_thread: ContextVar[_Inbox | None] = ContextVar("kimisearch_waiting_thre
 
 def run(work: Coroutine[Any, Any, T]) -> T:
     """Wait for the work from any thread. Ctrl-C cancels it."""
+    (outcome,) = run_ahead([work], 1)
+    return outcome
+
+
+def run_ahead(works: Iterable[Coroutine[Any, Any, T]], ahead: int) -> Generator[T, None, None]:
+    """The outcome of each work in turn, with this many under way at a time."""
     inbox: _Inbox = greenlets.Inbox() if greenlets.are_patched_in() else queue.SimpleQueue()
-    future = _submit(work, inbox)
-    future.add_done_callback(lambda _: inbox.put(None))
+    works, started = iter(works), deque[Future[T]]()
     try:
-        while job := inbox.get():
-            job()
+        while True:
+            for work in islice(works, ahead - len(started)):
+                started.append(_submit(work, inbox))
+                started[-1].add_done_callback(lambda _: inbox.put(None))
+            if not started:
+                return
+            while not started[0].done():
+                if job := inbox.get():
+                    job()
+            yield _outcome(started.popleft())
     finally:
-        future.cancel()
-    return _outcome(future)
+        for future in started:
+            future.cancel()
 
 
 async def arun(work: Coroutine[Any, Any, T]) -> T:

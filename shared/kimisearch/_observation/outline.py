@@ -2,6 +2,7 @@
 
 import re
 from enum import Enum, auto
+from functools import partial
 from typing import NamedTuple
 
 from kimisearch._observation import blocks
@@ -50,7 +51,15 @@ class Block(NamedTuple):
 class Outline:
     """A page as passages: sentences, rows and lines of code, each with the white space before it."""
 
-    def __init__(self, lines: str, title: str, *, is_flat: bool = False, note_links: bool = False) -> None:
+    def __init__(
+        self,
+        lines: str,
+        title: str,
+        *,
+        is_flat: bool = False,
+        note_links: bool = False,
+        keep_markup: bool = False,
+    ) -> None:
         """`lines` starts with a line feed. `is_flat` says that its line breaks had to be restored."""
         self.title = title
         self.passages: list[str] = []
@@ -58,6 +67,7 @@ class Outline:
         """The block of each passage."""
         self.links: list[Link] | None = [] if note_links else None
         """The link that each `LINK_END` in the passages stands for."""
+        self._as_text = str if keep_markup else partial(as_text, links=self.links)
         self._scopes = Scopes()
         self._paragraph = range(0)  # The paragraph just before, which may introduce the next block.
         self._labels: tuple[int, ...] = ()  # The labels just before.
@@ -132,7 +142,7 @@ class Outline:
         if margin.is_item:
             self._prose(opening, text, margin)
             return
-        text = as_text(text, self.links).rstrip()
+        text = self._as_text(text).rstrip()
         self._scopes.end_section(level)
         # In flattened text, a heading runs into its section.
         name, *section = sentences(text) if len(text) > _LONGEST_HEADING else [text]
@@ -144,7 +154,7 @@ class Outline:
         self._paragraph = self._continue(Kind.PROSE, section) or added[: len(text) > _LONGEST_HEADING]
 
     def _term(self, opening: str, text: str, margin: Margin) -> None:
-        if not (text := as_text(text, self.links).strip()):
+        if not (text := self._as_text(text).strip()):
             return
         aliases = self._labels[-1:]  # Such as a second signature of one function.
         if margin.is_item:
@@ -157,7 +167,7 @@ class Outline:
         self._scopes.open(CONTAINER, own, depth=margin.depth + 1, width=margin.width + blocks.CODE_INDENT)
 
     def _prose(self, opening: str, written: str, margin: Margin) -> None:
-        text = as_text(written, self.links)
+        text = self._as_text(written)
         kind = Kind.MENU if len(text) < len(written) // 2 and _ONLY_LINKS.fullmatch(written) else Kind.PROSE
         if not (text := text.strip()):
             return
@@ -221,7 +231,7 @@ class Outline:
         if len(caption) > 1 and sum(map(len, self.passages[caption.start :])) <= _LONGEST_CAPTION:
             self._scopes.pop()
             self._scopes.open(INTRODUCTION, tuple(caption))
-        first, *rows = as_text(text, self.links).split("\n")
+        first, *rows = self._as_text(text).split("\n")
         rows = [first, *(f"\n{row}" for row in rows)]
         count = 2 if rows[1:] and blocks.TABLE_RULE.match(rows[1]) else 1
         count += not _WORD.search(first) and len(rows) > count + 1  # Converters leave the real one below.

@@ -9,10 +9,11 @@ from kimisearch._observation.fences import open_fence
 from kimisearch._observation.markup import without_payloads
 from kimisearch._observation.outline import Kind
 from kimisearch._observation.sealing import seal
-from kimisearch._text import clip, size
+from kimisearch._text import clip, shortened, size
 
 _NO_MATCH = "[Nothing on this page matches the query.]"
 _PART_LINE_SIZE = 64  # Room for the line that numbers a part, or that says that nothing matches.
+_NOTE_SIZE = 200
 _LEAST_TEXT = 64
 _OVERVIEW = 1200  # Bytes to show of a page on which nothing matches.
 _OPENING_SENTENCES = 3
@@ -30,7 +31,7 @@ def render_page(
 ) -> tuple[str, str]:
     """The observation, and the text of the page that it shows."""
     head = f"Title: {title}\nURL: {url}\n"
-    room = budget(max_tokens) - size(head) - _PART_LINE_SIZE - size(note)
+    room = budget(max_tokens) - size(head) - _PART_LINE_SIZE
     if room < _LEAST_TEXT:
         raise InvalidRequestError(
             f"max_tokens={max_tokens} leaves no room for text beside this page's title and URL. Raise it."
@@ -38,9 +39,12 @@ def render_page(
     if not markdown.strip():
         return f"{head}\nThe page has no readable text.", ""
     if query:
-        line, text = _matching(query, Source(markdown, title), url, room)
-    else:
-        line, text = _numbered(markdown, room, part)
+        note = shortened(note, room // 2)
+        line, text = _matching(query, Source(markdown, title), url, room - size(note) - 1)
+    else:  # Parts must start and end at the same places with a note as without.
+        for_a_note = min(_NOTE_SIZE, room // 4)
+        note = shortened(note, for_a_note - 1)
+        line, text = _numbered(markdown, room - for_a_note, part)
     return head + "".join(f"{remark}\n" for remark in (line, note) if remark) + f"\n{text}", text
 
 

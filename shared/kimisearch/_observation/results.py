@@ -14,6 +14,8 @@ from kimisearch._text import clip, shortened, size
 
 SEPARATOR = "---\n\n"
 NO_RESULTS = "No results were found for this query."
+ALL_FILTERED = "[The filters removed all of the"
+"""The start of a note that takes the place of `NO_RESULTS`."""
 
 _SNIPPETS_SHARE, _OPENINGS_SHARE = 5, 12  # Snippets get a fifth of the room, and mere openings a twelfth.
 _BRIEF = 120  # Bytes that stand for a page which gets no passage.
@@ -44,7 +46,7 @@ def render_results(
     """The observation, and what it shows of each result."""
     room = budget(max_tokens)
     if not results:
-        return clip(f"{NO_RESULTS} {note}".rstrip(), room), []
+        return clip(note if note.startswith(ALL_FILTERED) else f"{NO_RESULTS} {note}".rstrip(), room), []
     longest = max(_LONG_URL, room // _LONG_URLS_SHARE)
     kept, ending = [r for r in results if is_citable(r.url) and size(r.url) <= longest], note
     while True:

@@ -61,6 +61,9 @@ class Provider(ABC):
     filters_dates: bool = False
     """Whether the service applies date filters. If not, undated results are left out under one."""
 
+    filters_sites: bool = False
+    """Whether `search_request` passes on `search.filters.sites`. If not, `site:` stays in the query."""
+
     rules: Sequence[Rule] = ()
 
     @abstractmethod
@@ -127,6 +130,10 @@ def rows(value: object) -> list[dict[str, Any]]:
     if isinstance(value, list) and ((found := [row for row in value if isinstance(row, dict)]) or not value):
         return found
     raise TypeError("not a list of results")
+
+
+def with_sites(query: str, sites: Sequence[str]) -> str:
+    return f"{query} {' OR '.join(f'site:{site}' for site in sites)}".rstrip()
 
 
 def day(timestamp: object) -> str:

@@ -17,6 +17,7 @@ class Brave(Provider):
     name = "brave"
     base_url = "https://api.search.brave.com/res/v1"
     filters_dates = True
+    filters_sites = True
     rules = (
         Rule([422], "subscription_token_invalid", AuthenticationError, "Brave rejects the key. Check it."),
         Rule(

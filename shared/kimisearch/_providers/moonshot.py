@@ -23,6 +23,7 @@ class Moonshot(Provider):
     name = "moonshot"
     has_pages = True
     filters_dates = True
+    filters_sites = True
     rules = (
         Rule([400], "content_filter", InvalidRequestError, REFUSED_QUERY),
         Rule([400], "invalid_url", InvalidRequestError, "The service cannot use this URL. Check it."),

@@ -12,6 +12,7 @@ from kimisearch._search.arguments import MAX_LIMIT, Search
 @dataclass(frozen=True)
 class SearXNG(Provider):
     name = "searxng"
+    filters_sites = True
     rules = (
         Rule(
             [403],

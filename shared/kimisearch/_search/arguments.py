@@ -8,7 +8,8 @@ from pydantic import TypeAdapter
 
 from kimisearch._exceptions import ConfigurationError, InvalidRequestError
 from kimisearch._search.filters import SearchFilters
-from kimisearch._search.result import MAX_URL
+from kimisearch._search.operators import narrow
+from kimisearch._search.result import MAX_URL, without_fragment
 from kimisearch._text import clean
 
 DEFAULT_LIMIT = 5
@@ -28,11 +29,16 @@ class Search:
     limit: int = DEFAULT_LIMIT
     include_content: bool = False
     filters: SearchFilters = _NO_FILTERS
+    named_sites: tuple[str, ...] = ()
+    """Those of `filters.sites` that the query named with `site:`."""
+    notes: tuple[str, ...] = ()
+    """What the model should know about how its operators were read."""
 
 
 def check_search(query: object, limit: object, include_content: object, filters: object) -> Search:
+    words, narrowed, named_sites, notes = narrow(check_query(query), check_filters(filters))
     return Search(
-        check_query(query), check_limit(limit), check_include_content(include_content), check_filters(filters)
+        words, check_limit(limit), check_include_content(include_content), narrowed, named_sites, notes
     )
 
 
@@ -74,19 +80,13 @@ def check_filters(filters: object) -> SearchFilters:
     return filters or _NO_FILTERS
 
 
-def _without_fragment(url: str) -> str:
-    """A fragment names a place on the same page, unless it is a route such as `#/a` or `#!a`."""
-    page, _, fragment = url.partition("#")
-    return url if fragment.startswith(("/", "!")) else page
-
-
 def check_url(url: object) -> str:
     if isinstance(url, str) and len(url) <= MAX_URL:
         text = clean(url).strip()
         with suppress(ValueError):
             parts = urlsplit(text)
             if parts.scheme in ("http", "https") and parts.hostname and "\n" not in text:
-                return _without_fragment(text)
+                return without_fragment(text)
     raise InvalidRequestError(
         f"url must be one address that starts with http:// or https://, of at most {MAX_URL:,} characters."
     )

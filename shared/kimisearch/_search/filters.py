@@ -2,16 +2,15 @@
 
 import re
 from collections.abc import Iterable, Sequence
-from contextlib import suppress
 from dataclasses import dataclass
-from datetime import date, datetime
+from datetime import date
 from urllib.parse import urlsplit
 
 from kimisearch._exceptions import ConfigurationError
+from kimisearch._search.dates import day, fixed_day
 from kimisearch._search.result import SearchResult
 
 _HOST = re.compile(r"[\w-]+(\.[\w-]+)*", re.ASCII)
-_YEAR_FIRST = re.compile(r"(\d{4})[-/.年](\d\d?)[-/.月](\d\d?)")
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -30,9 +29,9 @@ class SearchFilters:
             object.__setattr__(self, name, tuple(dict.fromkeys(map(_site, sites))))
         for name in ("after", "before"):
             if (given := getattr(self, name)) is not None:
-                if (day := _day(str(given))) is None:
+                if (found := fixed_day(str(given))) is None:
                     raise ConfigurationError(f"{name} must be a date such as 2026-01-31, not {given!r}.")
-                object.__setattr__(self, name, day)
+                object.__setattr__(self, name, found)
         if self.after and self.before and self.after > self.before:
             raise ConfigurationError(f"No date is both after {self.after} and before {self.before}.")
 
@@ -41,18 +40,20 @@ class SearchFilters:
 
     def allows(self, result: SearchResult, *, undated: bool = False) -> bool:
         """Whether to keep a result. With `undated`, one that has no readable date passes the date limits."""
-        if self.sites or self.exclude_sites:
-            host = _host(result.url)
-            if (
-                not host
-                or _within(host, self.exclude_sites)
-                or (self.sites and not _within(host, self.sites))
-            ):
-                return False
+        return self.allows_site(result.url) and self.allows_date(result.date, undated=undated)
+
+    def allows_site(self, url: str) -> bool:
+        if not (self.sites or self.exclude_sites):
+            return True
+        host = _host(url)
+        is_wanted = not self.sites or is_within(host, self.sites)
+        return bool(host) and is_wanted and not is_within(host, self.exclude_sites)
+
+    def allows_date(self, text: str, *, undated: bool = False) -> bool:
         if not (self.after or self.before):
             return True
-        day = _day(result.date)
-        return undated if day is None else (self.after or day) <= day <= (self.before or day)
+        found = day(text)
+        return undated if found is None else (self.after or found) <= found <= (self.before or found)
 
 
 def _host(url: str) -> str:
@@ -74,16 +75,5 @@ def _site(given: object) -> str:
     return host
 
 
-def _within(host: str, sites: Sequence[str]) -> bool:
+def is_within(host: str, sites: Sequence[str]) -> bool:
     return any(host == site or host.endswith(f".{site}") for site in sites)
-
-
-def _day(text: str) -> date | None:
-    """The day that a text names without doubt. 01/02/2026 names none."""
-    text = text.strip()
-    if match := _YEAR_FIRST.match(text):
-        text = "-".join(match.groups())
-    for layout in ("%Y-%m-%d", "%b %d, %Y", "%B %d, %Y", "%d %b %Y", "%d %B %Y", "%a, %d %b %Y %H:%M:%S %Z"):
-        with suppress(ValueError):
-            return datetime.strptime(text, layout).date()
-    return None

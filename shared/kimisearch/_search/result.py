@@ -48,3 +48,14 @@ class SearchResult(BaseModel):
 def is_citable(url: str) -> bool:
     """Whether a result's URL is fit to show to a model, and to turn into a link."""
     return len(url) <= MAX_URL and not _NOT_A_PAGE.match(url)
+
+
+def without_fragment(url: str) -> str:
+    """A fragment names a place on the same page, unless it is a route such as `#/a` or `#!a`."""
+    page, _, fragment = url.partition("#")
+    return url if fragment.startswith(("/", "!")) else page
+
+
+def page_of(url: str) -> str:
+    """What is the same in all the URLs of one page: not its scheme, its fragment or a last slash."""
+    return without_fragment(url).split("://", 1)[-1].rstrip("/")

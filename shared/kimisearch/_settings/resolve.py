@@ -3,7 +3,7 @@
 import os
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
-from importlib.util import find_spec
+from importlib import import_module
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -153,11 +153,13 @@ def _store(place: SecretStr, relative_to: Path) -> Path | SecretStr:
 
 
 def require(module: str, extra: str, what: str) -> None:
-    if find_spec(module) is None:
+    try:
+        import_module(module)
+    except ImportError:
         raise ConfigurationError(
             f'{what} needs the {extra} extra. Run `pip install "kimisearch[{extra}]"` where kimisearch is '
             f'installed, or `pip install ".[{extra}]"` in a clone.'
-        )
+        ) from None
 
 
 def check_base_url(url: str, source: str) -> str:

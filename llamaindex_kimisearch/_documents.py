@@ -1,0 +1,104 @@
+"""The retriever and the reader."""
+
+from collections.abc import Iterable, Iterator
+from typing import Any
+
+from llama_index.core.callbacks import CallbackManager
+from llama_index.core.readers.base import BaseReader
+from llama_index.core.retrievers import BaseRetriever
+from llama_index.core.schema import (
+    Document,
+    NodeRelationship,
+    NodeWithScore,
+    QueryBundle,
+    RelatedNodeInfo,
+    TextNode,
+)
+
+from kimisearch import KimiSearchClient, KimiSearchError, SearchFilters, tools
+from kimisearch.tools._options import hidden, refuse
+
+_OF_BASE_RETRIEVER = ("object_map", "objects", "verbose")
+
+
+class KimiSearchRetriever(BaseRetriever):
+    """One scored node a result, with `url`, `title` and `date` in its metadata. Its `ref_doc_id` is the URL.
+
+    The nodes share `max_tokens`. With `include_content=False` they hold only the snippets.
+    The other options are those of `KimiSearchTool` and of any retriever.
+    """
+
+    def __init__(
+        self,
+        *,
+        api_key: tools.ApiKey | None = None,
+        client: KimiSearchClient | None = None,
+        similarity_top_k: int = tools.DEFAULT_LIMIT,
+        max_tokens: int | None = tools.DEFAULT_MAX_TOKENS,
+        include_content: bool = True,
+        filters: SearchFilters | None = None,
+        callback_manager: CallbackManager | None = None,
+        **options: Any,
+    ) -> None:
+        self.client = tools.client_for(client, api_key := hidden(api_key))
+        passed_on = {option: options.pop(option) for option in _OF_BASE_RETRIEVER if option in options}
+        refuse(options)
+        super().__init__(callback_manager=callback_manager, **passed_on)
+        self.similarity_top_k, self.max_tokens = similarity_top_k, max_tokens
+        self.include_content, self.filters = include_content, filters
+        self._core()  # Refuse bad options now, and not at the first call.
+
+    def _core(self) -> tools.Retriever:
+        return tools.Retriever(
+            self.client, self.similarity_top_k, self.max_tokens, self.include_content, self.filters
+        )
+
+    def _retrieve(self, query_bundle: QueryBundle) -> list[NodeWithScore]:
+        return list(map(_node, self._core().retrieve(query_bundle.query_str)))
+
+    async def _aretrieve(self, query_bundle: QueryBundle) -> list[NodeWithScore]:
+        return list(map(_node, await self._core().aretrieve(query_bundle.query_str)))
+
+
+class KimiPageReader(BaseReader):
+    """Loads whole pages for an index, at once and in order. A document's id is its URL."""
+
+    def __init__(
+        self,
+        *,
+        api_key: tools.ApiKey | None = None,
+        client: KimiSearchClient | None = None,
+        show_progress: bool = False,
+        **unknown: Any,
+    ) -> None:
+        self.client = tools.client_for(client, api_key := hidden(api_key))
+        self.show_progress = show_progress
+        refuse(unknown)
+        self.failures: dict[str, KimiSearchError] = {}
+        """The error of each URL that the last load left out."""
+
+    def lazy_load_data(self, urls: Iterable[str], show_progress: bool = False) -> Iterator[Document]:
+        return map(_document, self._loader(show_progress).load(urls))
+
+    async def alazy_load_data(self, urls: Iterable[str], show_progress: bool = False) -> list[Document]:
+        return [_document(found) async for found in self._loader(show_progress).aload(urls)]
+
+    async def aload_data(self, urls: Iterable[str], show_progress: bool = False) -> list[Document]:
+        return await self.alazy_load_data(urls, show_progress)
+
+    def _loader(self, show_progress: bool) -> tools.Loader:
+        loader = tools.Loader(self.client, show_progress or self.show_progress)
+        self.failures = loader.failures
+        return loader
+
+
+def _node(found: tools.Document) -> NodeWithScore:
+    page = RelatedNodeInfo(node_id=found.metadata["url"], metadata=dict(found.metadata))
+    node = TextNode(
+        id_=found.id, text=found.text, metadata=found.metadata, relationships={NodeRelationship.SOURCE: page}
+    )
+    return NodeWithScore(node=node, score=found.score)
+
+
+def _document(found: tools.Document) -> Document:
+    return Document(id_=found.metadata["url"], text=found.text, metadata=found.metadata)

@@ -1,0 +1,71 @@
+"""The tool spec that gives both tools."""
+
+from dataclasses import replace
+from typing import Any
+
+from llama_index.core.tools import FunctionTool, ToolMetadata
+from llama_index.core.tools.tool_spec.base import SPEC_FUNCTION_TYPE, BaseToolSpec
+from llama_index.core.tools.types import DefaultToolFnSchema
+
+from kimisearch import ConfigurationError
+from kimisearch.tools import DEFAULT_MAX_TOKENS, ApiKey, FetchTool, Observation, SearchTool
+from kimisearch.tools._options import hidden
+from llamaindex_kimisearch._tools import KimiFetchTool, KimiSearchTool
+
+
+class KimiSearchToolSpec(BaseToolSpec):
+    """Both tools on one client. It takes the options of `KimiSearchTool`, and its sites bind both."""
+
+    spec_functions: list[SPEC_FUNCTION_TYPE] = [SearchTool.name, FetchTool.name]  # noqa: RUF012
+
+    def __init__(self, *, api_key: ApiKey | None = None, **options: Any) -> None:
+        search = KimiSearchTool(api_key=(api_key := hidden(api_key)), **options)
+        max_tokens, filters = options.get("max_tokens", DEFAULT_MAX_TOKENS), options.get("filters")
+        fetch = KimiFetchTool(client=search.client, max_tokens=max_tokens, filters=filters)
+        self._tools: dict[object, FunctionTool] = {SearchTool.name: search, FetchTool.name: fetch}
+
+    def kimi_search(
+        self, query: str, limit: int | None = None, include_content: bool | None = None, **unknown: Any
+    ) -> Observation:
+        """Search the web."""
+        found: Observation = self._tools[SearchTool.name].fn(query, limit, include_content, **unknown)
+        return found
+
+    def kimi_fetch(self, url: str, query: str = "", page: int = 1, **unknown: Any) -> Observation:
+        """Read one web page."""
+        found: Observation = self._tools[FetchTool.name].fn(url, query, page, **unknown)
+        return found
+
+    def get_metadata_from_fn_name(
+        self, fn_name: str, spec_functions: list[SPEC_FUNCTION_TYPE] | None = None
+    ) -> ToolMetadata | None:
+        if fn_name in self._tools:
+            return self._tools[fn_name].metadata
+        return super().get_metadata_from_fn_name(fn_name, spec_functions)
+
+    def to_tool_list(
+        self,
+        spec_functions: list[SPEC_FUNCTION_TYPE] | None = None,
+        func_to_metadata_mapping: dict[str, ToolMetadata] | None = None,
+    ) -> list[FunctionTool]:
+        """The tools named in `spec_functions`. Metadata with no schema of its own keeps ours."""
+        mapping = dict(func_to_metadata_mapping or {})
+        for name, metadata in mapping.items():
+            if name in self._tools and metadata.fn_schema in (None, DefaultToolFnSchema):
+                ours = self._tools[name].metadata
+                mapping[name] = replace(metadata, name=metadata.name or ours.name, fn_schema=ours.fn_schema)
+        return [self._tool(function, mapping) for function in spec_functions or self.spec_functions]
+
+    def _tool(self, function: SPEC_FUNCTION_TYPE, mapping: dict[str, ToolMetadata]) -> FunctionTool:
+        if isinstance(function, str):
+            if not hasattr(self, function):
+                raise ConfigurationError(f"There is no tool {function!r}. Choose from {self.spec_functions}.")
+            # Unless a subclass has its own method, the tool keeps its real async form.
+            if function in self._tools and getattr(type(self), function) is getattr(
+                KimiSearchToolSpec, function
+            ):
+                tool = self._tools[function]
+                return (
+                    FunctionTool(tool.fn, mapping[function], tool.async_fn) if function in mapping else tool
+                )
+        return super().to_tool_list([function], mapping)[0]

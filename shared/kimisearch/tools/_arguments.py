@@ -1,0 +1,142 @@
+"""Reading what a model sends. This is the one place that is lenient, for every framework."""
+
+import ast
+import json
+import re
+from collections.abc import Iterable, Mapping
+from contextlib import suppress
+from typing import Any
+
+from kimisearch._exceptions import InvalidRequestError
+from kimisearch._search.arguments import MAX_QUERY, check_query, check_url
+from kimisearch._search.result import MAX_URL
+
+_NOT_GIVEN = ("", "null", "none", "nil", "undefined", "n/a", '""', "''", "[]", "{}")
+_WRAPPERS = ("input", "__arg1", "kwargs", "arguments")  # What frameworks and models put around arguments.
+_JSON_FENCE = re.compile(r"\A```(?:json)?|```\Z")
+# {…} {…}, or "tides", "moon phases"
+_SEVERAL_VALUES = re.compile(r'\{\s*+".*\}[\s,]*+\{\s*+".*|"[^"]++"(?:\s*+[,;]\s*+"[^"]++")++', re.DOTALL)
+_QUERY_LINE = re.compile(r"(?:\d+[.)] |[-*] )?[^\s:=(){};][^:=(){};]*+(?<!,)")  # As opposed to a traceback.
+
+_MARKDOWN_LINK = re.compile(r"\[[^\]]*+\]\((\S+)\)")
+_AROUND_A_URL = " \t\n<>\"'`*“”‘’"
+_URL_LABEL = re.compile(r"(?i)\Aurl\s*+[:=]\s*+")
+_SCHEME = re.compile(r"(?i)\A(?:(https?)(?::/{0,3}|//))++|\A//")  # https://, and slips such as https:/
+_BARE_HOST = re.compile(r"(?:[\w-]++\.)++[^\W\d_]{2,}+(?::\d++)?(?:[/?#]|\Z)")
+_SECOND_URL = re.compile(r"(?i)[\s,;|][\s\"'<]*+(?:https?://|www\.)")
+_HOST = re.compile(
+    r"(?i)https?://(?:[^/@\s\\]*+@)?"
+    r"(?:[\w-]++(?:\.[\w-]++)*+\.?|\[[\da-f:.]++\])(?::\d++)?(?:[/?#]|\Z)"
+)
+_FILE_NAME_AT_THE_END = re.compile(r"\.\w{2,5}\Z")
+_MARKDOWN_ESCAPE = re.compile(r"\\([_()&#~.*-])")
+
+_INSTEAD = {
+    "domain|site": "write site:example.org or -site:example.org in the query",
+    "date|time|day|fresh|recen|after|before|since": "write after:2026-01-31 or before:2026-01-31 in the query",
+    "result|count|top|num|^[kn]$": "use limit",
+    "offset|page|start|skip|cursor": "raise limit or sharpen the query, since results have no pages",
+    "content|raw|text|crawl": "use include_content",
+    "": "this tool takes query, limit and include_content",
+}
+_INSTEAD_FOR_A_PAGE = {
+    "offset|start|index|part|length|max|limit": "use page",
+    "prompt|question|search|keyword|topic|^q$": "use query",
+    "": "this tool takes url, query and page",
+}
+_MOST_NAMES = 4
+
+
+def is_given(value: object) -> bool:
+    """Models write "not given" in many ways."""
+    return value.strip().lower() not in _NOT_GIVEN if isinstance(value, str) else value not in (None, [], {})
+
+
+def unpack(raw: object, first: str) -> dict[str, Any]:
+    """The arguments by name. A text agent sends JSON as one string, or just the value of the `first`."""
+    if not isinstance(raw, Mapping):
+        raw = {first: raw}
+    if len(raw) == 1:
+        ((name, value),) = raw.items()
+        if name == first or name in _WRAPPERS:
+            inner = _literal(value) if isinstance(value, str) else value
+            # Other JSON, such as an error that a user pasted, is a fine thing to search for.
+            if isinstance(inner, Mapping) and (first in inner or not isinstance(value, str)):
+                return dict(inner)
+            return {first: value}
+    return dict(raw)
+
+
+def _literal(text: str) -> object:
+    """The value that a text spells in JSON or in Python, if it is an object or a list."""
+    text = _JSON_FENCE.sub("", text.strip()).strip()
+    if text.startswith(("{", "[")) and len(text) <= 2 * MAX_URL:
+        with suppress(ValueError, RecursionError):
+            return json.loads(text)
+        if "\\" not in text:
+            with suppress(ValueError, SyntaxError, TypeError, MemoryError, RecursionError):
+                return ast.literal_eval(text)
+    return None
+
+
+def _single(value: object, name: str) -> object:
+    many = _literal(value) if isinstance(value, str) else value
+    if isinstance(many, list | tuple) and many and all(isinstance(one, str | dict) for one in many):
+        if len(many) > 1:
+            raise _one_a_call(name)
+        return many[0]
+    return value
+
+
+def _one_a_call(name: str) -> InvalidRequestError:
+    return InvalidRequestError(
+        f"Give one {name} a call, on one line. For several, make several calls at once."
+    )
+
+
+def read_query(value: object) -> str:
+    if isinstance(value := _single(value, "query"), str) and len(value) <= MAX_QUERY:
+        lines = [line for line in value.strip().splitlines() if line.strip()]
+        is_a_list = len(lines) > 1 and all(map(_QUERY_LINE.fullmatch, lines))
+        if is_a_list or _SEVERAL_VALUES.fullmatch(value.strip()):
+            raise _one_a_call("query")
+    return check_query(value)
+
+
+def read_url(value: object) -> str:
+    """The address that a model meant, where that is beyond doubt."""
+    if not isinstance(value := _single(value, "URL"), str) or len(value) > MAX_URL:
+        return check_url(value)
+    text = _URL_LABEL.sub("", value.strip(_AROUND_A_URL)).rstrip(",;。，").strip(_AROUND_A_URL)
+    if _SECOND_URL.search(text):
+        raise _one_a_call("URL")
+    if link := _MARKDOWN_LINK.fullmatch(text.removesuffix(".")):
+        text = link[1]
+    if text.endswith(("…", "...")):
+        raise InvalidRequestError("This URL is cut short. Give the whole address.")
+    text = _MARKDOWN_ESCAPE.sub(r"\1", text).replace("&amp;", "&").removeprefix("(")
+    if text.endswith((")", ").")) and text.count(")") > text.count("("):
+        text = text[: text.rindex(")")]
+    if text.endswith(".") and (_FILE_NAME_AT_THE_END.search(text[:-1]) or text.endswith("/.")):
+        text = text[:-1]
+    if scheme := _SCHEME.match(text):
+        text = f"{(scheme[1] or 'https').lower()}://{text[scheme.end() :]}"
+    elif _BARE_HOST.match(text):
+        text = f"https://{text}"
+    is_whole = _HOST.match(text) and (" " not in text or _FILE_NAME_AT_THE_END.search(text))
+    return check_url(text if is_whole else None)
+
+
+def unused_note(arguments: Mapping[str, object], known: Iterable[str]) -> str:
+    """A note on the arguments that the tool does not have, with how to ask instead."""
+    known = list(known)
+    unused = [str(name) for name, value in arguments.items() if name not in known and is_given(value)]
+    advice = _INSTEAD_FOR_A_PAGE if "url" in known else _INSTEAD
+    notes = []
+    for name in unused[:_MOST_NAMES]:
+        how = next(how for pattern, how in advice.items() if re.search(pattern, name.lower()))
+        plain = re.sub(r"\W", "_", name.strip()[:30], flags=re.ASCII)
+        notes.append(f"{plain} was not used: {how}." if plain not in known else f"{plain} was not used.")
+    if more := len(unused[_MOST_NAMES:]):
+        notes.append(f"Nor were {more} more.")
+    return f"[{' '.join(notes)}]" if notes else ""

@@ -1,0 +1,152 @@
+"""The retriever and the loader: results and pages as documents."""
+
+import asyncio
+import logging
+import uuid
+from collections import deque
+from collections.abc import AsyncIterator, Iterable, Iterator
+from contextlib import closing, contextmanager
+from dataclasses import dataclass, field
+from typing import Any, NamedTuple
+
+from kimisearch._client.client import KimiSearchClient
+from kimisearch._exceptions import InvalidRequestError, KimiSearchError, reworded
+from kimisearch._http.loop import arun, run_ahead
+from kimisearch._models import Page, SearchResponse
+from kimisearch._observation.budget import DEFAULT_MAX_TOKENS
+from kimisearch._observation.markup import without_payloads
+from kimisearch._observation.results import render_documents
+from kimisearch._search.arguments import DEFAULT_LIMIT, MAX_LIMIT, check_include_content, check_limit
+from kimisearch._search.filters import SearchFilters
+from kimisearch._text import one_line
+from kimisearch.tools._options import as_options, check_options
+
+logger = logging.getLogger("kimisearch")
+
+_AHEAD = 32  # Pages that are asked for before the reader wants them.
+_Loaded = tuple[str, Page | KimiSearchError]
+
+
+class Document(NamedTuple):
+    """One result or one page, for a retrieval chain."""
+
+    text: str
+    metadata: dict[str, str]
+    score: float
+    """From the service's ranking: 1 for the first result, and 0.05 less for each after it."""
+    id: str
+    """A UUID that depends on the URL of a page, or on the URL and the text of a result."""
+
+
+@dataclass
+class Retriever:
+    """One document a result. The best passages of all the pages share `max_tokens`."""
+
+    client: KimiSearchClient
+    k: int = DEFAULT_LIMIT
+    max_tokens: int | None = DEFAULT_MAX_TOKENS
+    include_content: bool = True
+    filters: SearchFilters | None = None
+
+    def __post_init__(self) -> None:
+        check_options(self.client, self.max_tokens, self.filters)
+        with as_options():
+            self.k = check_limit(self.k, "The number of results")
+            self.include_content = check_include_content(self.include_content)
+
+    def retrieve(self, query: str) -> list[Document]:
+        return self._documents(self.client.search(query, self.k, self.include_content, self.filters))
+
+    async def aretrieve(self, query: str) -> list[Document]:
+        response = await self.client.asearch(query, self.k, self.include_content, self.filters)
+        return await asyncio.to_thread(self._documents, response)
+
+    def _documents(self, response: SearchResponse) -> list[Document]:
+        texts = render_documents(response.query, response.results, self.max_tokens)
+        return [
+            Document(
+                text,
+                _metadata(r.url, r.title, r.date),
+                (MAX_LIMIT - place) / MAX_LIMIT,
+                _id(f"{r.url} {text}"),
+            )
+            for place, (r, text) in enumerate(zip(response.results, texts, strict=True))
+        ]
+
+
+@dataclass
+class Loader:
+    """Whole pages, fetched at once under the pace and given back in order.
+
+    A URL that fails is logged and noted in `failures`. If every URL fails for a reason that is not its own,
+    such as a bad key, that error is raised.
+    """
+
+    client: KimiSearchClient
+    show_progress: bool = False
+    failures: dict[str, KimiSearchError] = field(default_factory=dict)
+
+    def load(self, urls: Iterable[str]) -> Iterator[Document]:
+        with (
+            self._loading(urls) as (each, progress),
+            closing(run_ahead(map(self._get, each), _AHEAD)) as loaded,
+        ):
+            for outcome in loaded:
+                yield from self._documents(outcome, progress)
+
+    async def aload(self, urls: Iterable[str]) -> AsyncIterator[Document]:
+        async def get(url: str) -> _Loaded:
+            return await arun(self._get(url))
+
+        started: deque[asyncio.Task[_Loaded]] = deque()
+        with self._loading(urls) as (each, progress):
+            try:
+                for count, url in enumerate(each, 1):
+                    started.append(asyncio.create_task(get(url)))
+                    while started and (len(started) == _AHEAD or count == len(each)):
+                        for document in self._documents(await started.popleft(), progress):
+                            yield document
+            finally:
+                for task in started:
+                    task.cancel()
+
+    @contextmanager
+    def _loading(self, urls: Iterable[str]) -> Iterator[tuple[list[str], Any]]:
+        from tqdm.auto import tqdm  # It comes with either framework's extra.
+
+        each = list(dict.fromkeys([urls] if isinstance(urls, str) else urls))
+        self.failures.clear()
+        with tqdm(
+            total=len(each), desc="Loading pages", unit="page", disable=not self.show_progress
+        ) as progress:
+            yield each, progress
+        if len(self.failures) == len(each):
+            for error in self.failures.values():
+                if not isinstance(error, InvalidRequestError):
+                    raise error
+
+    async def _get(self, url: str) -> _Loaded:
+        try:
+            page = await self.client._fetch(url, None)
+        except KimiSearchError as error:
+            return url, reworded(error, str(error))
+        return url, page if page.markdown.strip() else InvalidRequestError("The page has no readable text.")
+
+    def _documents(self, loaded: _Loaded, progress: Any) -> Iterator[Document]:
+        url, page = loaded
+        progress.update()
+        if isinstance(page, Page):
+            yield Document(
+                without_payloads(page.markdown), _metadata(page.url, page.title, ""), 1, _id(page.url)
+            )
+        else:
+            self.failures[url] = page
+            logger.warning("%s was not loaded. %s", one_line(str(url), 200), page)
+
+
+def _metadata(url: str, title: str, date: str) -> dict[str, str]:
+    return {"url": url, "title": title, "date": date}
+
+
+def _id(name: str) -> str:
+    return str(uuid.uuid5(uuid.NAMESPACE_URL, name))

@@ -1,0 +1,212 @@
+"""The search tool and the fetch tool: a model's arguments in, an observation out."""
+
+import asyncio
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Coroutine, Iterator, Mapping
+from contextlib import contextmanager
+from dataclasses import dataclass
+from functools import lru_cache, partial
+from typing import Any, ClassVar
+
+from pydantic import BaseModel, ValidationError
+
+from kimisearch._client.client import KimiSearchClient
+from kimisearch._exceptions import InvalidRequestError, KimiSearchError, reworded
+from kimisearch._http.loop import arun, run
+from kimisearch._models import Page, SearchResponse
+from kimisearch._observation.budget import DEFAULT_MAX_TOKENS
+from kimisearch._observation.pages import render_page
+from kimisearch._observation.results import render_results
+from kimisearch._search.arguments import DEFAULT_LIMIT, check_include_content, check_limit
+from kimisearch._search.filters import SearchFilters
+from kimisearch.tools import _schemas
+from kimisearch.tools._arguments import unpack, unused_note
+from kimisearch.tools._options import as_options, check_options
+
+_CHANGED = "[The page has changed since its earlier parts were read, so text may be missing or repeated.]"
+_PAGE_BESIDE_QUERY = "[page was not used, as a query searches all parts. To read one, leave query out.]"
+_COPIES_TRACKED = 4
+
+
+@dataclass(frozen=True)
+class Observation:
+    """The text for the model, and each source that it shows, as plain JSON.
+
+    A source has `title`, `url`, `date`, the `text` that was shown, `provider`, `cached` and `request_id`.
+    """
+
+    text: str
+    sources: list[dict[str, Any]]
+
+    def __str__(self) -> str:
+        return self.text
+
+
+@dataclass(frozen=True)
+class _Answered:
+    """What is left to do for the caller, so that the shared loop is not held up by it."""
+
+    observe: Callable[[], Observation]
+    is_slow: bool
+
+
+class Tool(ABC):
+    """What an adapter needs of either tool."""
+
+    name: ClassVar[str]
+    description: ClassVar[str]
+    client: KimiSearchClient
+
+    @property
+    @abstractmethod
+    def schema(self) -> type[BaseModel]: ...
+
+    def run(self, arguments: Mapping[str, Any] | str, call_id: str | None = None) -> Observation:
+        """Answer a model's arguments, or raise a `KimiSearchError` that the model can read."""
+        return self.call(self.unpack(arguments), call_id)
+
+    async def arun(self, arguments: Mapping[str, Any] | str, call_id: str | None = None) -> Observation:
+        """Like `run`."""
+        return await self.acall(self.unpack(arguments), call_id)
+
+    def unpack(self, arguments: object, first: str | None = None) -> dict[str, Any]:
+        """The first step of `run`, for a framework that validates arguments with a schema of its own."""
+        return unpack(arguments, first or next(iter(self.schema.model_fields)))
+
+    def call(self, arguments: Mapping[str, Any], call_id: str | None = None) -> Observation:
+        """The rest of `run`."""
+        with self._failing():
+            return run(self._start(arguments, call_id)).observe()
+
+    async def acall(self, arguments: Mapping[str, Any], call_id: str | None = None) -> Observation:
+        """Like `call`."""
+        with self._failing():
+            answered = await arun(self._start(arguments, call_id))
+            return await asyncio.to_thread(answered.observe) if answered.is_slow else answered.observe()
+
+    @classmethod
+    def failure(cls, error: KimiSearchError | ValidationError) -> KimiSearchError:
+        """A model may see only an error's text, so the text must say that it is one."""
+        error = error if isinstance(error, KimiSearchError) else _schemas.bad_arguments(error)
+        return reworded(error, f"Error: {cls.name} failed. {error}")
+
+    @contextmanager
+    def _failing(self) -> Iterator[None]:
+        try:
+            yield
+        except (KimiSearchError, ValidationError) as error:
+            raise self.failure(error) from None
+
+    def _start(self, arguments: Mapping[str, Any], call_id: str | None) -> Coroutine[Any, Any, _Answered]:
+        schema = self.schema
+        return self._answer(
+            schema.model_validate(arguments), unused_note(arguments, schema.model_fields), call_id
+        )
+
+    @abstractmethod
+    async def _answer(self, given: Any, note: str, call_id: str | None) -> _Answered: ...
+
+
+@dataclass
+class SearchTool(Tool):
+    """`kimi_search`. Its `limit` and `include_content` are defaults, and the model's values win."""
+
+    client: KimiSearchClient
+    max_tokens: int | None = DEFAULT_MAX_TOKENS
+    limit: int = DEFAULT_LIMIT
+    include_content: bool = False
+    filters: SearchFilters | None = None
+
+    name = "kimi_search"
+    description = _schemas.SEARCH_DESCRIPTION
+
+    def __post_init__(self) -> None:
+        check_options(self.client, self.max_tokens, self.filters)
+        with as_options():
+            self.limit = check_limit(self.limit)
+            self.include_content = check_include_content(self.include_content)
+
+    @property
+    def schema(self) -> type[BaseModel]:
+        return _schemas.search_arguments(self.limit, self.include_content)
+
+    async def _answer(self, given: Any, note: str, call_id: str | None) -> _Answered:
+        found = await self.client._search(
+            given.query, given.limit, given.include_content, self.filters, call_id
+        )
+        return _Answered(partial(self._observe, found, note), any(result.content for result in found.results))
+
+    def _observe(self, response: SearchResponse, note: str) -> Observation:
+        note = f"{response.note} {note}".strip()
+        text, shown = render_results(response.query, response.results, self.max_tokens, note)
+        sources = [
+            _source(one.result.title, one.result.url, one.result.date, one.text, response) for one in shown
+        ]
+        return Observation(text, sources)
+
+
+@dataclass
+class FetchTool(Tool):
+    """`kimi_fetch`. It keeps to the sites of `filters`."""
+
+    client: KimiSearchClient
+    max_tokens: int | None = DEFAULT_MAX_TOKENS
+    filters: SearchFilters | None = None
+
+    name = "kimi_fetch"
+    description = _schemas.FETCH_DESCRIPTION
+
+    def __post_init__(self) -> None:
+        check_options(self.client, self.max_tokens, self.filters)
+
+    @property
+    def schema(self) -> type[BaseModel]:
+        return _schemas.FetchArguments
+
+    async def _answer(self, given: Any, note: str, call_id: str | None) -> _Answered:
+        if self.filters and not self.filters.allows_site(given.url):
+            raise InvalidRequestError(
+                "This URL is outside the sites that this tool may read. Use another source."
+            )
+        page = await self.client._fetch(given.url, call_id, is_continued=given.page > 1 and not given.query)
+        if self.filters and not self.filters.allows_site(page.url):
+            raise InvalidRequestError("The page has moved outside the sites that this tool may read.")
+        return _Answered(partial(self._observe, page, given, note), is_slow=True)
+
+    def _observe(self, page: Page, given: Any, note: str) -> Observation:
+        if given.query:
+            warning = _PAGE_BESIDE_QUERY * (given.page > 1)
+        else:
+            copies = _parts_read(self.client.base_url, given.url, self.max_tokens)
+            warning = _CHANGED * _breaks_a_reading(copies, hash(page.markdown), given.page)
+        note = f"{warning} {note}".strip()
+        text, shown = render_page(
+            page.title,
+            page.url,
+            page.markdown,
+            self.max_tokens,
+            query=given.query,
+            part=given.page,
+            note=note,
+        )
+        return Observation(text, [_source(page.title, page.url, "", shown, page)])
+
+
+def _source(title: str, url: str, date: str, text: str, answer: SearchResponse | Page) -> dict[str, Any]:
+    origin = {"provider": answer.provider, "cached": answer.cached, "request_id": answer.request_id}
+    return {"title": title, "url": url, "date": date, "text": text, **origin}
+
+
+@lru_cache(maxsize=4096)
+def _parts_read(base_url: str, url: str, max_tokens: int | None) -> dict[int, set[int]]:
+    """For the latest copies of a page, by their hash, the parts that were read of each."""
+    return {}
+
+
+def _breaks_a_reading(copies: dict[int, set[int]], copy: int, part: int) -> bool:
+    """Note that a part is read, and tell whether the parts before it came from another copy."""
+    parts = copies.setdefault(copy, set())
+    parts.add(part)
+    for oldest in list(copies)[:-_COPIES_TRACKED]:
+        copies.pop(oldest, None)
+    return part > 1 and len(copies) > 1 and part - 1 not in parts

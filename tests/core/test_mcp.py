@@ -1,0 +1,35 @@
+"""`kimisearch mcp`, through the SDK's own client."""
+
+import os
+import sys
+
+from mcp import Client, StdioServerParameters
+
+from kimisearch.tools import FetchTool, SearchTool
+from tests.support import log_in
+
+
+def server(*options):
+    arguments = ["-m", "kimisearch", "mcp", *options]
+    return Client(StdioServerParameters(command=sys.executable, args=arguments, env=dict(os.environ)))
+
+
+async def test_it_serves_the_same_schemas_and_text_with_the_saved_login(sandbox):
+    log_in(sandbox.base_url())
+    search, fetch = SearchTool(sandbox.client(), 300), FetchTool(sandbox.client(), 300)
+    calls = [
+        (search, {"query": "class", "limit": "2", "include_content": True}),
+        (fetch, {"url": "docs.python.example/compound", "page": 2}),
+    ]
+    async with server("--max-tokens", "300") as client:
+        listed = (await client.list_tools()).tools
+        for (tool, arguments), offered in zip(calls, listed, strict=True):
+            assert (offered.name, offered.description) == (tool.name, tool.description)
+            assert offered.input_schema == tool.schema.model_json_schema()
+            assert offered.annotations.read_only_hint
+            result = await client.call_tool(tool.name, arguments)
+            assert (result.is_error, result.content[0].text) == (False, tool.run(arguments).text)
+        sandbox.fail(401)
+        for name, arguments in (("kimi_search", {"query": "loop"}), ("kimi_search", {}), ("other", {})):
+            failed = await client.call_tool(name, arguments)
+            assert (failed.is_error, failed.content[0].text[:6]) == (True, "Error:")
