@@ -161,9 +161,8 @@ def workers(url: str, name: str, settings: Callable[[int], dict[str, str]]) -> N
     table(
         "16 processes, 10 calls each, 3 a second", "Answered", "Time", "Against the floor", "Requests a call"
     )
-    print(
-        f"| sharing {name} | {answered} | {taken:.1f} s | {taken / floor:.2f}x | {count['requests'] / 160:.2f} |"
-    )
+    each = count["requests"] / 160
+    print(f"| sharing {name} | {answered} | {taken:.1f} s | {taken / floor:.2f}x | {each:.2f} |")
 
 
 def processes(url: str) -> None:

@@ -14,7 +14,10 @@ from llamaindex_kimisearch._tools import KimiFetchTool, KimiSearchTool
 
 
 class KimiSearchToolSpec(BaseToolSpec):
-    """Both tools on one client. It takes the options of `KimiSearchTool`, and its sites bind both."""
+    """Both tools on one client. It takes the options of `KimiSearchTool`, and its sites bind both.
+
+    The fetch tool is left out if the client cannot fetch.
+    """
 
     spec_functions: list[SPEC_FUNCTION_TYPE] = [SearchTool.name, FetchTool.name]  # noqa: RUF012
 
@@ -23,6 +26,8 @@ class KimiSearchToolSpec(BaseToolSpec):
         max_tokens, filters = options.get("max_tokens", DEFAULT_MAX_TOKENS), options.get("filters")
         fetch = KimiFetchTool(client=search.client, max_tokens=max_tokens, filters=filters)
         self._tools: dict[object, FunctionTool] = {SearchTool.name: search, FetchTool.name: fetch}
+        if not search.client.can_fetch:
+            self.spec_functions = [function for function in self.spec_functions if function != FetchTool.name]
 
     def kimi_search(
         self, query: str, limit: int | None = None, include_content: bool | None = None, **unknown: Any

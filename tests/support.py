@@ -1,9 +1,12 @@
 """Helpers that tests share."""
 
 import socket
+import socketserver
 import subprocess
 import sys
+import threading
 import time
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from click.testing import CliRunner
@@ -51,6 +54,22 @@ class Redis(subprocess.Popen):
     def __exit__(self, *error):
         self.kill()
         super().__exit__(*error)
+
+
+@contextmanager
+def raw_server(talk):
+    class Handler(socketserver.BaseRequestHandler):
+        def handle(self):
+            with suppress(OSError):
+                talk(self.request)
+
+    with socketserver.ThreadingTCPServer(("127.0.0.1", 0), Handler) as server:
+        server.daemon_threads = True
+        threading.Thread(target=server.serve_forever, args=(0.02,), daemon=True).start()
+        try:
+            yield f"127.0.0.1:{server.server_address[1]}"
+        finally:
+            server.shutdown()
 
 
 def failure(status, kind="", message="", **headers):

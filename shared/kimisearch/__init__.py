@@ -16,6 +16,7 @@ from kimisearch._version import __version__
 if TYPE_CHECKING:
     from kimisearch._client.client import KimiSearchClient
     from kimisearch._client.usage import Usage
+    from kimisearch._fetcher.fetcher import LocalFetcher
     from kimisearch._http.messages import Limit, Reply, Request
     from kimisearch._models import Page, SearchResponse
     from kimisearch._providers.base import Provider
@@ -30,6 +31,7 @@ __all__ = [
     "KimiSearchClient",
     "KimiSearchError",
     "Limit",
+    "LocalFetcher",
     "Page",
     "Provider",
     "QuotaExceededError",
@@ -49,6 +51,7 @@ __all__ = [
 _ON_FIRST_USE = {
     "KimiSearchClient": "_client.client",
     "Limit": "_http.messages",
+    "LocalFetcher": "_fetcher.fetcher",
     "Page": "_models",
     "Provider": "_providers.base",
     "Reply": "_http.messages",

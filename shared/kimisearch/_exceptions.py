@@ -49,6 +49,25 @@ class ServiceError(KimiSearchError):
     """The service could not be reached, failed, or sent something unreadable."""
 
 
+# The client tells these apart to decide what to try next. To users they are their base classes.
+
+
+class UnsafeRequestError(InvalidRequestError):
+    """The service refuses the query or the URL itself, so nobody else may be asked for it."""
+
+
+class UnreadablePageError(InvalidRequestError):
+    """The service found no text at the URL."""
+
+
+class PageFailedError(ServiceError):
+    """The service works, but its visit to the page failed or timed out."""
+
+
+class NotInPlanError(InvalidRequestError):
+    """The account's plan lacks something that the request asks for."""
+
+
 def reworded(error: KimiSearchError, message: str) -> KimiSearchError:
     """A copy of the error with another message."""
     copy = type(error).__new__(type(error), message)

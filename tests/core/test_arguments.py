@@ -59,10 +59,10 @@ def test_sites_match_subdomains_and_no_look_alikes_before_the_limit(service, pro
     assert [r.url for r in results] == [f"https://{place}" for place in good]
 
 
-def test_more_sites_than_pro_takes_are_enforced_locally(service):
-    rows = [{"url": f"https://s{i}.example"} for i in range(9)]
-    assert len(kept(service, "moonshot", rows, sites=[f"s{i}.example" for i in range(6)])) == 6
-    assert "sites" not in service.requests[0].body
+def test_more_sites_than_ten_requests_take_are_enforced_locally(service):
+    filters = SearchFilters(sites=[f"s{i}.example" for i in range(51)])
+    assert service.client().search("q", filters=filters).results == []
+    assert ["sites" in request.body for request in service.requests] == [False]
 
 
 @pytest.mark.parametrize(("provider", "undated"), [("kimi-code", []), ("moonshot", ["", "01/02/2026"])])

@@ -14,7 +14,8 @@ from kimisearch import (
     SearchFilters,
     ServiceError,
 )
-from tests.support import KEY, ROW, Answer, failure
+from kimisearch.tools import SearchTool
+from tests.support import FOUND, KEY, ROW, Answer, failure
 
 KIMI = ["moonshot", "kimi-code"]
 HTML = "<!DOCTYPE html><html><body>Please sign in</body></html>"
@@ -30,7 +31,7 @@ def test_kimi_code_search(service):
     }
     service.says(Answer(200, {"search_results": [row]}))
     client = service.client("kimi-code", headers={"X-Team": "blue", "User-Agent": "KimiCLI/1"})
-    assert client.search("moon", 3, True, call_id="call:1").results[0].model_dump() == row
+    assert client.search("moon", 3, True, call_id="call:1").results[0].model_dump() == row | {"authority": ""}
     (request,) = service.requests
     assert (request.method, request.path) == ("POST", "/search")
     assert request.body == {
@@ -45,7 +46,9 @@ def test_kimi_code_search(service):
 
 
 def test_kimi_code_limit_and_crawl_flag_are_enforced_locally(service):
-    service.says(Answer(200, {"search_results": [{"url": f"https://e.org/{i}", "content": "page"} for i in range(9)]}))
+    service.says(
+        Answer(200, {"search_results": [{"url": f"https://e.org/{i}", "content": "page"} for i in range(9)]})
+    )
     assert [r.content for r in service.client("kimi-code").search("moon", limit=2).results] == ["", ""]
 
 
@@ -61,6 +64,8 @@ def test_moonshot_search(service):
         "moonshot",
         "t1",
     )
+    assert response.results[0].authority == "1"
+    assert SearchTool(service.client()).run("moon").sources[0]["authority"] == "1"
     (request,) = service.requests
     assert request.path == "/tools/search"
     assert request.body == {"text_query": "moon", "limit": 5, "include_content": True, "timeout_seconds": 30}
@@ -109,6 +114,7 @@ async def test_kimi_code_fetch(service):
     assert (request.path, request.headers["Accept"]) == ("/fetch", "text/markdown")
 
 
+NOT_OPEN = failure(403, "permission_denied_error", "The API you are accessing is not open")
 ERRORS = [
     # provider, reply, exception, advice, whether it is tried again
     ("moonshot", failure(400, "invalid_request", "bad"), InvalidRequestError, "Change it", False),
@@ -117,6 +123,7 @@ ERRORS = [
     ("moonshot", Answer(401), AuthenticationError, 'region="cn".*api_key argument.*127.0.0.1', False),
     ("moonshot", Answer(403), AuthenticationError, "suspended", False),
     ("moonshot", failure(403, "permission_denied_error"), AuthenticationError, "allowlist.*base_url", False),
+    ("moonshot", NOT_OPEN, AuthenticationError, "not open to the account", False),
     ("moonshot", failure(403, "security_risk"), InvalidRequestError, "key is fine", False),
     ("moonshot", failure(404, "markdown_not_found"), InvalidRequestError, "no text", False),
     ("moonshot", failure(408, "client_canceled"), ServiceError, "Try again", True),
@@ -133,8 +140,8 @@ ERRORS = [
     ("moonshot", Answer(307, "", {"Location": "/elsewhere"}), ServiceError, "never follow", False),
     ("kimi-code", failure(401, "", "invalid or may have expired"), AuthenticationError, "Renew", False),
     ("kimi-code", failure(401, "", "Invalid Authentication"), AuthenticationError, '"moonshot"', False),
-    ("kimi-code", failure(402, "", "unable to verify your membership"), AuthenticationError, "plan", False),
-    ("kimi-code", failure(403, "", "unable to verify your membership"), AuthenticationError, "plan", False),
+    ("kimi-code", failure(402, "", "unable to verify your membership"), AuthenticationError, "plan", True),
+    ("kimi-code", failure(403, "", "unable to verify your membership"), AuthenticationError, "plan", True),
     ("kimi-code", failure(403, "", "blocked for safety reasons"), InvalidRequestError, "key is fine", False),
     ("kimi-code", failure(403, "access_terminated_error"), AuthenticationError, "interactive", False),
     ("kimi-code", Answer(403, HTML), ServiceError, "firewall", False),
@@ -146,7 +153,8 @@ ERRORS = [
     ("kimi-code", failure(429, "", "too many requests"), RateLimitError, "later", True),
     ("kimi-code", failure(429, "", "concurrent request limit"), RateLimitError, "later", True),
     ("kimi-code", failure(429, "", "The engine is overloaded"), RateLimitError, "later", True),
-    ("kimi-code", failure(500, "server_error"), ServiceError, "without `site:`", False),
+    ("kimi-code", failure(500, "server_error"), ServiceError, "without `site:`", True),
+    ("kimi-code", Answer(499), ServiceError, "Try again", True),
     ("kimi-code", failure(500, "", "unauthenticated"), AuthenticationError, "disabled", False),
     ("kimi-code", Answer(502), ServiceError, "later", True),
     ("kimi-code", Answer(503), ServiceError, "later", True),
@@ -173,12 +181,57 @@ def test_kimi_code_404_is_no_results_for_a_search_and_an_error_for_a_fetch(servi
         client.fetch("https://example.org/")
 
 
-def test_kimi_code_unreadable_page_is_not_retried(service):
-    with pytest.raises(InvalidRequestError, match="cannot read this page"):
-        service.says(failure(500, "", "The service failed to process the request")).client("kimi-code").fetch(
-            "http://a.b"
+def test_a_page_that_fails_is_retried_and_is_no_outage(service, sandbox, no_pauses):
+    failed = failure(500, "", "The service failed to process the request")
+    client = service.says(failed, failed, FOUND).client("kimi-code", max_retries=1, fallback=sandbox.client())
+    with pytest.raises(ServiceError, match=r"could not read this page\. Try again later"):
+        client.fetch("https://example.org/")
+    assert (client.search("moon").provider, len(service.requests)) == ("kimi-code", 3)
+
+
+def test_kimi_codes_empty_object_is_no_results(service):
+    client = service.says(Answer(200, {})).client("kimi-code")
+    assert (client.search("moon").results, client.usage.paid) == ([], 0)
+
+
+@pytest.mark.parametrize(
+    ("body", "kind"),
+    [(b"%PDF-1.7", "text/markdown"), (b"RIFF", "image/webp"), (b"a\0b", "application/octet-stream")],
+)
+def test_a_fetched_body_that_is_not_text_is_an_error(service, body, kind):
+    with pytest.raises(InvalidRequestError, match="not text"):
+        service.says(Answer(200, body, {"Content-Type": kind})).client("kimi-code").fetch(
+            "https://example.org/"
         )
-    assert len(service.requests) == 1
+
+
+@pytest.mark.parametrize("charset", ["gbk", "utf-16", "utf-8"])
+def test_a_declared_charset_is_honoured_and_a_comment_is_no_title(service, charset):
+    text = "```sh\n# 安装\n```\n\n# 月之暗面\n"
+    service.says(Answer(200, text.encode(charset), {"Content-Type": f"text/markdown; charset={charset}"}))
+    page = service.client("kimi-code").fetch("https://example.org/")
+    assert (page.title, page.markdown) == ("月之暗面", text)
+
+
+def test_more_than_five_sites_are_all_asked_for_and_paid_for_once(service):
+    def first_site(request):
+        return Answer(200, {"search_results": [{"url": f"https://{request.body['sites'][0]}/"}]})
+
+    def only_the_first(request):
+        return first_site(request) if "s0.org" in request.body["sites"] else Answer(400)
+
+    client, filters = (
+        service.says(only_the_first).client(),
+        SearchFilters(sites=[f"s{i}.org" for i in range(7)]),
+    )
+    assert "Part of this search failed" in client.search("moon", filters=filters).note
+    service.says(first_site)
+    assert [r.url for r in client.search("moon", filters=filters).results] == [
+        "https://s0.org/",
+        "https://s5.org/",
+    ]
+    assert sorted(len(request.body["sites"]) for request in service.requests) == [2, 2, 5]
+    assert client.usage.paid == 2
 
 
 @pytest.mark.parametrize("provider", KIMI)
@@ -194,7 +247,6 @@ def test_only_the_unusable_row_is_skipped(service, provider):
     [
         HTML,
         "",
-        {},
         [],
         {"data": []},
         {"search_results": "x"},

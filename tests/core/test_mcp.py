@@ -33,3 +33,9 @@ async def test_it_serves_the_same_schemas_and_text_with_the_saved_login(sandbox)
         for name, arguments in (("kimi_search", {"query": "loop"}), ("kimi_search", {}), ("other", {})):
             failed = await client.call_tool(name, arguments)
             assert (failed.is_error, failed.content[0].text[:6]) == (True, "Error:")
+
+
+async def test_it_does_not_offer_a_fetch_that_can_only_fail(service, home):
+    (home / "config.toml").write_text(f'provider = "searxng"\nbase_url = "{service.url}"')
+    async with server() as client:
+        assert [tool.name for tool in (await client.list_tools()).tools] == ["kimi_search"]

@@ -1,7 +1,6 @@
-"""Brave, SearXNG, a user's own provider, and fallback between them."""
+"""A user's own provider, and fallback between providers."""
 
 import pickle
-from datetime import date
 
 import pytest
 
@@ -13,110 +12,8 @@ from kimisearch import (
     Provider,
     QuotaExceededError,
     Request,
-    SearchFilters,
-    ServiceError,
 )
 from tests.support import KEY, Answer, failure
-
-HIT = {
-    "title": "Moon",
-    "url": "https://example.org/moon",
-    "description": "It&#x27;s round.",
-    "page_age": "2026-01-02T03:04:05",
-    "extra_snippets": ["One.", "Two."],
-    "profile": {"name": "Example"},
-}
-BRAVE = Answer(200, {"type": "search", "web": {"results": [HIT]}})
-
-
-def test_brave(service):
-    filters = SearchFilters(sites=["example.org"], after=date(2026, 1, 1), before=date(2026, 1, 31))
-    response = service.says(BRAVE).client("brave").search("moon", include_content=True, filters=filters)
-    assert response.to_markdown() == (
-        "Title: Moon\nDate: 2026-01-02\nURL: https://example.org/moon\n"
-        "Summary: It's round.\n\nOne.\n\nTwo.\n\n"
-        "[Full pages are not available from brave; these are only extracts.]"
-    )
-    (request,) = service.requests
-    assert (request.method, request.path, request.headers["X-Subscription-Token"]) == (
-        "GET",
-        "/web/search",
-        KEY,
-    )
-    assert "Authorization" not in request.headers
-    assert request.body == {
-        "q": "moon site:example.org",
-        "count": "20",
-        "text_decorations": "false",
-        "extra_snippets": "true",
-        "freshness": "2026-01-01to2026-01-31",
-    }
-
-
-def test_brave_without_web_has_no_results(service):
-    assert service.says(Answer(200, {"type": "search"})).client("brave").search("moon").results == []
-
-
-@pytest.mark.parametrize("query", ["x" * 401, "a " * 51])
-def test_brave_refuses_a_long_query_before_sending(service, query):
-    with pytest.raises(InvalidRequestError, match="400 characters and 50 words"):
-        service.client("brave").search(query)
-    assert service.requests == []
-
-
-@pytest.mark.parametrize(
-    ("status", "code", "exception"),
-    [
-        (422, "SUBSCRIPTION_TOKEN_INVALID", AuthenticationError),
-        (400, "OPTION_NOT_IN_PLAN", InvalidRequestError),
-        (429, "QUOTA_LIMITED", QuotaExceededError),
-        (402, "", QuotaExceededError),
-    ],
-)
-def test_brave_errors(service, status, code, exception):
-    with pytest.raises(exception, match="said so"):
-        service.says(Answer(status, {"error": {"code": code, "detail": "said so"}})).client("brave").search(
-            "q"
-        )
-    assert len(service.requests) == 1
-
-
-def test_brave_rate_headers_are_pairs_with_a_relative_reset(service):
-    headers = {"X-RateLimit-Limit": "1, 2000", "X-RateLimit-Reset": "1, 1419704"}
-    client = service.says(Answer(429, {"error": {"code": "RATE_LIMITED"}}, headers), BRAVE).client("brave")
-    assert client.search("moon").results
-    assert service.requests[1].at - service.requests[0].at >= 1
-
-
-def test_searxng(service, monkeypatch):
-    monkeypatch.setenv("SEARXNG_URL", service.url + "/")
-    monkeypatch.setenv("MOONSHOT_API_KEY", KEY)
-    rows = [
-        {"url": f"https://e.org/{i}", "title": "T", "content": "C", "publishedDate": None} for i in range(9)
-    ]
-    service.says(Answer(200, {"results": [{"url": None}, *rows], "unresponsive_engines": [["a", "timeout"]]}))
-    response = KimiSearchClient(provider="searxng").search("月 & moon", limit=2)
-    assert [(r.url, r.snippet, r.date) for r in response.results] == [
-        (f"https://e.org/{i}", "C", "") for i in (0, 1)
-    ]
-    assert service.requests[0].body == {"q": "月 & moon", "format": "json"}
-    assert "Authorization" not in service.requests[0].headers
-
-
-@pytest.mark.parametrize(
-    ("reply", "exception", "message"),
-    [
-        (Answer(403), ConfigurationError, "search.formats"),
-        (
-            Answer(200, {"results": [], "unresponsive_engines": [["bing", "CAPTCHA"]]}),
-            ServiceError,
-            "CAPTCHA",
-        ),
-    ],
-)
-def test_searxng_errors(service, reply, exception, message):
-    with pytest.raises(exception, match=message):
-        service.says(reply).client("searxng").search("moon")
 
 
 @pytest.mark.parametrize("provider", ["brave", "searxng"])

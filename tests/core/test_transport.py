@@ -8,12 +8,10 @@ import os
 import random
 import select
 import socket
-import socketserver
 import ssl
 import threading
 import time
 import tracemalloc
-from contextlib import contextmanager, suppress
 from email.utils import formatdate
 
 import pytest
@@ -21,23 +19,7 @@ import trustme
 
 from kimisearch import ConfigurationError, KimiSearchClient, ServiceError
 from kimisearch._http.proxy import route_to
-from tests.support import FOUND, KEY, Answer, eventually, failure
-
-
-@contextmanager
-def raw_server(talk):
-    class Handler(socketserver.BaseRequestHandler):
-        def handle(self):
-            with suppress(OSError):
-                talk(self.request)
-
-    with socketserver.ThreadingTCPServer(("127.0.0.1", 0), Handler) as server:
-        server.daemon_threads = True
-        threading.Thread(target=server.serve_forever, args=(0.02,), daemon=True).start()
-        try:
-            yield f"127.0.0.1:{server.server_address[1]}"
-        finally:
-            server.shutdown()
+from tests.support import FOUND, KEY, Answer, eventually, failure, raw_server
 
 
 def test_sync_and_async_calls_share_one_connection_until_close(service):

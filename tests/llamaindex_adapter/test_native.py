@@ -83,3 +83,12 @@ def test_similarity_top_k_can_be_set_and_nodes_point_at_their_page(sandbox):
     nodes = retriever.retrieve("class")
     assert [node.id_ for node in nodes] == [node.id_ for node in first[:2]]
     assert nodes[0].node.ref_doc_id == nodes[0].metadata["url"]
+
+
+def test_the_spec_does_not_offer_a_fetch_that_can_only_fail(service, sandbox):
+    def names(**options):
+        spec = KimiSearchToolSpec(client=service.client("brave", **options))
+        return [tool.metadata.name for tool in spec.to_tool_list()]
+
+    assert names() == ["kimi_search"]
+    assert names(fetcher="local") == names(fallback=sandbox.client()) == ["kimi_search", "kimi_fetch"]

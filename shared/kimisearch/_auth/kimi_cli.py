@@ -16,8 +16,10 @@ from kimisearch._exceptions import AuthenticationError, ConfigurationError, Kimi
 from kimisearch._settings.config import Login, variable
 from kimisearch._settings.files import parse_toml, read_text
 from kimisearch._settings.options import BaseUrl, Headers, Invalid, check_key, parse
+from kimisearch._settings.resolve import check_base_url
 
 _HOMES = {"KIMI_CODE_HOME": "~/.kimi-code", "KIMI_SHARE_DIR": "~/.kimi"}
+_ADDRESS_VARIABLE, _KEY_VARIABLE = "KIMI_WEB_SEARCH_BASE_URL", "KIMI_WEB_SEARCH_API_KEY"
 _IDENTITY = ("x-msh-platform", "x-msh-version", "x-msh-device-", "x-msh-os-")
 _API_KEY_LASTS = "An API key does not expire: see `kimisearch login`."
 
@@ -79,7 +81,7 @@ def find_login() -> Login:
     homes = [Path(os.path.expanduser(variable(name) or usual)).absolute() for name, usual in _HOMES.items()]
     problems: list[KimiSearchError] = []
     for home in homes:
-        if (home / "config.toml").exists():
+        if (home / "config.toml").exists() or variable(_ADDRESS_VARIABLE):
             try:
                 address = _service(home).base_url
                 login = Login(provider="kimi-code", base_url=address, storage="kimi-cli", entry=str(home))
@@ -93,11 +95,27 @@ def find_login() -> Login:
 
 
 def _service(home: Path) -> _Service:
-    """The CLI's search settings, with the whole endpoint as `base_url`."""
+    """The CLI's search settings, with the whole endpoint as `base_url`.
+
+    As in the CLI, an address from the environment gets none of the secrets in its files.
+    """
+    key = SecretStr(variable(_KEY_VARIABLE))
+    if address := variable(_ADDRESS_VARIABLE):
+        if not key:
+            raise ConfigurationError(
+                f"{_ADDRESS_VARIABLE} is set without {_KEY_VARIABLE}, and the Kimi CLI's own login is never "
+                "sent to such an address. Set both, or neither."
+            )
+        return _Service(base_url=check_base_url(address, _ADDRESS_VARIABLE), api_key=key)
+    service = _configured_service(home)
+    return service.model_copy(update={"api_key": key, "oauth": None}) if key else service
+
+
+def _configured_service(home: Path) -> _Service:
     path = home / "config.toml"
     try:
         match parse_toml(read_text(path) or "", path):
-            case {"services": {"moonshot_search": dict(table)}}:
+            case {"services": {"moonshot_search": dict(table)}} if table.get("base_url"):
                 return parse(_Service, table)
             case {"providers": {"managed:kimi-code": dict(table)}}:
                 service = parse(_Service, table)

@@ -87,7 +87,8 @@ def refresh(old: Tokens) -> Tokens | None:
     """New tokens, or None if the refresh token is dead. Either way the old one is spent."""
     form = {"grant_type": "refresh_token", "refresh_token": old.refresh_token.get_secret_value()}
     reply = _post(old.host, "token", old.device_id, client_id=old.client_id, **form)
-    if _error(reply) == "invalid_grant" or reply.status == 401:
+    is_forbidden = reply.status == 403 and not reply.is_html  # A web page comes from a firewall on the way.
+    if _error(reply) == "invalid_grant" or reply.status == 401 or is_forbidden:
         return None
     if reply.status != 200:
         raise ServiceError(

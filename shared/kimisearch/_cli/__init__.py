@@ -124,7 +124,7 @@ def mcp(max_tokens: int | None) -> None:
     from kimisearch._settings.resolve import require
     from kimisearch.tools import DEFAULT_MAX_TOKENS
 
-    require("mcp", "mcp", "The MCP server")
+    require("The MCP server", "mcp", "mcp")
     from kimisearch._mcp import serve
 
     serve(max_tokens or DEFAULT_MAX_TOKENS)

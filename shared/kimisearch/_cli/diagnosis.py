@@ -9,12 +9,13 @@ import click
 from pydantic import SecretStr
 
 from kimisearch._cli.terminal import waiting
-from kimisearch._client.operations import read_results
+from kimisearch._client.searching import read_results
 from kimisearch._client.session import Call, Session
 from kimisearch._exceptions import ServiceError
 from kimisearch._http.loop import run
 from kimisearch._http.messages import Reply, Request
 from kimisearch._http.proxy import without_login
+from kimisearch._providers import KIMI
 from kimisearch._providers.moonshot import BALANCE
 from kimisearch._search.arguments import Search
 from kimisearch._settings.config import config_path
@@ -76,11 +77,12 @@ def check_balance(settings: Settings) -> str:
 
 def _check_search(settings: Settings) -> str:
     provider, start = settings.service.provider, time.monotonic()
-    request = provider.search_request(Search("Python programming language", 3, include_content=True))
+    with_pages = provider.name in KIMI  # Not every plan of the others has them.
+    request = provider.search_request(Search("Python programming language", 3, include_content=with_pages))
     with waiting("Searching"):
         results, request_id = run(_send(settings, request, lambda reply: read_results(provider, reply)))
     about = f"{len(results)} results in {time.monotonic() - start:.1f} s, request id {request_id or 'none'}"
-    expected = ["title", "snippet", *["content"] * provider.has_pages]
+    expected = ["title", "snippet", *["content"] * with_pages]
     if missing := [field for field in expected if not any(getattr(result, field) for result in results)]:
         raise ServiceError(
             f"The reply is not of the shape we expect: no result has {', '.join(missing)} ({about})."

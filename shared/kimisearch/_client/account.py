@@ -11,9 +11,11 @@ from kimisearch._client.pacing import Pacer
 from kimisearch._client.store import Ledger
 from kimisearch._exceptions import KimiSearchError
 from kimisearch._http.loop import per_process
+from kimisearch._providers.base import Provider
 from kimisearch._settings.resolve import Service
 
 _IDLE = 900  # Seconds after its last call for which an account is kept in memory.
+_PLAN_MEMORY = 3600  # Seconds after which a plan may have been upgraded.
 _FIRST_TEST, _RAREST_TEST = 2.0, 15.0  # Seconds between tests of a service that is down.
 
 
@@ -49,6 +51,16 @@ class Account:
         self.name = name
         self.outage = Outage()
         self._pacers: dict[object, Pacer] = {}
+        self._lower_plan: Provider | None = None
+        self._plan_expires = -math.inf
+
+    @property
+    def lower_plan(self) -> Provider | None:
+        """The provider to use, if the plan was found to lack what the usual one asks for."""
+        return self._lower_plan if time.monotonic() < self._plan_expires else None
+
+    def note_plan(self, provider: Provider) -> None:
+        self._lower_plan, self._plan_expires = provider, time.monotonic() + _PLAN_MEMORY
 
     def pacer(self, quota: str, ledger: Ledger, rate_limit: float | None, patience: float) -> Pacer:
         """The queue of the clients with these settings. All of an account's queues draw on one pace."""

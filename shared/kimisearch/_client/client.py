@@ -11,15 +11,19 @@ from urllib.parse import quote
 from weakref import WeakValueDictionary
 
 from kimisearch._client.fallback import answer_or_fall_back
-from kimisearch._client.operations import Answer, FetchOperation, Operation, SearchOperation
+from kimisearch._client.fetching import FetchOperation
+from kimisearch._client.operations import Answer, Operation
+from kimisearch._client.searching import SearchOperation
 from kimisearch._client.session import Call, Session
 from kimisearch._client.usage import Usage
-from kimisearch._exceptions import ConfigurationError, KimiSearchError, reworded
+from kimisearch._exceptions import ConfigurationError, KimiSearchError, UnsafeRequestError, reworded
+from kimisearch._fetcher.fetcher import LocalFetcher
 from kimisearch._http.loop import arun, run
 from kimisearch._models import Page, SearchResponse
 from kimisearch._providers.base import Provider
 from kimisearch._search.arguments import DEFAULT_LIMIT, check_search, check_url
 from kimisearch._search.filters import SearchFilters
+from kimisearch._search.result import page_of
 from kimisearch._settings.options import hidden
 from kimisearch._settings.resolve import ApiKey, resolve
 
@@ -47,6 +51,7 @@ class KimiSearchClient:
         cache_ttl: Seconds to keep answers; 0 turns the cache off. Default 120.
         store: A folder or a redis:// URL, through which processes share the cache and the pace.
         max_paid_calls: Beyond this many, calls raise `QuotaExceededError` before any request.
+        fetcher: "local" or a `LocalFetcher`, to read pages from this machine where the service cannot.
         fallback: A client to ask when this one is out of quota, rate limited or down.
     """
 
@@ -65,6 +70,7 @@ class KimiSearchClient:
         cache_ttl: float | None = None,
         store: str | os.PathLike[str] | None = None,
         max_paid_calls: int | None = None,
+        fetcher: str | LocalFetcher | None = None,
         fallback: "KimiSearchClient | None" = None,
     ) -> None:
         # Error reporters show the locals of each frame, so the secrets are wrapped before anything can fail.
@@ -82,6 +88,7 @@ class KimiSearchClient:
             cache_ttl=cache_ttl,
             store=store,
             max_paid_calls=max_paid_calls,
+            fetcher=fetcher,
             fallback=fallback,
         )
 
@@ -94,8 +101,14 @@ class KimiSearchClient:
             )
         self._loop: asyncio.AbstractEventLoop | None = None
         self._session: Session | None = None
+        fetcher = arguments.get("fetcher")
+        if not isinstance(fetcher, LocalFetcher):
+            fetcher = LocalFetcher()
+        else:
+            arguments["fetcher"] = "local"
         try:
             self._settings = resolve(pinned=pinned, **arguments)
+            self._fetcher = fetcher if self._settings.fetcher == "local" else None
             return
         except ConfigurationError as error:
             failure = reworded(error, str(error))  # Without the frames that looked at the secrets.
@@ -105,6 +118,12 @@ class KimiSearchClient:
     def base_url(self) -> str:
         """The address that the settings came to."""
         return self._settings.service.route.base_url
+
+    @property
+    def can_fetch(self) -> bool:
+        """Whether the service, the local fetcher or a fallback can read pages."""
+        by_a_fallback = self._fallback is not None and self._fallback.can_fetch
+        return self._settings.service.provider.can_fetch or self._fetcher is not None or by_a_fallback
 
     @property
     def usage(self) -> Usage:
@@ -136,7 +155,7 @@ class KimiSearchClient:
         return await arun(self._search(query, limit, include_content, filters, call_id))
 
     def fetch(self, url: str, *, call_id: str | None = None) -> Page:
-        """One page as Markdown. The service visits it; this machine never does."""
+        """One page as Markdown. This machine visits it only if `fetcher` is set."""
         return run(self._fetch(url, call_id))
 
     async def afetch(self, url: str, *, call_id: str | None = None) -> Page:
@@ -206,11 +225,17 @@ class KimiSearchClient:
         )
 
     async def _fetch(self, url: str, call_id: str | None, *, is_continued: bool = False) -> Page:
-        return await self._answer(FetchOperation(check_url(url), is_continued), call_id)
+        try:
+            return await self._answer(FetchOperation(url := check_url(url), is_continued), call_id)
+        except UnsafeRequestError:
+            self._live_session().unsafe[page_of(url)] = None
+            raise
 
     async def _answer(self, operation: Operation[Answer], call_id: str | None) -> Answer:
-        call = Call(quote(str(call_id)[:_LONGEST_CALL_ID], safe=":", errors="replace")) if call_id else Call()
         session, start = self._live_session(), time.monotonic()
+        call = Call(unsafe=session.unsafe)
+        if call_id:
+            call.id = quote(str(call_id)[:_LONGEST_CALL_ID], safe=":", errors="replace")
         try:
             answer = await answer_or_fall_back(session, operation, call)
         except KimiSearchError as error:
@@ -230,7 +255,7 @@ class KimiSearchClient:
         loop = asyncio.get_running_loop()
         if self._session is None or self._loop is not loop:  # The first call, or the first after a fork.
             spare = self._fallback._live_session() if self._fallback else None
-            self._session, self._loop = Session(self._settings, spare, self.usage), loop
+            self._session, self._loop = Session(self._settings, self._fetcher, spare, self.usage), loop
         return self._session
 
     async def _close(self) -> None:
@@ -253,7 +278,7 @@ def shared_client(arguments: Mapping[str, Any], pinned: Sequence[str] = ()) -> K
     client = KimiSearchClient.__new__(KimiSearchClient)
     client._configure(pinned, **arguments)
     with _sharing:
-        return _shared.setdefault((client._settings, client._fallback), client)
+        return _shared.setdefault((client._settings, client._fetcher, client._fallback), client)
 
 
 if hasattr(os, "register_at_fork"):

@@ -10,7 +10,14 @@ from kimisearch._client.account import Outage
 from kimisearch._client.operations import Answer, Operation
 from kimisearch._client.session import Call, Session
 from kimisearch._client.usage import SpendingLimitError
-from kimisearch._exceptions import KimiSearchError, QuotaExceededError, RateLimitError, ServiceError, reworded
+from kimisearch._exceptions import (
+    KimiSearchError,
+    PageFailedError,
+    QuotaExceededError,
+    RateLimitError,
+    ServiceError,
+    reworded,
+)
 from kimisearch._http.loop import in_background
 
 logger = logging.getLogger("kimisearch")
@@ -22,7 +29,10 @@ async def answer_or_fall_back(session: Session, operation: Operation[Answer], ca
     """The answer of this client, or else of its fallback."""
     if (spare := session.fallback) is None:
         return await session.answer(operation, call)
-    spare_call = replace(call, meters=(*call.meters, session.meter))
+    fetcher = session.fetcher or call.fetcher
+    spare_call = replace(call, meters=(*call.meters, session.meter), fetcher=fetcher)
+    if not (fetcher or any(operation.is_offered_by(one.provider) for one in session.settings.services)):
+        return await answer_or_fall_back(spare, operation, spare_call)
     outage = Outage()
     try:
         outage = (await session.identify(call)).account.outage
@@ -35,8 +45,9 @@ async def answer_or_fall_back(session: Session, operation: Operation[Answer], ca
         if not _is_an_outage(error):
             raise
         logger.warning("Asking the fallback, %s. %s", spare.settings.service.provider.name, error)
-        if error.transient or isinstance(error, QuotaExceededError) or operation.name == "search":
-            outage.note(error)  # Not so for one page that cannot be read.
+        is_down = error.transient or isinstance(error, QuotaExceededError) or operation.name == "search"
+        if is_down and not isinstance(error, PageFailedError):  # One page's failure says nothing of the rest.
+            outage.note(error)
         try:
             return await answer_or_fall_back(spare, operation, spare_call)
         except KimiSearchError as also:
@@ -63,6 +74,7 @@ async def _recall(session: Session | None, operation: Operation[Answer], call: C
         with suppress(KimiSearchError):
             if found := await session.recall(operation, call):
                 return found
+        call = replace(call, fetcher=session.fetcher or call.fetcher)
         session = session.fallback
     return None
 

@@ -4,21 +4,25 @@ import asyncio
 import logging
 import math
 import uuid
-from collections.abc import Callable
+from collections.abc import Callable, Container
 from dataclasses import dataclass, field
+from functools import partial
 from typing import NamedTuple, TypeVar
 
+from cachetools import LRUCache
 from pydantic import SecretStr
 
 from kimisearch._auth.credential import Auth, Credential, FixedKey, KeyFunction
 from kimisearch._client.account import Account, account_of, digest
-from kimisearch._client.cache import Cache, Question
+from kimisearch._client.cache import Cache
 from kimisearch._client.exchange import Exchange
-from kimisearch._client.operations import Answer, Operation
+from kimisearch._client.local_pages import LocalPages
+from kimisearch._client.operations import Answer, Asker, NotCached, Operation
 from kimisearch._client.retries import Attempts
 from kimisearch._client.store import Ledger, open_store
 from kimisearch._client.usage import Meter, Usage
 from kimisearch._exceptions import KimiSearchError
+from kimisearch._fetcher.fetcher import LocalFetcher
 from kimisearch._http.connections import pool
 from kimisearch._http.loop import per_process
 from kimisearch._http.messages import Reply, Request
@@ -31,6 +35,7 @@ T = TypeVar("T")
 _MAX_KEYS_A_CALL = 3  # A token, the token after a refresh, and the API key beside them.
 _PATIENCE_WITH_FALLBACK = 5.0  # With another client to ask, a service that refuses all is not worth more.
 _LONGEST_TEST = 20.0  # Seconds. Kimi Code answers 95% of searches in 12.
+_UNSAFE_REMEMBERED = 4096
 _KEY_FUNCTIONS_AT_ONCE = 64  # Each takes a thread when its caller is async.
 
 
@@ -51,6 +56,10 @@ class Call:
     """Those of the clients that fell back on the one at work."""
     is_a_test: bool = False
     """Whether it tests a service that was down. Its caller may not wait for it."""
+    fetcher: LocalFetcher | None = None
+    """That of the client at work, or else of one that fell back on it."""
+    unsafe: Container[str] = ()
+    """The pages that a service has refused, which the fetcher must not visit."""
     identities: dict["Session", Identity] = field(default_factory=dict)
     attempts: dict["Session", Attempts] = field(default_factory=dict)
 
@@ -64,9 +73,14 @@ class Session:
     """What one process holds for one client. It lives on the background loop."""
 
     def __init__(
-        self, settings: Settings, fallback: "Session | None" = None, usage: Usage | None = None
+        self,
+        settings: Settings,
+        fetcher: LocalFetcher | None = None,
+        fallback: "Session | None" = None,
+        usage: Usage | None = None,
     ) -> None:
-        self.settings, self.fallback = settings, fallback
+        self.settings, self.fetcher, self.fallback = settings, fetcher, fallback
+        self.unsafe: LRUCache[str, None] = LRUCache(_UNSAFE_REMEMBERED)
         self.meter = Meter(settings.max_paid_calls, usage or Usage())
         self._credential = _credential(settings)
         self._patience = min(settings.timeout, _PATIENCE_WITH_FALLBACK if fallback else math.inf)
@@ -91,7 +105,7 @@ class Session:
         rejected: tuple[SecretStr, ...] = ()
         while True:
             try:
-                return await self._answer_as(identity, operation, call)
+                return await operation.answer(self._asker(identity, call))
             except KimiSearchError as error:
                 if error.status_code != 401 or identity.auth.key is None or call.is_a_test:
                     raise
@@ -102,9 +116,10 @@ class Session:
 
     async def recall(self, operation: Operation[Answer], call: Call) -> Answer | None:
         """The answer, if the cache has it."""
-        identity = await self.identify(call)
-        answer = await self.cache.recall(_question(identity, operation))
-        return answer and operation.finish(identity.service.provider, answer, cached=True)
+        try:
+            return await operation.answer(self._asker(await self.identify(call), call, is_cache_only=True))
+        except NotCached:
+            return None
 
     async def send(self, request: Request, read: Callable[[Reply], T], call: Call) -> tuple[T, str]:
         """What `read` makes of the answer, and its request id. An empty answer is free."""
@@ -136,13 +151,14 @@ class Session:
         if self.fallback:
             await self.fallback.close()
 
-    async def _answer_as(self, identity: Identity, operation: Operation[Answer], call: Call) -> Answer:
-        provider = identity.service.provider
-        answer, cached = await self.cache.once(
-            _question(identity, operation),
-            lambda: operation.ask(provider, lambda request, read: self.send(request, read, call)),
-        )
-        return operation.finish(provider, answer, cached=cached)
+    def _asker(self, identity: Identity, call: Call, *, is_cache_only: bool = False) -> Asker:
+        # Headers and a provider's own settings can change an answer, so they are part of its name.
+        _, service, account = identity
+        name = digest(account.name, service.variant, [(h, v.get_secret_value()) for h, v in service.headers])
+        local = None
+        if fetcher := self.fetcher or call.fetcher:
+            local = LocalPages(fetcher, digest(name, fetcher), self.cache, self.settings.timeout, call.unsafe)
+        return Asker(name, service, account, self.cache, partial(self.send, call=call), local, is_cache_only)
 
     def _attempts(self, call: Call) -> Attempts:
         if self not in call.attempts:
@@ -152,13 +168,6 @@ class Session:
                 timeout, retries = min(timeout, _LONGEST_TEST), 0
             call.attempts[self] = Attempts(service.route.base_url, timeout, retries)
         return call.attempts[self]
-
-
-def _question(identity: Identity, operation: Operation[Answer]) -> Question[Answer]:
-    """Headers and a provider's own settings can change an answer, so they are part of its name."""
-    service = identity.service
-    headers = [(name, value.get_secret_value()) for name, value in service.headers]
-    return operation.question(service.provider, digest(identity.account.name, service.variant, headers))
 
 
 def _credential(settings: Settings) -> Credential:

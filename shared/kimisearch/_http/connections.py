@@ -16,7 +16,7 @@ import httpx
 
 from kimisearch._http.loop import at_exit, per_process
 from kimisearch._http.proxy import Route
-from kimisearch._http.sockets import Socket
+from kimisearch._http.sockets import Socket, Tunnel
 
 _KEEP_ALIVE = 60  # Agents think for longer between searches than the 5 s that httpx allows.
 _SHARE_OF_DESCRIPTORS = 4  # We take a quarter of them at most.
@@ -35,6 +35,11 @@ def most_connections() -> int:
 class Connection:
     def __init__(self, route: Route, origin: httpcore.Origin) -> None:
         self.route, self.socket, self.is_reused = route, Socket(route.ip), False
+        if route.ip and route.proxy:
+            site = httpx.URL(route.base_url)
+            self.socket = Tunnel(
+                origin.host.decode(), site.raw_host.decode() if site.scheme == "https" else None
+            )
         self.expiry: asyncio.TimerHandle | None = None
         tls = (
             _tls(os.getenv("SSL_CERT_FILE"), os.getenv("SSL_CERT_DIR")) if origin.scheme == b"https" else None

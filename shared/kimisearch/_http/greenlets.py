@@ -4,9 +4,14 @@ An event loop in a greenlet would count as running in every other one, and Djang
 queries. So our loop gets a real thread, and greenlets wait for it without blocking each other.
 """
 
+import os
 import sys
 from collections import deque
 from collections.abc import Callable
+from functools import cache
+from importlib import import_module
+from importlib.util import find_spec, module_from_spec
+from types import ModuleType, SimpleNamespace
 from typing import Any, Generic, TypeVar
 
 T = TypeVar("T")
@@ -17,13 +22,29 @@ def are_patched_in() -> bool:
     return bool(monkey and monkey.is_module_patched("threading"))
 
 
+def unpatched(module: str, name: str) -> Any:
+    """Something of the standard library's, as it is without gevent."""
+    monkey = sys.modules.get("gevent.monkey")
+    return monkey.get_original(module, name) if monkey else getattr(import_module(module), name)
+
+
+@cache
+def stock_subprocess() -> ModuleType:
+    """gevent's `subprocess` works only in the main thread, and breaks the stock one. This is a fresh copy."""
+    if "gevent.monkey" not in sys.modules or not (spec := find_spec("subprocess")) or not spec.loader:
+        return import_module("subprocess")
+    spec.loader.exec_module(copy := module_from_spec(spec))
+    # gevent puts off the closing of a pipe, which Popen would wait for without end.
+    vars(copy)["os"] = SimpleNamespace(
+        **vars(os) | {name: unpatched("os", name) for name in ("close", "waitpid")}
+    )
+    return copy
+
+
 def start_in_a_real_thread(make: Callable[[], T], serve: Callable[[T], None]) -> T:
     """Make something in a new thread, since a patched selector belongs to its thread, and serve it there."""
-    start, new_lock = sys.modules["gevent.monkey"].get_original(
-        "_thread", ["start_new_thread", "allocate_lock"]
-    )
     made: list[T] = []
-    (ready := new_lock()).acquire()
+    (ready := unpatched("_thread", "allocate_lock")()).acquire()
 
     def work() -> None:
         try:
@@ -32,7 +53,7 @@ def start_in_a_real_thread(make: Callable[[], T], serve: Callable[[T], None]) ->
             ready.release()
         serve(made[0])
 
-    start(work, ())
+    unpatched("_thread", "start_new_thread")(work, ())
     ready.acquire()
     return made[0]
 

@@ -99,6 +99,15 @@ def in_thread(work: Callable[[], T], *, daemon: bool = True) -> Future[T]:
     return future
 
 
+def in_real_thread(work: Callable[[], T]) -> asyncio.Future[T]:
+    """Start work that blocks where gevent cannot switch away from it, such as reading a pipe."""
+    future: Future[T] = Future()
+    future.set_running_or_notify_cancel()
+    waited_for = asyncio.wrap_future(future)
+    greenlets.unpatched("_thread", "start_new_thread")(_settle, (future, work))
+    return waited_for
+
+
 def _settle(future: Future[T], work: Callable[[], T]) -> None:
     try:
         future.set_result(work())

@@ -11,6 +11,8 @@ from functools import cached_property
 from typing import Any
 from urllib.parse import urlencode
 
+import httpx
+
 from kimisearch._exceptions import ServiceError
 
 # Parsed JSON takes up to 90 times its size when it is all structure and no text. Real replies have 10 KB.
@@ -50,15 +52,19 @@ class Reply:
     status: int
     headers: Mapping[str, str] = field(repr=False)
     body: bytes = field(repr=False)
+    base_url: str = ""
+    """The address of the service that sent it."""
 
     @cached_property
     def text(self) -> str:
-        return self.body.decode("utf-8-sig", errors="replace")
+        """The body in its declared character set, or else in UTF-8."""
+        declared = [(b"content-type", self.headers.get("content-type", "").encode("latin-1", "replace"))]
+        return httpx.Response(self.status, headers=declared, content=self.body).text.removeprefix("\ufeff")
 
     def json(self) -> Any:
         if len(self.body) > _MAX_STRUCTURE and _is_mostly_structure(self.body):
             raise ServiceError("The reply holds far more entries than any search gives. Check base_url.")
-        return json.loads(self.text, strict=False)
+        return json.loads(self.body.decode("utf-8-sig", errors="replace"), strict=False)
 
     @cached_property
     def complaint(self) -> str:

@@ -53,3 +53,22 @@ class Socket(httpcore.AsyncNetworkBackend, httpcore.AsyncNetworkStream):
     @property
     def is_closed(self) -> bool:
         return self._writer is None or self._writer.is_closing() or self._reader.at_eof()
+
+
+class Tunnel(Socket):
+    """A socket to a proxy, which is asked for an IP address so that it cannot look the host up again.
+
+    httpcore opens a tunnel only for https, and takes the address for the host. So it is always told https,
+    and this starts TLS for the true host, or not at all.
+    """
+
+    def __init__(self, asked_for: str, tls_host: str | None) -> None:
+        super().__init__()
+        self._asked_for, self._tls_host = asked_for, tls_host
+
+    async def start_tls(
+        self, ssl_context: ssl.SSLContext, server_hostname: str | None = None, timeout: float | None = None
+    ) -> Self:
+        if server_hostname != self._asked_for:  # It is with the proxy itself.
+            return await super().start_tls(ssl_context, server_hostname, timeout)
+        return await super().start_tls(ssl_context, self._tls_host, timeout) if self._tls_host else self

@@ -41,14 +41,16 @@ async def send(
     fresh: bool = False,
     most: int = MAX_REPLY,
     before_sending: Callable[[], Awaitable[None]] | None = None,
+    on_head: Callable[[Reply], None] | None = None,
 ) -> Reply:
     """One exchange, on a new connection if `fresh`. It is given up after `silence` seconds without a byte.
 
     `before_sending` is awaited once the connection is ready, just before the request goes out.
+    `on_head` gets the reply before its body is read.
     """
     try:
         message = _message(route, request, headers, {"connect": _CONNECT_TIMEOUT, "read": silence})
-        return await _exchange(route, message, fresh, most, before_sending)
+        return await _exchange(route, message, fresh, most, before_sending, on_head)
     except KimiSearchError:
         raise
     except Exception as error:  # Errors from sockets, TLS and SOCKS reach us unwrapped.
@@ -68,6 +70,10 @@ def _message(
     sent = {"host": url.netloc.decode(), "accept": "application/json", **body_headers}
     sent |= {name.lower(): value for name, value in (*headers.items(), *request.headers.items())}
     target = httpcore.URL(scheme=url.raw_scheme, host=url.raw_host, port=url.port, target=url.raw_path)
+    if route.ip and route.proxy:  # See `Tunnel`.
+        needs_brackets = ":" in route.ip and route.proxy.get_secret_value().startswith("http")
+        host = f"[{route.ip}]" if needs_brackets else route.ip
+        target = httpcore.URL(scheme=b"https", host=host, port=target.origin.port, target=target.target)
     fields = [(name.encode(), value.encode()) for name, value in (sent | _OUR_HEADERS).items()]
     return httpcore.Request(
         request.method, target, headers=fields, content=body, extensions={"timeout": timeouts}
@@ -80,6 +86,7 @@ async def _exchange(
     fresh: bool,
     most: int,
     before_sending: Callable[[], Awaitable[None]] | None,
+    on_head: Callable[[Reply], None] | None,
 ) -> Reply:
     async def watch(event: str, info: dict[str, Any]) -> None:
         if (
@@ -98,7 +105,9 @@ async def _exchange(
         response = await connection.http.handle_async_request(message)
         headers = {name.decode().lower(): value.decode("latin-1") for name, value in response.headers}
         try:
-            reply = Reply(response.status, headers, await _read(response, headers, most))
+            if on_head:
+                on_head(Reply(response.status, headers, b""))
+            reply = Reply(response.status, headers, await _read(response, headers, most), route.base_url)
         finally:
             await response.aclose()
     except BaseException as error:

@@ -6,6 +6,8 @@ Repeats in these patterns are bounded or possessive, so that no page takes more 
 import re
 from typing import NamedTuple
 
+from kimisearch._observation.fences import code_blocks
+
 LINK_END = "\x01"
 """Stands after the label of each link that `as_text` took note of. Clean text never holds it."""
 
@@ -30,6 +32,8 @@ _LINK = re.compile(
 )
 # <a name="usage"></a>
 _ANCHOR = re.compile(rf"({_INLINE_CODE})|<a (?:name|id)=\"[^\"\n]*+\"></a>")
+_TITLE = re.compile(r"^# +(.+)", re.MULTILINE)
+_TITLE_WITHIN = 2000  # Characters.
 _PERMALINKS = ("¶", "#", "§", "🔗", "\u200b")
 _NOT_LETTERS = bytes(byte for byte in range(128) if not chr(byte).isalnum())
 
@@ -42,6 +46,14 @@ class Link(NamedTuple):
 def letters(text: str) -> bytes:
     """The text without ASCII marks and white space, for comparing two forms of it."""
     return text.encode().translate(None, _NOT_LETTERS)
+
+
+def title_of(markdown: str) -> str:
+    """The first top-level heading near the start. A comment in a code block looks like one, and is not."""
+    opening = "\n" + markdown[:_TITLE_WITHIN]
+    code = [range(*block.span()) for block in code_blocks(opening)]
+    headings = (found for found in _TITLE.finditer(opening) if not any(found.start() in one for one in code))
+    return next((as_text(found[1]).strip() for found in headings), "")
 
 
 def without_payloads(text: str) -> str:

@@ -1,8 +1,9 @@
 """The interface of a search service. A provider writes requests and reads replies, and does no I/O."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Iterable, Mapping, Sequence
-from typing import Any, NamedTuple
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import replace
+from typing import Any, NamedTuple, Self
 
 from kimisearch._exceptions import (
     AuthenticationError,
@@ -12,13 +13,20 @@ from kimisearch._exceptions import (
     QuotaExceededError,
     RateLimitError,
     ServiceError,
+    UnreadablePageError,
 )
 from kimisearch._http.messages import Limit, Reply, Request
 from kimisearch._models import Page
+from kimisearch._observation.markup import title_of
 from kimisearch._search.arguments import Search
 from kimisearch._search.result import SearchResult
 
 Row = Mapping[str, Any] | SearchResult
+
+MAX_REQUESTS = 10
+"""The most requests into which one search is split to name all its sites."""
+_MEDIA = ("image/", "audio/", "video/", "font/", "application/pdf", "application/zip")
+_BINARY_OPENINGS = (b"%PDF-", b"\x89PNG", b"\xff\xd8\xff", b"GIF8")
 
 
 class Rule(NamedTuple):
@@ -32,6 +40,7 @@ class Rule(NamedTuple):
 
 
 REFUSED_QUERY = "The service refuses this query or URL. The key is fine: reword it, or use another source."
+PAGE_FAILED = "The service could not read this page. Try again later, or use another source."
 WRONG_ADDRESS = "There is no such search service at this address. Check base_url and provider."
 _RULES = (
     Rule(range(300, 400), "", ServiceError, "The service redirects, and we never follow. Check base_url."),
@@ -39,7 +48,7 @@ _RULES = (
     Rule([402], "", QuotaExceededError, "The account's quota is used up. Top it up."),
     Rule([404, 405], "", ConfigurationError, WRONG_ADDRESS),
     Rule([407], "", ConfigurationError, "The proxy wants a login. Put one in its address."),
-    Rule([408], "", ServiceError, "The request did not arrive in time. Try again.", True),
+    Rule([408, 499], "", ServiceError, "The request was cut off on its way. Try again.", True),
     Rule([429], "", RateLimitError, "The service refuses our requests as too many. Try again later.", True),
     Rule(range(400, 500), "", InvalidRequestError, "The service rejects this request. Change it."),
     Rule(range(500, 600), "", ServiceError, "The service is failing. Try again later.", True),
@@ -64,6 +73,9 @@ class Provider(ABC):
     filters_sites: bool = False
     """Whether `search_request` passes on `search.filters.sites`. If not, `site:` stays in the query."""
 
+    has_result_pages: bool = False
+    """Whether `search_request` passes on `search.page`, so that more results can be asked for."""
+
     rules: Sequence[Rule] = ()
 
     @abstractmethod
@@ -83,7 +95,14 @@ class Provider(ABC):
 
     def read_page(self, reply: Reply, url: str) -> Page:
         """The page in a successful reply. By default the body is the Markdown."""
-        return Page(url=url, markdown=reply.text)
+        is_media = reply.headers.get("content-type", "").lower().startswith(_MEDIA)
+        if is_media or reply.body.startswith(_BINARY_OPENINGS) or "\0" in reply.text:
+            raise UnreadablePageError("The service sent a file that is not text. Use another source.")
+        return Page(url=url, title=title_of(reply.text), markdown=reply.text)
+
+    @property
+    def can_fetch(self) -> bool:
+        return type(self).fetch_request is not Provider.fetch_request
 
     def headers(self, key: str | None, call_id: str) -> Mapping[str, str]:
         """The headers of every request, the key among them."""
@@ -92,6 +111,22 @@ class Provider(ABC):
     def scope(self, search: Search) -> Search:
         """The widest search that the reply to this one answers too, so that the cache can serve it."""
         return search
+
+    def split(self, search: Search) -> Sequence[Search]:
+        """The searches that together cover this one, where one request cannot name all its sites."""
+        return [search]
+
+    def keeps_to_recent(self, search: Search) -> bool:
+        """Whether the service keeps roughly to this search's dates, so that undated results may stay."""
+        return False
+
+    def note(self, reply: Reply, results: Sequence[SearchResult]) -> str:
+        """A sentence in brackets on what a reader of these results should know, if anything."""
+        return ""
+
+    def on_a_lower_plan(self) -> Self | None:
+        """The provider to use for content instead, when the account's plan lacks what this one asks for."""
+        return None
 
     def quota(self, request: Request) -> str:
         """The name of the rate limit that the request counts against. By default, there is one for all."""
@@ -134,6 +169,21 @@ def rows(value: object) -> list[dict[str, Any]]:
 
 def with_sites(query: str, sites: Sequence[str]) -> str:
     return f"{query} {' OR '.join(f'site:{site}' for site in sites)}".rstrip()
+
+
+def by_sites(search: Search, fit: Callable[[Sequence[str]], bool]) -> list[Search]:
+    """The search once for each run of its sites that fit into one request."""
+    runs: list[list[str]] = []
+    for site in search.filters.sites:
+        if not fit([site]):
+            return [search]
+        if runs and fit([*runs[-1], site]):
+            runs[-1].append(site)
+        else:
+            runs.append([site])
+    if len(runs) < 2:
+        return [search]
+    return [replace(search, filters=replace(search.filters, sites=run)) for run in runs]
 
 
 def day(timestamp: object) -> str:

@@ -1,59 +1,121 @@
 """The Brave Search API."""
 
-from collections.abc import Mapping
-from dataclasses import dataclass
+import html
+import re
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
 from datetime import date, timedelta
-from html import unescape
-from typing import Any
+from enum import IntEnum
+from typing import Any, Self
 
-from kimisearch._exceptions import AuthenticationError, InvalidRequestError, QuotaExceededError
+from kimisearch._exceptions import (
+    AuthenticationError,
+    InvalidRequestError,
+    KimiSearchError,
+    NotInPlanError,
+    QuotaExceededError,
+)
 from kimisearch._http.messages import Limit, Reply, Request
-from kimisearch._providers.base import Provider, Row, Rule, day, paragraphs, rows
-from kimisearch._search.arguments import Search
+from kimisearch._providers.base import Provider, Row, Rule, by_sites, day, paragraphs, rows, with_sites
+from kimisearch._search.arguments import MAX_LIMIT, Search
+from kimisearch._search.filters import SearchFilters
+from kimisearch._text import shortened
+
+_MAX_CHARACTERS, _MAX_WORDS = 600, 75
+_CONTEXT = "/llm/context"
+_TOKENS_A_RESULT, _USUAL_TOKENS, _MAX_TOKENS = 2048, 8192, 32768
+_SITES_A_GOGGLE = 100  # It travels in the URL, and servers refuse one of over 8 KB.
+_SNIPPET_SIZE = 200
+_LACKS_AN_OPTION = "The Brave plan lacks an option of this search. Ask again without dates or content."
+_ENTITY = re.compile(r"&#?\w{1,32};")  # With its semicolon, so that `?a=1&copy=2` stays as it is.
+# Brave takes a query for American English unless it is told. These are its codes for what a script implies.
+_SCRIPTS = (
+    (re.compile("[\u3041-\u30fa]"), {"search_lang": "jp", "country": "JP"}),
+    (re.compile("[\uac00-\ud7a3]"), {"search_lang": "ko", "country": "KR"}),
+    (re.compile("(?i)[іїєґ]"), {"search_lang": "uk", "country": "ALL"}),
+    (re.compile("[\u0410-\u044f]"), {"search_lang": "ru", "country": "ALL"}),
+    (re.compile("[\u05d0-\u05ea]"), {"search_lang": "he", "country": "ALL"}),
+    (re.compile("[\u0621-\u064a]"), {"search_lang": "ar", "country": "ALL"}),
+    (re.compile("[\u0904-\u0939]"), {"search_lang": "hi", "country": "IN"}),
+    (re.compile("[\u0e01-\u0e2e]"), {"search_lang": "th", "country": "ALL"}),
+)
+_HAN = re.compile("[\u4e00-\u9fff]")
+
+
+class Content(IntEnum):
+    """The most that a plan gives of each page."""
+
+    NONE = 0
+    EXTRA_SNIPPETS = 1
+    LLM_CONTEXT = 2
 
 
 @dataclass(frozen=True)
 class Brave(Provider):
+    content: Content = Content.LLM_CONTEXT
+
     name = "brave"
     base_url = "https://api.search.brave.com/res/v1"
     filters_dates = True
     filters_sites = True
     rules = (
         Rule([422], "subscription_token_invalid", AuthenticationError, "Brave rejects the key. Check it."),
-        Rule(
-            [400],
-            "option_not_in_plan",
-            InvalidRequestError,
-            "The Brave plan lacks an option of this search. Ask again with include_content=false.",
-        ),
+        Rule(range(400, 500), "option_not_in_plan", NotInPlanError, _LACKS_AN_OPTION),
         Rule([429], "quota_limited", QuotaExceededError, "The Brave plan's quota is used up. Upgrade it."),
     )
+
+    @property
+    def has_pages(self) -> bool:  # type: ignore[override]
+        return self.content is Content.LLM_CONTEXT
+
+    def on_a_lower_plan(self) -> Self | None:
+        return replace(self, content=Content(self.content - 1)) if self.content else None
 
     def headers(self, key: str | None, call_id: str) -> Mapping[str, str]:
         return {"X-Subscription-Token": key or ""}
 
+    def split(self, search: Search) -> Sequence[Search]:
+        if search.include_content and self.has_pages:
+            return by_sites(search, lambda sites: len(sites) <= _SITES_A_GOGGLE)
+        return by_sites(search, lambda sites: _fits(with_sites(search.query, sites)))
+
     def search_request(self, search: Search) -> Request:
         if not _fits(search.query):
-            raise InvalidRequestError("Brave takes 400 characters and 50 words at most. Shorten the query.")
+            raise InvalidRequestError(
+                f"Brave takes {_MAX_CHARACTERS} characters and {_MAX_WORDS} words at most. Shorten the query."
+            )
         filters = search.filters
-        narrowed = f"{search.query} {' OR '.join(f'site:{site}' for site in filters.sites)}".rstrip()
-        params: dict[str, str | int] = {
-            "q": narrowed if _fits(narrowed) else search.query,
-            "count": search.limit,
-            "text_decorations": "false",
-        }
-        if search.include_content:
-            params["extra_snippets"] = "true"
+        params: dict[str, str | int] = {"q": search.query, **_language(search.query)}
         if filters.after or filters.before:
             tomorrow = date.today() + timedelta(days=1)  # It is today somewhere.
             params["freshness"] = f"{filters.after or date(1970, 1, 1)}to{filters.before or tomorrow}"
-        return Request("GET", "/web/search", params=params)
+        if search.include_content and self.has_pages:
+            return Request("GET", _CONTEXT, params=params | _context_options(search))
+        if _fits(narrowed := with_sites(search.query, filters.sites)):
+            params["q"] = narrowed
+        if search.include_content and self.content is Content.EXTRA_SNIPPETS:
+            params["extra_snippets"] = "true"
+        return Request(
+            "GET", "/web/search", params=params | {"count": search.limit, "text_decorations": "false"}
+        )
 
     def read_search(self, reply: Reply) -> list[Row]:
         body = reply.json()
+        if "grounding" in body:
+            sources = body.get("sources") or {}
+            found = rows((body["grounding"] or {}).get("generic"))
+            return [_decoded(_context_result(row, sources.get(row.get("url")) or {})) for row in found]
         if "web" not in body and body.get("type") != "search" and "query" not in body:
             raise TypeError("not a search reply")
-        return [_result(row) for row in rows((body.get("web") or {}).get("results"))]
+        return [_decoded(_web_result(row)) for row in rows((body.get("web") or {}).get("results"))]
+
+    def error(self, reply: Reply, request: Request) -> KimiSearchError | None:
+        if request.path == _CONTEXT and reply.status in (
+            403,
+            404,
+        ):  # A plain search will tell if it is the key.
+            return NotInPlanError(_LACKS_AN_OPTION)
+        return super().error(reply, request)
 
     def limit(self, reply: Reply) -> Limit:
         # These headers are "second, month" pairs, and the reset is in seconds from now.
@@ -62,16 +124,69 @@ class Brave(Provider):
 
 
 def _fits(query: str) -> bool:
-    return len(query) <= 400 and len(query.split()) <= 50
+    return len(query) <= _MAX_CHARACTERS and len(query.split()) <= _MAX_WORDS
 
 
-def _result(row: dict[str, Any]) -> Row:
+def _language(query: str) -> Mapping[str, str]:
+    if found := next((language for script, language in _SCRIPTS if script.search(query)), None):
+        return found
+    if not (characters := "".join(_HAN.findall(query))):
+        return {}
+    # Each of these old encodings has the characters of one way of writing.
+    if len(characters.encode("big5", "ignore")) > len(characters.encode("gb2312", "ignore")):
+        return {"search_lang": "zh-hant", "country": "TW"}
+    return {"search_lang": "zh-hans", "country": "CN"}
+
+
+def _context_options(search: Search) -> dict[str, str | int]:
+    options: dict[str, str | int] = {
+        "count": MAX_LIMIT,
+        "maximum_number_of_urls": search.limit,
+        "maximum_number_of_tokens": min(max(search.limit * _TOKENS_A_RESULT, _USUAL_TOKENS), _MAX_TOKENS),
+        "enable_source_metadata": "true",
+    }
+    return options | {"goggles": goggle} if (goggle := _goggle(search.filters)) else options
+
+
+def _goggle(filters: SearchFilters) -> str:
+    """Brave's rules for which sites to keep. The client enforces any that do not fit."""
+    if 0 < len(filters.sites) <= _SITES_A_GOGGLE:
+        rules = ["$discard", *(f"$site={site}" for site in filters.sites)]
+    else:
+        rules = []
+    rules += [f"$discard,site={site}" for site in filters.exclude_sites]
+    return "\n".join(rules[: _SITES_A_GOGGLE + 1])
+
+
+def _context_result(row: dict[str, Any], source: dict[str, Any]) -> Row:
+    age, passages = source.get("age"), row.get("snippets")
+    content = paragraphs(passages) if isinstance(passages, list) else ""
+    return {
+        "title": row.get("title") or source.get("title"),
+        "url": row.get("url"),
+        # The cache may answer a search without content from this one, so it needs a snippet.
+        "snippet": source.get("snippet")
+        or shortened(" ".join(content.partition("\n\n")[0].split()), _SNIPPET_SIZE),
+        "content": content,
+        "date": day(age[1]) if isinstance(age, list) and len(age) > 1 else "",
+        "site_name": source.get("site_name") or source.get("hostname"),
+    }
+
+
+def _web_result(row: dict[str, Any]) -> Row:
     profile, extra = row.get("profile"), row.get("extra_snippets")
     return {
         "title": row.get("title"),
         "url": row.get("url"),
-        "snippet": unescape(paragraphs([row.get("description")])),
+        "snippet": row.get("description"),
         "content": paragraphs(extra) if isinstance(extra, list) else "",
         "date": day(row.get("page_age")),
         "site_name": profile.get("name") if isinstance(profile, dict) else "",
+    }
+
+
+def _decoded(row: Row) -> Row:
+    return {
+        name: _ENTITY.sub(lambda entity: html.unescape(entity[0]), value) if isinstance(value, str) else value
+        for name, value in dict(row).items()
     }

@@ -1,20 +1,21 @@
 """Kimi Code: the subscription endpoint that Kimi CLI uses. It has no API reference."""
 
-import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
 from kimisearch._exceptions import (
     AuthenticationError,
-    InvalidRequestError,
     KimiSearchError,
+    PageFailedError,
     QuotaExceededError,
     RateLimitError,
     ServiceError,
+    UnreadablePageError,
+    UnsafeRequestError,
 )
 from kimisearch._http.messages import Limit, Reply, Request
 from kimisearch._models import Page
-from kimisearch._providers.base import REFUSED_QUERY, Provider, Row, Rule, rows
+from kimisearch._providers.base import PAGE_FAILED, REFUSED_QUERY, Provider, Row, Rule, rows
 from kimisearch._search.arguments import MAX_LIMIT, Search
 
 KEY_PREFIX = "sk-kimi-"
@@ -44,15 +45,21 @@ class KimiCode(Provider):
             'Kimi Code does not accept the key or login. Renew it, check its region ("cn" for kimi.com, '
             '"global" for kimi.ai), or use provider="moonshot" for a Kimi Open Platform key.',
         ),
-        Rule(_ANY, "verify your membership", AuthenticationError, "No Kimi Code plan is active. Renew it."),
-        Rule(_ANY, "blocked for safety reasons", InvalidRequestError, REFUSED_QUERY),
+        Rule(
+            _ANY,
+            "verify your membership",
+            AuthenticationError,
+            "Kimi Code could not verify the membership. Try again later and, if this lasts, renew the plan.",
+            True,
+        ),
+        Rule(_ANY, "blocked for safety reasons", UnsafeRequestError, REFUSED_QUERY),
         Rule(_ANY, "usage limit", QuotaExceededError, _SPENT),
         Rule(_ANY, "credit balance is insufficient", QuotaExceededError, _SPENT),
         Rule(_ANY, "extra usage", QuotaExceededError, _SPENT),
         Rule(_ANY, "access_terminated_error", AuthenticationError, f"Kimi Code has ended access. {TERMS}"),
         Rule([403], "too many requests", RateLimitError, _BUSY, True),
         Rule([403], "concurrent request limit", RateLimitError, _BUSY, True),
-        Rule([404], _NOT_FOUND, InvalidRequestError, "The page was not found. Check the URL."),
+        Rule([404], _NOT_FOUND, UnreadablePageError, "The page was not found. Check the URL."),
         Rule([500], "unauthenticated", AuthenticationError, "The account is disabled. Ask Kimi's support."),
     )
 
@@ -73,18 +80,23 @@ class KimiCode(Provider):
         return Search(search.query, MAX_LIMIT, include_content=True)
 
     def read_search(self, reply: Reply) -> Sequence[Row]:
-        return [] if reply.status == 404 else rows(reply.json()["search_results"])
+        return (
+            [] if reply.status == 404 or not (body := reply.json()).keys() else rows(body["search_results"])
+        )
+
+    @property
+    def can_fetch(self) -> bool:
+        return bool(self.search_path)
 
     def fetch_request(self, url: str) -> Request | None:
         request = Request("POST", "/fetch", json={"url": url}, headers={"Accept": "text/markdown"})
-        return request if self.search_path else None
+        return request if self.can_fetch else None
 
     def read_page(self, reply: Reply, url: str) -> Page:
         kind = reply.headers.get("content-type", "")
         if "markdown" not in kind and (_is_web_page(reply) or "json" in kind):
             raise TypeError("not Markdown")
-        heading = re.search(r"^# +(.+)", reply.text[:2000], re.MULTILINE)
-        return Page(url=url, title=heading[1].strip() if heading else "", markdown=reply.text)
+        return super().read_page(reply, url)
 
     def error(self, reply: Reply, request: Request) -> KimiSearchError | None:
         error, query = super().error(reply, request), request.json.get("text_query")
@@ -97,9 +109,10 @@ class KimiCode(Provider):
             )
         if reply.status == 500 and error.transient:
             if query and "site:" in query and "server_error" in reply.complaint:
-                return ServiceError("The search failed, perhaps for lack of hits. Try it without `site:`.")
+                advice = "The search failed, perhaps for lack of hits. Try it without `site:`."
+                return ServiceError(advice, transient=True)
             if not query and "failed to process the request" in reply.complaint.lower():
-                return InvalidRequestError("The service cannot read this page. Use another source.")
+                return PageFailedError(PAGE_FAILED, transient=True)
         return error
 
     def quota(self, request: Request) -> str:

@@ -1,15 +1,34 @@
 """The Kimi Open Platform: the documented API, paid by the call."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
-from kimisearch._exceptions import AuthenticationError, InvalidRequestError, QuotaExceededError
+from kimisearch._exceptions import (
+    AuthenticationError,
+    InvalidRequestError,
+    KimiSearchError,
+    PageFailedError,
+    QuotaExceededError,
+    UnreadablePageError,
+    UnsafeRequestError,
+)
 from kimisearch._http.messages import Limit, Reply, Request
 from kimisearch._models import Page
-from kimisearch._providers.base import REFUSED_QUERY, Provider, Row, Rule, paragraphs, rows
+from kimisearch._providers.base import (
+    PAGE_FAILED,
+    REFUSED_QUERY,
+    Provider,
+    Row,
+    Rule,
+    by_sites,
+    paragraphs,
+    rows,
+)
 from kimisearch._search.arguments import Search
 
-_MAX_SITES = 5  # search_pro takes no more. A longer list is enforced by the client alone.
+_MAX_SITES = 5  # search_pro takes no more.
+_SITE_FAILED = ("upstream_failed", "timeout")
 _PRICES = {"/tools/search": 0.002, "/tools/search_pro": 0.003, "/tools/fetch": 0.002}
 
 BALANCE = Request("GET", "/users/me/balance")
@@ -25,7 +44,7 @@ class Moonshot(Provider):
     filters_dates = True
     filters_sites = True
     rules = (
-        Rule([400], "content_filter", InvalidRequestError, REFUSED_QUERY),
+        Rule([400], "content_filter", UnsafeRequestError, REFUSED_QUERY),
         Rule([400], "invalid_url", InvalidRequestError, "The service cannot use this URL. Check it."),
         Rule(
             [401],
@@ -35,7 +54,13 @@ class Moonshot(Provider):
             'region="global" for a key from platform.kimi.ai, region="cn" for one from platform.kimi.com, '
             'and provider="kimi-code" for a Kimi Code key.',
         ),
-        Rule([403], "security_risk", InvalidRequestError, REFUSED_QUERY),
+        Rule([403], "security_risk", UnsafeRequestError, REFUSED_QUERY),
+        Rule(
+            [403],
+            "is not open",
+            AuthenticationError,
+            "This API is not open to the account. Ask Kimi's support for access, and check base_url.",
+        ),
         Rule(
             [403],
             "permission_denied_error",
@@ -43,7 +68,7 @@ class Moonshot(Provider):
             "Access is denied. Add this machine's IP address to the account's allowlist, and check base_url.",
         ),
         Rule([403], "", AuthenticationError, "The account is inactive or suspended. See the Kimi console."),
-        Rule([404], "markdown_not_found", InvalidRequestError, "The page has no text. Use another source."),
+        Rule([404], "markdown_not_found", UnreadablePageError, "The page has no text. Use another source."),
         Rule(
             [429],
             "exceeded_current_quota_error",
@@ -55,6 +80,9 @@ class Moonshot(Provider):
     def _needs_pro(self, search: Search) -> bool:
         filters = search.filters
         return bool(filters.sites or filters.after or filters.before or (self.pro and search.include_content))
+
+    def split(self, search: Search) -> Sequence[Search]:
+        return by_sites(search, lambda sites: len(sites) <= _MAX_SITES)
 
     def search_request(self, search: Search) -> Request:
         body: dict[str, Any] = {"text_query": search.query, "limit": search.limit, "timeout_seconds": 30}
@@ -82,6 +110,12 @@ class Moonshot(Provider):
         if not page.keys() & {"url", "title", "markdown"}:
             raise TypeError("not a page")
         return Page(url=page.get("url") or url, title=page.get("title"), markdown=page.get("markdown"))
+
+    def error(self, reply: Reply, request: Request) -> KimiSearchError | None:
+        is_a_fetch = request.path == "/tools/fetch"
+        if is_a_fetch and reply.status in (502, 504) and reply.complaint.startswith(_SITE_FAILED):
+            return PageFailedError(PAGE_FAILED, transient=True)
+        return super().error(reply, request)
 
     def quota(self, request: Request) -> str:
         return request.path

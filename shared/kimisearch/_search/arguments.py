@@ -33,6 +33,8 @@ class Search:
     """Those of `filters.sites` that the query named with `site:`."""
     notes: tuple[str, ...] = ()
     """What the model should know about how its operators were read."""
+    page: int = 1
+    """Which page of results, for a provider that has them."""
 
 
 def check_search(query: object, limit: object, include_content: object, filters: object) -> Search:

@@ -45,7 +45,7 @@ class SearchFilters:
     def allows_site(self, url: str) -> bool:
         if not (self.sites or self.exclude_sites):
             return True
-        host = _host(url)
+        host = host_of(url)
         is_wanted = not self.sites or is_within(host, self.sites)
         return bool(host) and is_wanted and not is_within(host, self.exclude_sites)
 
@@ -56,7 +56,7 @@ class SearchFilters:
         return undated if found is None else (self.after or found) <= found <= (self.before or found)
 
 
-def _host(url: str) -> str:
+def host_of(url: str) -> str:
     """The host that a browser would visit, in ASCII, or "" when there is none."""
     url = url.replace("\\", "/")
     try:
@@ -68,7 +68,7 @@ def _host(url: str) -> str:
 
 def _site(given: object) -> str:
     text = str(given).strip().removeprefix("site:").lstrip("*.")
-    if not isinstance(given, str) or not _HOST.fullmatch(host := _host(text)):
+    if not isinstance(given, str) or not _HOST.fullmatch(host := host_of(text)):
         raise ConfigurationError(f"A site must be a host such as python.org, not {given!r}.")
     if "/" in text.split("//", 1)[-1].rstrip("/"):
         raise ConfigurationError(f"Sites are matched by host, so {given!r} cannot have a path. Use {host!r}.")

@@ -43,6 +43,8 @@ class SearchResult(BaseModel):
     date: Line = ""
     icon: Url = ""
     mime: Line = ""
+    authority: Line = ""
+    """The Kimi Open Platform's rating of the source, such as "S". Its scale is not published."""
 
 
 def is_citable(url: str) -> bool:

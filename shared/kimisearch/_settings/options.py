@@ -125,6 +125,7 @@ class Options(Strict):
     cache_ttl: Annotated[float, Field(ge=0), _Number] | None = None
     store: Annotated[SecretStr, BeforeValidator(_store)] | None = None
     max_paid_calls: Annotated[int, Field(ge=0), _Number] | None = None
+    fetcher: Annotated[Literal["local", "none"], BeforeValidator(lowered)] | None = None
 
 
 class Invalid(Exception):

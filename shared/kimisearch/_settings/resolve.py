@@ -4,8 +4,10 @@ import os
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from importlib import import_module
+from importlib.util import find_spec
 from pathlib import Path
 from typing import Any, NamedTuple
+from urllib.parse import urlsplit
 
 from pydantic import SecretStr
 
@@ -28,8 +30,10 @@ DEFAULTS: dict[str, Any] = {
     "cache_ttl": 120.0,
     "store": None,
     "max_paid_calls": None,
+    "fetcher": "none",
 }
 _OF_ONE_SERVICE = {"region", "base_url", "headers", "rate_limit"}
+_OF_THE_FETCHER = ("charset_normalizer", "html_to_markdown", "pypdfium2", "selectolax", "w3lib")
 _VARIABLES = {name: f"KIMISEARCH_{name.upper()}" for name in Options.model_fields if name != "headers"}
 
 
@@ -71,6 +75,7 @@ class Settings:
     cache_ttl: float
     store: Path | SecretStr | None
     max_paid_calls: int | None
+    fetcher: str
     sources: Mapping[str, str] = field(compare=False)
     """Where each setting came from, if not from its default."""
 
@@ -107,6 +112,8 @@ def resolve(api_key: ApiKey | None = None, pinned: Sequence[str] = (), **argumen
     values = {option: found[option][0] if found[option][1] else usual for option, usual in DEFAULTS.items()}
     if values["store"]:
         values["store"] = _store(values["store"], path.parent if values["store"] is config.store else Path())
+    if values["fetcher"] == "local":
+        require("The local fetcher", "local", *_OF_THE_FETCHER)
     services = []
     for i, one in enumerate(KIMI if callable(api_key) and not named_by else [name]):
         provider = custom or (Moonshot(values["pro"]) if one == "moonshot" else BUILT_IN[one].provider())
@@ -138,6 +145,8 @@ def _service(layers: list[_Layer], name: str, provider: Provider, key: Key) -> S
                 f"points at {base_url}. Remove that setting, give a key, or run `kimisearch login` again."
             )
         base_url, address_source = saved_for, key.source
+    if name == "searxng":  # People paste the address of its results page.
+        base_url = base_url.removesuffix("/search") if urlsplit(base_url).path else base_url
     route = route_to(base_url or _default_address(provider, name))
     headers, headers_source = _first(layers, "headers")
     variant = f"{type(provider).__qualname__} {vars(provider)}"
@@ -148,18 +157,17 @@ def _service(layers: list[_Layer], name: str, provider: Provider, key: Key) -> S
 def _store(place: SecretStr, relative_to: Path) -> Path | SecretStr:
     if "://" not in place.get_secret_value():
         return (relative_to / os.path.expanduser(place.get_secret_value())).absolute()
-    require("redis", "redis", "A store in Redis")
+    require("A store in Redis", "redis", "redis")
+    import_module("redis")  # Now, since the first call would hold up the loop with it.
     return place
 
 
-def require(module: str, extra: str, what: str) -> None:
-    try:
-        import_module(module)
-    except ImportError:
+def require(what: str, extra: str, *modules: str) -> None:
+    if not all(map(find_spec, modules)):
         raise ConfigurationError(
             f'{what} needs the {extra} extra. Run `pip install "kimisearch[{extra}]"` where kimisearch is '
             f'installed, or `pip install ".[{extra}]"` in a clone.'
-        ) from None
+        )
 
 
 def check_base_url(url: str, source: str) -> str:

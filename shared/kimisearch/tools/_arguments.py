@@ -33,7 +33,7 @@ _MARKDOWN_ESCAPE = re.compile(r"\\([_()&#~.*-])")
 
 _INSTEAD = {
     "domain|site": "write site:example.org or -site:example.org in the query",
-    "date|time|day|fresh|recen|after|before|since": "write after:2026-01-31 or before:2026-01-31 in the query",
+    "date|time|day|fresh|recen|after|before|since": "put after:2026-01-31 or before:2026-01-31 in the query",
     "result|count|top|num|^[kn]$": "use limit",
     "offset|page|start|skip|cursor": "raise limit or sharpen the query, since results have no pages",
     "content|raw|text|crawl": "use include_content",

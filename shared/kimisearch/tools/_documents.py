@@ -18,6 +18,7 @@ from kimisearch._observation.markup import without_payloads
 from kimisearch._observation.results import render_documents
 from kimisearch._search.arguments import DEFAULT_LIMIT, MAX_LIMIT, check_include_content, check_limit
 from kimisearch._search.filters import SearchFilters
+from kimisearch._search.result import SearchResult
 from kimisearch._text import one_line
 from kimisearch.tools._options import as_options, check_options
 
@@ -66,7 +67,7 @@ class Retriever:
         return [
             Document(
                 text,
-                _metadata(r.url, r.title, r.date),
+                described(r),
                 (MAX_LIMIT - place) / MAX_LIMIT,
                 _id(f"{r.url} {text}"),
             )
@@ -136,16 +137,18 @@ class Loader:
         url, page = loaded
         progress.update()
         if isinstance(page, Page):
-            yield Document(
-                without_payloads(page.markdown), _metadata(page.url, page.title, ""), 1, _id(page.url)
-            )
+            yield Document(without_payloads(page.markdown), described(page), 1, _id(page.url))
         else:
             self.failures[url] = page
             logger.warning("%s was not loaded. %s", one_line(str(url), 200), page)
 
 
-def _metadata(url: str, title: str, date: str) -> dict[str, str]:
-    return {"url": url, "title": title, "date": date}
+def described(found: SearchResult | Page) -> dict[str, str]:
+    """What a source and a document say of where their text is from."""
+    if isinstance(found, Page):
+        return {"url": found.url, "title": found.title, "date": ""}
+    rating = {"authority": found.authority} if found.authority else {}
+    return {"url": found.url, "title": found.title, "date": found.date, **rating}
 
 
 def _id(name: str) -> str:

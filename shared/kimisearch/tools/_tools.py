@@ -21,6 +21,7 @@ from kimisearch._search.arguments import DEFAULT_LIMIT, check_include_content, c
 from kimisearch._search.filters import SearchFilters
 from kimisearch.tools import _schemas
 from kimisearch.tools._arguments import unpack, unused_note
+from kimisearch.tools._documents import described
 from kimisearch.tools._options import as_options, check_options
 
 _CHANGED = "[The page has changed since its earlier parts were read, so text may be missing or repeated.]"
@@ -32,7 +33,8 @@ _COPIES_TRACKED = 4
 class Observation:
     """The text for the model, and each source that it shows, as plain JSON.
 
-    A source has `title`, `url`, `date`, the `text` that was shown, `provider`, `cached` and `request_id`.
+    A source has `title`, `url`, `date`, the `text` that was shown, `provider`, `cached` and `request_id`,
+    and `authority` where the service gives one.
     """
 
     text: str
@@ -139,10 +141,7 @@ class SearchTool(Tool):
     def _observe(self, response: SearchResponse, note: str) -> Observation:
         note = f"{response.note} {note}".strip()
         text, shown = render_results(response.query, response.results, self.max_tokens, note)
-        sources = [
-            _source(one.result.title, one.result.url, one.result.date, one.text, response) for one in shown
-        ]
-        return Observation(text, sources)
+        return Observation(text, [_source(described(one.result), one.text, response) for one in shown])
 
 
 @dataclass
@@ -189,12 +188,12 @@ class FetchTool(Tool):
             part=given.page,
             note=note,
         )
-        return Observation(text, [_source(page.title, page.url, "", shown, page)])
+        return Observation(text, [_source(described(page), shown, page)])
 
 
-def _source(title: str, url: str, date: str, text: str, answer: SearchResponse | Page) -> dict[str, Any]:
+def _source(about: dict[str, str], text: str, answer: SearchResponse | Page) -> dict[str, Any]:
     origin = {"provider": answer.provider, "cached": answer.cached, "request_id": answer.request_id}
-    return {"title": title, "url": url, "date": date, "text": text, **origin}
+    return {**about, "text": text, **origin}
 
 
 @lru_cache(maxsize=4096)

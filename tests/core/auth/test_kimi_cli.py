@@ -104,6 +104,36 @@ def test_a_token_for_a_new_address_does_not_go_to_the_old(cli, service, sandbox)
     assert service.requests == sandbox.requests == []
 
 
+def test_a_section_without_an_address_leaves_it_to_the_provider(cli, service):
+    install(cli, service, '[services.moonshot_search]\napi_key = ""\n' + PROVIDER)
+    command("login", "--from-cli")
+    KimiSearchClient().search("a")
+    assert (service.requests[0].path, service.requests[0].headers["Authorization"]) == (
+        "/search",
+        "Bearer token-1",
+    )
+
+
+def test_the_clis_key_variable_replaces_its_login(cli, service, monkeypatch):
+    install(cli, service)
+    command("login", "--from-cli")
+    monkeypatch.setenv("KIMI_WEB_SEARCH_API_KEY", "from-the-variable")
+    KimiSearchClient().search("a")
+    assert service.requests[0].headers["Authorization"] == "Bearer from-the-variable"
+
+
+def test_the_clis_address_variable_gets_nothing_from_its_files(cli, service, sandbox, monkeypatch):
+    install(cli, sandbox)
+    monkeypatch.setenv("KIMI_WEB_SEARCH_BASE_URL", f"{service.url}/lookup")
+    assert "without KIMI_WEB_SEARCH_API_KEY" in command("login", "--from-cli").stderr
+    monkeypatch.setenv("KIMI_WEB_SEARCH_API_KEY", "from-the-variable")
+    command("login", "--from-cli")
+    KimiSearchClient().search("a")
+    (request,) = service.requests
+    assert (request.path, request.headers["Authorization"]) == ("/lookup", "Bearer from-the-variable")
+    assert (request.headers["X-Team"], KimiSearchClient().can_fetch) == (None, False)
+
+
 def test_no_cli():
     done = command("login", "--from-cli")
     assert (done.exit_code, "No Kimi CLI login" in done.stderr) == (1, True)

@@ -144,6 +144,14 @@ def test_a_dead_refresh_token_says_to_log_in_again(sandbox, oauth_login):
         KimiSearchClient().search("class")
 
 
+def test_a_403_on_refresh_is_a_dead_token(sandbox, oauth_login, home):
+    oauth_login()
+    age(home, refresh_at=0, expires_at=0)
+    sandbox.fail(403)
+    with pytest.raises(AuthenticationError, match="Log in again"):
+        KimiSearchClient().search("class")
+
+
 def test_an_outage_of_the_auth_server_loses_nothing(sandbox, oauth_login, home, no_pauses):
     oauth_login()
     age(home, refresh_at=0)

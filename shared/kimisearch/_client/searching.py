@@ -1,0 +1,180 @@
+"""A search: which requests it takes, what the cache may answer, and what the caller gets of the replies."""
+
+import asyncio
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from itertools import chain, islice, zip_longest
+
+from kimisearch._client.account import digest
+from kimisearch._client.cache import Question
+from kimisearch._client.operations import Asker
+from kimisearch._exceptions import KimiSearchError, NotInPlanError
+from kimisearch._http.messages import Reply
+from kimisearch._models import SearchResponse
+from kimisearch._observation.results import ALL_FILTERED
+from kimisearch._providers.base import MAX_REQUESTS, Provider, with_sites
+from kimisearch._search.arguments import MAX_LIMIT, Search
+from kimisearch._search.dates import day
+from kimisearch._search.result import SearchResult, is_citable, page_of
+
+_MAX_ROWS = 200  # Ten times what is ever shown. Reading more would only hold up other calls.
+_MAX_PAGES = 3
+_FULL_PAGE = 5  # A page of results with fewer is taken to be the last.
+_INCOMPLETE = "[Part of this search failed, so there may be more results.]"
+_TEASER_END = "Read more"
+
+
+@dataclass(frozen=True)
+class SearchOperation:
+    wanted: Search
+    name = "search"
+
+    def is_offered_by(self, provider: Provider) -> bool:
+        return True
+
+    async def answer(self, asker: Asker) -> SearchResponse:
+        wanted = self.wanted
+        provider, answers = await self._ask_within_the_plan(asker)
+        results, note = _filtered(answers, wanted, provider)
+        notes = [note, *dict.fromkeys(answer.note for answer in answers), *wanted.notes]
+        if not wanted.include_content:
+            results = [r.model_copy(update={"content": ""}) if r.content else r for r in results]
+        elif asker.local:
+            own = f"{asker.service.route.base_url}/search?"  # Such as SearXNG's answer to a sum.
+            bare = [
+                r
+                for r in results
+                if not (provider.has_pages and _has_a_page(r)) and not r.url.startswith(own)
+            ]
+            filled, note = await asker.local.fill(bare, wanted.filters)
+            results, notes = [filled.get(result.url, result) for result in results], [*notes, note]
+        elif results and not provider.has_pages:
+            notes.append(f"[Full pages are not available from {provider.name}; these are only extracts.]")
+        return SearchResponse(
+            query=wanted.query,
+            results=results,
+            provider=provider.name,
+            request_id=answers[0].request_id,
+            cached=all(answer.cached for answer in answers),
+            note=" ".join(filter(None, notes)),
+        )
+
+    async def _ask_within_the_plan(self, asker: Asker) -> tuple[Provider, list[SearchResponse]]:
+        provider = first = asker.account.lower_plan or asker.service.provider
+        while True:
+            try:
+                answers = await self._ask_page_by_page(asker, provider)
+            except NotInPlanError:
+                if not self.wanted.include_content or (lower := provider.on_a_lower_plan()) is None:
+                    raise
+                provider = lower
+                continue
+            if provider is not first:
+                asker.account.note_plan(provider)
+            return provider, answers
+
+    async def _ask_page_by_page(self, asker: Asker, provider: Provider) -> list[SearchResponse]:
+        """One answer for each page of results that it takes to reach the limit."""
+        wanted = self.wanted
+        query = wanted.query if provider.filters_sites else with_sites(wanted.query, wanted.named_sites)
+        # Filters may drop results, and a longer list costs the same.
+        search = replace(wanted, query=query, limit=MAX_LIMIT) if wanted.filters else wanted
+        answers = [await _ask_site_by_site(asker, provider, search)]
+        while provider.has_result_pages and len(answers) < _MAX_PAGES:
+            earlier = {result.url for answer in answers[:-1] for result in answer.results}
+            is_last = len({result.url for result in answers[-1].results} - earlier) < _FULL_PAGE
+            if is_last or len(_filtered(answers, wanted, provider)[0]) == wanted.limit:
+                break
+            try:
+                answers.append(
+                    await _ask_site_by_site(asker, provider, replace(search, page=len(answers) + 1))
+                )
+            except KimiSearchError:
+                answers.append(SearchResponse(results=[], note=_INCOMPLETE))
+        return answers
+
+
+async def _ask_site_by_site(asker: Asker, provider: Provider, search: Search) -> SearchResponse:
+    """Where it takes several requests to name all the sites, their results take turns."""
+    if not 1 < len(parts := provider.split(search)) <= MAX_REQUESTS:
+        return await _ask(asker, provider, search)
+    outcomes = await asyncio.gather(*(_ask(asker, provider, part) for part in parts), return_exceptions=True)
+    answers = [outcome for outcome in outcomes if isinstance(outcome, SearchResponse)]
+    results = [r for r in chain.from_iterable(zip_longest(*(one.results for one in answers))) if r]
+    for outcome in outcomes:
+        if isinstance(outcome, BaseException) and not (results and isinstance(outcome, KimiSearchError)):
+            raise outcome
+    return SearchResponse(
+        results=results,
+        request_id=answers[0].request_id,
+        cached=all(answer.cached for answer in answers),
+        note=_INCOMPLETE if len(answers) < len(parts) else max(answer.note for answer in answers),
+    )
+
+
+async def _ask(asker: Asker, provider: Provider, search: Search) -> SearchResponse:
+    """The answer to one request, which the cache may have."""
+    notes: list[str] = []
+
+    def read(reply: Reply) -> list[SearchResult]:
+        results = read_results(provider, reply)
+        notes.append(provider.note(reply, results))
+        return results
+
+    async def ask() -> SearchResponse:
+        results, request_id = await asker.send(provider.search_request(search), read)
+        return SearchResponse(results=results, request_id=request_id, note=notes[-1])
+
+    scope = provider.scope(search)
+    with_content = "pages" if provider.has_pages else "extracts"
+    contents = [with_content] if scope.include_content else ["none", with_content]
+    names = [digest(asker.name, scope.query, scope.filters or None, scope.page, one) for one in contents]
+    answer, cached = await asker.once(Question(SearchResponse, names, scope.limit), ask)
+    return answer.model_copy(update={"cached": True}) if cached else answer
+
+
+def _has_a_page(result: SearchResult) -> bool:
+    """Kimi Code sometimes sends the snippet again in place of the page."""
+    content, snippet = result.content.strip(), result.snippet.strip()
+    is_a_teaser = content.endswith(_TEASER_END) and len(content) <= 2 * (len(snippet) + len(_TEASER_END))
+    return content not in ("", snippet) and not is_a_teaser
+
+
+def _filtered(
+    answers: Sequence[SearchResponse], wanted: Search, provider: Provider
+) -> tuple[list[SearchResult], str]:
+    """The first pages that the filters allow, and a note on those that they passed over."""
+    filters, is_recent = wanted.filters, provider.keeps_to_recent(wanted)
+    kept: dict[str, SearchResult] = {}
+    removed: Counter[str] = Counter()
+    for result in chain.from_iterable(answer.results for answer in answers):
+        if len(kept) == wanted.limit:
+            break
+        if not filters.allows_site(result.url):
+            removed["from other sites"] += 1
+        elif not filters.allows_date(result.date, undated=provider.filters_dates or is_recent):
+            removed["outside the dates" if day(result.date) else "undated"] += 1
+        else:
+            kept.setdefault(page_of(result.url), result)
+    results, notes = list(kept.values()), []
+    causes = ", ".join(f"{count} {cause}" for cause, count in removed.items())
+    if removed and not results:
+        notes.append(f"{ALL_FILTERED} {removed.total()} found: {causes}. Try other words or wider limits.]")
+    elif removed:
+        notes.append(f"[The filters removed {removed.total()} of the results: {causes}.]")
+    if is_recent and not all(day(result.date) for result in results):
+        notes.append(f"[Undated results are recent, but may be from before {filters.after}.]")
+    return results, " ".join(notes)
+
+
+def read_results(provider: Provider, reply: Reply) -> list[SearchResult]:
+    """The usable rows. A reply that has rows and none usable is of another shape, not empty."""
+    rows = [
+        row if isinstance(row, SearchResult) else SearchResult.model_validate({"url": "", **row})
+        for row in islice(provider.read_search(reply), _MAX_ROWS)
+    ]
+    results = [result for result in rows if result.url]
+    if rows and not results:
+        raise LookupError("no result has a URL")
+    return [result for result in results if is_citable(result.url)]

@@ -1,0 +1,1 @@
+"""The local fetcher and its guard. Nothing here is ever given a credential."""

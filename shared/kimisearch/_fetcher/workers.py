@@ -1,0 +1,127 @@
+"""The worker processes that read pages.
+
+A few kilobytes of HTML or PDF can cost a parser minutes or gigabytes. In a process of its own, such a page
+is stopped at its deadline and harms no other call.
+"""
+
+import asyncio
+import json
+import os
+import subprocess
+import sys
+from contextlib import suppress
+from functools import partial
+
+from kimisearch._exceptions import ConfigurationError, InvalidRequestError
+from kimisearch._fetcher.formats import Format
+from kimisearch._http import greenlets
+from kimisearch._http.loop import at_exit, in_real_thread, per_process
+
+_CANNOT_START = "The local fetcher could not start a worker process. Check that sys.executable is Python."
+_MOST_WORKERS = 8
+_KEEP_ALIVE = 60
+_PATIENCE = 0.1  # Seconds to wait for a busy worker, which is about what starting another takes.
+# Workers read hostile files, so they get what Python needs to start, and none of the keys in the environment.
+_PASSED_ON = ("PATH", "SYSTEMROOT", "PYTHONHOME", "LD_LIBRARY_PATH", "DYLD_LIBRARY_PATH")
+
+
+class Worker:
+    def __init__(self) -> None:
+        environment = {name: os.environ[name] for name in _PASSED_ON if name in os.environ}
+        environment["PYTHONPATH"] = os.pathsep.join(str(folder) for folder in sys.path if folder)
+        self.expiry: asyncio.TimerHandle | None = None
+        self._is_ready = False
+        try:
+            self.process: subprocess.Popen[bytes] = greenlets.stock_subprocess().Popen(
+                [sys.executable, "-P", "-m", "kimisearch._fetcher.worker"],
+                stdin=subprocess.PIPE,
+                stdout=subprocess.PIPE,
+                stderr=subprocess.DEVNULL,
+                env=environment,
+                start_new_session=True,  # Ctrl-C is for the program to handle.
+            )
+        except OSError:
+            raise ConfigurationError(_CANNOT_START) from None
+
+    def do(self, job: dict[str, object], body: bytes) -> dict[str, str] | None:
+        """Block until the job has an outcome. None means that the process has ended."""
+        assert self.process.stdin and self.process.stdout
+        if not (self._is_ready or self.process.stdout.readline().strip() == b"ready"):
+            raise ConfigurationError(_CANNOT_START)
+        self._is_ready = True
+        with suppress(OSError, ValueError):
+            self.process.stdin.writelines([json.dumps({**job, "size": len(body)}).encode(), b"\n", body])
+            self.process.stdin.flush()
+            outcome: dict[str, str] = json.loads(self.process.stdout.readline())
+            return outcome
+        return None
+
+    def stop(self) -> None:
+        """Block until the process is gone."""
+        with suppress(OSError), self.process:
+            self.process.kill()
+
+
+class Workers:
+    def __init__(self) -> None:
+        self._idle: list[Worker] = []
+        self._busy: set[Worker] = set()
+        self._places = asyncio.Semaphore(_MOST_WORKERS)
+        self._turnstile = asyncio.Lock()
+        self._freed = asyncio.Event()
+
+    async def convert(self, body: bytes, kind: Format, content_type: str, url: str) -> tuple[str, str]:
+        """The title and the text of a page."""
+        job: dict[str, object] = {"kind": kind, "content_type": content_type, "url": url}
+        async with self._places:
+            worker, outcome = await self._take(), None
+            try:
+                outcome = await in_real_thread(partial(worker.do, job, body))
+            finally:
+                self._give_back(worker, is_sound=outcome is not None)
+        if outcome is None:
+            raise InvalidRequestError("This page is too complex or too damaged to read. Use another source.")
+        if "error" in outcome:
+            raise InvalidRequestError(outcome["error"])
+        return outcome["title"], outcome["markdown"]
+
+    def stop_all(self) -> None:
+        for worker in (*self._idle, *self._busy):
+            worker.stop()
+
+    async def _take(self) -> Worker:
+        async with self._turnstile:
+            if self._busy and not self._idle:
+                self._freed.clear()
+                with suppress(TimeoutError):
+                    await asyncio.wait_for(self._freed.wait(), _PATIENCE)
+            while self._idle and self._idle[-1].process.poll() is not None:
+                self._retire(self._idle[-1])
+            worker = self._idle.pop() if self._idle else Worker()
+        if worker.expiry:
+            worker.expiry.cancel()
+        self._busy.add(worker)
+        return worker
+
+    def _give_back(self, worker: Worker, *, is_sound: bool) -> None:
+        self._busy.remove(worker)
+        self._idle.append(worker)
+        self._freed.set()
+        if is_sound:
+            worker.expiry = asyncio.get_running_loop().call_later(_KEEP_ALIVE, self._retire, worker)
+        else:
+            self._retire(worker)
+
+    def _retire(self, worker: Worker) -> None:
+        if worker.expiry:
+            worker.expiry.cancel()
+        self._idle.remove(worker)
+        worker.stop()
+
+
+workers = per_process(Workers)
+
+
+@at_exit
+async def _stop_all() -> None:
+    workers().stop_all()
