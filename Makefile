@@ -28,7 +28,7 @@ lint: $(VENV)/.group-lint
 OUTPUT ?= --inplace
 cookbook: $(VENV)/.group-cookbook
 	PATH="$(abspath $(BIN)):$$PATH" jupyter nbconvert --to notebook --execute $(OUTPUT) \
-		--ExecutePreprocessor.record_timing=False --ExecutePreprocessor.coalesce_streams=True cookbook/*.ipynb
+		--ExecutePreprocessor.record_timing=False --CoalesceStreamsPreprocessor.enabled=True cookbook/*.ipynb
 
 bench: $(VENV)/.group-bench
 	$(BIN)/python benchmarks/rendering.py

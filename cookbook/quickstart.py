@@ -15,13 +15,8 @@ with ExitStack() as stack:
         client = KimiSearchClient()  # The key comes from the environment or from `kimisearch login`.
         print(f"Searching the web with {client}.")
     except ConfigurationError as error:
-        if "key was found" not in str(error):
-            sys.exit(str(error))
         client = stack.enter_context(Sandbox()).client()
-        print(
-            "No key is set, so this searches the sandbox: a local copy of the Python reference, not the web."
-        )
-        print("Set MOONSHOT_API_KEY to search the web.")
+        print(f"{error}\n\nSo this searches the sandbox: a local copy of the Python reference, not the web.")
 
     arguments = {"query": question, "limit": 3, "include_content": True}
     try:

@@ -1,5 +1,6 @@
 """Helpers that tests share."""
 
+import asyncio
 import socket
 import socketserver
 import subprocess
@@ -13,6 +14,7 @@ from click.testing import CliRunner
 
 from kimisearch import KimiSearchClient, SearchResponse, SearchResult
 from kimisearch._cli import main
+from kimisearch._http.loop import arun
 from kimisearch.testing._server import Answer, Server
 
 ROOT = Path(__file__).parent.parent
@@ -110,3 +112,9 @@ def eventually(condition):
     while not condition():
         assert time.monotonic() < deadline
         time.sleep(0.01)
+
+
+async def settled():
+    """Wait until all that this task has started or cancelled has reached the client's own loop."""
+    for _ in range(3):
+        await arun(asyncio.sleep(0))

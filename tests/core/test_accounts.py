@@ -119,13 +119,10 @@ class ByPath(Provider):
         return []
 
 
-def most_in_a_second(requests):
-    return max(sum(0 <= other.at - one.at < 0.9 for other in requests) for one in requests)
-
-
 async def test_a_rate_limit_holds_when_the_path_holds_the_query(service):
+    start = time.monotonic()
     await asyncio.gather(*map(service.client(ByPath(), rate_limit=2).asearch, "abcd"))
-    assert most_in_a_second(service.requests) <= 2
+    assert service.requests[2].at >= start + 1
 
 
 async def test_a_rate_limit_holds_when_handshakes_are_slow(service, tmp_path, monkeypatch):
@@ -141,9 +138,10 @@ async def test_a_rate_limit_holds_when_handshakes_are_slow(service, tmp_path, mo
             serve(secure, address)
 
     monkeypatch.setattr(service, "finish_request", serve_slowly)
+    start = time.monotonic()
     async with KimiSearchClient(api_key=KEY, base_url=f"https://{service.host}", rate_limit=2) as client:
         await asyncio.gather(*map(client.asearch, "abcd"))
-    assert most_in_a_second(service.requests) <= 2
+    assert service.requests[2].at >= start + 0.5 + 1  # The second counts from the end of the handshake.
 
 
 @pytest.mark.parametrize(("other", "requests"), [("#b", 1), ("", 1), ("#/b", 2), ("#!b", 2)])

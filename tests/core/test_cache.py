@@ -10,7 +10,7 @@ from pydantic import ValidationError
 
 from kimisearch import AuthenticationError, SearchFilters
 from kimisearch._client import cache
-from tests.support import FOUND, ROW, Answer, eventually
+from tests.support import FOUND, ROW, Answer, eventually, settled
 
 
 async def test_identical_calls_share_a_request_and_a_cancellation_harms_no_other(service):
@@ -19,15 +19,19 @@ async def test_identical_calls_share_a_request_and_a_cancellation_harms_no_other
     first, *others = [asyncio.create_task(client.asearch("q")) for _ in range(10)]
     await asyncio.to_thread(eventually, lambda: service.requests)
     first.cancel()
-    await asyncio.sleep(0.05)
+    await settled()
     go.set()
     assert all(response.results and response.cached for response in await asyncio.gather(*others))
     assert len(service.requests) == 1
 
 
 async def test_a_failure_is_shared_but_not_kept(service):
-    client = service.says(lambda request: time.sleep(0.3) or Answer(401), FOUND).client()
-    one, two = await asyncio.gather(client.asearch("q"), client.asearch("q"), return_exceptions=True)
+    go = threading.Event()
+    client = service.says(lambda request: go.wait(20) and Answer(401), FOUND).client()
+    both = asyncio.gather(client.asearch("q"), client.asearch("q"), return_exceptions=True)
+    await settled()
+    go.set()
+    one, two = await both
     assert (type(one), type(two), one is two) == (AuthenticationError, AuthenticationError, False)
     assert (await client.asearch("q")).results
 

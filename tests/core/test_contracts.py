@@ -163,13 +163,14 @@ ERRORS = [
 
 
 @pytest.mark.parametrize(("provider", "reply", "exception", "advice", "again"), ERRORS)
-def test_each_error_row(service, no_pauses, provider, reply, exception, advice, again):
+def test_each_error_row(service, no_pauses, monkeypatch, provider, reply, exception, advice, again):
+    monkeypatch.setattr("kimisearch._client.retries._GIVE_UP_AFTER", 2)
     service.says(reply._replace(headers={**reply.headers, "X-Msh-Track-Id": "track-9"}))
     with pytest.raises(exception, match=advice) as caught:
-        service.client(provider, timeout=1.5, max_retries=1).search("moon site:example.org")
+        service.client(provider, max_retries=1).search("moon site:example.org")
     assert "request id track-9" in str(caught.value)
     assert (caught.value.status_code, caught.value.request_id) == (reply.status, "track-9")
-    assert (len(service.requests) > 1) == again
+    assert len(service.requests) == 1 + again
 
 
 def test_kimi_code_404_is_no_results_for_a_search_and_an_error_for_a_fetch(service):

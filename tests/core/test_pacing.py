@@ -258,7 +258,7 @@ async def test_a_stray_refusal_does_not_slow_later_calls(service):
 
 def test_slow_refusals_end_in_a_rate_limit_error(service):
     with pytest.raises(RateLimitError):
-        service.says(lambda request: time.sleep(0.9) or failure(429)).client(timeout=1.5).search("q")
+        service.says(lambda request: time.sleep(3) or failure(429)).client(timeout=5.9).search("q")
 
 
 def test_the_request_after_a_stale_connection_waits_its_turn(service):

@@ -60,20 +60,29 @@ print([thread.name for thread in threading.enumerate()].count("kimisearch"))"""
 
 
 @posix
-def test_fork_with_a_call_in_flight_harms_neither_side(keyed):
-    keyed.latency = 0.5
+def test_fork_with_a_call_in_flight_harms_neither_side(keyed, tmp_path):
+    both, answer, arrived = threading.Barrier(2, timeout=60), keyed._server.answer, tmp_path / "arrived"
+
+    def hold_until_the_child_asks(request):
+        if request.body["text_query"] == "loop":
+            arrived.touch()
+            both.wait()
+        return answer(request)
+
+    keyed._server.answer = hold_until_the_child_asks
     code = """
 import warnings
 warnings.filterwarnings("ignore", ".*multi-threaded")
 client.search("class")
 flying = threading.Thread(target=lambda: print(len(client.search("loop").results)), daemon=True)
 flying.start()
-time.sleep(0.2)
+while not os.path.exists(sys.argv[1]):
+    time.sleep(0.01)
 if os.fork() == 0:
     sys.exit(len(client.search("loop").results) - 5)
 flying.join()
 print(os.wait()[1], len(client.search("yield").results) > 0)"""
-    assert python(START + code) == "5\n0 True\n"
+    assert python(START + code, arrived) == "5\n0 True\n"
     first, flying, child, last = (request.connection for request in keyed.requests)
     assert first == flying == last != child
 

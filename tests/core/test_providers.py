@@ -43,8 +43,9 @@ def test_a_users_provider_gets_retries_and_limits_but_no_kimi_key(service, monke
 @pytest.mark.parametrize(
     "reply", [failure(429, "exceeded_current_quota_error"), failure(429, "rate_limited"), Answer(503), None]
 )
-def test_fallback_answers_and_is_not_paid_twice(service, sandbox, no_pauses, reply):
-    client = service.says(reply).client(timeout=1, fallback=sandbox.client("kimi-code"))
+def test_fallback_answers_and_is_not_paid_twice(service, sandbox, no_pauses, reply, monkeypatch):
+    monkeypatch.setattr("kimisearch._client.retries._GIVE_UP_AFTER", 2)
+    client = service.says(reply).client(fallback=sandbox.client("kimi-code"))
     first = client.search("with statement")
     asked = len(service.requests)
     first.results.clear()

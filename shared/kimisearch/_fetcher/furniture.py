@@ -77,7 +77,9 @@ def _is_a_remark(aside: LexborNode, articles: set[int]) -> bool:
 
 
 def _is_only_links(element: LexborNode) -> bool:
-    return not element.css_first(f"p, li, table, {HEADINGS}") and not _prose(element)
+    """A row of links. One alone may be the name after "Written by"."""
+    is_bare = not element.css_first(f"p, li, table, {HEADINGS}")
+    return is_bare and len(element.css("a")) > 1 and not _prose(element)
 
 
 def _is_named_as_furniture(element: LexborNode) -> bool:

@@ -1,5 +1,6 @@
 """A web page's main content as Markdown."""
 
+import re
 from contextlib import suppress
 from urllib.parse import urljoin
 
@@ -13,7 +14,8 @@ _DEFINITION = "\U000f0000"  # A private character, which marks the list items th
 # Tags that are never closed nest without end. The rules would be slow there, and the converter would stop.
 _TOO_DEEP = " > ".join("*" * 400)
 _PERMALINK_MARKS = "#§¶🔗\u200b\xa0 \t\n"
-_IDLE_LINKS = "a:is([href^='#'], [href^='javascript:' i], [href^='data:' i], pre *)"
+# An address that is relative or has one of these schemes, and is not only a place on the same page.
+_LEADS_AWAY = re.compile(r"\s*+(?:(?:https?|mailto|tel|ftp):|(?!#)[^:/?#]*+(?:[/?#]|\Z))", re.IGNORECASE)
 
 
 def read_html(html: str, url: str) -> tuple[str, str]:
@@ -25,9 +27,9 @@ def read_html(html: str, url: str) -> tuple[str, str]:
     if tree.css_first(_TOO_DEEP):
         tree.strip_tags(["script", "style"])
         return title, " ".join(tree.body.text(separator=" ").split())
-    if base := tree.css_first("base[href]"):
+    if (base := tree.css_first("base[href]")) and _LEADS_AWAY.match(address := base.attrs.get("href") or ""):
         with suppress(ValueError):
-            url = urljoin(url, base.attrs.get("href") or "")
+            url = urljoin(url, address)
     content = main_content(tree.body)
     content.unwrap_tags(["noscript"])
     for summary in content.css(f"summary:has({HEADINGS})"):
@@ -60,10 +62,13 @@ def _images_as_text(content: LexborNode) -> None:
 def _drop_idle_links(content: LexborNode) -> None:
     """Those with no text or no other page behind them cost tokens and tell a model nothing."""
     remove(link for link in content.css("a:not(pre *)") if not link.text().strip(_PERMALINK_MARKS))
-    for link in content.css(_IDLE_LINKS):
+    for link in content.css("pre a"):
         link.unwrap()
-    for link in content.css("a[title]"):
-        del link.attrs["title"]
+    for link in content.css("a"):
+        if not _LEADS_AWAY.match(link.attrs.get("href") or "#"):
+            link.unwrap()
+        elif "title" in link.attrs:
+            del link.attrs["title"]
 
 
 def _mark_definitions(content: LexborNode) -> None:

@@ -218,7 +218,7 @@ def _join(page: Outline, picked: dict[int, str]) -> str:
                     text = "\n" + text
         pieces.append(text)
         last = i
-    if ends_early:
+    if ends_early and not picked.get(last, "").endswith("…"):  # One mark is enough.
         pieces.append(_mark(page, last))
     return "".join(pieces).lstrip("\n")
 

@@ -139,7 +139,8 @@ class Outline:
             self._prose(opening, text, margin)
 
     def _heading(self, opening: str, text: str, level: int, margin: Margin) -> None:
-        if margin.is_item:
+        is_a_comment = text.startswith("#") and margin.width >= self._scopes[-1].width + blocks.CODE_INDENT
+        if margin.is_item or is_a_comment:
             self._prose(opening, text, margin)
             return
         text = self._as_text(text).rstrip()

@@ -104,8 +104,8 @@ def _whole(results: Sequence[SearchResult], room: int) -> list[Shown] | None:
     shown = []
     for result, content in zip(results, contents, strict=True):
         snippet = without_payloads(result.snippet)
-        if len(snippet) > LONG_SNIPPET and _repeats(snippet, content):
-            snippet, content = (snippet, "") if _repeats(content, snippet) else ("", content)
+        if len(snippet) > LONG_SNIPPET and (_is_opening(snippet, content) or _repeats(snippet, content)):
+            snippet, content = (snippet, "") if _adds_nothing(content, snippet) else ("", content)
         shown.append(Shown(result, seal(snippet), seal(content)))
     return shown
 
@@ -143,10 +143,18 @@ def _shorten(query: str, results: Sequence[SearchResult], room: int) -> list[Sho
 def _said_once(result: SearchResult, longest_opening: int) -> tuple[str, str]:
     """The snippet and the content, less the one that only repeats the other."""
     snippet, content = without_payloads(result.snippet), without_payloads(result.content)
-    if len(content) < 2 * len(snippet) and _repeats(content, snippet):
+    if _adds_nothing(content, snippet):
         return snippet, ""
     is_costly = len(snippet) > LONG_SNIPPET or size(snippet) > longest_opening
-    return ("" if is_costly and _is_opening(snippet, content) else snippet), content
+    return ("" if is_costly and _is_opening(snippet, content) else _unlinked(snippet)), content
+
+
+def _adds_nothing(content: str, snippet: str) -> bool:
+    return len(content) < 2 * len(snippet) and _repeats(content, snippet)
+
+
+def _unlinked(text: str) -> str:
+    return _BROKEN_LINK.sub("]", as_text(text))
 
 
 def _summary(query: str, snippet: str, room: int) -> str:
@@ -158,7 +166,7 @@ def _summary(query: str, snippet: str, room: int) -> str:
 
 def _brief(text: str, room: int) -> str:
     """The first words of a text, on one line."""
-    words = " ".join(_BROKEN_LINK.sub("]", as_text(text[: 8 * room])).split()).lstrip("#`~|>-* ")
+    words = " ".join(_unlinked(text[: 8 * room]).split()).lstrip("#`~|>-* ")
     brief = seal(shortened(words, room))
     return brief if size(brief) <= room and _WORD.search(brief) else ""
 

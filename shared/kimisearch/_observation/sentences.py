@@ -19,6 +19,7 @@ _ABBREVIATIONS = (
     r"Prof|Sept|Capt|Corp",
 )
 AFTER_ABBREVIATION = "|".join(rf"(?<=\b(?:{words})\.)" for words in _ABBREVIATIONS)
+AFTER_ABBREVIATION += r"|(?<=[ (–][cp]\.)(?=\s\d)|(?<= v\.)"  # c. 1850, p. 12, Roe v. Wade
 # What follows a full stop that ends a sentence: closing marks, footnotes such as [12], then a new start.
 _AFTER_THE_END = rf"[{CLOSERS}]{{0,4}}+(?:\[\w{{1,3}}\]{LINK_END}?){{0,6}}+"
 _QUOTED_MARK = r"""(?<=["'`(*][.!?])(?=["'`)*])"""  # the name "." (a full stop)

@@ -42,7 +42,7 @@ def test_it_is_used_only_when_asked_read_afresh_and_never_copied(cli, service, h
     assert command("login", "--from-cli").exit_code == 0
     client = KimiSearchClient()
     client.search("a")
-    install(cli, service, token="token-2", expires_at=time.time() + 9)
+    install(cli, service, token="token-2", expires_at=time.time() + 900)
     before = {path: path.stat().st_mtime_ns for path in cli.rglob("*")}
     client.search("b")
     assert [(r.path, r.headers["Authorization"]) for r in service.requests] == [

@@ -9,7 +9,7 @@ import pytest
 
 from kimisearch import AuthenticationError, KimiSearchClient, ServiceError
 from kimisearch._auth.saved import SavedLogin
-from tests.support import Answer, command, eventually, log_in, python
+from tests.support import Answer, command, eventually, log_in, python, settled
 
 
 def saved(home):
@@ -122,7 +122,7 @@ async def test_a_cancelled_caller_does_not_lose_the_new_token(sandbox, oauth_log
     call = asyncio.create_task(KimiSearchClient().asearch("class"))
     await asyncio.to_thread(eventually, lambda: sandbox.oauth.refreshes)
     call.cancel()
-    await asyncio.sleep(0.05)
+    await settled()
     cancelled.set()
     eventually(lambda: saved(home) != old)
     assert KimiSearchClient().search("class").results

@@ -41,6 +41,10 @@ def markdown(html):
             '<pre><code class="language-py">if a:\n  <a href="/b">b</a>()</code></pre>',
             "```py\nif a:\n  b()\n```",
         ),
+        (
+            '<base href="data:/"><a href=" java\tscript:x">A</a> <a href="b">B</a>',
+            "A [B](https://example.org/docs/b)",
+        ),
         ("<pre><code>one</code><code>two</code></pre>", "```\none\ntwo\n```"),
         ("<dl><dt>work_mem<dd><p>Is 4MB.<p>Raise it.</dl>", "work_mem\n\n: Is 4MB.\n\n  Raise it."),
         (
@@ -63,7 +67,7 @@ def test_structure_is_kept(html, expected):
         '<aside><a href="/a">GONE</a></aside>',
         "<button>GONE</button>",
         "<noscript>GONE</noscript>",
-        '<div><a href="/a">GONE</a></div>',
+        '<div><a href="/a">GONE</a> <a href="/b">GONE</a></div>',
         "<script>GONE</script>",
     ],
 )
@@ -86,7 +90,8 @@ def test_scraps_around_the_article_go():
         f'<div class="post">{PROSE}</div><div class="post">KEPT</div>',
         f'<div class="has-sidebar">{PROSE}KEPT</div>',
         f"<noscript>{PROSE}KEPT</noscript>",
-        '<h1>Index</h1><div><a href="/a">KEPT</a></div>',
+        '<h1>Index</h1><div><a href="/a">KEPT</a> <a href="/b">Other</a></div>',
+        f'{PROSE}<div>Written by</div><div><a href="/a">KEPT</a></div>',
         "<div>" * 1500 + "KEPT",
     ],
     ids=lambda page: page.replace(PROSE, "")[:30],

@@ -163,3 +163,9 @@ def test_the_title_is_not_repeated_and_cut_marks_never_run():
     assert re.search(r"## Zoo\n\n\[…\] .*A zebra grazes here all day.*\s\[…\]", text)
     assert "# Page 0" not in text
     assert not re.search(r"\[…\]\s*\[…\]", excerpt("zebra remark 7", page, 500))
+
+
+def test_a_deeply_indented_comment_is_not_a_heading():
+    code = "   i = 5   # This ends\n           # the old loop"
+    page = f"{code}\n\n{filler(60)}\n\n## Zebras\n\nThe zebra has stripes.\n\n{filler(60, 60)}"
+    assert "the old loop" not in excerpt("zebra stripes", page, 60)

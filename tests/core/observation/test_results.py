@@ -2,6 +2,7 @@ import pytest
 
 from kimisearch import ConfigurationError, Page, SearchResponse, SearchResult
 from kimisearch._observation.results import render_documents
+from kimisearch._observation.sentences import sentences
 from tests.support import filler, response
 
 
@@ -202,3 +203,17 @@ def test_documents_share_the_budget_by_relevance_and_none_is_empty():
     dull, apt, bare = render_documents(found.query, found.results, 500)
     assert (dull[:17], bare) == ("Sentence number 0", "Page 2")
     assert len(apt) > 10 * len(dull)
+
+
+def test_a_shortened_summary_has_one_mark_and_no_link_target():
+    snippet = "The [tide](https://example.org/a/very/long/address) " + "rises and falls " * 9 + "daily."
+    text = response("tide", filler(200), snippet=snippet).to_markdown(120)
+    (summary,) = (line for line in text.splitlines() if line.startswith("Summary:"))
+    assert summary.startswith("Summary: The tide rises") and summary.endswith("…")
+
+
+@pytest.mark.parametrize(
+    "sentence", ["The sphinx was carved c. 2500 BC in Giza.", "The sphinx came up in Roe v. Wade once."]
+)
+def test_a_sentence_does_not_end_at_a_one_letter_abbreviation(sentence):
+    assert sentences(f"{sentence} Then more follows.")[0] == sentence
