@@ -33,6 +33,8 @@ cookbook: $(VENV)/.group-cookbook
 bench: $(VENV)/.group-bench
 	$(BIN)/python benchmarks/rendering.py
 	$(BIN)/python benchmarks/wire.py
+	$(BIN)/python benchmarks/pacing.py
+	$(BIN)/python benchmarks/features.py
 
 $(VENV)/.base: pyproject.toml
 	@$(PYTHON) -c 'import sys; sys.exit("kimisearch needs Python 3.11 or newer: make PYTHON=..." if sys.version_info < (3, 11) else 0)'

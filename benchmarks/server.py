@@ -1,10 +1,11 @@
-"""A TLS server on loopback that answers as Kimi and as Tavily. wire.py starts it in its own process.
+"""A TLS server on loopback that answers as Kimi, Tavily, SearXNG and a web site. harness.py starts it.
 
 The first part of the path picks the behaviour: small, large, slow, faulty or limited-RATE-NAME.
 `/count/...` tells how many requests such a path has had, and when it accepted those since last asked.
 """
 
 import asyncio
+import html
 import json
 import os
 import random
@@ -13,6 +14,7 @@ import sys
 import time
 from collections import Counter
 from contextlib import suppress
+from functools import cache
 from pydoc_data.topics import topics
 
 TEXT = "\n\n".join(topics.values()) * 3
@@ -42,11 +44,35 @@ SMALL = {kimi: results(5, 300, kimi) for kimi in (True, False)}
 LARGE = {kimi: results(20, 50_000, kimi) for kimi in (True, False)}
 
 
-async def answer(path: str) -> bytes | None:
+SIZES = {"small": (5, 3000), "large": (20, 50_000)}  # The number of results, and the text of each page.
+
+
+@cache
+def web_page(number: int, size: int) -> bytes:
+    menu = "".join(f'<li><a href="/{i}">Section {i}</a>' for i in range(100))
+    text = "".join(f"<p>{html.escape(part)}</p>" for part in TEXT[number * size :][:size].split("\n\n"))
+    data = f"<title>Page</title><nav><ul>{menu}</ul></nav><main>{text}</main>".encode()
+    head = f"HTTP/1.1 200 X\r\nContent-Type: text/html; charset=utf-8\r\nContent-Length: {len(data)}\r\n\r\n"
+    return head.encode() + data
+
+
+@cache
+def fetched(mode: str) -> bytes:
+    return reply(200, {"title": "Page", "markdown": TEXT[: 300_000 if mode == "large" else 3000]})
+
+
+async def answer(path: str, port: int) -> bytes | None:
     _, mode, rest = path.split("/", 2)
     if mode == "count":
         return reply(200, {"requests": requests[rest], "served": served.pop(rest, [])})
     requests[mode] += 1
+    if rest == "tools/fetch":
+        return fetched(mode)
+    if rest.startswith("pages/"):
+        return web_page(int(rest.removeprefix("pages/")), SIZES[mode][1])
+    if rest.startswith("search?"):
+        urls = (f"https://127.0.0.1:{port}/{mode}/pages/{i}" for i in range(SIZES[mode][0]))
+        return reply(200, {"results": [{"url": url, "title": "Page", "content": "A page."} for url in urls]})
     if mode == "slow":
         await asyncio.sleep(0.2)
     if mode == "faulty" and dice.random() < 0.1:
@@ -69,7 +95,7 @@ async def talk(reader: asyncio.StreamReader, writer: asyncio.StreamWriter) -> No
         while True:
             head = (await reader.readuntil(b"\r\n\r\n")).decode().lower()
             await reader.readexactly(int((head.partition("content-length:")[2].split() or [0])[0]))
-            if (data := await answer(head.split()[1])) is None:
+            if (data := await answer(head.split()[1], writer.get_extra_info("sockname")[1])) is None:
                 break
             writer.write(data)
     writer.transport.abort()

@@ -32,10 +32,8 @@ _REAL = {fake: real for real, fakes in _LOOK_ALIKES.items() for fake in fakes}
 
 def _spelt(phrase: str) -> str:
     """A pattern for the phrase in which any letter may be a foreign one that the table above lacks."""
-    return "".join(
-        " ?" if letter == " " else rf"[{letter}{'I1|' * (letter in 'lLi')}\x80-\U0010ffff]"
-        for letter in phrase
-    )
+    foreign = r"[^\x00-\x7f]"  # As a range it would take milliseconds to compile, each time.
+    return "".join(" ?" if one == " " else f"(?:[{one}{'I1|' * (one in 'lLi')}]|{foreign})" for one in phrase)
 
 
 _LABEL = re.compile(rf"(?:{'|'.join(map(_spelt, ['Title', 'TITLE', 'URL', 'Url']))}) ?:")
