@@ -54,7 +54,7 @@ def burst(url: str) -> None:
 
     table("256 calls at once, 200 ms each, warm", "Time")
     for name, taken in race(
-        {name: partial(at_once, tool) for name, tool in everyone(f"{url}/slow").items()}, 9, collect=False
+        {name: partial(at_once, tool) for name, tool in everyone(f"{url}/slow").items()}, 15, collect=False
     ).items():
         print(f"| {name} | {taken:,.0f} ms |")
 

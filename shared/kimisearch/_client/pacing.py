@@ -40,10 +40,6 @@ class Turn:
     granted_at: float
     is_refused: bool = False
 
-    @property
-    def is_late(self) -> bool:
-        return time.monotonic() - self.granted_at > _ON_TIME
-
 
 class _Waiter(NamedTuple):
     place: float
@@ -73,7 +69,7 @@ class Pacer:
         self._width, self._widen_at = math.inf, 0.0  # A limit on calls at once, which is this process's own.
         self._answers = self._load = 0  # Not yet in the record.
         self._unused: list[float] = []
-        self._is_limited = False
+        self._is_limited = self._has_been_answered = False
         self._refusal: KimiSearchError = RateLimitError(
             "The service refuses this account's requests as too many. Try again later.", transient=True
         )
@@ -83,6 +79,11 @@ class Pacer:
     async def turn(self, arrival: float, *, at_the_back: bool = False) -> Turn:
         """Wait for a turn, which must be handed back with `done`."""
         return await self._wait(time.monotonic() if at_the_back else arrival, arrival, None)
+
+    def is_late(self, turn: Turn) -> bool:
+        """Whether a turn must be renewed, which is needless while calls flow and no limit is known."""
+        is_free = self._has_been_answered and not self._is_limited and self._ceiling == math.inf
+        return not is_free and time.monotonic() - turn.granted_at > _ON_TIME
 
     async def renew(self, turn: Turn, arrival: float) -> None:
         """Swap a turn that has gone by, as in a slow handshake, for the next one."""
@@ -97,6 +98,7 @@ class Pacer:
         self._in_flight -= 1
         if answered and not turn.is_refused:
             self._answers, self._load = self._answers + 1, max(self._load, turn.load)
+            self._has_been_answered = True
         if self._queue or self._is_limited:  # Otherwise the news can wait for the next turn.
             self._wake()
 

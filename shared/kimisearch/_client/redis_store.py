@@ -50,7 +50,8 @@ class RedisBackend:
             retry=Retry(NoBackoff(), 1, (redis.ConnectionError,)),  # For a kept connection that has died.
         )
         self._put = self._redis.register_script(_PUT)
-        atexit.register(self._redis.close)
+        # One that is in use is left alone, since its thread would take the closing for an outage.
+        atexit.register(self._redis.connection_pool.disconnect, inuse_connections=False)
 
     def update(self, name: str, change: Change[T], ttl: float) -> T:
         def work(pipeline: Any) -> T:

@@ -53,7 +53,7 @@ class Attempts:
                     turn = await pacer.turn(self._arrival, at_the_back=at_the_back)
 
                 async def keep_to_the_pace(turn: Turn = turn) -> None:
-                    if turn.is_late:
+                    if pacer.is_late(turn):
                         with _stopped(deadline):
                             await pacer.renew(turn, self._arrival)
 

@@ -104,9 +104,10 @@ def _whole(results: Sequence[SearchResult], room: int) -> list[Shown] | None:
     shown = []
     for result, content in zip(results, contents, strict=True):
         snippet = without_payloads(result.snippet)
-        if len(snippet) > LONG_SNIPPET and (_is_opening(snippet, content) or _repeats(snippet, content)):
+        may_repeat = content and len(snippet) > LONG_SNIPPET
+        if may_repeat and (_is_opening(snippet, content) or _repeats(snippet, content)):
             snippet, content = (snippet, "") if _adds_nothing(content, snippet) else ("", content)
-        shown.append(Shown(result, seal(snippet), seal(content)))
+        shown.append(Shown(result, seal(snippet), content and seal(content)))
     return shown
 
 
