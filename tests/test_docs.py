@@ -1,14 +1,14 @@
 """The manual's examples run, and its links lead somewhere."""
 
+import json
 import logging
 import re
 
 import pytest
 
+from cookbook.stand_ins import ChatModel, StandIn, objection
 from kimisearch import KimiSearchClient
-from tests.langchain_adapter.test_agent import Scripted
-from tests.llamaindex_adapter.test_agent import Scripted as ScriptedLLM
-from tests.support import ROOT
+from tests.support import ROOT, Answer, command
 
 PAGES = [*ROOT.glob("*.md"), *ROOT.glob("docs/*.md")]
 
@@ -17,19 +17,47 @@ def examples(page, language):
     return re.findall(rf"^```{language}\n(.*?)^```", page.read_text("utf-8"), re.MULTILINE | re.DOTALL)
 
 
+@pytest.fixture
+def chat_model(monkeypatch):
+    with StandIn(ChatModel) as server:
+        monkeypatch.setenv("MOONSHOT_API_BASE", server.url)
+        yield
+        server.shutdown()
+
+
 @pytest.mark.parametrize(
     "page", sorted(p for p in PAGES if examples(p, "python")), ids=lambda page: page.name
 )
-def test_python_examples_run(page, keyed, capsys, request):
+def test_python_examples_run(page, keyed, service, chat_model, capsys, request, monkeypatch):
     request.addfinalizer(lambda: logging.getLogger("kimisearch").setLevel(logging.NOTSET))
-    names = {
-        "model": Scripted(messages=iter(["Done."])),
-        "llm": ScriptedLLM(replies=["Thought: I know.\nAnswer: Done."] * 2),
-    }
+    monkeypatch.setenv("SEARXNG_URL", service.says(Answer(200, {"results": [{"url": service.url}]})).url)
+    names = {"__name__": "example"}
     for example in examples(page, "python"):
         exec(compile(example, page.name, "exec"), names)
     assert "Error: kimi_" not in capsys.readouterr().out
-    assert keyed.requests or page.name == "testing.md"
+    assert keyed.requests or service.requests or page.name == "testing.md"
+
+
+@pytest.mark.parametrize(
+    "change",
+    [
+        {"model": "kimi-k2.6"},
+        {"thinking": {"type": "disabled"}},
+        {"temperature": 0.1},
+        {"reasoning_effort": "medium"},
+        {"messages": [{"role": "assistant", "content": "Hello."}]},
+    ],
+)
+def test_the_stand_in_model_refuses_what_kimi_does(change):
+    accepted = {"model": "kimi-k3", "temperature": 1.0, "messages": []}
+    assert not objection(accepted)
+    assert objection(accepted | change)
+
+
+def test_the_example_mcp_config_names_our_command():
+    (example,) = examples(ROOT / "docs/mcp.md", "json")
+    arguments = json.loads(example)["mcpServers"]["kimisearch"]["args"]
+    assert command(*arguments, "--help").exit_code == 0
 
 
 def test_the_example_config_is_valid(home):
@@ -45,4 +73,6 @@ def test_links(page):
         assert path.exists()
         if anchor:
             headings = re.findall(r"^#+ (.*)", path.read_text("utf-8"), re.MULTILINE)
-            assert anchor in [heading.lower().replace(" ", "-") for heading in headings]
+            assert anchor in [
+                re.sub(r"[^\w -]", "", heading.lower()).replace(" ", "-") for heading in headings
+            ]
