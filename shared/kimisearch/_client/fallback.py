@@ -31,8 +31,11 @@ async def answer_or_fall_back(session: Session, operation: Operation[Answer], ca
         return await session.answer(operation, call)
     fetcher = session.fetcher or call.fetcher
     spare_call = replace(call, meters=(*call.meters, session.meter), fetcher=fetcher)
-    if not (fetcher or any(operation.is_offered_by(one.provider) for one in session.settings.services)):
-        return await answer_or_fall_back(spare, operation, spare_call)
+    if not any(operation.is_offered_by(one.provider) for one in session.settings.services):
+        # The service has no part in this call, so its outages do not matter.
+        return await (
+            session.answer(operation, call) if fetcher else answer_or_fall_back(spare, operation, spare_call)
+        )
     outage = Outage()
     try:
         outage = (await session.identify(call)).account.outage

@@ -35,6 +35,7 @@ class FetchOperation:
                 self._from_either(asker, request, local) if local else self._from_service(asker, request)
             )
         elif local:
+            local.vet(self.url)  # The cache may have it from before it was refused.
             page, cached = await asker.once(self._question(local.name), partial(local.visit, self.url))
         else:
             raise ConfigurationError(

@@ -33,7 +33,7 @@ class LocalPages:
     """The pages that a service has refused."""
 
     async def visit(self, url: str) -> Page:
-        return await visit(self.fetcher, url, min(self.timeout, DEADLINE), self._vet)
+        return await visit(self.fetcher, url, min(self.timeout, DEADLINE), self.vet)
 
     async def fill(
         self, results: Sequence[SearchResult], filters: SearchFilters
@@ -53,7 +53,7 @@ class LocalPages:
     async def _filled(self, result: SearchResult, filters: SearchFilters) -> SearchResult | None:
         url = without_fragment(result.url)
         try:
-            self._vet(url)
+            self.vet(url)
             async with asyncio.timeout(min(self.timeout, SEARCH_DEADLINE)):
                 question = Question(Page, [digest(self.name, url)])
                 page, _ = await self.cache.once(question, partial(self.visit, url))
@@ -64,6 +64,6 @@ class LocalPages:
             return None
         return result.model_copy(update={"content": page.markdown, "title": result.title or page.title})
 
-    def _vet(self, url: str) -> None:
+    def vet(self, url: str) -> None:
         if page_of(url) in self.unsafe:
             raise UnsafeRequestError("The service has refused this URL as unsafe. Use another source.")

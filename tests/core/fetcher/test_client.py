@@ -192,3 +192,12 @@ def test_a_client_that_cannot_fetch_asks_its_fallback(service, sandbox):
     assert client.can_fetch
     assert client.fetch("https://docs.python.example/lambda").provider == "moonshot"
     assert (client.usage.paid, service.requests) == (1, [])
+
+
+def test_an_outage_of_a_service_that_never_fetches_does_not_bypass_the_fetcher(
+    service, sandbox, site, fetcher
+):
+    client = service.says(Answer(402)).client("brave", fetcher=fetcher, fallback=sandbox.client())
+    assert client.search("class").provider == "moonshot"
+    assert client.fetch(site.serves("/", "<p>Page.")).provider == "local"
+    assert len(sandbox.requests) == 1
