@@ -3,7 +3,7 @@
 import os
 import sys
 
-from mcp import Client, StdioServerParameters
+from mcp import Client, StdioServerParameters, stdio_client
 
 from kimisearch.tools import FetchTool, SearchTool
 from tests.support import log_in
@@ -11,7 +11,9 @@ from tests.support import log_in
 
 def server(*options):
     arguments = ["-m", "kimisearch", "mcp", *options]
-    return Client(StdioServerParameters(command=sys.executable, args=arguments, env=dict(os.environ)))
+    return Client(
+        stdio_client(StdioServerParameters(command=sys.executable, args=arguments, env=dict(os.environ)))
+    )
 
 
 async def test_it_serves_the_same_schemas_and_text_with_the_saved_login(sandbox):
