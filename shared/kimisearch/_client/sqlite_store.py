@@ -22,7 +22,7 @@ _SCHEMA = """
 """
 _BY_EXPIRY = "CREATE INDEX IF NOT EXISTS by_expiry ON entries (expires, size);"
 _GET = "SELECT value FROM entries WHERE name = ? AND expires > ?"
-_PUT = "REPLACE INTO entries VALUES (?1, ?2, length(?3), ?3)"
+_PUT = "REPLACE INTO entries VALUES (?, ?, ?, ?)"
 _EXPIRE = "DELETE FROM entries WHERE expires <= ?"
 _SHRINK = """
     DELETE FROM entries WHERE rowid IN (
@@ -64,7 +64,7 @@ class _Database:
         with suppress(FileExistsError):
             self._path.touch(mode=0o600, exist_ok=False)
         self._connection = connection = sqlite3.connect(
-            self._path, self._wait, isolation_level=None, check_same_thread=False
+            self._path, timeout=self._wait, isolation_level=None, check_same_thread=False
         )
         # This fails without waiting when another process does it at the same moment, which is as good.
         with suppress(sqlite3.OperationalError):
@@ -88,7 +88,7 @@ class SqliteBackend:
             if record is None:
                 db.execute("DELETE FROM entries WHERE name = ?", [name])
             elif row is None or record != row[0]:
-                db.execute(_PUT, [name, now + ttl, record])
+                db.execute(_PUT, [name, now + ttl, len(record), record])
             return result
 
         return self._records.transact(work)
@@ -102,7 +102,7 @@ class SqliteBackend:
     def put(self, name: str, answer: bytes, ttl: float, most: int) -> None:
         def work(db: sqlite3.Connection) -> None:
             db.execute(_EXPIRE, [now := time.time()])
-            db.execute(_PUT, [name, now + ttl, answer])
+            db.execute(_PUT, [name, now + ttl, len(answer), answer])
             used = "SELECT (page_count - freelist_count) * page_size FROM pragma_page_count, "
             if db.execute(f"{used} pragma_freelist_count, pragma_page_size").fetchone()[0] > most:
                 db.execute(_SHRINK, [most * 0.9])  # So that the next answers need no such search.
