@@ -75,11 +75,12 @@ async def test_the_retriever_gives_bounded_relevant_documents(sandbox):
     assert documents == await retriever.ainvoke("wildcard pattern always succeeds")
     assert "wildcard pattern" in documents[0].page_content
     assert sum(len(document.page_content.encode()) for document in documents) <= 2400
-    url = "https://docs.python.example/compound"
+    best = sandbox.client().search("wildcard pattern always succeeds").results[0]  # It varies with Python.
+    url = best.url
     assert documents[0].metadata == {
         "source": url,
         "url": url,
-        "title": "Compound statements",
+        "title": best.title,
         "date": "",
         "score": 1,
     }

@@ -63,12 +63,13 @@ async def test_query_engines(sandbox, engine_class):
     options = {"llm": model, "node_postprocessors": [SimilarityPostprocessor(similarity_cutoff=0.5)]}
     build = RetrieverQueryEngine.from_args if engine_class is RetrieverQueryEngine else CitationQueryEngine
     engine = build(retriever, **options)
+    best = sandbox.client().search("wildcard pattern always succeeds").results[0]  # It varies with Python.
     for response in (
         engine.query("wildcard pattern always succeeds"),
         await engine.aquery("wildcard pattern always succeeds"),
     ):
         assert str(response) == "It always matches [1]."
-        assert response.source_nodes[0].metadata["url"] == "https://docs.python.example/compound"
+        assert response.source_nodes[0].metadata["url"] == best.url
     assert "A wildcard pattern always succeeds" in model.prompts[0]
 
 

@@ -95,6 +95,9 @@ def in_thread(work: Callable[[], T], *, daemon: bool = True) -> Future[T]:
     """Start blocking work. The process exits without waiting for it, unless `daemon` is false."""
     future: Future[T] = Future()
     future.set_running_or_notify_cancel()
+    if greenlets.are_patched_in() and (loop := _loop):
+        # The work may be a greenlet in the loop's own thread, and Python 3.14 would not wake the loop for it.
+        future.add_done_callback(lambda _: loop.call_soon_threadsafe(lambda: None))
     threading.Thread(target=_settle, args=(future, work), name="kimisearch-worker", daemon=daemon).start()
     return future
 
