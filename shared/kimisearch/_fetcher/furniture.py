@@ -10,9 +10,12 @@ _NEVER_TEXT = (
     # Permalinks, line numbers, edit links and the second copy of a formula.
     ".headerlink, .linenos, .lineno, .mw-editsection, .katex-html"
 )
+_LANDMARKS = (
+    "nav, dialog, [role=navigation], [role=contentinfo], [role=search], [role=dialog], [role=menu],"
+    "footer:not(article *, section *, blockquote *, figure *)"
+)
 _FURNITURE = (
-    "nav, dialog, form, [role=navigation], [role=banner], [role=contentinfo], [role=search], [role=dialog],"
-    "[role=menu], :is(header, footer):not(article *, section *, blockquote *, figure *),"
+    "form, [role=banner], header:not(article *, section *, blockquote *, figure *),"
     ":is(.sr-only, .visually-hidden, .screen-reader-text):not(td *, li *, p *)"
 )
 # Others name the tabs that hold each language's code, or hold the questions of an FAQ.
@@ -34,7 +37,8 @@ _SUBSTANCE = "h1, pre, table, dl, [class*=admonition], [class*=warning], [class*
 
 # Shares of the text.
 _LEAST_OF_MAIN = 0.2  # With less, <main> is not where the content is.
-_MOST_OF_FURNITURE = 0.4  # What holds more is content, whatever it is called.
+_MOST_OF_FURNITURE = 0.4  # What holds more is content, whatever its class is called.
+_MOST_OF_A_LANDMARK = 0.9
 _LEAST_OF_CORE = 0.7
 _MOST_LINKED = 0.2  # What has more links than this is not an article.
 # Lengths without white space.
@@ -49,6 +53,9 @@ def main_content(body: LexborNode) -> LexborNode:
     remove(one for one in body.css("noscript") if _length(one) < _LONGEST_SCRAP)
     main = body.css_first("main, [role=main]")
     content = main if main and _length(main) > _LEAST_OF_MAIN * _length(body) else body
+    # On a short page, a menu or a footer can be most of the text.
+    most = _MOST_OF_A_LANDMARK * _length(content)
+    remove(one for one in content.css(_LANDMARKS) if _length(one) < most and not one.css_first("h1, pre"))
     most = _MOST_OF_FURNITURE * _length(content)
     articles = {paragraph.parent.mem_id for paragraph in content.css("p") if paragraph.parent}
     suspects = [

@@ -75,6 +75,13 @@ def test_furniture_goes(furniture):
     assert markdown(PROSE + furniture) == markdown(PROSE)
 
 
+def test_a_short_page_loses_a_menu_and_a_footer_that_are_longer_than_it():
+    assert (
+        markdown(f"<nav>{'Menu ' * 8}</nav><p>Twice a day.</p><footer>{'Legal ' * 8}</footer>")
+        == "Twice a day."
+    )
+
+
 def test_scraps_around_the_article_go():
     assert markdown(f"<div>Free shipping</div><div>{PROSE}</div><div>Call us</div>") == markdown(PROSE)
     assert markdown(f"<div>Sale</div><h1>Tides</h1>{PROSE}").startswith("# Tides")
