@@ -87,7 +87,10 @@ class _Handler(BaseHTTPRequestHandler):
 
     def do_POST(self) -> None:
         target = urlsplit(self.path)
-        text = self.rfile.read(int(self.headers.get("Content-Length", 0))).decode(errors="replace")
+        sent = self.rfile.read(length := int(self.headers.get("Content-Length", 0)))
+        if len(sent) < length:
+            raise ConnectionAbortedError("the client hung up in the middle of its request")
+        text = sent.decode(errors="replace")
         try:
             body = json.loads(text)
         except ValueError:
