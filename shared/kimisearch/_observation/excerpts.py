@@ -218,7 +218,9 @@ def _join(page: Outline, picked: dict[int, str]) -> str:
                     text = "\n" + text
         pieces.append(text)
         last = i
-    if ends_early and not picked.get(last, "").endswith("…"):  # One mark is enough.
+    # A passage that we shortened has its mark already. An ellipsis of the page's own is no such mark.
+    is_shortened = picked[last].endswith("…") and not page.passages[last].endswith("…")
+    if ends_early and not is_shortened:
         pieces.append(_mark(page, last))
     return "".join(pieces).lstrip("\n")
 

@@ -217,3 +217,8 @@ def test_a_shortened_summary_has_one_mark_and_no_link_target():
 )
 def test_a_sentence_does_not_end_at_a_one_letter_abbreviation(sentence):
     assert sentences(f"{sentence} Then more follows.")[0] == sentence
+
+
+def test_a_cut_is_marked_after_a_sentence_that_ends_in_its_own_ellipsis():
+    page = f"{filler(1)} The zebra eats grass, leaves, bark and so on…\n\n{'x' * 700}"
+    assert response("zebra", page).to_markdown(60).endswith("and so on…\n[…]\n\n")
