@@ -101,14 +101,14 @@ class KimiSearchClient:
             )
         self._loop: asyncio.AbstractEventLoop | None = None
         self._session: Session | None = None
-        fetcher = arguments.get("fetcher")
-        if not isinstance(fetcher, LocalFetcher):
-            fetcher = LocalFetcher()
-        else:
+        given = arguments.get("fetcher")
+        if isinstance(given, LocalFetcher):
             arguments["fetcher"] = "local"
         try:
             self._settings = resolve(pinned=pinned, **arguments)
-            self._fetcher = fetcher if self._settings.fetcher == "local" else None
+            self._fetcher = None
+            if self._settings.fetcher == "local":
+                self._fetcher = given if isinstance(given, LocalFetcher) else LocalFetcher()
             return
         except ConfigurationError as error:
             failure = reworded(error, str(error))  # Without the frames that looked at the secrets.

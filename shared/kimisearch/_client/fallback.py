@@ -29,7 +29,7 @@ async def answer_or_fall_back(session: Session, operation: Operation[Answer], ca
     """The answer of this client, or else of its fallback."""
     if (spare := session.fallback) is None:
         return await session.answer(operation, call)
-    fetcher = session.fetcher or call.fetcher
+    fetcher = session.fetcher_for(call)
     spare_call = replace(call, meters=(*call.meters, session.meter), fetcher=fetcher)
     if not any(operation.is_offered_by(one.provider) for one in session.settings.services):
         # The service has no part in this call, so its outages do not matter.
@@ -77,7 +77,7 @@ async def _recall(session: Session | None, operation: Operation[Answer], call: C
         with suppress(KimiSearchError):
             if found := await session.recall(operation, call):
                 return found
-        call = replace(call, fetcher=session.fetcher or call.fetcher)
+        call = replace(call, fetcher=session.fetcher_for(call))
         session = session.fallback
     return None
 

@@ -12,7 +12,7 @@ from kimisearch._client.operations import Asker
 from kimisearch._exceptions import KimiSearchError, NotInPlanError
 from kimisearch._http.messages import Reply
 from kimisearch._models import SearchResponse
-from kimisearch._observation.results import ALL_FILTERED
+from kimisearch._observation.results import ALL_FILTERED, TEASER_END
 from kimisearch._providers.base import MAX_REQUESTS, Provider, with_sites
 from kimisearch._search.arguments import MAX_LIMIT, Search
 from kimisearch._search.dates import day
@@ -22,7 +22,6 @@ _MAX_ROWS = 200  # Ten times what is ever shown. Reading more would only hold up
 _MAX_PAGES = 3
 _FULL_PAGE = 5  # A page of results with fewer is taken to be the last.
 _INCOMPLETE = "[Part of this search failed, so there may be more results.]"
-_TEASER_END = "Read more"
 
 
 @dataclass(frozen=True)
@@ -137,7 +136,7 @@ async def _ask(asker: Asker, provider: Provider, search: Search) -> SearchRespon
 def _has_a_page(result: SearchResult) -> bool:
     """Kimi Code sometimes sends the snippet again in place of the page."""
     content, snippet = result.content.strip(), result.snippet.strip()
-    is_a_teaser = content.endswith(_TEASER_END) and len(content) <= 2 * (len(snippet) + len(_TEASER_END))
+    is_a_teaser = content.endswith(TEASER_END) and len(content) <= 2 * (len(snippet) + len(TEASER_END))
     return content not in ("", snippet) and not is_a_teaser
 
 

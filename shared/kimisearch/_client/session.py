@@ -57,7 +57,7 @@ class Call:
     is_a_test: bool = False
     """Whether it tests a service that was down. Its caller may not wait for it."""
     fetcher: LocalFetcher | None = None
-    """That of the client at work, or else of one that fell back on it."""
+    """That of a client that fell back on the one at work, for use if this one has none."""
     unsafe: Container[str] = ()
     """The pages that a service has refused, which the fetcher must not visit."""
     identities: dict["Session", Identity] = field(default_factory=dict)
@@ -79,7 +79,7 @@ class Session:
         fallback: "Session | None" = None,
         usage: Usage | None = None,
     ) -> None:
-        self.settings, self.fetcher, self.fallback = settings, fetcher, fallback
+        self.settings, self._fetcher, self.fallback = settings, fetcher, fallback
         self.unsafe: LRUCache[str, None] = LRUCache(_UNSAFE_REMEMBERED)
         self.meter = Meter(settings.max_paid_calls, usage or Usage())
         self._credential = _credential(settings)
@@ -87,6 +87,9 @@ class Session:
         stores = (open_store(settings.store),) if settings.store else ()
         self.cache = Cache(settings.cache_ttl, stores[0] if stores else None)
         self._ledger = Ledger((*stores, open_store(settings.pace_folder, logging.INFO)))
+
+    def fetcher_for(self, call: Call) -> LocalFetcher | None:
+        return self._fetcher or call.fetcher
 
     async def identify(self, call: Call, rejected: tuple[SecretStr, ...] = ()) -> Identity:
         """The call's key is asked for once, and again only after a 401."""
@@ -156,7 +159,7 @@ class Session:
         _, service, account = identity
         name = digest(account.name, service.variant, [(h, v.get_secret_value()) for h, v in service.headers])
         local = None
-        if fetcher := self.fetcher or call.fetcher:
+        if fetcher := self.fetcher_for(call):
             local = LocalPages(fetcher, digest(name, fetcher), self.cache, self.settings.timeout, call.unsafe)
         return Asker(name, service, account, self.cache, partial(self.send, call=call), local, is_cache_only)
 

@@ -1,7 +1,7 @@
 """Visiting a page from this machine."""
 
 import asyncio
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from urllib.parse import quote
@@ -19,6 +19,7 @@ from kimisearch._http.proxy import Route, route_to
 from kimisearch._http.transport import ReplyTooLarge, StaleConnection, send
 from kimisearch._models import Page
 from kimisearch._observation.markup import title_of
+from kimisearch._search.filters import one_or_many
 from kimisearch._search.result import MAX_URL, without_fragment
 from kimisearch._text import one_line
 
@@ -46,8 +47,7 @@ class LocalFetcher:
     allow_hosts: Sequence[str] = ()
 
     def __post_init__(self) -> None:
-        given = () if self.allow_hosts is None else self.allow_hosts
-        hosts = given if isinstance(given, Iterable) and not isinstance(given, str) else [given]
+        hosts = one_or_many(self.allow_hosts)
         object.__setattr__(self, "allow_hosts", tuple(sorted(set(map(allowed_host, hosts)))))
 
 

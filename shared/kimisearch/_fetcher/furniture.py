@@ -54,9 +54,8 @@ def main_content(body: LexborNode) -> LexborNode:
     main = body.css_first("main, [role=main]")
     content = main if main and _length(main) > _LEAST_OF_MAIN * _length(body) else body
     # On a short page, a menu or a footer can be most of the text.
-    most = _MOST_OF_A_LANDMARK * _length(content)
-    remove(one for one in content.css(_LANDMARKS) if _length(one) < most and not one.css_first("h1, pre"))
-    most = _MOST_OF_FURNITURE * _length(content)
+    _remove_unless_content(content.css(_LANDMARKS), _MOST_OF_A_LANDMARK * _length(content))
+    length = _length(content)
     articles = {paragraph.parent.mem_id for paragraph in content.css("p") if paragraph.parent}
     suspects = [
         *content.css(_FURNITURE),
@@ -64,9 +63,9 @@ def main_content(body: LexborNode) -> LexborNode:
         *(one for one in content.css(_ASIDES) if not _is_a_remark(one, articles)),
         *filter(_is_named_as_furniture, content.css(_CONTAINERS)),
     ]
-    if _prose(content) > (1 - _MOST_LINKED) * _length(content):  # On an index, links are the content.
+    if _prose(content) > (1 - _MOST_LINKED) * length:  # On an index, links are the content.
         suspects += filter(_is_only_links, content.css("div:not(li *, td *, dd *, pre *)"))
-    remove(one for one in suspects if _length(one) < most and not one.css_first("h1, pre"))
+    _remove_unless_content(suspects, _MOST_OF_FURNITURE * length)
     _trim_above_the_title(content)
     _trim_around_the_core(content)
     return content
@@ -75,6 +74,10 @@ def main_content(body: LexborNode) -> LexborNode:
 def remove(elements: Iterable[LexborNode]) -> None:
     for element in list(elements):
         element.decompose(recursive=False)
+
+
+def _remove_unless_content(suspects: Iterable[LexborNode], most: float) -> None:
+    remove(one for one in suspects if _length(one) < most and not one.css_first("h1, pre"))
 
 
 def _is_a_remark(aside: LexborNode, articles: set[int]) -> bool:

@@ -16,6 +16,8 @@ SEPARATOR = "---\n\n"
 NO_RESULTS = "No results were found for this query."
 ALL_FILTERED = "[The filters removed all of the"
 """The start of a note that takes the place of `NO_RESULTS`."""
+TEASER_END = "Read more"
+"""How Kimi Code ends a snippet that it sends in place of the page."""
 
 _SNIPPETS_SHARE, _OPENINGS_SHARE = 5, 12  # Snippets get a fifth of the room, and mere openings a twelfth.
 _BRIEF = 120  # Bytes that stand for a page which gets no passage.
@@ -184,6 +186,6 @@ def _is_opening(snippet: str, content: str) -> bool:
 
 def _repeats(part: str, whole: str) -> bool:
     """Whether the whole says all that the part does, whatever their markup."""
-    part = part.rstrip().removesuffix("Read more")
+    part = part.rstrip().removesuffix(TEASER_END)
     said, unlinked = letters(part), letters(_BROKEN_LINK.sub("", as_text(part)))
     return bool(unlinked) and (said in letters(whole) or unlinked in letters(as_text(whole)))

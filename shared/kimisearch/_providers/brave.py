@@ -29,17 +29,18 @@ _SNIPPET_SIZE = 200
 _LACKS_AN_OPTION = "The Brave plan lacks an option of this search. Ask again without dates or content."
 _ENTITY = re.compile(r"&#?\w{1,32};")  # With its semicolon, so that `?a=1&copy=2` stays as it is.
 # Brave takes a query for American English unless it is told. These are its codes for what a script implies.
+# The patterns are compiled on first use, since wide ranges would slow every start.
 _SCRIPTS = (
-    (re.compile("[\u3041-\u30fa]"), {"search_lang": "jp", "country": "JP"}),
-    (re.compile("[\uac00-\ud7a3]"), {"search_lang": "ko", "country": "KR"}),
-    (re.compile("(?i)[іїєґ]"), {"search_lang": "uk", "country": "ALL"}),
-    (re.compile("[\u0410-\u044f]"), {"search_lang": "ru", "country": "ALL"}),
-    (re.compile("[\u05d0-\u05ea]"), {"search_lang": "he", "country": "ALL"}),
-    (re.compile("[\u0621-\u064a]"), {"search_lang": "ar", "country": "ALL"}),
-    (re.compile("[\u0904-\u0939]"), {"search_lang": "hi", "country": "IN"}),
-    (re.compile("[\u0e01-\u0e2e]"), {"search_lang": "th", "country": "ALL"}),
+    ("[\u3041-\u30fa]", {"search_lang": "jp", "country": "JP"}),
+    ("[\uac00-\ud7a3]", {"search_lang": "ko", "country": "KR"}),
+    ("(?i)[іїєґ]", {"search_lang": "uk", "country": "ALL"}),
+    ("[\u0410-\u044f]", {"search_lang": "ru", "country": "ALL"}),
+    ("[\u05d0-\u05ea]", {"search_lang": "he", "country": "ALL"}),
+    ("[\u0621-\u064a]", {"search_lang": "ar", "country": "ALL"}),
+    ("[\u0904-\u0939]", {"search_lang": "hi", "country": "IN"}),
+    ("[\u0e01-\u0e2e]", {"search_lang": "th", "country": "ALL"}),
 )
-_HAN = re.compile("[\u4e00-\u9fff]")
+_HAN = "[\u4e00-\u9fff]"
 
 
 class Content(IntEnum):
@@ -110,10 +111,8 @@ class Brave(Provider):
         return [_decoded(_web_result(row)) for row in rows((body.get("web") or {}).get("results"))]
 
     def error(self, reply: Reply, request: Request) -> KimiSearchError | None:
-        if request.path == _CONTEXT and reply.status in (
-            403,
-            404,
-        ):  # A plain search will tell if it is the key.
+        # A plain search will tell whether it is the key instead.
+        if request.path == _CONTEXT and reply.status in (403, 404):
             return NotInPlanError(_LACKS_AN_OPTION)
         return super().error(reply, request)
 
@@ -128,9 +127,9 @@ def _fits(query: str) -> bool:
 
 
 def _language(query: str) -> Mapping[str, str]:
-    if found := next((language for script, language in _SCRIPTS if script.search(query)), None):
+    if found := next((language for script, language in _SCRIPTS if re.search(script, query)), None):
         return found
-    if not (characters := "".join(_HAN.findall(query))):
+    if not (characters := "".join(re.findall(_HAN, query))):
         return {}
     # Each of these old encodings has the characters of one way of writing.
     if len(characters.encode("big5", "ignore")) > len(characters.encode("gb2312", "ignore")):

@@ -80,9 +80,9 @@ class KimiCode(Provider):
         return Search(search.query, MAX_LIMIT, include_content=True)
 
     def read_search(self, reply: Reply) -> Sequence[Row]:
-        return (
-            [] if reply.status == 404 or not (body := reply.json()).keys() else rows(body["search_results"])
-        )
+        if reply.status == 404 or (body := reply.json()) == {}:
+            return []
+        return rows(body["search_results"])
 
     @property
     def can_fetch(self) -> bool:

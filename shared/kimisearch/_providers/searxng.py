@@ -82,14 +82,14 @@ class SearXNG(Provider):
     def scope(self, search: Search) -> Search:
         return replace(search, limit=MAX_LIMIT, include_content=True)
 
-    def read_search(self, reply: Reply) -> list[Row]:
+    def read_search(self, reply: Reply) -> Sequence[Row]:
         body = reply.json()
         hits = [_hit(row) for row in rows(body["results"]) if row.get("url")]
         results_page = f"{reply.base_url}/search?{urlencode({'q': body.get('query') or ''})}"
         found = _merged([*_answers(body, results_page), *_infoboxes(body, results_page), *hits])
         if not found and len(body.get("unresponsive_engines") or ()) > 1:
             raise ServiceError(f"SearXNG's engines did not answer ({_unresponsive(body)}). Try again later.")
-        return list(found)
+        return found
 
     def note(self, reply: Reply, results: Sequence[SearchResult]) -> str:
         failed = "" if results else _unresponsive(reply.json())

@@ -24,8 +24,7 @@ class SearchFilters:
 
     def __post_init__(self) -> None:
         for name in ("sites", "exclude_sites"):
-            given = () if getattr(self, name) is None else getattr(self, name)
-            sites = given if isinstance(given, Iterable) and not isinstance(given, str) else [given]
+            sites = one_or_many(getattr(self, name))
             object.__setattr__(self, name, tuple(dict.fromkeys(map(_site, sites))))
         for name in ("after", "before"):
             if (given := getattr(self, name)) is not None:
@@ -54,6 +53,13 @@ class SearchFilters:
             return True
         found = day(text)
         return undated if found is None else (self.after or found) <= found <= (self.before or found)
+
+
+def one_or_many(given: object) -> Iterable[object]:
+    """The items of an option that takes a list, for which people also give one value or None."""
+    if given is None:
+        return ()
+    return given if isinstance(given, Iterable) and not isinstance(given, str) else [given]
 
 
 def host_of(url: str) -> str:
