@@ -34,7 +34,7 @@ _LINK = re.compile(
 _ANCHOR = re.compile(rf"({_INLINE_CODE})|<a (?:name|id)=\"[^\"\n]*+\"></a>")
 _TITLE = re.compile(r"^# +(.+)", re.MULTILINE)
 _TITLE_WITHIN = 2000  # Characters.
-_PERMALINKS = ("¶", "#", "§", "🔗", "\u200b")
+PERMALINKS = ("¶", "#", "§", "🔗", "\u200b")
 _NOT_LETTERS = bytes(byte for byte in range(128) if not chr(byte).isalnum())
 
 
@@ -75,7 +75,7 @@ def as_text(markdown: str, links: list[Link] | None = None) -> str:
     def label(link: re.Match[str]) -> str:
         if (text := link["label"]) is None:
             return link[0]
-        if text in _PERMALINKS:
+        if text in PERMALINKS:
             return ""
         if links is None or not text.strip():
             return text
