@@ -84,9 +84,13 @@ def test_fetch_tells_of_what_it_did_not_use(service, more, told):
 
 
 @pytest.mark.parametrize("nothing", [None, "", " ", "null", "None", "none", "N/A", "undefined", []])
-def test_not_given_is_understood_and_never_searched_for(service, nothing):
+def test_an_optional_argument_can_be_left_out_in_many_ways(service, nothing):
     tool = FetchTool(service.says(PAGE).client())
     assert "Part 1 of 1" in tool.run({"url": "https://e.org", "query": nothing, "page": nothing}).text
+
+
+@pytest.mark.parametrize("nothing", [None, "", " ", '""', "[]", []])
+def test_an_empty_query_is_never_searched_for(service, nothing):
     with pytest.raises(InvalidRequestError, match="query is missing"):
         SearchTool(service.client()).run({"query": nothing})
 

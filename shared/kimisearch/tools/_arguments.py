@@ -8,18 +8,30 @@ from contextlib import suppress
 from typing import Any
 
 from kimisearch._exceptions import InvalidRequestError
+from kimisearch._observation.links import WEB_FILE
 from kimisearch._search.arguments import MAX_QUERY, check_query, check_url
 from kimisearch._search.result import MAX_URL
+from kimisearch._text import clean
 
-_NOT_GIVEN = ("", "null", "none", "nil", "undefined", "n/a", '""', "''", "[]", "{}")
+_EMPTY = ("", '""', "''", "[]", "{}")
+_WORDS_FOR_NOTHING = ("null", "none", "nil", "undefined", "n/a")
 _WRAPPERS = ("input", "__arg1", "kwargs", "arguments")  # What frameworks and models put around arguments.
 _JSON_FENCE = re.compile(r"\A```(?:json)?|```\Z")
 # {…} {…}, or "tides", "moon phases"
 _SEVERAL_VALUES = re.compile(r'\{\s*+".*\}[\s,]*+\{\s*+".*|"[^"]++"(?:\s*+[,;]\s*+"[^"]++")++', re.DOTALL)
 _QUERY_LINE = re.compile(r"(?:\d+[.)] |[-*] )?[^\s:=(){};][^:=(){};]*+(?<!,)")  # As opposed to a traceback.
 
-_MARKDOWN_LINK = re.compile(r"\[[^\]]*+\]\((\S+)\)")
-_AROUND_A_URL = " \t\n<>\"'`*“”‘’"
+_PUNCTUATION = ".,;。，"
+_MARKDOWN_LINK = re.compile(rf"\[[^\]]*+\]\((\S+)\)[{_PUNCTUATION}]?")
+_CLOSERS = dict(zip("<([\"'`*_“‘（「", ">)]\"'`*_”’）」", strict=True))
+_MOST_WRAPPERS = 8
+_STRAY_MARKS = _PUNCTUATION + "\"'`*>)”’）"
+_NEVER_ALONE = ('"', "`", ">")  # An address has these encoded, or at least in pairs.
+# Nothing follows a bare host, or the name of a file in a path.
+_ENDS_FOR_CERTAIN = re.compile(rf"(?i)\A(?:https?://)?[\w.:-]++\Z|\A[^?#]*{WEB_FILE}\Z")
+_CUT_SHORT = ("…", "/...")  # After a word, three full stops may end a title, as in /wiki/And_Then...
+_RELATIVE = re.compile(rf"\.{{0,2}}/|[\w-]++/|[\w.-]+{WEB_FILE}(?:[?#]|\Z)")
+_TEXT_FRAGMENT = "#:~:text="
 _URL_LABEL = re.compile(r"(?i)\Aurl\s*+[:=]\s*+")
 _SCHEME = re.compile(r"(?i)\A(?:(https?)(?::/{0,3}|//))++|\A//")  # https://, and slips such as https:/
 _BARE_HOST = re.compile(r"(?:[\w-]++\.)++[^\W\d_]{2,}+(?::\d++)?(?:[/?#]|\Z)")
@@ -47,9 +59,12 @@ _INSTEAD_FOR_A_PAGE = {
 _MOST_NAMES = 4
 
 
-def is_given(value: object) -> bool:
-    """Models write "not given" in many ways."""
-    return value.strip().lower() not in _NOT_GIVEN if isinstance(value, str) else value not in (None, [], {})
+def is_given(value: object, *, is_required: bool = False) -> bool:
+    """Models write "not given" in many ways. Where a value is required, "null" is a word like any other."""
+    if not isinstance(value, str):
+        return value not in (None, [], {})
+    text = value.strip().lower()
+    return text not in _EMPTY and (is_required or text not in _WORDS_FOR_NOTHING)
 
 
 def unpack(raw: object, first: str) -> dict[str, Any]:
@@ -104,27 +119,59 @@ def read_query(value: object) -> str:
 
 
 def read_url(value: object) -> str:
-    """The address that a model meant, where that is beyond doubt."""
+    """The address that a model meant, where that is beyond doubt, with its fragment."""
     if not isinstance(value := _single(value, "URL"), str) or len(value) > MAX_URL:
         return check_url(value)
-    text = _URL_LABEL.sub("", value.strip(_AROUND_A_URL)).rstrip(",;。，").strip(_AROUND_A_URL)
+    text = _unwrapped(value)
     if _SECOND_URL.search(text):
         raise _one_a_call("URL")
-    if link := _MARKDOWN_LINK.fullmatch(text.removesuffix(".")):
-        text = link[1]
-    if text.endswith(("…", "...")):
+    if link := _MARKDOWN_LINK.fullmatch(text):
+        text = _unwrapped(link[1])
+    if text.endswith(_CUT_SHORT):
         raise InvalidRequestError("This URL is cut short. Give the whole address.")
-    text = _MARKDOWN_ESCAPE.sub(r"\1", text).replace("&amp;", "&").removeprefix("(")
-    if text.endswith((")", ").")) and text.count(")") > text.count("("):
-        text = text[: text.rindex(")")]
-    if text.endswith(".") and (_FILE_NAME_AT_THE_END.search(text[:-1]) or text.endswith("/.")):
-        text = text[:-1]
+    text = _without_stray_marks(_MARKDOWN_ESCAPE.sub(r"\1", text).replace("&amp;", "&"))
     if scheme := _SCHEME.match(text):
         text = f"{(scheme[1] or 'https').lower()}://{text[scheme.end() :]}"
+    elif _RELATIVE.match(text):
+        raise InvalidRequestError(
+            "This URL is relative. Resolve it against the URL of the page that links to it, "
+            "and give the whole address."
+        )
     elif _BARE_HOST.match(text):
         text = f"https://{text}"
-    is_whole = _HOST.match(text) and (" " not in text or _FILE_NAME_AT_THE_END.search(text))
-    return check_url(text if is_whole else None)
+    address = text.partition(_TEXT_FRAGMENT)[0]
+    is_whole = _HOST.match(text) and (" " not in address or _FILE_NAME_AT_THE_END.search(address))
+    check_url(text if is_whole else None)
+    return clean(text).strip()
+
+
+def _unwrapped(text: str) -> str:
+    """The text without a label, quotes, brackets or emphasis. A mark goes only with the one that opened it.
+
+    Many real addresses end in such a mark, as /wiki/Sagittarius_A* and /wiki/Rockin' do.
+    """
+    text = text.strip()
+    for _ in range(_MOST_WRAPPERS):
+        text = _URL_LABEL.sub("", text)
+        if text[:1] not in _CLOSERS or _MARKDOWN_LINK.fullmatch(text):
+            break
+        closer, text = _CLOSERS[text[0]], text[1:]
+        inside = text.rstrip(_PUNCTUATION)
+        closes_its_own = closer == ")" and inside.count("(") >= inside.count(")")
+        if inside.endswith(closer) and not closes_its_own:
+            text = inside.removesuffix(closer)
+        text = text.strip()
+    return text
+
+
+def _without_stray_marks(url: str) -> str:
+    """The address without marks at its end that cannot be a part of it."""
+    bare = url.rstrip(_STRAY_MARKS)
+    if _ENDS_FOR_CERTAIN.search(bare):
+        return bare
+    if url.endswith(_NEVER_ALONE) and url.count(url[-1]) == 1 and "<" not in url:
+        return url[:-1]
+    return url.removesuffix(".") if url.endswith("/.") else url
 
 
 def unused_note(arguments: Mapping[str, object], known: Iterable[str]) -> str:
