@@ -4,26 +4,22 @@ import math
 from collections.abc import Iterator, Sequence
 from itertools import accumulate, chain
 from typing import NamedTuple
-from urllib.parse import urldefrag, urljoin
 
 from kimisearch._observation import blocks, weights
-from kimisearch._observation.fences import indentation
+from kimisearch._observation.joining import CUT_SIZE, added_size, join, relinked
 from kimisearch._observation.markup import LINK_END, letters, without_payloads
 from kimisearch._observation.outline import Kind, Outline
 from kimisearch._observation.ranking import Place, Ranking
 from kimisearch._observation.sealing import seal
 from kimisearch._observation.skim import skim
 from kimisearch._observation.terms import Query
-from kimisearch._search.result import is_citable
 from kimisearch._text import shortened, size
 
-CUT = "[…]"
 MAX_CHARACTERS = 2_000_000
 """The most that is read of one page."""
 TOO_LONG = "\n\n[The page is too long to be read past this point.]"
 LONG_SNIPPET = 240  # Characters.
 
-_CUT_SIZE = size(CUT) + 1  # With the space or line feed before it.
 _SHORT_PASSAGE = 30  # Bytes. Text this short repeats by chance.
 _LEAD_SENTENCE = 60  # Bytes. Shorter lines at the top of a report are bylines and buttons.
 _FOLLOWERS = 3  # A heading brings a subheading, which brings a term, which brings its first sentence.
@@ -81,7 +77,7 @@ class Excerpts:
         while reserve < self._room:
             picks = self._pick(order, self._room - reserve)
             found = [
-                seal(_join(page, picked)) + ending if picked else ""
+                seal(join(page, picked)) + ending if picked else ""
                 for page, picked, ending in zip(self.pages, picks, self.endings, strict=True)
             ]
             taken = sum(size(text) or source.held for text, source in zip(found, self._sources, strict=True))
@@ -99,7 +95,7 @@ class Excerpts:
             scores = {place: score for place, score in scores.items() if self.ranking.is_near_a_term(place)}
         worth = {
             (p, i): score
-            - math.log(sum(size(self.pages[p].passages[j]) + _CUT_SIZE for j in self.needs(p, i)))
+            - math.log(sum(size(self.pages[p].passages[j]) + CUT_SIZE for j in self.needs(p, i)))
             for (p, i), score in scores.items()
         }
         best = sorted(worth, key=worth.__getitem__, reverse=True)
@@ -154,14 +150,14 @@ class Excerpts:
                     continue
             needed = self.needs(p, i)
             new = {j: self._text(p, j) for j in needed if j not in picked}
-            to_start = 0 if picked else _CUT_SIZE + size(self.endings[p]) - source.held
+            to_start = 0 if picked else CUT_SIZE + size(self.endings[p]) - source.held
             if not turn and needed == {i} and block.kind is Kind.PROSE and size(text) > room:
                 # Some of the best passage is worth more than the whole of a short, poor one.
                 start = shortened(
-                    text.replace(LINK_END, ""), room - to_start - _CUT_SIZE - len(block.opening) - 2
+                    text.replace(LINK_END, ""), room - to_start - CUT_SIZE - len(block.opening) - 2
                 )
                 new = {i: (block.opening if i == block.first else " ") + start} if start else new
-            if (cost := to_start + _cost(page, new, picked)) <= room:
+            if (cost := to_start + added_size(page, new, picked)) <= room:
                 room -= cost
                 picked.update(new)
                 said.add(saying)
@@ -175,61 +171,5 @@ class Excerpts:
         *linked, rest = page.passages[i].split(LINK_END)
         links = page.links[self._links_before[p][i] : self._links_before[p][i + 1]]
         return (
-            "".join(_relinked(text, *link, self._url) for text, link in zip(linked, links, strict=True))
-            + rest
+            "".join(relinked(text, *link, self._url) for text, link in zip(linked, links, strict=True)) + rest
         )
-
-
-def _relinked(text: str, label: str, target: str, base: str) -> str:
-    """The text with its last words a link again, if that leads to another page."""
-    try:
-        url = urljoin(base, target)
-        leads_away = is_citable(url) and urldefrag(url).url != urldefrag(base).url
-    except ValueError:
-        return text
-    return f"{text[: -len(label)]}[{label}]({url})" if leads_away and text.endswith(label) else text
-
-
-def _cost(page: Outline, new: dict[int, str], picked: dict[int, str]) -> int:
-    """The bytes that the new passages add. One that stands alone splits a cut in two; one can also end it."""
-    cost, last = 0, len(page.passages) - 1
-    for i, text in new.items():
-        joins_before = i == 0 or i - 1 in picked or i - 1 in new
-        cost += size(text) + _CUT_SIZE * (1 - joins_before - (i == last or i + 1 in picked))
-        if not joins_before and i != page.blocks[i].first:
-            cost += len(page.blocks[i].opening)
-    return cost
-
-
-def _join(page: Outline, picked: dict[int, str]) -> str:
-    pieces, last, ends_early = [], -1, len(page.passages) - 1 not in picked
-    for i in sorted(picked):
-        text, block = picked[i], page.blocks[i]
-        # Between a heading and one beneath it, a mark would say nothing new.
-        descends = (
-            ends_early and last in block.context and text.lstrip().startswith("#") and block.kind is Kind.NAME
-        )
-        if i > last + 1 and not descends:
-            if last < block.first < i and block.kind is not Kind.CODE:  # It starts inside a paragraph.
-                text = f"{block.opening}{CUT} {text.lstrip()}"
-            else:
-                pieces.append(_mark(page, last))
-                if last < block.first < i:
-                    text = "\n" + text
-        pieces.append(text)
-        last = i
-    # A passage that we shortened has its mark already. An ellipsis of the page's own is no such mark.
-    is_shortened = picked[last].endswith("…") and not page.passages[last].endswith("…")
-    if ends_early and not is_shortened:
-        pieces.append(_mark(page, last))
-    return "".join(pieces).lstrip("\n")
-
-
-def _mark(page: Outline, after: int) -> str:
-    """The mark for a cut. After a whole line it gets its own, to keep rows and fences intact."""
-    block, following = page.blocks[after + 1], page.passages[after + 1]
-    if block.first > after:
-        return f"\n{CUT}"
-    if block.kind is Kind.PROSE or "\n" not in following[: len(following) - len(following.lstrip())]:
-        return f" {CUT}"
-    return "\n" + indentation(block.opening.rpartition("\n")[2]) + CUT
