@@ -1,24 +1,53 @@
-"""Fenced code blocks: finding them, and closing them so that none swallows the next result."""
+"""Fenced code blocks: finding them, and mending them so that every reader sees the same code."""
 
 import re
 from collections.abc import Iterator
 
 # Indentation, quote marks and list markers: "  > 1. ", or ":   " before a definition.
 MARGIN = r"(?P<margin>(?:[ \t]{1,64}+|>(?!>)|(?:[-*+]|[0-9]{1,3}[.)])[ \t]|:[ ]{3}){1,8}+)?+"
-_CLOSER = r"\n(?(margin)[ \t>]*+|[ ]{0,3})(?P=fence)(?P=tick)*+[ \t]*+(?![^\n])"
+_FENCE = r"(?:`{3,}+(?!.*`)|~{3,}+)"
+# A fence that lies deeper than the code's own margin is a line of the code.
+_CLOSER = r"""\n(?(margin)(?!(?P=margin)(?:[ ]{4}|[ ]*+>)|(?P=inner)[ ]{4})[ \t>]*+|[ ]{0,3})
+    (?P=fence)(?P=tick)*+[ \t]*+(?![^\n])"""
+# In a list or a quotation, code ends with its container. But some converters write it at the left edge,
+# so such lines count too if the closer follows them.
+_CODE_IN_A_MARGIN = rf"""
+    (?:(?!{_CLOSER})\n(?:[ \t>].*+|(?=\n[\n \t>]|\n{_CLOSER}|\Z)))*+
+    (?:(?:\n(?![^`~\n]*+(?:```|~~~)).*+)++(?:(?<!\n)|(?=\n[ \t>]))(?={_CLOSER}))?+"""
 # An opening line such as ```py, the code, and the closing line if there is one. It follows a MARGIN.
 FENCED = rf"""
-    (?=(?P<tick>[`~]))(?P<opener>(?P<fence>`{{3,}}+(?!.*`)|~{{3,}}+).*+)
-    (?P<code>(?:(?!{_CLOSER})\n.*+)*+)
+    (?=(?P<tick>[`~]))(?P<opener>(?P<fence>{_FENCE}).*+)
+    (?(margin)(?=\n++(?P<inner>[ >]{{2,}}+))?+)  # The margin of the code, which has no list marker.
+    (?P<code>(?(margin){_CODE_IN_A_MARGIN}|(?:(?!{_CLOSER})\n.*+)*+))
     (?P<closer>{_CLOSER})?"""
 # Patterns start at the line feed before a line, which is much faster to find than `^`.
 _CODE_BLOCK = re.compile(rf"\n{MARGIN}{FENCED}", re.VERBOSE)
+_OPENER = re.compile(rf"(?m)^{MARGIN}(?={_FENCE})")
 _MARKER = re.compile(r"[^\s>]")
+
+# Text that needs no mending is passed over in one match, however many blocks it has.
+_NO_FENCE = r"(?:[^`~\n]++|`(?!``)|~(?!~~))*+(?![^\n])"
+_SOUND = re.compile(
+    rf"""(?: \n```[^`\n]*+(?=\s*+[^\s`])(?:\n(?![ ]{{0,3}}```).*+)++\n```(?![^\n])
+          | \n(?![ ]*+<){_NO_FENCE}
+          | (?:\n(?=.){_NO_FENCE})++(?!\n.)
+         )*+""",
+    re.VERBOSE,
+)
+_EMPTY_BLOCKS = re.compile(r"(?:\n++```\w*+\n++```(?![^\n]))*+")
+# Raw HTML runs to the next blank line, and would hide a fence.
+_HTML_LINE = re.compile(r"\n[ \t>]*+<")
+# A list cannot start in a paragraph unless it starts at 1, so such a line would be read as its text.
+_LATER_NUMBER = re.compile(r"[02-9][.)]|\d\d")
+
+
+def has_fences(text: str) -> bool:
+    return "```" in text or "~~~" in text
 
 
 def code_blocks(lines: str) -> Iterator[re.Match[str]]:
     """The fenced blocks of a text that starts with a line feed."""
-    return _CODE_BLOCK.finditer(lines) if "```" in lines or "~~~" in lines else iter(())
+    return _CODE_BLOCK.finditer(lines) if has_fences(lines) else iter(())
 
 
 def indentation(margin: str) -> str:
@@ -26,30 +55,73 @@ def indentation(margin: str) -> str:
     return _MARKER.sub(" ", margin)
 
 
-def closed(block: re.Match[str]) -> str:
+def is_empty(block: re.Match[str]) -> bool:
+    return not block["code"].strip(" \t\n>" if ">" in (block["margin"] or "") else None)
+
+
+def starts_with_code(text: str) -> bool:
+    return bool(_OPENER.match(text))
+
+
+def escape_fences(prose: str) -> str:
+    """The prose with a backslash in each line that would open a code block."""
+    return _OPENER.sub(r"\g<0>\\", prose)
+
+
+def mend_fences(lines: str) -> str:
+    """A text that starts with a line feed, with each code block closed and none empty."""
+    if not has_fences(lines):
+        return lines
+    mended: list[str] = []
+    done, has_text = 0, False
+    while block := _CODE_BLOCK.search(lines, _end_of(_SOUND, lines, done)):
+        prose, done = lines[done : block.start()], block.end()
+        has_text = has_text or bool(prose.strip())
+        if is_empty(block):
+            mended += prose, _without_fences(block)
+            done = _end_of(_EMPTY_BLOCKS, lines, done)
+            continue
+        if _follows_html(prose):
+            mended += prose, "\n", _closed(block, is_set_apart=True)
+        else:
+            mended += prose, _closed(block, is_set_apart=has_text and prose.endswith("\n"))
+        has_text = True
+    return "".join(mended) + lines[done:]
+
+
+def _end_of(pattern: re.Pattern[str], lines: str, start: int) -> int:
+    found = pattern.match(lines, start)
+    return found.end() if found else start
+
+
+def _without_fences(block: re.Match[str]) -> str:
+    """What is left of an empty block: any words on its opening line that are more than a language's name."""
+    if len(block["opener"].removeprefix(block["fence"]).split()) > 1:
+        return f"\n{block['margin'] or ''}\\{block['opener']}"
+    return ""
+
+
+def _follows_html(before: str) -> bool:
+    paragraph = before[max(before.rfind("\n\n"), 0) :]
+    return not paragraph.endswith("\n") and bool(_HTML_LINE.search(paragraph))
+
+
+def _closed(block: re.Match[str], *, is_set_apart: bool) -> str:
     """The block, closed for every reader.
 
     In a list, a line that is indented less would end it early and turn its closer into an opener.
     Such a block has its fences moved to the edge.
     """
-    margin, closer = block["margin"] or "", block["closer"]
+    margin = block["margin"] or ""
+    if block["closer"] and not margin:
+        return block[0]
     indent = indentation(margin)
-    if closer and (not margin or closer.startswith(f"\n{indent}{block['tick']}")):
-        lines = block["code"].split("\n") if margin else ()
-        if all(line.startswith(indent) or not line.strip(" \t>") for line in lines):
-            return block[0]
+    closer = (block["closer"] or block["fence"]).lstrip("\n \t>")
+    code = block["code"] if block["closer"] else block["code"].removesuffix("\n")
+    lines = code.split("\n")[1:] if margin else ()
+    if all(line.startswith(indent) or line.rstrip(" \t") == indent.rstrip() for line in lines):
+        if not is_set_apart and _LATER_NUMBER.search(margin):
+            margin = f"{margin.rstrip()}\n{indent}"
+        return f"\n{margin}{block['opener']}{code}\n{indent}{closer}"
     markers = f"\n{margin.rstrip()}" if margin.strip() else ""
-    closer = closer.lstrip("\n \t>") if closer else block["fence"]
-    return f"{markers}\n{block['opener']}{block['code']}\n{closer}"
-
-
-def starts_with_code(text: str) -> bool:
-    return bool(_CODE_BLOCK.match("\n" + text))
-
-
-def open_fence(text: str) -> tuple[str, str]:
-    """The opening line of a code block that the text leaves open, and the line that would close it."""
-    for block in code_blocks("\n" + text):
-        if block["closer"] is None:
-            return indentation(block["margin"] or "") + block["opener"], block["fence"]
-    return "", ""
+    return f"{markers}\n{block['opener']}{code}\n{closer}"

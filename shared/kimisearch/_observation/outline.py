@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 from kimisearch._observation import blocks
 from kimisearch._observation.blocks import COLONS, Margin
+from kimisearch._observation.fences import code_blocks, escape_fences, has_fences, is_empty
 from kimisearch._observation.markup import Link, as_text, letters
 from kimisearch._observation.scopes import ASIDE, COLON, CONTAINER, HEADING, INTRODUCTION, Scopes
 from kimisearch._observation.sentences import CLOSERS, pieces, sentences
@@ -81,6 +82,14 @@ class Outline:
             at = self._read_block(match)
         self.is_cut_short = at < len(lines)
         """Whether the page goes on past `MAX_PASSAGES`."""
+        if not keep_markup and has_fences(lines):
+            self._escape_false_fences()
+
+    def _escape_false_fences(self) -> None:
+        """A sentence on its own, or without its links, can look like the start of a code block."""
+        for i, text in enumerate(self.passages):
+            if has_fences(text) and self.blocks[i].kind not in (Kind.CODE, Kind.FENCE):
+                self.passages[i] = escape_fences(text)
 
     def _read_block(self, match: re.Match[str]) -> int:
         """Add one block, and return where the next starts."""
@@ -247,14 +256,20 @@ class Outline:
 
     def _fenced_code(self, match: re.Match[str], opening: str, margin: Margin) -> None:
         self._introduce()
+        if margin.is_item:
+            self._scopes.open(CONTAINER, (), depth=margin.depth + 1, width=margin.width)
+        if is_empty(match):
+            return
         opener, code = match["opener"], match["code"]
         closer = match["closer"] or f"\n{margin.indent}{match['fence']}"
         if size(code) - code.count("\n") * len(margin.indent) <= _WHOLE_CODE:
             self._add(Kind.CODE, opening, [opener + code + closer])
             return
         lines = _CODE_LINES.findall(code.rstrip())
-        first = self._add(Kind.FENCE, opening, [opener]).start
-        self._continue(Kind.CODE, lines, first, first + len(lines) + 1)
+        first = len(self.passages)
+        last = first + len(lines) + 1
+        self._add(Kind.FENCE, opening, [opener], (first + 1, last))  # It never stands without code.
+        self._continue(Kind.CODE, lines, first, last)
         self._continue(Kind.FENCE, [closer], first)
 
     def _indented(self, match: re.Match[str], written: str, margin: Margin) -> int:
@@ -266,14 +281,15 @@ class Outline:
         if run is None:
             return 0
         self._introduce()
-        code = run[0][1:]
+        fenced = next(code_blocks(run[0]), None)  # It is read as a block of its own, and keeps its fences.
+        code = run[0][1 : fenced.start() if fenced else None]
         is_short = size(code) - code.count("\n") * least <= _WHOLE_CODE
         if not is_short and 4 * (code.count(".\n\n") + code.endswith(".")) > code.count("\n\n"):
             # Manuals in plain text indent their prose.
             self._scopes.open(CONTAINER, (), depth=least, width=margin.depth)
             return 0
         self._code_lines("\n\n", code, whole=is_short)
-        return run.end()
+        return run.start() + 1 + len(code)
 
     def _code_lines(self, opening: str, code: str, *, whole: bool = False) -> None:
         if code := code.rstrip():

@@ -1,15 +1,13 @@
 """The observation of a fetched page: its numbered parts, or the passages that match a query."""
 
-from functools import lru_cache
-
 from kimisearch._exceptions import InvalidRequestError
 from kimisearch._observation.budget import budget
-from kimisearch._observation.excerpts import MAX_CHARACTERS, TOO_LONG, Excerpts, Source
-from kimisearch._observation.fences import open_fence
+from kimisearch._observation.excerpts import Excerpts, Source
 from kimisearch._observation.markup import without_payloads
 from kimisearch._observation.outline import Kind
+from kimisearch._observation.parts import split
 from kimisearch._observation.sealing import seal
-from kimisearch._text import clip, shortened, size
+from kimisearch._text import shortened, size
 
 _NO_MATCH = "[Nothing on this page matches the query.]"
 _PART_LINE_SIZE = 64  # Room for the line that numbers a part, or that says that nothing matches.
@@ -69,41 +67,8 @@ def _overview(source: Source, room: int) -> str:
 
 
 def _numbered(markdown: str, room: int, part: int) -> tuple[str, str]:
-    parts = _parts(markdown, room)
+    parts = split(markdown, room).texts
     if type(part) is not int or not 1 <= part <= len(parts):
         raise InvalidRequestError(f"page must be from 1 to {len(parts)} for this URL, not {part!r}.")
     more = f". For the next, use page={part + 1}." if part < len(parts) else ""
     return f"Part {part} of {len(parts)}{more}", parts[part - 1]
-
-
-@lru_cache(maxsize=4)  # An agent reads one part after another.
-def _parts(text: str, room: int) -> list[str]:
-    """The whole text in order. A code block that spans parts is closed in one and reopened in the next."""
-    text, parts, start, reopened = without_payloads(text), [], 0, ""
-    if is_too_long := len(text) > max(MAX_CHARACTERS, room):
-        text, room = text[:MAX_CHARACTERS], room - size(TOO_LONG)
-    while start < len(text):
-        take = room - size(reopened)
-        while True:
-            piece = _piece(text, start, take)
-            part = seal(reopened + piece)
-            if size(part) <= room:
-                break
-            take = max(take - (size(part) - room), take // 2)
-        parts.append(part)
-        start += len(piece)
-        opener, closer = open_fence(reopened + piece)
-        reopened = next((f"{line}\n" for line in (opener, closer) if 0 < size(line) < room // 4), "")
-    parts = parts or [""]
-    parts[-1] += TOO_LONG * is_too_long
-    return parts
-
-
-def _piece(text: str, start: int, room: int) -> str:
-    """As much text as fits, ending at the best break in its last quarter."""
-    piece = clip(text[start : start + room], room)
-    if start + len(piece) < len(text):
-        for gap in ("\n\n", "\n", ". ", "。", " "):
-            if (end := piece.rfind(gap, len(piece) * 3 // 4)) >= 0:
-                return piece[: end + len(gap)]
-    return piece

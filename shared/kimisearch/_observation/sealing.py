@@ -8,7 +8,7 @@ import re
 import unicodedata
 from functools import lru_cache
 
-from kimisearch._observation.fences import closed, code_blocks
+from kimisearch._observation.fences import code_blocks, mend_fences
 
 _BLANK_LETTERS = "\u115f\u1160\u2800\u3164\uffa0"
 _UNSEEN = ("Cf", "Cn", "Co", "Mn", "Me")  # Unicode categories: format marks, unassigned, accents.
@@ -52,11 +52,13 @@ _LONGEST_NOTE = 600
 
 
 def seal(text: str) -> str:
-    """The text with its forged lines escaped and its fences closed."""
-    lines, done = "\n" + text, 0
+    """The text with its forged lines escaped and its fences mended."""
+    lines, done = mend_fences("\n" + text), 0
+    if _escape(lines) == lines:
+        return lines[1:]
     sealed: list[str] = []
     for block in code_blocks(lines):
-        sealed += _seal_prose(lines[done : block.start()]), closed(block)
+        sealed += _seal_prose(lines[done : block.start()]), block[0]
         done = block.end()
     sealed.append(_seal_prose(lines[done:]))
     return "".join(sealed)[1:]

@@ -76,7 +76,7 @@ def test_a_fence_that_a_page_leaves_open_is_closed():
     [
         ("1. ```sh\n   make\n   ```\n\nDone.", "1. ```sh\n   make\n   ```\n\nDone."),
         ("- Run:\n  ```\nmake\n  ```", "- Run:\n```\nmake\n```"),
-        ("- ```\n  make\nDone.", "-\n```\n  make\nDone.\n```"),
+        ("- ```\n  make\nDone.", "- ```\n  make\n  ```\nDone."),
     ],
 )
 def test_a_fence_in_a_list_is_left_alone_unless_it_would_leak(page, shown):
