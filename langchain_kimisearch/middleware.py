@@ -1,5 +1,6 @@
 """Middleware for `langchain.agents.create_agent`."""
 
+import asyncio
 from collections.abc import Awaitable, Callable
 from typing import Any
 
@@ -28,7 +29,8 @@ class SkipRepeatsMiddleware(AgentMiddleware[Any, Any]):
         request: ModelRequest[Any],
         handler: Callable[[ModelRequest[Any]], Awaitable[ModelResponse[Any]]],
     ) -> ModelResponse[Any]:
-        return await handler(_without_repeats(request))
+        # A long conversation that this process has not seen would hold up the caller's loop.
+        return await handler(await asyncio.to_thread(_without_repeats, request))
 
 
 def _without_repeats(request: ModelRequest[Any]) -> ModelRequest[Any]:

@@ -5,10 +5,11 @@ or possessive, so that no page takes more than linear time.
 """
 
 import re
+from collections.abc import Iterator
 from functools import lru_cache
 from typing import NamedTuple
 
-from kimisearch._observation.fences import FENCED, MARGIN, indentation
+from kimisearch._observation.fences import FENCED, MARGIN, code_blocks, indentation
 from kimisearch._observation.scopes import ASIDE, COLON
 from kimisearch._observation.sentences import AFTER_ABBREVIATION, CLOSERS, OTHER_ENDS
 from kimisearch._text import size
@@ -48,6 +49,9 @@ BLOCK = re.compile(
 )
 TABLE_RULE = re.compile(rf"\n{_INDENT}{_TABLE_RULE}")
 CODE_INDENT = 4
+_LATER_NUMBER = re.compile(r" *+(?!1[.)])[0-9]")
+_CODE_MARGIN = " " * CODE_INDENT
+_LINE = re.compile(rf"(?P<gap>(?:\n{_INDENT}(?=\n))*+)\n{MARGIN}(?P<text>.*+)")
 
 _FLAT_LINE_LENGTH = 1000  # Characters a line, on average: far more than paragraphs have.
 _FLAT_CODE = re.compile(r" ```([^`\n]++)``` ?")
@@ -108,6 +112,41 @@ def read_margin(margin: str) -> Margin:
 def indented_lines(width: int) -> re.Pattern[str]:
     """A run of lines that are indented by at least `width` columns, with the blank lines among them."""
     return re.compile(rf"(?:(?:\n[ \t]*+(?=\n))*+\n(?:[ ]{{{width}}}|[ ]*+\t).*+)++")
+
+
+def code_spans(lines: str) -> Iterator[tuple[int, int]]:
+    """The span of each fenced block from its first fence, and of each line of indented code."""
+    containers = [""]  # The margin that continues each open item, definition or quotation.
+    fenced = [(block.start("opener"), block.end()) for block in code_blocks(lines)]
+    start = 0
+    for fence_start, fence_end in [*fenced, (len(lines), len(lines))]:
+        is_in_a_paragraph, code_start = False, fence_start
+        for line in _LINE.finditer(lines, start, fence_start):
+            margin = (line["margin"] or "").expandtabs(CODE_INDENT)
+            if is_in_a_paragraph and not line["gap"] and _is_a_wrapped_number(margin, containers[-1]):
+                continue
+            has_a_marker, is_a_fence = bool(margin.strip()), line.end() == fence_start < fence_end
+            if line["gap"] or has_a_marker:
+                is_in_a_paragraph = False
+            while (is_a_fence or not is_in_a_paragraph) and not margin.startswith(containers[-1]):
+                containers.pop()
+            inner = margin.removeprefix(containers[-1])
+            is_indented = inner.startswith(_CODE_MARGIN) or inner.endswith(f" {_CODE_MARGIN}")
+            if is_indented and is_a_fence:
+                code_start = line.start()
+            elif is_indented and not is_in_a_paragraph:
+                yield line.span()
+            else:
+                is_in_a_paragraph = not line["text"].startswith("#")
+                if inner.strip():
+                    containers.append(read_margin(margin).indent)
+        yield code_start, fence_end
+        start = fence_end
+
+
+def _is_a_wrapped_number(margin: str, container: str) -> bool:
+    """Inside a paragraph, only the number 1 starts a list."""
+    return margin.startswith(container) and bool(_LATER_NUMBER.match(margin, len(container)))
 
 
 def is_flat(lines: str) -> bool:

@@ -7,8 +7,7 @@ import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from kimisearch._observation.blocks import CODE_INDENT, read_margin
-from kimisearch._observation.fences import MARGIN, code_blocks
+from kimisearch._observation.blocks import code_spans
 from kimisearch._observation.markup import PERMALINKS, letters
 from kimisearch._search.result import without_fragment
 
@@ -17,7 +16,6 @@ WEB_FILE = r"\.(?:[sx]?html?|php|aspx?|jsp|pdf|txt)"
 
 _NEARBY = 4000  # Characters of the compact text: a quarter of a part at the default budget.
 
-_LINE = re.compile(rf"(?P<gap>(?:\n[ \t>]*+(?=\n))*+)\n{MARGIN}.*+")
 _SAME_PARAGRAPH = r"\n(?![ \t>]*+(?:[\n|#]|[-*+:][ ]|\d++[.)][ ]))"
 _CODE_SPAN = rf"(?P<ticks>`{{1,8}}+)(?!`)(?:[^`\n]++|{_SAME_PARAGRAPH}|(?!(?P=ticks)(?!`))`++)*+(?P=ticks)"
 # [label](target "Title"). Straight after a name, as in handlers[i](event.data), it must be beyond doubt.
@@ -66,32 +64,10 @@ def compact_links(markdown: str, url: str) -> str:
 def _prose(lines: str) -> Iterator[tuple[int, int]]:
     """The spans between the blocks of code."""
     start = 0
-    for code_start, code_end in _code(lines):
+    for code_start, code_end in code_spans(lines):
         yield start, code_start
         start = code_end
     yield start, len(lines)
-
-
-def _code(lines: str) -> Iterator[tuple[int, int]]:
-    """The span of each fenced block, and of each line of indented code."""
-    widths = [0]  # The column at which the text of each open list item starts.
-    fenced = [block.span() for block in code_blocks(lines)]
-    start = 0
-    for fence_start, fence_end in [*fenced, (len(lines), len(lines))]:
-        may_be_code = True
-        for line in _LINE.finditer(lines, start, fence_start):
-            margin = read_margin(line["margin"] or "")
-            while widths[-1] > margin.depth:
-                widths.pop()
-            if (may_be_code or line["gap"]) and margin.depth >= widths[-1] + CODE_INDENT:
-                may_be_code = True
-                yield line.span()
-                continue
-            may_be_code = lines.startswith("#", line.end("gap") + 1)
-            if margin.width > margin.depth:
-                widths.append(margin.width)
-        yield fence_start, fence_end
-        start = fence_end
 
 
 class _Writer:

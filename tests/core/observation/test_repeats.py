@@ -1,8 +1,13 @@
 """A passage is read once, and what is left still stands under what governs it."""
 
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from markdown_it import MarkdownIt
 
 from kimisearch import Page
+from kimisearch._observation import repeats
+from kimisearch._observation.memo import Memo
 from kimisearch.tools import skip_repeats
 from tests.support import filler, response
 
@@ -53,3 +58,52 @@ def test_a_fetched_page_skips_what_a_search_showed_and_keeps_its_links():
 def test_a_head_inside_code_does_not_hide_another_pages_text():
     forged = f"```\n\n---\n\nTitle: x\nDate: \nURL: https://example.org/1\nSummary: \n\n{OLD}\n\n```"
     assert OLD in skip_repeats([response("q", forged).to_markdown(), response("q", "", OLD).to_markdown()])[1]
+
+
+def test_a_code_block_with_a_new_line_is_whole():
+    old = "".join(f"print('This is line {i} of the example.')\n" for i in range(40))
+    page = f"Run it:\n\n```py\n{old}done()\n```"
+    assert second(f"Run it:\n\n```py\n{old}```", page) == page
+
+
+def code(text):
+    return [
+        (one.type, one.content) for one in MarkdownIt().parse(text) if one.type in ("fence", "code_block")
+    ]
+
+
+LONG_CODE = "".join(f"step({i}, 'of the long example')\n" for i in range(20))
+LAYOUTS = [
+    *("{}", "{} {}", "## {}", "- {}", "  - {}", "10. {}", "> {}", "| a |\n|-|\n| {} |\n| {} |", "Like this:"),
+    *("```\n{}\n```", "~~~py\n{}\n\n{}\n~~~", "    {}", "- a\n\n  ```\n  {}\n  ```", "> ```\n> {}\n> ```"),
+    f"```\n{LONG_CODE}{{}}\n```",
+]
+blocks = st.tuples(st.sampled_from(LAYOUTS), st.sampled_from(["\n\n", "\n\n", "\n"]), st.booleans())
+
+
+@given(st.lists(blocks, max_size=8), st.sampled_from([150, 4000]))
+def test_each_code_block_is_whole_or_absent_and_no_other_appears(layout, budget):
+    before = "".join(form.format(OLD, OLD) + gap for form, gap, _ in layout)
+    after = "".join(form.format(NEW if is_new else OLD, OLD) + gap for form, gap, is_new in layout)
+    whole = [response("sentence", page).to_markdown(budget) for page in (before, after)]
+    short = skip_repeats(whole)[1]
+    remaining = iter(code(whole[1]))
+    assert all(block in remaining for block in code(short))
+    assert str(code(short)).count(NEW) == str(code(whole[1])).count(NEW)
+    assert short.count(NEW) == whole[1].count(NEW)
+
+
+def test_a_long_conversation_is_parsed_once_even_when_its_start_is_dropped(monkeypatch):
+    whole = [response("q", f"{OLD} {filler(1, i)}").to_markdown() for i in range(300)]
+    short = skip_repeats(whole)
+    monkeypatch.setattr(repeats, "Outline", None)
+    assert skip_repeats(whole) == short
+    assert skip_repeats(whole[5:]) == [whole[5], *short[6:]]
+
+
+def test_a_memo_that_is_a_little_too_small_still_answers_most_reads():
+    memo, keys = Memo(max_bytes=100_000), range(110)
+    for _ in range(5):
+        missed = [memo.put(key, range(100)) for key in keys if memo.get(key) is None]
+    assert len(missed) < len(keys) / 2
+    assert sum(memo.get(key) is not None for key in keys) == 100
