@@ -66,6 +66,10 @@ class Outline:
         self.passages: list[str] = []
         self.blocks: list[Block] = []
         """The block of each passage."""
+        self.offsets: list[int] = []
+        """Where the block of each passage starts in `lines`."""
+        self.terms: set[int] = set()
+        """The passages that a definition follows."""
         self.links: list[Link] | None = [] if note_links else None
         """The link that each `LINK_END` in the passages stands for."""
         self._as_text = str if keep_markup else partial(as_text, links=self.links)
@@ -80,6 +84,7 @@ class Outline:
         at = 0
         while len(self.passages) < MAX_PASSAGES and (match := blocks.BLOCK.match(lines, at)):
             at = self._read_block(match)
+            self.offsets += [match.start()] * (len(self.passages) - len(self.offsets))
         self.is_cut_short = at < len(lines)
         """Whether the page goes on past `MAX_PASSAGES`."""
         if not keep_markup and has_fences(lines):
@@ -173,6 +178,7 @@ class Outline:
             self._introduce(only_by_colon=True)
             self._scopes.end_labels(blocks.label_style(text) or "name", ASIDE)
         added = self._add(Kind.NAME, opening, pieces(text))
+        self.terms.add(added.start)
         own = (*(i for i in aliases if i not in self._scopes[-1].context), added.start)
         self._scopes.open(CONTAINER, own, depth=margin.depth + 1, width=margin.width + blocks.CODE_INDENT)
 
