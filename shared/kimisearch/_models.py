@@ -4,7 +4,7 @@ from pydantic import BaseModel, ConfigDict, Field
 
 from kimisearch._observation.budget import DEFAULT_MAX_TOKENS
 from kimisearch._observation.notebook import render_html
-from kimisearch._observation.pages import render_page
+from kimisearch._observation.pages import PageText, render_page
 from kimisearch._observation.results import render_results
 from kimisearch._search.result import Line, SearchResult, Text, Url
 
@@ -41,6 +41,8 @@ class Page(BaseModel):
     url: Url
     title: Line = ""
     markdown: Text = Field(default="", repr=False)
+    fragment: Url = ""
+    """What followed `#` in the URL that was asked for. `to_markdown` opens the page at that place."""
     provider: str = ""
     """The provider that answered, which is the fallback's when it stepped in."""
     request_id: str = ""
@@ -51,4 +53,8 @@ class Page(BaseModel):
         self, max_tokens: int | None = DEFAULT_MAX_TOKENS, *, query: str | None = None, page: int = 1
     ) -> str:
         """The passages that match `query` or, without one, part number `page` of the whole text."""
-        return render_page(self.title, self.url, self.markdown, max_tokens, query=query, part=page)[0]
+        return render_page(text_of(self), max_tokens, query=query, part=page)[0]
+
+
+def text_of(page: Page) -> PageText:
+    return PageText(page.title, page.url, page.markdown, page.fragment)

@@ -23,7 +23,7 @@ from kimisearch._models import Page, SearchResponse
 from kimisearch._providers.base import Provider
 from kimisearch._search.arguments import DEFAULT_LIMIT, check_search, check_url
 from kimisearch._search.filters import SearchFilters
-from kimisearch._search.result import page_of
+from kimisearch._search.result import fragment_of, page_of
 from kimisearch._settings.options import hidden
 from kimisearch._settings.resolve import ApiKey, resolve
 
@@ -225,11 +225,13 @@ class KimiSearchClient:
         )
 
     async def _fetch(self, url: str, call_id: str | None, *, is_continued: bool = False) -> Page:
+        address = check_url(url)
         try:
-            return await self._answer(FetchOperation(url := check_url(url), is_continued), call_id)
+            page = await self._answer(FetchOperation(address, is_continued), call_id)
         except UnsafeRequestError:
-            self._live_session().unsafe[page_of(url)] = None
+            self._live_session().unsafe[page_of(address)] = None
             raise
+        return page.model_copy(update={"fragment": fragment}) if (fragment := fragment_of(url)) else page
 
     async def _answer(self, operation: Operation[Answer], call_id: str | None) -> Answer:
         session, start = self._live_session(), time.monotonic()

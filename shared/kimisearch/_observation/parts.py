@@ -2,11 +2,8 @@
 
 import re
 from bisect import bisect
-from functools import lru_cache
 
-from kimisearch._observation.excerpts import MAX_CHARACTERS, TOO_LONG
 from kimisearch._observation.fences import code_blocks, indentation, mend_fences, starts_with_code
-from kimisearch._observation.markup import without_payloads
 from kimisearch._observation.sealing import seal
 from kimisearch._text import clip, size
 
@@ -17,11 +14,9 @@ _CLOSER_SIZE = len("\n```")
 class Parts:
     """The whole text in order. A code block that spans parts is closed in one and reopened in the next."""
 
-    def __init__(self, markdown: str, room: int) -> None:
-        text = without_payloads(markdown)
-        self._is_too_long = len(text) > max(MAX_CHARACTERS, room)
-        if self._is_too_long:
-            text, room = text[:MAX_CHARACTERS], room - size(TOO_LONG)
+    def __init__(self, text: str, room: int, ending: str = "") -> None:
+        """`ending` follows the last part."""
+        self.ending, room = ending, room - size(ending)
         self.lines = mend_fences("\n" + text)
         """The text that offsets count in, which starts with a line feed."""
         self._blocks = list(code_blocks(self.lines))
@@ -32,8 +27,7 @@ class Parts:
             self._starts.append(start)
             text, start = self.read(start, len(self.lines), room)
             self.texts.append(text)
-        if self._is_too_long:
-            self.texts[-1] += TOO_LONG
+        self.texts[-1] += ending
 
     def number_at(self, offset: int) -> int:
         """The number of the part that holds this offset."""
@@ -90,7 +84,3 @@ class Parts:
             if is_short or stop <= block.start("code") + 1 or stop > block.end("code"):
                 return block.start() + 1
         return stop
-
-
-split = lru_cache(maxsize=4)(Parts)
-"""An agent reads one part after another."""

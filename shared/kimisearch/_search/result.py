@@ -58,6 +58,12 @@ def without_fragment(url: str) -> str:
     return url if fragment.startswith(("/", "!")) else page
 
 
+def fragment_of(url: str) -> str:
+    """The name of the place on the page, if the URL has one."""
+    url = _address(url)
+    return url[len(without_fragment(url)) + len("#") :]
+
+
 def page_of(url: str) -> str:
     """What is the same in all the URLs of one page: not its scheme, its fragment or a last slash."""
     return without_fragment(url).split("://", 1)[-1].rstrip("/")

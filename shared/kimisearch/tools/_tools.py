@@ -13,7 +13,7 @@ from pydantic import BaseModel, ValidationError
 from kimisearch._client.client import KimiSearchClient
 from kimisearch._exceptions import InvalidRequestError, KimiSearchError, reworded
 from kimisearch._http.loop import arun, run
-from kimisearch._models import Page, SearchResponse
+from kimisearch._models import Page, SearchResponse, text_of
 from kimisearch._observation.budget import DEFAULT_MAX_TOKENS
 from kimisearch._observation.pages import render_page
 from kimisearch._observation.results import render_results
@@ -176,17 +176,11 @@ class FetchTool(Tool):
         if given.query:
             warning = _PAGE_BESIDE_QUERY * (given.page > 1)
         else:
-            copies = _parts_read(self.client.base_url, given.url, self.max_tokens)
+            copies = _parts_read(self.client.base_url, page.url, self.max_tokens)
             warning = _CHANGED * _breaks_a_reading(copies, hash(page.markdown), given.page)
         note = f"{warning} {note}".strip()
         text, shown = render_page(
-            page.title,
-            page.url,
-            page.markdown,
-            self.max_tokens,
-            query=given.query,
-            part=given.page,
-            note=note,
+            text_of(page), self.max_tokens, query=given.query, part=given.page, note=note
         )
         return Observation(text, [_source(described(page), shown, page)])
 

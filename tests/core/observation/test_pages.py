@@ -15,7 +15,9 @@ def body(part):
     return part.split("\n\n", 1)[1]
 
 
-@pytest.mark.parametrize("text", [filler(200), "字" * 5000, "![a](b.png) [c](/d)  \n" * 300])
+@pytest.mark.parametrize(
+    "text", [filler(200), "字" * 5000, "".join(f"![a](b.png) [c](/d{i})  \n" for i in range(300))]
+)
 def test_the_parts_together_lose_nothing(text):
     found = parts(Page(url="https://e.org", title="T", markdown=text), 200)
     assert found[0].startswith(
@@ -57,7 +59,8 @@ def test_a_query_that_matches_nothing_says_so_and_shows_a_short_outline():
         "URL: https://e.org\n[Nothing on this page matches the query.]\n\n## Chapter 0\n\nSentence number 0"
         in text
     )
-    assert "## Chapter 4" in text
+    assert "\n- Chapter 2 (page=1)\n- Chapter 3 (page=2)\n" in text
+    assert "## Chapter 3" in Page(url="https://e.org", markdown=markdown).to_markdown(page=2)
     assert len(text) < 1400
 
 
@@ -71,7 +74,7 @@ def test_a_matching_passage_keeps_its_links():
 
 @pytest.mark.parametrize("unit", ["# Zebra\n", "| zebra |\n", "Zebra. "])
 def test_a_page_past_the_limit_is_cut_there_with_a_note(unit, monkeypatch):
-    for module in ("excerpts", "parts"):
+    for module in ("excerpts", "pages"):
         monkeypatch.setattr(f"kimisearch._observation.{module}.MAX_CHARACTERS", 9000)
     page = Page(url="https://e.org", markdown=unit * 2000 + "Okapi.")
     for text in (

@@ -1,0 +1,167 @@
+"""A name gets its entry, a fragment opens its place, and what a page lacks is said."""
+
+import pytest
+
+from kimisearch import Page
+from kimisearch.testing._server import Answer
+from kimisearch.tools import FetchTool
+from tests.support import filler
+
+ENTRY = "It caps the memory of a sort. The default is 4MB.\n\nIt may be exceeded by hashes."
+LAYOUTS = {
+    "heading": "### `{name}`\n\n{text}",
+    "numbered heading": "### 4.2. {name}\n\n{text}",
+    "underlined heading": "{name}\n---------\n\n{text}",
+    "term": "`{name}` (`integer`)\n:   {indented}",
+    "label": "{name} (integer)\n\n{text}",
+    "bold label": "**{name}**\n\n{text}",
+    "item": "-   `{name}`: {indented}",
+}
+
+
+def manual(layout, name="work_mem"):
+    def entry(name, text):
+        return layout.format(name=name, text=text, indented=text.replace("\n\n", "\n\n    "))
+
+    others = [entry(f"other_{i}", f"It is like {name}, but for case {i}. {filler(3)}") for i in range(200)]
+    entries = [*others[:150], entry(name, ENTRY), *others[150:]]
+    return Page(url="https://e.org/a", markdown="## Memory\n\n" + "\n\n".join(entries))
+
+
+def page(markdown, fragment=""):
+    text = f"{filler(600)}\n\n{markdown}\n\n# End\n\n{filler(600, 600)}"
+    return Page(url="https://e.org/a", markdown=text, fragment=fragment)
+
+
+def assert_only_the_entry(text):
+    assert "The default is 4MB." in text
+    assert "exceeded by hashes." in text
+    assert "but for case" not in text
+    assert len(text) < 400
+
+
+@pytest.mark.parametrize("layout", LAYOUTS.values(), ids=LAYOUTS)
+@pytest.mark.parametrize("query", ["work_mem", "`WORK_MEM`", "default value of work_mem", "work_mem sort"])
+def test_a_name_gets_its_entry_whole_and_little_else(layout, query):
+    assert_only_the_entry(manual(layout).to_markdown(query=query))
+
+
+@pytest.mark.parametrize(
+    ("term", "query"),
+    [
+        ("-f, --force-with-lease[=<ref>]", "--force-with-lease"),
+        ("**--[no-]verify**", "--no-verify"),
+        ("**-A**, **--all**", "-A"),
+        ("str.removeprefix(*prefix*, */*)", "str.removeprefix"),
+        ("str.removeprefix(*prefix*, */*)", "removeprefix()"),
+        ("*class* pathlib.Path(*\\*parts*)", "Path"),
+        ("int PyList_Append(PyObject \\*list)", "PyList_Append"),
+    ],
+)
+def test_each_name_in_a_term_finds_it(term, query):
+    indented = ENTRY.replace("\n\n", "\n\n    ")
+    found = page(f"-a\n:   It is but for case 1.\n\n{term}\n:   {indented}\n\n--force\n:   But for case 2.")
+    assert_only_the_entry(found.to_markdown(query=query))
+
+
+def test_a_method_is_found_under_its_own_class():
+    classes = (
+        f"class {name}(x)\n:   A {name}.\n\n    close()\n    :   Ends the {name}."
+        for name in ("Pool", "Pipe")
+    )
+    text = page("\n\n".join(classes)).to_markdown(query="Pipe.close")
+    assert "class Pipe(x)" in text
+    assert "Ends the Pipe." in text
+    assert "Pool" not in text
+
+
+def test_a_row_is_an_entry_under_its_header():
+    rows = "".join(f"\n| option_{i} | It sets number {i}. |" for i in range(99))
+    text = page(f"| Name | Use |\n|-|-|{rows}").to_markdown(query="option_50")
+    assert text.endswith("| Name | Use |\n|-|-|\n[…]\n| option_50 | It sets number 50. |\n[…]")
+
+
+def test_every_section_of_one_name_is_shown_under_its_own_heading():
+    log = "\n\n".join(f"## {v}.0\n\n### Added\n\n- New {v}.\n\n### Removed\n\n- Old {v}." for v in (2, 1))
+    text = page(log).to_markdown(query="Removed")
+    assert text.endswith(
+        "## 2.0\n[…]\n\n### Removed\n\n- Old 2.\n[…]\n\n## 1.0\n[…]\n\n### Removed\n\n- Old 1.\n[…]"
+    )
+
+
+def test_a_section_too_long_for_the_budget_says_where_it_goes_on():
+    found = page(f"## Usage\n\n{filler(400, 2000)}")
+    text = found.to_markdown(query="Usage")
+    assert "[There is more of that name, from page=4 on.]" in text
+    assert "Sentence number 2399" in found.to_markdown(page=4) + found.to_markdown(page=5)
+
+
+def test_a_flattened_page_has_entries_too():
+    found = manual("## {name}\n\n{text}")
+    flat = Page(url=found.url, markdown=" ".join(found.markdown.split()))
+    assert_only_the_entry(flat.to_markdown(query="work_mem"))
+
+
+def test_a_name_that_the_page_lacks_is_noted_before_the_nearest_few():
+    text = manual(LAYOUTS["term"]).to_markdown(query="temp_mem")
+    assert '\n["temp_mem" is not on this page.]\n' in text
+    assert "work_mem" in text
+    assert len(text) < 2000
+
+
+@pytest.mark.parametrize(
+    ("query", "is_absent"),
+    [
+        ('"caps the  Memory"', False),
+        ('"caps the disk" memory', True),
+        ("--work-mem", True),
+        ("work_me", True),
+        ("other_7 e.g. on example.com", False),
+    ],
+)
+def test_only_what_is_really_absent_is_noted(query, is_absent):
+    assert ("not on this page" in manual(LAYOUTS["heading"]).to_markdown(query=query)) is is_absent
+
+
+def test_a_query_in_another_script_is_told_to_use_the_pages_language():
+    note = "ask again in this page's language"
+    assert note in manual(LAYOUTS["heading"]).to_markdown(query="排序能用多少内存")
+    assert note not in Page(url="https://e.org", markdown="排序的内存。" * 5000).to_markdown(query="内存")
+
+
+@pytest.mark.parametrize(
+    ("place", "fragment"),
+    [
+        ("## Getting started!", "getting-started"),
+        ("## 3.1 Getting started", "user-content-getting-started"),
+        ("## Notes\n\nThe first.\n\n## Notes", "notes-1"),
+        ("## 安装", "%E5%AE%89%E8%A3%85"),
+        ("`work_mem` (integer)", "GUC-WORK-MEM"),
+        ("str.split(*sep*)", "str.split"),
+        ('## Setup[¶](https://e.org/a#id7 "Permalink")', "id7"),
+        ('<a name="x9"></a>\n\n## Setup', "x9"),
+        ("## Setup {#x9}", "x9"),
+        ("A [word](/b) before.", ":~:text=word%20before-,here%20it,is"),
+    ],
+)
+def test_a_fragment_opens_the_page_at_its_place(place, fragment):
+    text = page(f"{place}\n\nHere it is.", fragment).to_markdown()
+    assert "\nPart 3 of 5. For the next, use page=4.\n" in text
+    assert text.index("Here it is.") < 200
+    assert "The first." not in text
+
+
+def test_a_fragment_that_names_no_place_is_noted():
+    text = page("## Usage\n\nHere.", "wrong-usage").to_markdown()
+    assert "Part 1 of 5" in text
+    assert "[The place that the URL's fragment names was not found.]" in text
+
+
+def test_a_fragment_costs_no_second_request(service):
+    markdown = page("## Usage\n\nHere it is.").markdown
+    service.says(Answer(200, {"url": "https://e.org/a", "markdown": markdown}))
+    tool = FetchTool(service.client())
+    assert "Here it is." not in tool.run({"url": "https://e.org/a"}).text
+    assert "## Usage\n\nHere it is." in tool.run({"url": "https://e.org/a#usage"}).text
+    assert "Part 4 of 5" in tool.run({"url": "https://e.org/a#usage", "page": 4}).text
+    assert tool.client.usage.paid == 1
