@@ -3,6 +3,7 @@
     python benchmarks/faithfulness.py DATA_DIR [--show]
 
 A sentence or a code block is judged when the excerpt shows a part of it that the page has only once.
+Then every kind of observation of every set is checked for fences that are open, empty or around prose.
 """
 
 import re
@@ -13,12 +14,18 @@ from functools import cache
 from pathlib import Path
 from typing import NamedTuple
 
-from data import data_sets
+from data import Case, data_sets
 from markdown_it import MarkdownIt
 from markdown_it.tree import SyntaxTreeNode as Node
 from mdit_py_plugins.deflist import deflist_plugin
 
+from kimisearch import Page, SearchResult
+from kimisearch._observation.results import render_documents
+from kimisearch.tools import skip_repeats
+
 PARSER = MarkdownIt().enable("table").use(deflist_plugin)
+COMMONMARK = MarkdownIt()
+BUDGETS = (500, 1000, 4000)  # The cases take turns at these.
 SENTENCE_END = re.compile(r"(?<=[.!?])\s+|(?<=[.!?][)\"”])\s+|(?<=[。！？])")
 LABEL = re.compile(r".{0,79}(?:[^.!,;:。：)\"”]|\w\)|\.\.\.)")  # A short line that is no sentence.
 NOT_LETTERS = re.compile(r"[\W_]+")
@@ -112,11 +119,72 @@ def judge(content: str, title: str, excerpt: str, counts: Counter) -> None:
             print(f"{title}: {unit.kind} {unit.text[:90]!r} lacks {missing or 'a part'}")
 
 
-def main() -> None:
+@cache
+def prose_of(content: str) -> frozenset[str]:
+    """The long lines of a page that are prose for both parsers, and that none of its code holds."""
+    tokens = PARSER.parse(content)
+    code = {
+        letters(line) for t in tokens if t.type in ("fence", "code_block") for line in t.content.split("\n")
+    }
+    lines = {letters(line) for t in tokens if t.type == "inline" for line in t.content.split("\n")}
+    return frozenset(line for line in lines - code if len(line) >= PROBE)
+
+
+def fence_faults(text: str, results: list[SearchResult]) -> set[str]:
+    faults = set()
+    if "```" not in text and "~~~" not in text:
+        return faults
+    for token in (*PARSER.parse(text), *COMMONMARK.parse(text)):
+        if token.type == "fence":
+            lines = token.content.splitlines()
+            if token.map[1] - token.map[0] < len(lines) + 2:
+                faults.add("open")
+            if not token.content.replace("[…]", "").replace("[Shown above.]", "").strip():
+                faults.add("empty")
+            if any(letters(line) in prose_of(result.content) for line in lines for result in results):
+                faults.add("prose")
+    if faults and "--show" in sys.argv:
+        print(faults, [result.url for result in results], text)
+    return faults
+
+
+def observations(case: Case, budget: int, seen: set[str]) -> Iterator[tuple[str, str]]:
+    """Each kind of text that a model may get for a case. A page is read in parts only once."""
+    query, results = case.response.query, case.response.results
+    search = case.response.to_markdown(budget)
+    yield "search", search
+    yield "skipped repeats", skip_repeats([case.response.to_markdown(budget // 2), search])[1]
+    yield from (("retriever", text) for text in render_documents(query, results, budget))
+    for result in results:
+        if result.url not in seen:
+            seen.add(result.url)
+            page = Page(url=result.url, title=result.title, markdown=result.content)
+            yield "fetch", page.to_markdown(budget, query=query)
+            count = re.search(r"Part 1 of (\d+)", page.to_markdown(budget))
+            for number in range(1, int(count[1]) + 1) if count else ():
+                yield "part", page.to_markdown(budget, page=number)
+
+
+def well_formed(sets: dict[str, list[Case]]) -> None:
+    counts: Counter[tuple[str, str]] = Counter()
+    for cases in sets.values():
+        for turn, budget in enumerate(BUDGETS):
+            seen: set[str] = set()
+            for case in cases[turn :: len(BUDGETS)]:
+                for kind, text in observations(case, budget, seen):
+                    counts.update((kind, fault) for fault in ("", *fence_faults(text, case.response.results)))
+    print("\n| Observation | Checked | Open fence | Empty fence | Prose in a fence |\n" + "|---" * 5 + "|")
+    for kind in sorted({kind for kind, _ in counts}):
+        print(
+            f"| {kind} | {' | '.join(f'{counts[kind, one]:,}' for one in ('', 'open', 'empty', 'prose'))} |"
+        )
+
+
+def in_context(sets: dict[str, list[Case]]) -> None:
     print(
         "| Set | Budget | Sentences | Without context | Cut | Short code blocks | Cut |\n" + "|---" * 7 + "|"
     )
-    for name, cases in data_sets(Path(sys.argv[1]), "dev-docs-*").items():
+    for name, cases in sets.items():
         for budget in (1000, 4000):
             counts: Counter[str] = Counter()
             for case in cases:
@@ -132,4 +200,6 @@ def main() -> None:
 
 
 if __name__ == "__main__":
-    main()
+    well_formed(data_sets(Path(sys.argv[1])))
+    print()
+    in_context(data_sets(Path(sys.argv[1]), "dev-docs-*"))
