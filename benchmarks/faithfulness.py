@@ -120,14 +120,15 @@ def judge(content: str, title: str, excerpt: str, counts: Counter) -> None:
 
 
 @cache
-def prose_of(content: str) -> frozenset[str]:
-    """The long lines of a page that are prose for both parsers, and that none of its code holds."""
-    tokens = PARSER.parse(content)
-    code = {
-        letters(line) for t in tokens if t.type in ("fence", "code_block") for line in t.content.split("\n")
-    }
-    lines = {letters(line) for t in tokens if t.type == "inline" for line in t.content.split("\n")}
-    return frozenset(line for line in lines - code if len(line) >= PROBE)
+def lines_of(content: str, *kinds: str) -> set[str]:
+    """The long lines of a page's blocks of these kinds."""
+    blocks = (token.content for token in PARSER.parse(content) if token.type in kinds)
+    return {line for block in blocks for line in map(letters, block.split("\n")) if len(line) >= PROBE}
+
+
+def is_prose(line: str, results: list[SearchResult]) -> bool:
+    is_code = any(line in lines_of(result.content, "fence", "code_block") for result in results)
+    return not is_code and any(line in lines_of(result.content, "inline") for result in results)
 
 
 def fence_faults(text: str, results: list[SearchResult]) -> set[str]:
@@ -141,7 +142,7 @@ def fence_faults(text: str, results: list[SearchResult]) -> set[str]:
                 faults.add("open")
             if not token.content.replace("[…]", "").replace("[Shown above.]", "").strip():
                 faults.add("empty")
-            if any(letters(line) in prose_of(result.content) for line in lines for result in results):
+            if any(is_prose(letters(line), results) for line in lines):
                 faults.add("prose")
     if faults and "--show" in sys.argv:
         print(faults, [result.url for result in results], text)
