@@ -17,7 +17,7 @@ from timing import race
 
 from kimisearch import Page, SearchResponse, SearchResult
 from kimisearch._observation.outline import Outline
-from kimisearch._observation.pages import _parts
+from kimisearch._observation.parts import split as split_into_parts
 from kimisearch.testing._index import python_reference
 
 REFERENCE = "\n\n".join(page["content"] for page in python_reference())
@@ -86,7 +86,7 @@ def compare(name: str, pages: list[str], queries: list[str]) -> None:
 
 
 def first_part(page: Page) -> str:
-    _parts.cache_clear()
+    split_into_parts.cache_clear()
     return page.to_markdown()
 
 

@@ -6,7 +6,8 @@ or possessive, so that no page takes more than linear time.
 
 import re
 from collections.abc import Iterator
-from functools import lru_cache
+from functools import cache, lru_cache
+from itertools import pairwise
 from typing import NamedTuple
 
 from kimisearch._observation.fences import FENCED, MARGIN, code_blocks, indentation
@@ -53,6 +54,7 @@ _LATER_NUMBER = re.compile(r" *+(?!1[.)])[0-9]")
 _CODE_MARGIN = " " * CODE_INDENT
 _LINE = re.compile(rf"(?P<gap>(?:\n{_INDENT}(?=\n))*+)\n{MARGIN}(?P<text>.*+)")
 
+COLONS = (":", "：")
 _FLAT_LINE_LENGTH = 1000  # Characters a line, on average: far more than paragraphs have.
 _FLAT_CODE = re.compile(r" ```([^`\n]++)``` ?")
 _ITEM = r"(?:[-*+•]|[0-9]{1,2}[.)])[ ](?=\S)"
@@ -61,22 +63,21 @@ NAME_THEN_TEXT = (  # An option or a setting that runs into its description.
 )
 _SURE_END = re.compile(r"\.(?<=[a-z]{4}\.) (?=[A-Z])|。(?=\w)")
 _LOST_HEADING = re.compile(r" (?=#{2,6} \S)")  # text ## Heading
-_LOST_BREAK = re.compile(  # It starts at a mark, which is much faster to find than a space.
-    rf"""([.!?。:：|])[ ]
-        (?: (?<!\|[ ])(?={_ITEM}|\|[ ])                  # these: - Grapes.     in yen: | first cell
-          | (?<=\|[ ])(?=\|[ ]?[^ |])                    # last cell | | first cell
-          | (?<=[.!?。][ ])
-            (?= \#[ ][A-Z]                               # text. # Heading
-              | {NAME_THEN_TEXT}                        # text. work_mem (integer) Sets
-              | [A-Z][^.!?:]{{8,200}}+:[ ](?:{_ITEM}|\|[ ])   # text. Avoid these: - Grapes.
-            )
-        )""",
-    re.VERBOSE,
-)
+_ITEM_OR_ROW = rf"{_ITEM}|\|[ ]"
+_AFTER_A_SENTENCE = rf"""{_ITEM_OR_ROW}
+    | \#[ ][A-Z]                                   # text. # Heading
+    | {NAME_THEN_TEXT}                             # text. work_mem (integer) Sets
+    | [A-Z][^.!?:]{{8,200}}+:[ ](?:{_ITEM_OR_ROW})  # text. Avoid these: - Grapes.
+"""
+# What shows that the space after each mark was a line break. One mark is found much faster than any of a set.
+_LOST_BREAKS = {
+    **dict.fromkeys(".!?。", _AFTER_A_SENTENCE),
+    **dict.fromkeys(COLONS, _ITEM_OR_ROW),  # these: - Grapes.     in yen: | first cell
+    "|": r"\|[ ]?[^ |]",  # last cell | | first cell
+}
 _RUN_IN_NAME = re.compile(NAME_THEN_TEXT)
 
 _SENTENCE_ENDS = tuple(".!,;，；、" + OTHER_ENDS.replace("？", ""))
-COLONS = (":", "：")
 _LONGEST_LABEL, _LONGEST_MARKED_LABEL, _LONGEST_RUN_IN_LABEL = 100, 240, 48  # Bytes.
 _WORDS_IN_A_WRAPPED_LABEL = 8
 _ASIDE = re.compile(
@@ -156,7 +157,7 @@ def is_flat(lines: str) -> bool:
 
 def restore_breaks(lines: str) -> str:
     """Put the headings, items and rows of flattened text on lines of their own again."""
-    parts = _FLAT_CODE.split(lines)
+    parts = _FLAT_CODE.split(lines) if "`" in lines else [lines]
     parts[::2] = [_restored(prose) for prose in parts[::2]]
     parts[1::2] = [f"\n```\n{code.strip()}\n```\n" for code in parts[1::2]]
     return "".join(parts)
@@ -165,13 +166,27 @@ def restore_breaks(lines: str) -> str:
 def _restored(prose: str) -> str:
     """It also ends a line at a sentence now and then, which gives the skim places to skip to."""
     lines = []
-    for line in _LOST_BREAK.sub("\\1\n", _LOST_HEADING.sub("\n", prose)).split("\n"):
+    for line in _lost_lines(prose):
         start = 0
         while not line.startswith("|") and (end := _SURE_END.search(line, start + _FLAT_LINE_LENGTH)):
             lines.append(line[start : end.start() + 1])
             start = end.end()
         lines.append(line[start:])
     return "\n".join(lines)
+
+
+def _lost_lines(prose: str) -> list[str]:
+    if "#" in prose:
+        prose = _LOST_HEADING.sub("\n", prose)
+    marks = [mark for mark in _LOST_BREAKS if mark in prose]
+    starts = sorted(found.end() for mark in marks for found in _lost_break(mark).finditer(prose))
+    pieces = (prose[start : end - 1] for start, end in pairwise([0, *starts, len(prose) + 1]))
+    return "\n".join(pieces).split("\n")
+
+
+@cache
+def _lost_break(mark: str) -> re.Pattern[str]:
+    return re.compile(rf"{re.escape(mark)}[ ](?={_LOST_BREAKS[mark]})", re.VERBOSE)
 
 
 def label_style(line: str) -> str | None:

@@ -11,6 +11,8 @@ from kimisearch._observation.fences import code_blocks
 LINK_END = "\x01"
 """Stands after the label of each link that `as_text` took note of. Clean text never holds it."""
 
+# What either of the next two needs. It starts at the colon, which is the fastest part to find.
+_DATA_ADDRESS = re.compile(r":(?<=data:)(?:(?<=\(data:)|(?<=\([ <]data:)|[\w/+.;=-]{0,100}+,)")
 # ![Chart](data:image/png;base64,iVBOR…), or a link to such an address
 _EMBEDDED = re.compile(r"!?\[([^\[\]\n]*+)\]\([ <]?data:(?:[^()]++|\([^()\n]*+\))*+\)")
 # src="data:image/png;base64,iVBOR…", perhaps wrapped over lines
@@ -58,7 +60,7 @@ def title_of(markdown: str) -> str:
 
 def without_payloads(text: str) -> str:
     """The text with embedded images as their alt text, and any other `data:` payload as an ellipsis."""
-    if "data:" not in text:
+    if not _DATA_ADDRESS.search(text):
         return text
     return _PAYLOAD.sub(r"\1…", _EMBEDDED.sub(r"\1", text))
 

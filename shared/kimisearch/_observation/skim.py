@@ -31,7 +31,7 @@ _LABELS_KEPT = 8
 _TITLE_BONUS, _OPENING_BONUS = 1.0, 0.5  # Beside 1 for a stretch that holds every term.
 
 # A paragraph or a heading at the left edge, after a blank line or a finished sentence.
-_SAFE_START = re.compile(r"(?:\n|[.。])(?=\n(?:[^\W\d]|[#\[]|\*+[^\s*]|`[^`])(?![^|\n]*+\|))")
+_SAFE_START = re.compile(r"\n(?<=[\n.。]\n)(?=(?:[^\W\d]|[#\[]|\*+[^\s*]|`[^`])(?![^|\n]*+\|))")
 # What may be a label: an unfinished line at the left edge, with any text that it runs into.
 _MAYBE_LABEL = re.compile(
     rf"""\n(?={NAME_THEN_TEXT}).++  # in flattened text
@@ -58,12 +58,12 @@ class _Stretches:
         self._code = [edge for block in code_blocks(text) for edge in block.span()]
         self.edges = [0]
         at = _STRETCH
-        while found := _SAFE_START.search(text, at):
-            at = found.end()
+        while found := _SAFE_START.search(text, at + 1):
+            at = found.start()
             if (edge := bisect(self._code, at)) % 2:
                 at = self._code[edge]
             else:
-                self.edges.append(found.start() if found[0] == "\n" else at)
+                self.edges.append(at - 1 if text[at - 1] == "\n" else at)
                 at += _STRETCH
         self.edges.append(len(text))
         self.texts = [text[start:end] for start, end in zip(self.edges, self.edges[1:], strict=False)]
@@ -106,11 +106,15 @@ def _is_label(found: re.Match[str]) -> bool:
     return starts_with_a_name(first) or (bool(first) and label_style(first) not in (None, COLON))
 
 
+def _without_targets(text: str) -> str:
+    return _LINK_TARGET.sub("]", text) if "]" in text else text
+
+
 def skim(query: Query, texts: Sequence[str], titles: Sequence[str], room: int) -> list[Skimmed]:
     """The pages without what stands no chance of being shown in `room` bytes. Each starts a new line."""
     pages = [_Stretches(text) for text in texts]
     hits = [
-        occurrences(query.terms, [*(_LINK_TARGET.sub("]", text) for text in page.texts), title])
+        occurrences(query.terms, [*map(_without_targets, page.texts), title])
         for page, title in zip(pages, titles, strict=True)
     ]
     counts = [[len(places) for places in found] for found in hits]
