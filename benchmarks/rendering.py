@@ -2,11 +2,12 @@
 
     python benchmarks/rendering.py [DATA_DIR]
 
-It uses the Python reference and, if DATA_DIR is given, the pages of the retention sets too.
+It uses the Python reference and, if DATA_DIR is given, the pages of the retention sets too. Times are CPU time.
 """
 
 import re
 import sys
+import time
 from functools import partial
 from pathlib import Path
 
@@ -17,7 +18,7 @@ from timing import race
 
 from kimisearch import Page, SearchResponse, SearchResult
 from kimisearch._observation.outline import Outline
-from kimisearch._observation.parts import split as split_into_parts
+from kimisearch._observation.pages import _parts
 from kimisearch.testing._index import python_reference
 
 REFERENCE = "\n\n".join(page["content"] for page in python_reference())
@@ -79,14 +80,15 @@ def compare(name: str, pages: list[str], queries: list[str]) -> None:
             partial(with_rank_bm25, query),
             partial(with_bm25s, query),
         )
-        for runner, taken in race(dict(zip(total, runners, strict=True)), rounds=5).items():
+        times = race(dict(zip(total, runners, strict=True)), rounds=5, clock=time.process_time)
+        for runner, taken in times.items():
             total[runner] += taken / len(queries)
     ours = total.pop("ours")
     print(f"| {name} | {ours:.0f} ms | {' | '.join(f'{taken / ours:.1f}x' for taken in total.values())} |")
 
 
 def first_part(page: Page) -> str:
-    split_into_parts.cache_clear()
+    _parts.cache_clear()
     return page.to_markdown()
 
 
@@ -96,7 +98,8 @@ def grow(name: str, text: str) -> None:
     fetches = [partial(first_part, Page(url="https://example.org", markdown=page)) for page in pages]
     cells = []
     for small, large in (searches, fetches):
-        taken = race({"small": lambda small=small: [small() for _ in range(10)], "large": large}, rounds=2)
+        runners = {"small": lambda small=small: [small() for _ in range(10)], "large": large}
+        taken = race(runners, rounds=2, clock=time.process_time)
         cells.append(f"{taken['large']:.0f} ms | {10 * taken['large'] / taken['small']:.1f}x")
     print(f"| {name} | {' | '.join(cells)} |")
 

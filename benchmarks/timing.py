@@ -7,7 +7,11 @@ from statistics import median
 
 
 def race(
-    runners: dict[str, Callable[[], object]], rounds: int, calls: int = 1, collect: bool = True
+    runners: dict[str, Callable[[], object]],
+    rounds: int,
+    calls: int = 1,
+    collect: bool = True,
+    clock: Callable[[], float] = time.perf_counter,
 ) -> dict[str, float]:
     """The median milliseconds of a call of each. They take turns, after a round that warms them up."""
     times: dict[str, list[float]] = {name: [] for name in runners}
@@ -15,8 +19,8 @@ def race(
         for name, runner in runners.items():
             if collect:
                 gc.collect()  # Nobody pays for the garbage of the one before.
-            start = time.perf_counter()
+            start = clock()
             for _ in range(calls):
                 runner()
-            times[name].append((time.perf_counter() - start) * 1000 / calls)
+            times[name].append((clock() - start) * 1000 / calls)
     return {name: median(taken[1:]) for name, taken in times.items()}

@@ -13,8 +13,9 @@ LINK_END = "\x01"
 
 # What either of the next two needs. It starts at the colon, which is the fastest part to find.
 _DATA_ADDRESS = re.compile(r":(?<=data:)(?:(?<=\(data:)|(?<=\([ <]data:)|[\w/+.;=-]{0,100}+,)")
+_DATA_TARGET = re.compile(r"\]\([ <]?data:")
 # ![Chart](data:image/png;base64,iVBOR…), or a link to such an address
-_EMBEDDED = re.compile(r"!?\[([^\[\]\n]*+)\]\([ <]?data:(?:[^()]++|\([^()\n]*+\))*+\)")
+_EMBEDDED = re.compile(r"(?:!\[|\[)([^\[\]\n]*+)\]\([ <]?data:(?:[^()]++|\([^()\n]*+\))*+\)")
 # src="data:image/png;base64,iVBOR…", perhaps wrapped over lines
 _PAYLOAD = re.compile(
     r"(data:[\w/+.;=-]{0,100}+,)"
@@ -62,11 +63,15 @@ def without_payloads(text: str) -> str:
     """The text with embedded images as their alt text, and any other `data:` payload as an ellipsis."""
     if not _DATA_ADDRESS.search(text):
         return text
-    return _PAYLOAD.sub(r"\1…", _EMBEDDED.sub(r"\1", text))
+    if _DATA_TARGET.search(text):
+        text = _EMBEDDED.sub(r"\1", text)
+    return _PAYLOAD.sub(r"\1…", text)
 
 
 def as_text(markdown: str, links: list[Link] | None = None) -> str:
     """Images as their alt text, and links as their label. Given a list, it notes each link there."""
+    if "]" not in markdown and "<" not in markdown:
+        return markdown
     if "</a>" in markdown:
         markdown = _ANCHOR.sub(lambda found: found[1] or "", markdown)
     if "](" not in markdown:

@@ -28,6 +28,7 @@ _STRETCH = 1200  # Characters, at least.
 _LEAST_READ, _READ_A_BYTE_SHOWN = 90_000, 6  # Characters to parse, at least and for each byte of room.
 _LEAST_STRETCHES = 25  # A huge table or list counts as this small a part of that.
 _LABELS_KEPT = 8
+_FOLLOWER_DIVISOR = 3  # A term counts this much less for the stretch after the one that holds it.
 _TITLE_BONUS, _OPENING_BONUS = 1.0, 0.5  # Beside 1 for a stretch that holds every term.
 
 # A paragraph or a heading at the left edge, after a blank line or a finished sentence.
@@ -40,6 +41,7 @@ _MAYBE_LABEL = re.compile(
     re.VERBOSE,
 )
 _HEADING = re.compile(rf"\n(?:(?P<hashes>\#{{1,6}}) .*+|(?P<underline>{UNDERLINE}))")
+_UNDERLINE_LEVELS = {"=": 1, "-": 2}
 _LINK_TARGET = re.compile(r"\]\((?:https?:|[/#])[^()\n]*+\)")
 
 
@@ -82,7 +84,7 @@ class _Stretches:
             return ""
         headings: dict[int, str] = {}
         for found in self._outside_code(_HEADING, start, end):
-            level = len(found["hashes"]) if found["hashes"] else 1 + ("-" in found["underline"])
+            level = len(found["hashes"]) if found["hashes"] else _UNDERLINE_LEVELS[found["underline"][0]]
             line_start = found.start() if found["hashes"] else self.text.rfind("\n", 0, found.start())
             if found["hashes"] or self.text[line_start : found.start()].strip():
                 headings = {outer: line for outer, line in headings.items() if outer < level}
@@ -122,9 +124,10 @@ def skim(query: Query, texts: Sequence[str], titles: Sequence[str], room: int) -
     if sum(map(len, texts)) > to_read:
         wanted: list[set[int]] = [{0} for _ in pages]
         left = to_read
-        for _, p, i in sorted(_scored(query, pages, hits), reverse=True):
-            wanted[p].add(-i)
-            if (left := left - min(len(pages[p].texts[-i]), to_read // _LEAST_STRETCHES)) < 0:
+        for p, i in _best_first(query, pages, hits):
+            wanted[p].add(i)
+            left -= min(len(pages[p].texts[i]), to_read // _LEAST_STRETCHES)
+            if left < 0:
                 break
         texts = [page.only(stretches) for page, stretches in zip(pages, wanted, strict=True)]
     return [
@@ -132,22 +135,29 @@ def skim(query: Query, texts: Sequence[str], titles: Sequence[str], room: int) -
     ]
 
 
-def _scored(
-    query: Query, pages: list[_Stretches], hits: list[list[list[int]]]
-) -> list[tuple[float, int, int]]:
-    """The score, page and negated index of each stretch, so that the earlier wins a tie."""
+def _best_first(query: Query, pages: list[_Stretches], hits: list[list[list[int]]]) -> list[tuple[int, int]]:
+    """The page and the index of each stretch. Within a page, the earlier wins a tie."""
     holders = [[set(places) for places in found] for found in hits]
     total = sum(len(page.texts) + 1 for page in pages)
     counts = [sum(map(len, term)) for term in zip(*holders, strict=True)]
     rarity = [w * math.log(1 + total / n) if n else 0 for w, n in zip(query.weights, counts, strict=True)]
-    whole, scored = sum(rarity) or 1, []
-    for p, (page, found) in enumerate(zip(pages, holders, strict=True)):
-        scores = [0.0] * (len(page.texts) + 2)
-        for places, weight in zip(found, rarity, strict=True):
-            for i in places:
-                scores[i] += weight / whole
-            for i in {i + 1 for i in places} - places:  # What follows may stand under it.
-                scores[i] += weight / whole / 3 * (i != len(page.texts))
-        title = _TITLE_BONUS * scores[len(page.texts)]
-        scored += [(score + title + _OPENING_BONUS / (1 + i), p, -i) for i, score in enumerate(scores[:-2])]
-    return scored
+    whole = sum(rarity) or 1
+    shares = [weight / whole for weight in rarity]
+    scored = [
+        (score, p, -i)
+        for p, (page, found) in enumerate(zip(pages, holders, strict=True))
+        for i, score in enumerate(_scores(len(page.texts), found, shares))
+    ]
+    return [(p, -negated) for _, p, negated in sorted(scored, reverse=True)]
+
+
+def _scores(count: int, holders: list[set[int]], shares: list[float]) -> list[float]:
+    """The score of each of a page's `count` stretches. In `holders`, its title comes after them."""
+    scores = [0.0] * (count + 1)
+    for places, share in zip(holders, shares, strict=True):
+        for i in places:
+            scores[i] += share
+            if i + 1 < count and i + 1 not in places:  # What follows may stand under it.
+                scores[i + 1] += share / _FOLLOWER_DIVISOR
+    title = _TITLE_BONUS * scores.pop()
+    return [score + title + _OPENING_BONUS / (1 + i) for i, score in enumerate(scores)]

@@ -10,7 +10,7 @@ from itertools import accumulate, groupby, repeat
 _MAX_TERMS = 64
 # A word matches any that starts with its stem: the word less an English ending, and at most this long.
 # So "signed" finds "signing", and "столица" finds "столицей", with no dictionary for either language.
-_STEM = 5
+_PREFIX_LENGTH = 5
 _LONE_HAN = 0.4  # What a single Han character weighs beside a word or a pair.
 _ENDING = re.compile(r"(?<=...)(?:(?<=(.))\1)?(?:ing|ed)$|(?<=...)(?:ies|y|(?<!s)s)$|(?<=....)es?$")
 _FOLDED_AT_ONCE = 400  # Characters. Normalising a run of accents takes quadratic time.
@@ -45,8 +45,8 @@ def _decomposed(text: str) -> str:
     """The text with each accent apart from its letter."""
     if len(text) <= _FOLDED_AT_ONCE:
         return unicodedata.normalize("NFKD", text)
-    slices = (text[i : i + _FOLDED_AT_ONCE] for i in range(0, len(text), _FOLDED_AT_ONCE))
-    return "".join([unicodedata.normalize("NFKD", one) for one in slices])
+    starts = range(0, len(text), _FOLDED_AT_ONCE)
+    return "".join([unicodedata.normalize("NFKD", text[i : i + _FOLDED_AT_ONCE]) for i in starts])
 
 
 def _fold(text: str) -> str:
@@ -94,12 +94,12 @@ class Query:
 
 def _term(word: str) -> str:
     if not word.isascii():
-        return _fold(_ARABIC_ARTICLE.sub("", word)[:_STEM])
+        return _fold(_ARABIC_ARTICLE.sub("", word)[:_PREFIX_LENGTH])
     if len(word) < 3 or word.isdigit():
         return f" {word} "
     if not word.isalpha():  # An identifier such as "sha256" is not inflected.
         return f" {word}"
-    return f" {_ENDING.sub('', word)[:_STEM]}"
+    return f" {_ENDING.sub('', word)[:_PREFIX_LENGTH]}"
 
 
 def occurrences(wanted: list[str], passages: list[str]) -> list[list[int]]:
@@ -144,7 +144,7 @@ def _stem_places(stems: tuple[str, ...], spaced: str) -> dict[str, list[int]]:
     if not stems:
         return found
     hits = _words_starting_with(stems).findall(spaced)
-    lists_of = {word: [found[stem] for stem in stems if f"{word} ".startswith(stem)] for word in set(hits)}
+    lists_of = {word: [found[stem] for stem in filter(f"{word} ".startswith, stems)] for word in set(hits)}
     passage = 0
     for word in hits:
         if word == " \0":
