@@ -2,7 +2,8 @@
 
     python benchmarks/fit.py DATA_DIR
 
-The model is a softmax over each case's passages. Paste what it prints into _observation/weights.py.
+The model is a softmax over each case's passages, which is content once the answer is among the best few.
+Paste what it prints into _observation/weights.py.
 The weights also pick the candidates, so run it again until they stop moving.
 """
 
@@ -15,10 +16,12 @@ from data import Case, data_sets
 from scipy.optimize import minimize
 
 from kimisearch._observation.excerpts import Excerpts, Source
+from kimisearch._observation.results import divided
 from kimisearch._observation.weights import Features
 
 ROOM = 4000  # Bytes: the smallest budget that we publish.
-PENALTY = 1.0  # On the square of each weight.
+PENALTY = 0.3  # On the square of each weight.
+SHOWN = 10  # An observation has several passages, so the answer need only be among about this many.
 EVERY_FEATURE = np.ones(len(Features._fields))
 
 
@@ -32,7 +35,11 @@ class Example(NamedTuple):
 def examples(cases: list[Case]) -> list[Example]:
     found = []
     for case in cases:
-        sources = [Source(result.content, result.title) for result in case.response.results]
+        results = case.response.results
+        sources = [
+            Source(texts.content, result.title, evidence=texts.evidence)
+            for result, texts in zip(results, divided(results, ROOM), strict=True)
+        ]
         excerpts = Excerpts(case.response.query, sources, ROOM)
         features = excerpts.ranking.features(ROOM)
         answers = [
@@ -51,6 +58,7 @@ def loss_function(chosen: list[Example]):
 
     def loss(weights: np.ndarray) -> tuple[float, np.ndarray]:
         odds = np.exp(features @ weights)
+        odds[~answers] /= SHOWN
         of_all, of_answers = np.add.reduceat(odds, starts), np.add.reduceat(odds * answers, starts)
         slope = odds / np.repeat(of_all, lengths) - odds * answers / np.repeat(of_answers, lengths)
         return np.log(of_all / of_answers).sum(), features.T @ slope

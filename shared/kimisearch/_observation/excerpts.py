@@ -1,17 +1,19 @@
 """Filling a budget with the best passages of some pages, in page order and with the cuts marked."""
 
-import math
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from itertools import accumulate, chain
 from typing import NamedTuple
 
-from kimisearch._observation import blocks, weights
+from kimisearch._observation import blocks, stopping
 from kimisearch._observation.joining import CUT_SIZE, added_size, join, relinked
-from kimisearch._observation.markup import LINK_END, letters, without_payloads
+from kimisearch._observation.leads import leads
+from kimisearch._observation.markup import LINK_END, without_payloads
 from kimisearch._observation.outline import Kind, Outline
 from kimisearch._observation.ranking import Place, Ranking
+from kimisearch._observation.scraps import is_boilerplate, is_stray_label, quotation_frame, wording
 from kimisearch._observation.sealing import seal
 from kimisearch._observation.skim import skim
+from kimisearch._observation.statements import Novelty, Statements
 from kimisearch._observation.terms import Query
 from kimisearch._text import shortened, size
 
@@ -21,7 +23,7 @@ TOO_LONG = "\n\n[The page is too long to be read past this point.]"
 LONG_SNIPPET = 240  # Characters.
 
 _SHORT_PASSAGE = 30  # Bytes. Text this short repeats by chance.
-_LEAD_SENTENCE = 60  # Bytes. Shorter lines at the top of a report are bylines and buttons.
+_BEFORE_THE_LEADS = 2  # The best passages, which come first.
 _FOLLOWERS = 3  # A heading brings a subheading, which brings a term, which brings its first sentence.
 
 
@@ -32,6 +34,8 @@ class Source(NamedTuple):
     """What the reader sees of it anyway."""
     held: int = 0
     """Bytes of the room that go to something else, unless this source gets a passage."""
+    evidence: str = ""
+    """The snippet, if a search engine chose it for the query."""
 
 
 class Excerpts:
@@ -44,7 +48,7 @@ class Excerpts:
     def __init__(
         self, query: str, sources: Sequence[Source], room: int, links_from: str | None = None
     ) -> None:
-        self._sources, self._room, self._url = sources, room, links_from
+        self._query, self._sources, self._room, self._url = query, sources, room, links_from
         wanted, titles = Query(query), [source.title for source in sources]
         texts = [without_payloads(source.text) for source in sources]
         lines = ["\n" + text[:MAX_CHARACTERS].rstrip() for text in texts]
@@ -58,9 +62,12 @@ class Excerpts:
             Outline(page.text, title, is_flat=is_flat, note_links=links_from is not None)
             for page, title, is_flat in zip(skimmed, titles, flat, strict=True)
         ]
-        self.ranking = Ranking(wanted, self.pages, skimmed, with_menus=links_from is not None)
+        snippets = [source.evidence for source in sources if source.evidence]
+        self.ranking = Ranking(
+            wanted, self.pages, skimmed, with_menus=links_from is not None, snippets=snippets
+        )
         self.endings = [
-            TOO_LONG * (len(text) > MAX_CHARACTERS or page.is_cut_short)
+            TOO_LONG if len(text) > MAX_CHARACTERS or page.is_cut_short else ""
             for text, page in zip(texts, self.pages, strict=True)
         ]
         """For each page, the note that it was not read to its end, or nothing."""
@@ -72,8 +79,14 @@ class Excerpts:
         ]
 
     def texts(self, order: Sequence[Place] | None = None) -> list[str]:
-        """An excerpt of each page, within the room in all. A page that gets no passage has an empty one."""
-        order, reserve = self.best_first() if order is None else order, 0
+        """An excerpt of each page, within the room in all. A page that gets no passage has an empty one.
+
+        Passages are taken in `order` while there is room. Without one, the best are taken, until the next
+        is unlikely to help.
+        """
+        if order is None:
+            order = self.best_first(may_stop=not stopping.is_broad(self._query))
+        reserve = 0
         while reserve < self._room:
             picks = self._pick(order, self._room - reserve)
             found = [
@@ -86,20 +99,40 @@ class Excerpts:
             reserve = 2 * reserve + taken - self._room  # Sealing took more, as it does on unusual pages.
         return [""] * len(self.pages)
 
-    def best_first(self) -> list[Place]:
-        """Passages by their odds of holding the answer for each byte that they cost."""
+    def best_first(self, *, may_stop: bool = False) -> list[Place]:
+        """Passages by their odds of holding the answer for the bytes that they cost."""
         scores = self.ranking.scores(self._room)
         if self._url is None and not any(self.ranking.subject):  # Every page from the top, taking turns.
-            return sorted(scores, key=lambda place: place[::-1])
+            return sorted(scores, key=lambda place: (place[1], place[0]))
         if self._url is not None:
             scores = {place: score for place, score in scores.items() if self.ranking.is_near_a_term(place)}
-        worth = {
-            (p, i): score
-            - math.log(sum(size(self.pages[p].passages[j]) + CUT_SIZE for j in self.needs(p, i)))
-            for (p, i), score in scores.items()
-        }
+        costs = {place: self._cost(*place) for place in scores}
+        worth = {place: stopping.worth(score, costs[place]) for place, score in scores.items()}
         best = sorted(worth, key=worth.__getitem__, reverse=True)
-        return best if self._url is not None else [*best[:2], *self._leads(), *best[2:]]
+        if may_stop and best:
+            least = stopping.least_worth(scores.values(), worth[best[0]], self._room, self.ranking.reports)
+            best = best[: self._count_worth(best, worth, least)]
+        return [
+            *best[:_BEFORE_THE_LEADS],
+            *leads(self.pages, self.ranking, self._room),
+            *best[_BEFORE_THE_LEADS:],
+        ]
+
+    def _count_worth(self, best: list[Place], worth: dict[Place, float], least: float) -> int:
+        """How many of the best passages are worth at least this, or are needed to show anything much."""
+        left = stopping.least_shown(self._room)
+        for count, (p, i) in enumerate(best):
+            if left < 0 and worth[p, i] < least:
+                return count
+            left -= size(self.pages[p].passages[i])
+        return len(best)
+
+    def _cost(self, p: int, i: int) -> int:
+        """The bytes that the passage takes if nothing else of its page is shown."""
+        passages, cost = self.pages[p].passages, 0
+        for j in self.needs(p, i):
+            cost += size(passages[j]) + CUT_SIZE
+        return cost
 
     def needs(self, p: int, i: int) -> set[int]:
         """The passage with all that must be shown beside it."""
@@ -107,60 +140,51 @@ class Excerpts:
         needed = {i, *page.blocks[i].context}
         if page.title_at is not None and i < page.title_at and len(needed) > 1:
             needed.add(page.title_at)  # Or the page's text would seem to stand under a heading of its menu.
-        for j in range(i + 1, min(i + 1 + _FOLLOWERS, len(page.passages))):
+        for j in range(i + 1, i + 1 + _FOLLOWERS):
             opens = page.blocks[j - 1].kind is Kind.NAME or page.passages[j - 1].endswith(blocks.COLONS)
-            if not opens or j - 1 not in page.blocks[j].context or page.blocks[j].kind is Kind.GAP:
+            if not opens or j == len(page.passages):
+                break
+            if j - 1 not in page.blocks[j].context or page.blocks[j].kind is Kind.GAP:
                 break
             needed.update((j, *page.blocks[j].context))
         return needed
-
-    def _leads(self) -> Iterator[Place]:
-        for p, (page, source, share) in enumerate(
-            zip(self.pages, self._sources, weights.LEAD_SHARES, strict=False)
-        ):
-            is_short = (
-                len(source.text) <= weights.LONGEST_REPORT and size(source.text) <= weights.LONGEST_REPORT
-            )
-            if len(self.pages) > 1 and is_short and self.ranking.subject[p] >= weights.ON_THE_SUBJECT:
-                room = share * self._room
-                for i, (text, block) in enumerate(zip(page.passages, page.blocks, strict=True)):
-                    if room > 0 and block.kind is Kind.PROSE and size(text) > _LEAD_SENTENCE:
-                        room -= size(text)
-                        yield p, i
 
     def _pick(self, order: Sequence[Place], room: int) -> list[dict[int, str]]:
         """For each page, the text of its chosen passages by index."""
         picks: list[dict[int, str]] = [{} for _ in self.pages]
         room -= sum(source.held for source in self._sources)
-        snippets = [letters(source.snippet) for source in self._sources]
-        said: set[tuple[str, ...]] = set()
-        repeats: list[Place] = []  # What another page has said waits until there is nothing better to show.
-        for turn, (p, i) in enumerate(chain(order, repeats)):
+        snippets = [wording(source.snippet) for source in self._sources]
+        said = Statements()
+        waiting: list[Place] = []  # What may be a repeat comes when there is nothing better to show.
+        for turn, (p, i) in enumerate(chain(order, waiting)):
             page, picked, source = self.pages[p], picks[p], self._sources[p]
             text, block = page.passages[i].strip(), page.blocks[i]
             if i in picked or (picked and len(text) > room):
                 continue
-            saying = (text, *(page.passages[j].strip() for j in block.context[-1:]))
+            needed = self.needs(p, i)
             if block.kind is Kind.PROSE:
                 adds_context = block.context and len(source.snippet) <= LONG_SNIPPET
-                if size(text) > _SHORT_PASSAGE and not adds_context and letters(text) in snippets[p]:
+                in_snippet = size(text) > _SHORT_PASSAGE and not adds_context and wording(text) in snippets[p]
+                if in_snippet or is_boilerplate(text, self._query):
                     continue
-                if saying in said and turn < len(order):
-                    repeats.append((p, i))
+                novelty = said.novelty(page, i)
+                if novelty is Novelty.REPEAT:
                     continue
-            needed = self.needs(p, i)
-            new = {j: self._text(p, j) for j in needed if j not in picked}
+                if novelty is Novelty.DOUBTFUL and turn < len(order):
+                    waiting.append((p, i))
+                    continue
+                needed.update(quotation_frame(page, i))
+            new = {j: self._text(p, j) for j in needed if j not in picked and not is_stray_label(page, j)}
+            if i not in new:
+                continue
             to_start = 0 if picked else CUT_SIZE + size(self.endings[p]) - source.held
-            if not turn and needed == {i} and block.kind is Kind.PROSE and size(text) > room:
+            if not any(picks) and needed == {i} and block.kind is Kind.PROSE and size(text) > room:
                 # Some of the best passage is worth more than the whole of a short, poor one.
-                start = shortened(
-                    text.replace(LINK_END, ""), room - to_start - CUT_SIZE - len(block.opening) - 2
-                )
-                new = {i: (block.opening if i == block.first else " ") + start} if start else new
+                new = _start_of(page, i, room - to_start) or new
             if (cost := to_start + added_size(page, new, picked)) <= room:
                 room -= cost
                 picked.update(new)
-                said.add(saying)
+                said.add(page, new)
         return picks
 
     def _text(self, p: int, i: int) -> str:
@@ -173,3 +197,12 @@ class Excerpts:
         return (
             "".join(relinked(text, *link, self._url) for text, link in zip(linked, links, strict=True)) + rest
         )
+
+
+def _start_of(page: Outline, i: int, room: int) -> dict[int, str]:
+    """As much of a sentence as fits, by its index, or nothing."""
+    block, text = page.blocks[i], page.passages[i].strip().replace(LINK_END, "")
+    start = shortened(text, room - CUT_SIZE - len(block.opening) - 2)
+    if not start:
+        return {}
+    return {i: (block.opening if i == block.first else " ") + start}

@@ -7,7 +7,8 @@ from typing import NamedTuple
 from kimisearch._observation.budget import budget, shares
 from kimisearch._observation.excerpts import LONG_SNIPPET, Excerpts, Source
 from kimisearch._observation.fences import starts_with_code
-from kimisearch._observation.markup import as_text, letters, without_payloads
+from kimisearch._observation.markup import as_text, without_payloads
+from kimisearch._observation.scraps import is_boilerplate, wording
 from kimisearch._observation.sealing import seal
 from kimisearch._search.result import SearchResult, is_citable
 from kimisearch._text import clip, shortened, size
@@ -20,6 +21,8 @@ TEASER_END = "Read more"
 """How Kimi Code ends a snippet that it sends in place of the page."""
 
 _SNIPPETS_SHARE, _OPENINGS_SHARE = 5, 12  # Snippets get a fifth of the room, and mere openings a twelfth.
+_ENGINE_SNIPPET = 400  # Characters. An engine's snippet up to this long is worth more than any passage.
+_MOST_FOR_SNIPPETS = 2 / 3
 _BRIEF = 120  # Bytes that stand for a page which gets no passage.
 _MARKUP_AT_THE_TOP = 1000  # Characters.
 _LINE_FEEDS = 3  # That the layout may add to a result.
@@ -40,6 +43,13 @@ class Shown(NamedTuple):
     @property
     def text(self) -> str:
         return "\n\n".join(part for part in (self.summary, self.content) if part.strip())
+
+
+class Texts(NamedTuple):
+    snippet: str
+    content: str
+    evidence: str = ""
+    """The snippet, if it is short and a search engine chose it for the query."""
 
 
 def render_results(
@@ -116,11 +126,9 @@ def _whole(results: Sequence[SearchResult], room: int) -> list[Shown] | None:
 def _shorten(query: str, results: Sequence[SearchResult], room: int) -> list[Shown]:
     """The results in at most `room` bytes beside their heads."""
     room = max(room - _LINE_FEEDS * len(results), 0)
-    each = room // len(results)
-    snippets, contents = zip(
-        *(_said_once(result, each // _OPENINGS_SHARE) for result in results), strict=True
-    )
-    snippets_room = max(room // _SNIPPETS_SHARE, room - sum(map(size, contents)))
+    snippets, contents, evidence = zip(*divided(results, room), strict=True)
+    for_snippets = min(room // _SNIPPETS_SHARE + sum(map(size, evidence)), int(_MOST_FOR_SNIPPETS * room))
+    snippets_room = max(for_snippets, room - sum(map(size, contents)))
     rooms = shares([size(seal(snippet)) for snippet in snippets], snippets_room)
     summaries = [_summary(query, snippet, share) for snippet, share in zip(snippets, rooms, strict=True)]
     room -= sum(map(size, summaries))
@@ -129,12 +137,12 @@ def _shorten(query: str, results: Sequence[SearchResult], room: int) -> list[Sho
 
     brief_room = min(_BRIEF, room // len(results) // 2)
     briefs = [
-        "" if summary else _brief(_first_prose(content) or result.snippet or content, brief_room)
+        "" if summary else _brief(_first_prose(content, query) or result.snippet or content, brief_room)
         for result, summary, content in zip(results, summaries, contents, strict=True)
     ]
     sources = [
-        Source(content, result.title, summary, size(brief))
-        for result, content, summary, brief in zip(results, contents, summaries, briefs, strict=True)
+        Source(contents[i], result.title, summaries[i], size(briefs[i]), evidence[i])
+        for i, result in enumerate(results)
     ]
     passages = Excerpts(query, sources, room).texts()
     return [
@@ -143,13 +151,26 @@ def _shorten(query: str, results: Sequence[SearchResult], room: int) -> list[Sho
     ]
 
 
-def _said_once(result: SearchResult, longest_opening: int) -> tuple[str, str]:
-    """The snippet and the content, less the one that only repeats the other."""
-    snippet, content = without_payloads(result.snippet), without_payloads(result.content)
-    if _adds_nothing(content, snippet):
-        return snippet, ""
-    is_costly = len(snippet) > LONG_SNIPPET or size(snippet) > longest_opening
-    return ("" if is_costly and _is_opening(snippet, content) else _unlinked(snippet)), content
+def divided(results: Sequence[SearchResult], room: int) -> list[Texts]:
+    """The snippet and the content of each result, less the one that only repeats the other."""
+    pairs = [(without_payloads(result.snippet), without_payloads(result.content)) for result in results]
+    is_opening = [_is_opening(snippet, content) for snippet, content in pairs]
+    # Some services send each page's opening. Where an engine chooses, an opening is its choice too.
+    with_both = sum(1 for snippet, content in pairs if snippet and content)
+    are_chosen = sum(is_opening) <= with_both / 2
+    longest_opening = room // len(results) // _OPENINGS_SHARE
+    found = []
+    for (snippet, content), opens in zip(pairs, is_opening, strict=True):
+        is_costly = len(snippet) > LONG_SNIPPET or size(snippet) > longest_opening
+        if _adds_nothing(content, snippet):
+            found.append(Texts(snippet, ""))
+        elif len(snippet) <= _ENGINE_SNIPPET and (are_chosen or not opens):
+            found.append(Texts(_unlinked(snippet), content, evidence=snippet))
+        elif opens and is_costly:
+            found.append(Texts("", content))
+        else:
+            found.append(Texts(_unlinked(snippet), content))
+    return found
 
 
 def _adds_nothing(content: str, snippet: str) -> bool:
@@ -163,7 +184,8 @@ def _unlinked(text: str) -> str:
 def _summary(query: str, snippet: str, room: int) -> str:
     if size(whole := seal(snippet)) <= room:
         return whole
-    (passages,) = Excerpts(query, [Source(snippet)], room).texts()
+    excerpts = Excerpts(query, [Source(snippet)], room)
+    (passages,) = excerpts.texts(excerpts.best_first())
     return passages if _WORD.search(passages) else _brief(snippet, room)
 
 
@@ -174,10 +196,12 @@ def _brief(text: str, room: int) -> str:
     return brief if size(brief) <= room and _WORD.search(brief) else ""
 
 
-def _first_prose(content: str) -> str:
-    """The page from its first line of running text, past any menus."""
-    found = _PROSE.search("\n" + content[:_MENUS_AT_THE_TOP])
-    return found[0] if found else ""
+def _first_prose(content: str, query: str) -> str:
+    """The page from its first line of running text, past any menus and legal notices."""
+    for found in _PROSE.finditer("\n" + content[:_MENUS_AT_THE_TOP]):
+        if not is_boilerplate(found[0][:_BRIEF], query):
+            return found[0]
+    return ""
 
 
 def _is_opening(snippet: str, content: str) -> bool:
@@ -187,5 +211,5 @@ def _is_opening(snippet: str, content: str) -> bool:
 def _repeats(part: str, whole: str) -> bool:
     """Whether the whole says all that the part does, whatever their markup."""
     part = part.rstrip().removesuffix(TEASER_END)
-    said, unlinked = letters(part), letters(_BROKEN_LINK.sub("", as_text(part)))
-    return bool(unlinked) and (said in letters(whole) or unlinked in letters(as_text(whole)))
+    said, unlinked = wording(part), wording(_BROKEN_LINK.sub("", as_text(part)))
+    return bool(unlinked) and (said in wording(whole) or unlinked in wording(as_text(whole)))

@@ -10,14 +10,20 @@ from typing import NamedTuple
 class Features(NamedTuple):
     match: float
     """The share in the passage, in what governs it or in the title, against the best passage's."""
+    match_among_short: float
+    """`match` times the share of the pages that are short. Words decide less in such a list."""
     nearby: float
-    """The same, with the two passages before it and the one after."""
+    """Like `match`, with the two passages before it and the one after."""
+    previous: float
+    """The share in the passage just before it, which may name what this one calls "it"."""
     paragraph: float
-    """The same, with the rest of its paragraph."""
+    """Like `match`, with the rest of its paragraph."""
     distinct: float
     """Like `match`, by how rare the terms are on this page."""
     exact: float
     """The part of the query's words that it holds in the same form, not just by their stem."""
+    echo: float
+    """Its part of the words that several of an engine's snippets have, and the query has not."""
     name: float
     """The part of its nearest heading, term or label that the query names."""
     definition: float
@@ -25,6 +31,8 @@ class Features(NamedTuple):
     option: float
     """For the first sentence under an option or a function, how much of the query the page's best passage
     lacks. Where words do not help, as in another language, a manual's entries are the best bet."""
+    question: float
+    """Whether it is a question, which often has the words of the query and never the answer."""
     number: float
     """Whether it holds a digit when the question wants a number or a date."""
     position: float
@@ -38,20 +46,29 @@ class Features(NamedTuple):
 
 
 WEIGHTS = Features(
-    match=3.63,
-    nearby=2.14,
-    paragraph=1.81,
-    distinct=1.66,
-    exact=1.76,
-    name=1.23,
-    definition=2.26,
-    option=4.63,
-    number=1.37,
-    position=-0.23,
-    title=3.02,
-    page_length=-0.72,
-    place=-0.37,
+    match=3.53,
+    match_among_short=-2.97,
+    nearby=1.77,
+    previous=0.77,
+    paragraph=1.51,
+    distinct=0.6,
+    exact=1.71,
+    echo=3.47,
+    name=0.6,
+    definition=1.97,
+    option=3.86,
+    question=-0.82,
+    number=1.13,
+    position=-0.18,
+    title=1.92,
+    page_length=-0.63,
+    place=-0.48,
 )
+
+PATIENCE = 8.0
+"""How far a passage's worth may fall before an excerpt stops, as a log. It is set by `retention.py`."""
+PATIENCE_WITH_REPORTS = 0.5
+"""What is added to that when every page is short and on the subject."""
 
 LEAD_SHARES = (0.27, 0.16)
 """A news report answers in its lead, often in other words than the query's. So the first two results have

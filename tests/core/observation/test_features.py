@@ -25,7 +25,27 @@ CASES = {
             page("RIGHT has none.", title="okapi " * 99),
         ],
     ),
-    "nearby": ("okapi", [page("WRONG stands alone.", "Here is an okapi.\n\nRIGHT comes after it.")]),
+    "match_among_short": (
+        "okapi",
+        [
+            Source("Here is an okapi, as all can see. RIGHT has none."),
+            *[Source("Dull.")] * 8,
+            Source("WRONG okapis."),
+        ],
+    ),
+    "previous": ("okapi", [page("WRONG stands first.\n\nHere is an okapi.\n\nRIGHT comes after it.")]),
+    "echo": (
+        "okapi",
+        [
+            page("WRONG okapi is in Peru.", "RIGHT okapi is in Congo.")._replace(evidence="Congo has some."),
+            Source("Dull.", evidence="Found in Congo."),
+        ],
+    ),
+    "question": (
+        "okapi",
+        [page(f"WRONG is an okapi, or is it not? {DULL}", f"RIGHT is an okapi, as all can see. {DULL}")],
+    ),
+    "nearby": ("okapi", [page("WRONG stands alone.", "Here is an okapi.\n\nDull.\n\nRIGHT comes after it.")]),
     "paragraph": (
         "okapi",
         [page("WRONG stands alone here.", f"Here is an okapi, at last. {DULL * 3}RIGHT is later on.")],

@@ -206,7 +206,7 @@ def test_documents_share_the_budget_by_relevance_and_none_is_empty():
 
 
 def test_a_shortened_summary_has_one_mark_and_no_link_target():
-    snippet = "The [tide](https://example.org/a/very/long/address) " + "rises and falls " * 9 + "daily."
+    snippet = "The [tide](https://example.org/a/very/long/address) " + "rises and falls " * 19 + "daily."
     text = response("tide", filler(200), snippet=snippet).to_markdown(120)
     (summary,) = (line for line in text.splitlines() if line.startswith("Summary:"))
     assert summary.startswith("Summary: The tide rises") and summary.endswith("…")

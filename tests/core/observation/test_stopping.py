@@ -1,0 +1,87 @@
+"""`max_tokens` is a ceiling: an excerpt ends when more is unlikely to help."""
+
+import pytest
+
+from kimisearch import Page
+from kimisearch._observation.excerpts import Excerpts, Source
+from kimisearch._observation.results import render_documents
+from kimisearch._observation.stopping import is_broad
+from tests.support import filler, response
+
+ANSWER = "The okapi was first described in the Ituri forest in 1901."
+QUERY = "when was the okapi first described in the Ituri forest"
+PAGES = [
+    f"{filler(400, 1000 * i, 'Path {} leads through the forest, and on to nowhere much.')}\n\n{text}"
+    for i, text in enumerate([ANSWER, "", ""])
+]
+
+
+def tokens(text):
+    return len(text.encode()) // 4
+
+
+def test_a_search_a_fetch_and_a_retriever_stop_after_a_clear_answer():
+    found = response(QUERY, *PAGES)
+    for text in (
+        found.to_markdown(),
+        Page(url="https://e.org", markdown=PAGES[0]).to_markdown(query=QUERY),
+        "".join(render_documents(QUERY, found.results, 4000)),
+    ):
+        assert ANSWER in text
+        assert tokens(text) < 1000
+
+
+def test_a_larger_budget_shows_more():
+    sizes = [tokens(response(QUERY, *PAGES).to_markdown(budget)) for budget in (4000, 8000, 16_000)]
+    assert sizes[0] < sizes[1] < sizes[2]
+
+
+def test_results_that_fit_are_whole():
+    text = response(QUERY, *PAGES).to_markdown(20_000)
+    assert all(page in text for page in PAGES)
+
+
+@pytest.mark.parametrize("asking", ["summarise", "list all that is known of", "总结"])
+def test_a_broad_question_fills_the_budget(asking):
+    assert tokens(response(f"{asking} {QUERY}", *PAGES).to_markdown()) > 3900
+
+
+def test_a_given_order_is_followed_to_the_end_of_the_room():
+    excerpts = Excerpts(QUERY, [Source(PAGES[0])], 16_000)
+    assert tokens(excerpts.texts([(0, i) for i in range(400)])[0]) > 3900
+
+
+def test_a_list_of_news_reports_keeps_long_leads_beside_a_clear_match():
+    lead = filler(20, sentence="Officials gave reporters detail {} on Sunday, after a night of talks.")
+    reports = [
+        f"{filler(90, 100 * i)}\n\nThe okapi was first described in the forest, says {i}." for i in range(5)
+    ]
+    text = response(QUERY, f"{lead}\n\n{reports[0]}\n\n{ANSWER}", *reports[1:]).to_markdown()
+    assert lead in text
+
+
+@pytest.mark.parametrize(
+    "query",
+    [
+        "list all the options of rsync",
+        "rsync: all command-line options",
+        "What are the options of tar?",
+        "Summarize the 2024 budget",
+        "give me an overview of asyncio",
+        "pros and cons of Rust",
+        "tell me everything about okapis",
+        "列出 rsync 的所有选项",
+        "tar 有哪些参数",
+        "總結這篇文章",
+        "Zusammenfassung des Vertrags",
+    ],
+)
+def test_a_request_for_a_list_or_an_account_is_broad(query):
+    assert is_broad(query)
+
+
+@pytest.mark.parametrize(
+    "query", ["sort a list in Python", "who wrote All Quiet on the Western Front", "work_mem", "珠峰有多高"]
+)
+def test_a_request_for_one_fact_is_not_broad(query):
+    assert not is_broad(query)
