@@ -1,4 +1,4 @@
-"""How often an observation keeps the answer, beside Kimi CLI's method.
+"""How often an observation keeps the answer and the tokens that it really takes, beside Kimi CLI's method.
 
     python benchmarks/retention.py DATA_DIR [--shipped] [--chart docs/retention.png]
 
@@ -29,8 +29,14 @@ def measure(case: Case, fitted: dict[str, weights.Features]) -> dict[str | int, 
     return {method: (case.is_answered_by(text), len(text.encode()) / 4) for method, text in texts.items()}
 
 
-def summarise(rows: list[dict]) -> dict[str | int, tuple[float, float]]:
-    return {m: (100 * mean(row[m][0] for row in rows), mean(row[m][1] for row in rows)) for m in rows[0]}
+def mean_of(rows: list[dict]) -> dict[str | int, tuple[float, float]]:
+    """For each method, the share of answers kept and the mean tokens."""
+    return {m: (mean(row[m][0] for row in rows), mean(row[m][1] for row in rows)) for m in rows[0]}
+
+
+def print_row(name: str, cases: int, summary: dict) -> None:
+    cells = " | ".join(f"{kept:.1%}, {tokens:,.0f}" for kept, tokens in summary.values())
+    print(f"| {name} | {cases} | {cells} |", flush=True)
 
 
 def draw(summaries: dict[str, dict], path: Path) -> None:
@@ -41,8 +47,11 @@ def draw(summaries: dict[str, dict], path: Path) -> None:
         kept, tokens = zip(*(summary[budget] for budget in BUDGETS), strict=True)
         (line,) = axes.plot(tokens, kept, "o-", label=name)
         axes.plot(*reversed(summary[KIMI_CLI]), "X", ms=9, color=line.get_color())
-    axes.set_title("Lines: kimisearch. Crosses: Kimi CLI's method.", fontsize=10)
-    axes.set(xlabel="Tokens in the observation", ylabel="Answer kept, %", ylim=(0, 105), xlim=(0, None))
+    axes.set_title(
+        "Lines: kimisearch at max_tokens 1000, 2000 and 4000. Crosses: Kimi CLI's method.", fontsize=10
+    )
+    axes.set(xlabel="Mean tokens in the observation", ylabel="Answers kept", ylim=(0, 1.05), xlim=(0, None))
+    axes.yaxis.set_major_formatter("{x:.0%}")
     axes.spines[["top", "right"]].set_visible(False)
     axes.legend(loc="lower right", ncols=3, frameon=False)
     figure.savefig(path, dpi=110)
@@ -57,15 +66,17 @@ def main() -> None:
     sets = data_sets(options.data_dir)
     every = [case for cases in sets.values() for case in cases]
     fitted = {} if options.shipped else fit_without_each_family(examples(every))
-    print(f"| Set | Cases | {' | '.join(map(str, BUDGETS))} | {KIMI_CLI} | Its tokens |\n{'|---' * 7}|")
+    print("Answers kept, and the mean tokens spent, at each `max_tokens`.\n")
+    print(f"| Set | Cases | {' | '.join(map(str, BUDGETS))} | {KIMI_CLI} |\n{'|---' * 6}|")
     summaries = {}
     for name, cases in sets.items():
         rows = [(case.source, measure(case, fitted)) for case in cases]
-        summaries[name] = summarise([row for _, row in rows])
-        for source in ("", *sorted({source for source, _ in rows})):
-            summary = summarise(chosen := [row for origin, row in rows if source in ("", origin)])
-            cells = " | ".join(f"{kept:.1f}%" for kept, _ in summary.values())
-            print(f"| {source or f'**{name}**'} | {len(chosen)} | {cells} | {summary[KIMI_CLI][1]:,.0f} |")
+        summaries[name] = mean_of([row for _, row in rows])
+        print_row(f"**{name}**", len(rows), summaries[name])
+        for source in sorted({source for source, _ in rows}):
+            chosen = [row for origin, row in rows if origin == source]
+            print_row(source, len(chosen), mean_of(chosen))
+    print_row("**Mean of the sets**", len(every), mean_of(list(summaries.values())))
     if options.chart:
         draw(summaries, options.chart)
 
