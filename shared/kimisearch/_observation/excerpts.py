@@ -66,6 +66,7 @@ class Excerpts:
         self.ranking = Ranking(
             wanted, self.pages, skimmed, with_menus=links_from is not None, snippets=snippets
         )
+        self._snippets = [wording(source.snippet) for source in sources]
         self.endings = [
             TOO_LONG if len(text) > MAX_CHARACTERS or page.is_cut_short else ""
             for text, page in zip(texts, self.pages, strict=True)
@@ -153,7 +154,6 @@ class Excerpts:
         """For each page, the text of its chosen passages by index."""
         picks: list[dict[int, str]] = [{} for _ in self.pages]
         room -= sum(source.held for source in self._sources)
-        snippets = [wording(source.snippet) for source in self._sources]
         said = Statements()
         waiting: list[Place] = []  # What may be a repeat comes when there is nothing better to show.
         for turn, (p, i) in enumerate(chain(order, waiting)):
@@ -163,9 +163,7 @@ class Excerpts:
                 continue
             needed = self.needs(p, i)
             if block.kind is Kind.PROSE:
-                adds_context = block.context and len(source.snippet) <= LONG_SNIPPET
-                in_snippet = size(text) > _SHORT_PASSAGE and not adds_context and wording(text) in snippets[p]
-                if in_snippet or is_boilerplate(text, self._query):
+                if self._is_in_snippet(p, i) or is_boilerplate(text, self._query):
                     continue
                 novelty = said.novelty(page, i)
                 if novelty is Novelty.REPEAT:
@@ -186,6 +184,15 @@ class Excerpts:
                 picked.update(new)
                 said.add(page, new)
         return picks
+
+    def _is_in_snippet(self, p: int, i: int) -> bool:
+        """Whether the reader sees the sentence anyway, and would learn nothing from its context."""
+        page, snippet = self.pages[p], self._sources[p].snippet
+        if not snippet or (page.blocks[i].context and len(snippet) <= LONG_SNIPPET):
+            return False
+        text = page.passages[i].strip()
+        may_fit = len(text) <= 2 * len(snippet)
+        return may_fit and size(text) > _SHORT_PASSAGE and wording(text) in self._snippets[p]
 
     def _text(self, p: int, i: int) -> str:
         """The passage as it is shown."""

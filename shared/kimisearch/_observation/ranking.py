@@ -145,7 +145,9 @@ class Ranking:
         ]
         wants_number = bool(_WANTS_NUMBER.search(self._query.text))
         texts = [self._pages[p].passages[i] for p, i in places]
-        exact, echo = self._query.exact_shares(texts), self._echoes(texts)
+        with_terms = [n for n, (p, i) in enumerate(places) if matches[p].own[i]]
+        exact = dict(zip(with_terms, self._query.exact_shares([texts[n] for n in with_terms]), strict=True))
+        echo = self._echoes(texts)
         names: dict[Place, float] = {}
         features = {}
         for n, (p, i) in enumerate(places):
@@ -164,11 +166,11 @@ class Ranking:
                 previous=share[found.own[i - 1]] if i else 0,
                 paragraph=share[governed | _in_paragraph(page, found, i)] / best,
                 distinct=on_the_page[p][found.governed[i]],
-                exact=exact[n],
+                exact=exact.get(n, 0),
                 echo=echo[n],
                 name=name,
                 definition=block.first == i and ":" in block.opening,
-                option=unmatched[p] if _follows_an_option(page, i) else 0,
+                option=unmatched[p] if block.context and _follows_an_option(page, i) else 0,
                 question=block.kind is Kind.PROSE and texts[n].endswith(("?", "？")),
                 number=wants_number and bool(_DIGIT.search(texts[n])),
                 position=math.log(1 + i),
@@ -181,13 +183,11 @@ class Ranking:
     def _echoes(self, texts: list[str]) -> list[float]:
         """For each text, its share of the words that several snippets have and the query has not."""
         echoes = [0.0] * len(texts)
-        if len(self._snippets) < 2:
-            return echoes
         asked = self._query.text.casefold()
         counts = Counter(word for snippet in self._snippets for word in query_words(snippet))
         shared = [word for word, count in counts.most_common() if count > 1 and word not in asked]
         shared = [word for word in shared if len(word) >= _LEAST_ECHOED or not word.isascii()][:_ECHOED_WORDS]
-        lowered = [text.lower() for text in texts]
+        lowered = [text.lower() for text in texts] if shared else []
         for word in shared:
             for n, text in enumerate(lowered):
                 if word in text:
@@ -277,12 +277,14 @@ def _terms_outside_menus(page: Outline, found: _Matches) -> int:
 
 
 def _in_paragraph(page: Outline, found: _Matches, i: int) -> int:
-    first, terms = page.blocks[i].first, 0
-    for j in range(max(first, i - _PARAGRAPH_REACH), min(i + _PARAGRAPH_REACH + 1, len(page.blocks))):
-        if page.blocks[j].first != first:
-            break
-        terms |= found.own[j]
-    return terms
+    """The terms of the passages around this one, within its paragraph."""
+    first = page.blocks[i].first
+    end = min(i + _PARAGRAPH_REACH + 1, len(page.blocks))
+    if page.blocks[end - 1].first != first:
+        end = i + 1
+        while page.blocks[end].first == first:
+            end += 1
+    return reduce(or_, found.own[max(first, i - _PARAGRAPH_REACH) : end])
 
 
 def _follows_an_option(page: Outline, i: int) -> bool:

@@ -23,6 +23,7 @@ TEASER_END = "Read more"
 _SNIPPETS_SHARE, _OPENINGS_SHARE = 5, 12  # Snippets get a fifth of the room, and mere openings a twelfth.
 _ENGINE_SNIPPET = 400  # Characters. An engine's snippet up to this long is worth more than any passage.
 _MOST_FOR_SNIPPETS = 2 / 3
+_SAMPLED_SNIPPETS = 3
 _BRIEF = 120  # Bytes that stand for a page which gets no passage.
 _MARKUP_AT_THE_TOP = 1000  # Characters.
 _LINE_FEEDS = 3  # That the layout may add to a result.
@@ -154,23 +155,28 @@ def _shorten(query: str, results: Sequence[SearchResult], room: int) -> list[Sho
 def divided(results: Sequence[SearchResult], room: int) -> list[Texts]:
     """The snippet and the content of each result, less the one that only repeats the other."""
     pairs = [(without_payloads(result.snippet), without_payloads(result.content)) for result in results]
-    is_opening = [_is_opening(snippet, content) for snippet, content in pairs]
-    # Some services send each page's opening. Where an engine chooses, an opening is its choice too.
-    with_both = sum(1 for snippet, content in pairs if snippet and content)
-    are_chosen = sum(is_opening) <= with_both / 2
+    are_chosen = not _are_openings(pairs)
     longest_opening = room // len(results) // _OPENINGS_SHARE
     found = []
-    for (snippet, content), opens in zip(pairs, is_opening, strict=True):
+    for snippet, content in pairs:
+        is_short = len(snippet) <= _ENGINE_SNIPPET
         is_costly = len(snippet) > LONG_SNIPPET or size(snippet) > longest_opening
         if _adds_nothing(content, snippet):
             found.append(Texts(snippet, ""))
-        elif len(snippet) <= _ENGINE_SNIPPET and (are_chosen or not opens):
+        elif is_short and (are_chosen or not _is_opening(snippet, content)):
             found.append(Texts(_unlinked(snippet), content, evidence=snippet))
-        elif opens and is_costly:
+        elif is_costly and (is_short or _is_opening(snippet, content)):
             found.append(Texts("", content))
         else:
             found.append(Texts(_unlinked(snippet), content))
     return found
+
+
+def _are_openings(pairs: Sequence[tuple[str, str]]) -> bool:
+    """Whether most snippets only open their pages. Where an engine chooses, an opening is its choice too."""
+    with_both = [(snippet, content) for snippet, content in pairs if snippet and content]
+    sample = with_both[:_SAMPLED_SNIPPETS]
+    return sum(_is_opening(snippet, content) for snippet, content in sample) > len(sample) / 2
 
 
 def _adds_nothing(content: str, snippet: str) -> bool:

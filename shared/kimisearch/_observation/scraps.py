@@ -19,10 +19,9 @@ _PROMPT = re.compile(
 _STRAY_LABEL = re.compile(
     rf"""\s*+["“”]|[^\w\#]*+(?:{_READ_MORE})(?:\ here)?\W*+""", re.IGNORECASE | re.VERBOSE
 )
-_LEGAL_NOTICE = re.compile(
-    r"©|opyright (?:\([cC]\) )?\d{4}|ll [rR]ights [rR]eserved|may not be published, broadcast"
-    r"|版[权權]所有|(?:免责|版权|原创)声明|(?:不得|禁止|严禁|请勿)转载"
-)
+# A pattern that starts with fixed letters is found several times faster.
+_ENGLISH_NOTICE = re.compile(r"ight(?:(?<=opyright) (?:\([cC]\) )?\d{4}|s [rR]eserved)")
+_OTHER_NOTICE = re.compile("©|版[权權]所有|(?:免责|版权|原创)声明|(?:不得|禁止|严禁|请勿)转载")
 _ASKS_ABOUT_RIGHTS = re.compile(r"(?i)©|copyright|licen[cs]|\brights\b|版[权權]|转载|声明")
 
 _QUOTATION_REACH = 8  # Sentences on either side.
@@ -42,7 +41,11 @@ def is_boilerplate(sentence: str, query: str) -> bool:
         return True
     if len(sentence) <= _LONGEST_PROMPT and _PROMPT.fullmatch(sentence):
         return True
-    is_notice = len(sentence) <= _LONGEST_NOTICE and _LEGAL_NOTICE.search(sentence)
+    if len(sentence) > _LONGEST_NOTICE:
+        return False
+    is_notice = _ENGLISH_NOTICE.search(sentence) or (
+        not sentence.isascii() and _OTHER_NOTICE.search(sentence)
+    )
     return bool(is_notice) and not _ASKS_ABOUT_RIGHTS.search(query)
 
 
@@ -57,7 +60,11 @@ def is_stray_label(page: Outline, i: int) -> bool:
 def quotation_frame(page: Outline, i: int) -> list[int]:
     """For a sentence that starts inside a quotation, those that open it and that name its speaker."""
     first = page.blocks[i].first
-    start = _next_with_a_quote(page, first, range(i - 1, max(first, i - _QUOTATION_REACH) - 1, -1))
+    earliest = max(first, i - _QUOTATION_REACH)
+    before = "".join(page.passages[earliest:i])
+    if '"' not in before and "“" not in before and "「" not in before:
+        return []
+    start = _next_with_a_quote(page, first, range(i - 1, earliest - 1, -1))
     if start is None or not _leaves_a_quote_open(page.passages[start]):
         return []
     if not _QUOTE_MARK.match(page.passages[start].lstrip(_EMPHASIS)):  # She said: "It is. So it is."

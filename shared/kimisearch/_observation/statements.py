@@ -30,9 +30,9 @@ class Statements:
 
     def novelty(self, page: Outline, i: int) -> Novelty:
         words = _words(page, i)
-        earlier = self._places.get(words, [])[-_COMPARED:]
-        if not earlier:
+        if words not in self._places:
             return Novelty.NEW
+        earlier = self._places[words][-_COMPARED:]
         governors = _governors(page, i)
         if words in governors or any(
             other is page and governors == _governors(page, j) for other, j in earlier
