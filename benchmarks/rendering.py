@@ -2,7 +2,8 @@
 
     python benchmarks/rendering.py [DATA_DIR]
 
-It uses the Python reference and, if DATA_DIR is given, the pages of the retention sets too. Times are CPU time.
+It uses the Python reference and, if DATA_DIR is given, the pages of the retention sets too.
+Times are CPU time.
 """
 
 import re

@@ -114,7 +114,8 @@ def occurrences(wanted: list[str], passages: list[str]) -> list[list[int]]:
     found = _stem_places(stems, spaced)
     if foreign:
         letters = _without_ascii(encoded) if len(encoded) < _MOSTLY_ASCII * len(joined) else joined
-        found |= _places(foreign, _ACCENTS.sub("", letters).casefold())
+        runs = _runs_of_their_letters(tuple(foreign)).findall(_ACCENTS.sub("", letters).casefold())
+        found |= _places(foreign, " ".join(runs))
     if mixed:
         found |= _places(mixed, _ACCENTS.sub("", joined).casefold())
     return [found[term] if term in found else _places([term], spaced)[term] for term in wanted]
@@ -131,6 +132,14 @@ def _by_script(terms: tuple[str, ...]) -> tuple[tuple[str, ...], list[str], list
 def _without_ascii(encoded: bytes) -> str:
     """The text with one space for each run of ASCII. Little is left of an English page."""
     return b" ".join(encoded.translate(_ASCII_AS_SPACES).split()).decode()
+
+
+@lru_cache(maxsize=16)
+def _runs_of_their_letters(terms: tuple[str, ...]) -> re.Pattern[str]:
+    """It finds the separators, and the little of a text in which these terms could occur."""
+    letters = "".join(sorted(set("".join(terms))))
+    lone = "".join(term for term in terms if len(term) == 1)
+    return re.compile(f"[{letters}\0](?:[{letters}]++|(?<=[{lone}\0]))")
 
 
 def _places(terms: list[str], text: str) -> dict[str, list[int]]:
