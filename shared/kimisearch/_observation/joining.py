@@ -64,6 +64,8 @@ def join(page: Outline, picked: dict[int, str]) -> str:
 def _mark(page: Outline, after: int) -> str:
     """The mark for a cut. After a whole line it gets its own, to keep rows and fences intact."""
     block, following = page.blocks[after + 1], page.passages[after + 1]
+    if after in page.terms and ":" in block.opening:  # Or the rest of the definition would read as code.
+        return block.opening + CUT
     if block.first > after:
         return f"\n{CUT}"
     if block.kind is Kind.PROSE or "\n" not in following[: len(following) - len(following.lstrip())]:

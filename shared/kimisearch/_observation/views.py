@@ -1,5 +1,6 @@
 """Showing whole sections of a page under what governs them, and an overview of a page's headings."""
 
+import re
 from collections.abc import Sequence
 
 from kimisearch._observation.fences import escape_fences
@@ -10,6 +11,7 @@ from kimisearch._observation.sealing import seal
 from kimisearch._observation.sections import Opener, Sections
 from kimisearch._text import shortened, size
 
+_LAST_MARK = re.compile(rf"(?:\n++[ >:]*+| ){re.escape(CUT)}\Z")
 _OPENING = 400  # Bytes of a page's first sentences in its overview.
 _OVERVIEW = 2400  # Bytes.
 _LONGEST_HEADING = 100  # Bytes.
@@ -55,8 +57,8 @@ def _lead(above: list[int], passage: int, sections: Sections, *, is_next: bool) 
     if not above:
         return CUT + gap
     lead = seal(join(page, {i: page.passages[i] for i in above}))
-    if above[-1] == passage - 1:
-        lead = lead.removesuffix(CUT).rstrip()
+    if above[-1] == passage - 1:  # Nothing is left out between them.
+        lead = _LAST_MARK.sub("", lead)
     return lead + gap
 
 
