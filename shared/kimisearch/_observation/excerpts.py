@@ -23,6 +23,7 @@ TOO_LONG = "\n\n[The page is too long to be read past this point.]"
 LONG_SNIPPET = 240  # Characters.
 
 _SHORT_PASSAGE = 30  # Bytes. Text this short repeats by chance.
+_SHORT_SECTION = 1000  # Bytes.
 _BEFORE_THE_LEADS = 2  # The best passages, which come first.
 _FOLLOWERS = 3  # A heading brings a subheading, which brings a term, which brings its first sentence.
 
@@ -113,11 +114,29 @@ class Excerpts:
         if may_stop and best:
             least = stopping.least_worth(scores.values(), worth[best[0]], self._room, self.ranking.reports)
             best = best[: self._count_worth(best, worth, least)]
-        return [
-            *best[:_BEFORE_THE_LEADS],
-            *leads(self.pages, self.ranking, self._room),
-            *best[_BEFORE_THE_LEADS:],
-        ]
+        first, rest = best[:_BEFORE_THE_LEADS], best[_BEFORE_THE_LEADS:]
+        if self._url is not None:
+            first += [place for p, i in first for place in self._short_section(p, i)]
+        elif best:  # Among several pages, the best passage is less surely the answer.
+            rest += self._short_section(*best[0])
+        return [*first, *leads(self.pages, self.ranking, self._room), *rest]
+
+    def _short_section(self, p: int, i: int) -> list[Place]:
+        """All of the section that a passage opens or stands in, if that is short."""
+        found = self.pages[p].blocks
+        names = [j for j in (*found[i].context, i) if j <= i and found[j].kind is Kind.NAME]
+        if not names:
+            return []
+        section, left = [], _SHORT_SECTION
+        for j in range(names[-1] + 1, len(found)):
+            if names[-1] not in found[j].context:
+                break
+            left -= size(self.pages[p].passages[j])
+            if left < 0 or found[j].kind is Kind.GAP:
+                return []
+            if found[j].kind is not Kind.FENCE:
+                section.append((p, j))
+        return section
 
     def _count_worth(self, best: list[Place], worth: dict[Place, float], least: float) -> int:
         """How many of the best passages are worth at least this, or are needed to show anything much."""
