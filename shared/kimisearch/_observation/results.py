@@ -4,9 +4,10 @@ import re
 from collections.abc import Sequence
 from typing import NamedTuple
 
+from kimisearch._observation.absences import absence_note, absent_names, language_note
 from kimisearch._observation.budget import budget, shares
 from kimisearch._observation.excerpts import LONG_SNIPPET, Excerpts, Source
-from kimisearch._observation.fences import starts_with_code
+from kimisearch._observation.fences import has_fences, starts_with_code
 from kimisearch._observation.markup import as_text, without_payloads
 from kimisearch._observation.scraps import is_boilerplate, wording
 from kimisearch._observation.sealing import seal
@@ -60,6 +61,7 @@ def render_results(
     room = budget(max_tokens)
     if not results:
         return clip(note if note.startswith(ALL_FILTERED) else f"{NO_RESULTS} {note}".rstrip(), room), []
+    note = " ".join(filter(None, [*_absences(query, results, room), note]))
     longest = max(_LONG_URL, room // _LONG_URLS_SHARE)
     kept, ending = [r for r in results if is_citable(r.url) and size(r.url) <= longest], note
     while True:
@@ -79,6 +81,18 @@ def render_results(
     if shown is None or size(text := _layout(shown, ending)) > room:
         text = _layout(shown := _shorten(query, kept, room - heads), ending)
     return text, shown
+
+
+def _absences(query: str, results: Sequence[SearchResult], room: int) -> list[str]:
+    """Notes on what the pages lack. Snippets alone show too little of them to tell."""
+    contents = [result.content for result in results if result.content]
+    if not contents:
+        return []
+    texts = [*(f"{result.title}\n{result.snippet}" for result in results), *contents]
+    notes = [absence_note(absent_names(query, texts), "in the text of any result")]
+    if sum(map(size, contents)) > room:
+        notes.append(language_note(query, contents))
+    return notes
 
 
 def render_documents(query: str, results: Sequence[SearchResult], max_tokens: int | None) -> list[str]:
@@ -184,7 +198,8 @@ def _adds_nothing(content: str, snippet: str) -> bool:
 
 
 def _unlinked(text: str) -> str:
-    return _BROKEN_LINK.sub("]", as_text(text))
+    """The text without link targets, unless that could alter code or make a fence of a label."""
+    return text if has_fences(text) else _BROKEN_LINK.sub("]", as_text(text))
 
 
 def _summary(query: str, snippet: str, room: int) -> str:

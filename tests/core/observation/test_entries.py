@@ -5,7 +5,7 @@ import pytest
 from kimisearch import Page
 from kimisearch.testing._server import Answer
 from kimisearch.tools import FetchTool
-from tests.support import filler
+from tests.support import filler, response
 
 ENTRY = "It caps the memory of a sort. The default is 4MB.\n\nIt may be exceeded by hashes."
 LAYOUTS = {
@@ -165,3 +165,23 @@ def test_a_fragment_costs_no_second_request(service):
     assert "## Usage\n\nHere it is." in tool.run({"url": "https://e.org/a#usage"}).text
     assert "Part 4 of 5" in tool.run({"url": "https://e.org/a#usage", "page": 4}).text
     assert tool.client.usage.paid == 1
+
+
+def test_a_short_section_that_answers_a_question_is_not_cut():
+    text = manual(LAYOUTS["heading"]).to_markdown(300, query="what caps the memory of a sort")
+    assert f"### `work_mem`\n\n{ENTRY}" in text
+
+
+def test_the_rest_of_a_definition_stays_inside_it():
+    text = page(f"Pool(x)\n:   {filler(1)}\n\n    close()\n    :   Ends it.").to_markdown(query="Pool.close")
+    assert "Pool(x)\n:   […]\n\n    close()\n    :   Ends it." in text
+
+
+def test_a_search_says_what_none_of_its_pages_holds():
+    pages = manual(LAYOUTS["term"]).markdown, filler(9)
+    assert (
+        response("temp_mem", *pages).to_markdown().endswith('["temp_mem" is not in the text of any result.]')
+    )
+    assert "is not in" not in response("work_mem", *pages).to_markdown()
+    assert "is not in" not in response("temp_mem", "", snippet="Only a snippet.").to_markdown()
+    assert response("排序的内存", *pages).to_markdown().endswith("ask again in these pages' language.]")

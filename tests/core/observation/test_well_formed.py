@@ -17,6 +17,7 @@ PROSE = [
     "## PROSE on okapis",
     "zebra_PROSE",
     "```PROSE in a span. It has two zebra sentences``` and PROSE.",
+    "[```PROSE](/zebra) is a link",
     "| PROSE | zebra |\n|-|-|\n| PROSE | 2 |",
 ]
 CODE = [
