@@ -47,6 +47,8 @@ def join(page: Outline, picked: dict[int, str]) -> str:
         )
         if i > last + 1 and not descends:
             if last < block.first < i and block.kind is not Kind.CODE:  # It starts inside a paragraph.
+                if last in page.terms and last + 1 < block.first:
+                    pieces.append(_mark(page, last))
                 text = f"{block.opening}{CUT} {text.lstrip()}"
             else:
                 pieces.append(_mark(page, last))

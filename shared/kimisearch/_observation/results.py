@@ -26,6 +26,7 @@ _ENGINE_SNIPPET = 400  # Characters. An engine's snippet up to this long is wort
 _MOST_FOR_SNIPPETS = 2 / 3
 _SAMPLED_SNIPPETS = 3
 _BRIEF = 120  # Bytes that stand for a page which gets no passage.
+_READ_FOR_A_BRIEF = 8  # Characters for each byte of it.
 _MARKUP_AT_THE_TOP = 1000  # Characters.
 _LINE_FEEDS = 3  # That the layout may add to a result.
 _LONG_URL, _LONG_URLS_SHARE = 1000, 4  # Such a one may take a quarter of the budget, and no more.
@@ -212,7 +213,9 @@ def _summary(query: str, snippet: str, room: int) -> str:
 
 def _brief(text: str, room: int) -> str:
     """The first words of a text, on one line."""
-    words = " ".join(_unlinked(text[: 8 * room]).split()).lstrip("#`~|>-* ")
+    words = " ".join(_unlinked(text[: _READ_FOR_A_BRIEF * room]).split()).lstrip("#`~|>-* ")
+    if len(text) > _READ_FOR_A_BRIEF * room:  # Links may have taken most of that stretch.
+        words += "…"
     brief = seal(shortened(words, room))
     return brief if size(brief) <= room and _WORD.search(brief) else ""
 
