@@ -14,6 +14,8 @@ LAYERS = [
         "_mcp",
         "tools",
         "_client",
+        "_pacing",
+        "_stores",
         "_fetcher",
         "_auth",
         "_settings",

@@ -11,7 +11,8 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 
 from kimisearch import Limit, RateLimitError
-from kimisearch._client import pace, pacing
+from kimisearch._pacing import pace
+from kimisearch._pacing import queue as pacing
 from kimisearch.testing import Sandbox
 from tests.support import FOUND, eventually, failure, python
 

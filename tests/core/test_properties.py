@@ -17,7 +17,7 @@ from kimisearch import (
     SearchResponse,
     SearchResult,
 )
-from kimisearch._client.searching import read_results
+from kimisearch._client.search import read_results
 from kimisearch._observation.results import render_documents, render_results
 from kimisearch._providers import BUILT_IN
 from kimisearch._search.arguments import check_search

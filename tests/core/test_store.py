@@ -13,7 +13,7 @@ import pytest
 import redis
 
 from kimisearch import KimiSearchClient
-from kimisearch._client import store as stores
+from kimisearch._stores import store as stores
 from tests.support import FOUND, KEY, ROW, Answer, command, eventually, python
 
 SEARCH = "import sys, kimisearch; print(kimisearch.KimiSearchClient().search(sys.argv[1]).cached)"

@@ -9,7 +9,7 @@ import click
 from pydantic import SecretStr
 
 from kimisearch._cli.terminal import waiting
-from kimisearch._client.searching import read_results
+from kimisearch._client.search import read_results
 from kimisearch._client.session import Call, Session
 from kimisearch._exceptions import ServiceError
 from kimisearch._http.loop import run

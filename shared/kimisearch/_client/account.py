@@ -7,12 +7,12 @@ import time
 from cachetools import TTLCache
 
 from kimisearch._auth.credential import Auth
-from kimisearch._client.pacing import Pacer
-from kimisearch._client.store import Ledger
 from kimisearch._exceptions import KimiSearchError
 from kimisearch._http.loop import per_process
+from kimisearch._pacing.queue import Pacer
 from kimisearch._providers.base import Provider
 from kimisearch._settings.resolve import Service
+from kimisearch._stores.store import Ledger
 
 _IDLE = 900  # Seconds after its last call for which an account is kept in memory.
 _PLAN_MEMORY = 3600  # Seconds after which a plan may have been upgraded.

@@ -16,10 +16,10 @@ from typing import Any, Generic, NamedTuple, TypeVar
 from cachetools import TLRUCache
 from pydantic import BaseModel
 
-from kimisearch._client.store import Store, StoreDown
 from kimisearch._exceptions import KimiSearchError, reworded
 from kimisearch._http.loop import in_background, per_process
 from kimisearch._models import Page, SearchResponse
+from kimisearch._stores.store import Store, StoreDown
 
 T = TypeVar("T", SearchResponse, Page)
 Ask = Callable[[], Coroutine[Any, Any, T]]

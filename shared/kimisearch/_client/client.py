@@ -11,9 +11,9 @@ from urllib.parse import quote
 from weakref import WeakValueDictionary
 
 from kimisearch._client.fallback import answer_or_fall_back
-from kimisearch._client.fetching import FetchOperation
+from kimisearch._client.fetch import FetchOperation
 from kimisearch._client.operations import Answer, Operation
-from kimisearch._client.searching import SearchOperation
+from kimisearch._client.search import SearchOperation
 from kimisearch._client.session import Call, Session
 from kimisearch._client.usage import Usage
 from kimisearch._exceptions import ConfigurationError, KimiSearchError, UnsafeRequestError, reworded

@@ -8,11 +8,11 @@ from contextlib import asynccontextmanager, contextmanager
 from typing import TypeVar
 
 from kimisearch._client.exchange import Exchange
-from kimisearch._client.pace import back_off
-from kimisearch._client.pacing import Pacer, Turn
 from kimisearch._exceptions import KimiSearchError, RateLimitError, ServiceError
 from kimisearch._http.messages import Reply
 from kimisearch._http.transport import StaleConnection
+from kimisearch._pacing.pace import back_off
+from kimisearch._pacing.queue import Pacer, Turn
 
 T = TypeVar("T")
 logger = logging.getLogger("kimisearch")

@@ -19,7 +19,6 @@ from kimisearch._client.exchange import Exchange
 from kimisearch._client.local_pages import LocalPages
 from kimisearch._client.operations import Answer, Asker, NotCached, Operation
 from kimisearch._client.retries import Attempts
-from kimisearch._client.store import Ledger, open_store
 from kimisearch._client.usage import Meter, Usage
 from kimisearch._exceptions import KimiSearchError
 from kimisearch._fetcher.fetcher import LocalFetcher
@@ -29,6 +28,7 @@ from kimisearch._http.messages import Reply, Request
 from kimisearch._models import Page
 from kimisearch._settings.config import Login
 from kimisearch._settings.resolve import Service, Settings
+from kimisearch._stores.store import Ledger, open_store
 
 T = TypeVar("T")
 

@@ -15,11 +15,11 @@ from typing import NamedTuple, TypeVar
 
 from pydantic import TypeAdapter
 
-from kimisearch._client.pace import FIRST_PROBE, SECOND, Grant, Pace
-from kimisearch._client.store import Ledger
 from kimisearch._exceptions import KimiSearchError, RateLimitError, reworded
 from kimisearch._http.connections import most_connections
 from kimisearch._http.messages import Limit
+from kimisearch._pacing.pace import FIRST_PROBE, SECOND, Grant, Pace
+from kimisearch._stores.store import Ledger
 
 T = TypeVar("T")
 logger = logging.getLogger("kimisearch")

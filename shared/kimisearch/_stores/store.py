@@ -13,10 +13,10 @@ from typing import TypeVar
 from cachetools import TLRUCache
 from pydantic import SecretStr
 
-from kimisearch._client.backend import Backend, Change
-from kimisearch._client.sqlite_store import SqliteBackend
 from kimisearch._http.loop import per_process
 from kimisearch._http.proxy import without_login
+from kimisearch._stores.protocol import Backend, Change
+from kimisearch._stores.sqlite import SqliteBackend
 
 T = TypeVar("T")
 
@@ -100,7 +100,7 @@ def open_store(place: Path | SecretStr, log_level: int = logging.WARNING) -> Sto
         if isinstance(place, Path):
             _stores()[place] = Store(SqliteBackend(place), str(place), log_level)
         else:
-            from kimisearch._client.redis_store import RedisBackend  # It needs an extra.
+            from kimisearch._stores.redis import RedisBackend  # It needs an extra.
 
             _stores()[place] = Store(RedisBackend(place), without_login(place), log_level)
     return _stores()[place]

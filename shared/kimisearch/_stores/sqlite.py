@@ -10,7 +10,7 @@ from contextlib import suppress
 from pathlib import Path
 from typing import TypeVar
 
-from kimisearch._client.backend import Change
+from kimisearch._stores.protocol import Change
 
 T = TypeVar("T")
 

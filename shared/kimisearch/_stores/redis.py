@@ -10,7 +10,7 @@ from pydantic import SecretStr
 from redis.backoff import NoBackoff
 from redis.retry import Retry
 
-from kimisearch._client.backend import Change
+from kimisearch._stores.protocol import Change
 
 T = TypeVar("T")
 

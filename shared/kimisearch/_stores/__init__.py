@@ -1,0 +1,1 @@
+"""Where processes share a pace and cached answers."""
