@@ -64,6 +64,10 @@ class PageFailedError(ServiceError):
     """The service works, but its visit to the page failed or timed out."""
 
 
+class TimedOutError(ServiceError):
+    """No answer came in time. If the request went out, the service may still finish it."""
+
+
 class NotInPlanError(InvalidRequestError):
     """The account's plan lacks something that the request asks for."""
 

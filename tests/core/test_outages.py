@@ -5,18 +5,18 @@ import threading
 
 import pytest
 
-from kimisearch._client import account, fallback
+from kimisearch._client import breaker, fallback
 from tests.support import FOUND, Answer, eventually, failure
 
 
 @pytest.fixture
 def tests_at_once(monkeypatch):
-    monkeypatch.setattr(account, "_FIRST_TEST", 0)
+    monkeypatch.setattr(breaker, "_FIRST_PROBE", 0)
 
 
 @pytest.mark.parametrize("reply", [Answer(503), failure(429, "exceeded_current_quota_error"), None])
 def test_later_calls_go_straight_to_the_fallback(service, sandbox, no_pauses, reply, monkeypatch):
-    monkeypatch.setattr(account, "_FIRST_TEST", 600)
+    monkeypatch.setattr(breaker, "_FIRST_PROBE", 600)
     service.says(reply).client(fallback=sandbox.client("kimi-code")).search("class")
     asked = len(service.requests)
     other = service.client(fallback=sandbox.client("kimi-code"))
@@ -60,3 +60,34 @@ def test_a_service_that_was_down_is_tried_when_the_fallback_fails(service, sandb
 def test_without_a_fallback_every_call_tries(service, sandbox):
     service.says(Answer(402), FOUND).client(fallback=sandbox.client()).search("class")
     assert service.client().search("loop").results
+
+
+@pytest.mark.parametrize("trouble", ["hangs", Answer(500), failure(502, "upstream_failed")], ids=str)
+def test_one_pages_trouble_is_no_outage(service, sandbox, hung, no_pauses, trouble):
+    def reply(request):
+        if "url" not in request.body:
+            return FOUND
+        return hung(request) if trouble == "hangs" else trouble
+
+    spare = sandbox.client("kimi-code")
+    client = service.says(reply).client(timeout=0.5, fallback=spare)
+    assert client.fetch(spare.search("class").results[0].url).provider == "kimi-code"
+    assert client.search("class").provider == "moonshot"
+
+
+def test_a_probe_whose_page_fails_leaves_the_next_call_to_probe(service, sandbox, tests_at_once, monkeypatch):
+    monkeypatch.setattr(fallback, "_HEAD_START", 60)
+    service.says(Answer(402), failure(502, "upstream_failed"), FOUND)
+    client = service.client(fallback=sandbox.client("kimi-code"))
+    client.fetch(client.search("class").results[0].url)
+    monkeypatch.setattr(breaker, "_RAREST_PROBE", 600)
+    assert client.search("loop").provider == "moonshot"
+
+
+def test_the_cache_still_answers_during_an_outage(service, sandbox):
+    client = service.says(FOUND, Answer(402)).client(fallback=sandbox.client("kimi-code"))
+    assert [client.search(query).provider for query in ("class", "loop", "class")] == [
+        "moonshot",
+        "kimi-code",
+        "moonshot",
+    ]

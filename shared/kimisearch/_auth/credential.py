@@ -1,5 +1,7 @@
-"""What a session asks for the key of each request."""
+"""What a call asks for the key of each request."""
 
+import asyncio
+import time
 import traceback
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
@@ -8,8 +10,10 @@ from typing import Protocol
 from pydantic import SecretStr
 
 from kimisearch._exceptions import ConfigurationError, KimiSearchError
-from kimisearch._http.loop import in_callers_place
+from kimisearch._http.loop import caller_waits, in_callers_place, per_process
 from kimisearch._settings.options import check_key
+
+_KEY_FUNCTIONS_AT_ONCE = 64  # Each takes a thread when its caller is async.
 
 
 @dataclass(frozen=True)
@@ -18,29 +22,51 @@ class Auth:
     headers: Mapping[str, str] = field(default_factory=dict, repr=False)
     login: SecretStr | None = None
     """For a token, what names its login, which is one account whatever its current token."""
+    took: float = 0
+    """The seconds that a key function ran for."""
 
 
 class Credential(Protocol):
     async def get(self, rejected: Sequence[SecretStr]) -> Auth:
         """The key to use now. `rejected` are those that met a 401 in this call: it may have another."""
 
+    def may_hang(self) -> bool:
+        """Whether `get` needs the call's deadline, as it does if it waits for a network or a keyring."""
+        return True
+
 
 @dataclass(frozen=True)
-class FixedKey:
+class FixedKey(Credential):
     auth: Auth
 
     async def get(self, rejected: Sequence[SecretStr]) -> Auth:
         return self.auth
 
+    def may_hang(self) -> bool:
+        return False
+
+
+@per_process
+def _threads() -> asyncio.Semaphore:
+    return asyncio.Semaphore(_KEY_FUNCTIONS_AT_ONCE)
+
 
 @dataclass(frozen=True)
-class KeyFunction:
+class KeyFunction(Credential):
     ask: Callable[[], object]
 
     async def get(self, rejected: Sequence[SecretStr]) -> Auth:
-        return await in_callers_place(self._auth)
+        if caller_waits():
+            return await in_callers_place(self._auth)
+        async with _threads():
+            return await in_callers_place(self._auth)
+
+    def may_hang(self) -> bool:
+        """A sync caller runs the function itself, and the reader of a lazy load may be slow to get to it."""
+        return not caller_waits()
 
     def _auth(self) -> Auth:
+        started = time.monotonic()
         try:
             key = self.ask()
         except KimiSearchError:
@@ -50,4 +76,4 @@ class KeyFunction:
             raise ConfigurationError(
                 f"The api_key function raised {type(error).__name__} in {place.name}, at line {place.lineno}."
             ) from None
-        return Auth(check_key(key, "the api_key function"))
+        return Auth(check_key(key, "the api_key function"), took=time.monotonic() - started)

@@ -10,7 +10,7 @@ from pathlib import Path
 
 from pydantic import BaseModel, SecretStr
 
-from kimisearch._auth.credential import Auth
+from kimisearch._auth.credential import Auth, Credential
 from kimisearch._auth.storage import read_keyring
 from kimisearch._exceptions import AuthenticationError, ConfigurationError, KimiSearchError
 from kimisearch._settings.config import Login, variable
@@ -42,7 +42,7 @@ class _Token(BaseModel):
 
 
 @dataclass(frozen=True)
-class BorrowedLogin:
+class BorrowedLogin(Credential):
     login: Login
 
     async def get(self, rejected: Sequence[SecretStr]) -> Auth:

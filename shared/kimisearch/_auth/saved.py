@@ -12,7 +12,7 @@ from typing import NamedTuple
 from pydantic import SecretStr
 
 from kimisearch._auth import oauth, storage
-from kimisearch._auth.credential import Auth
+from kimisearch._auth.credential import Auth, Credential
 from kimisearch._auth.storage import Secrets, Tokens
 from kimisearch._exceptions import AuthenticationError, ConfigurationError, ServiceError
 from kimisearch._http.loop import in_thread
@@ -31,7 +31,7 @@ class _Held(NamedTuple):
     expires_at: float
 
 
-class SavedLogin:
+class SavedLogin(Credential):
     """Reads the store once, and again when the login changes, a token is due or a key is rejected."""
 
     def __init__(self, config: Path, base_url: str) -> None:

@@ -1,6 +1,7 @@
 """`kimisearch doctor`: the settings with their sources, and whether they work."""
 
 import time
+import uuid
 from collections.abc import Callable
 from dataclasses import replace
 from typing import TypeVar
@@ -8,9 +9,11 @@ from typing import TypeVar
 import click
 from pydantic import SecretStr
 
+from kimisearch._auth.choice import credential_for
 from kimisearch._cli.terminal import waiting
-from kimisearch._client.search import read_results
-from kimisearch._client.session import Call, Session
+from kimisearch._client.call import Call, ClientState
+from kimisearch._client.search import read_response
+from kimisearch._client.usage import Meter
 from kimisearch._exceptions import ServiceError
 from kimisearch._http.loop import run
 from kimisearch._http.messages import Reply, Request
@@ -57,7 +60,7 @@ def diagnose(with_search: bool) -> None:
         _row("key check", check_balance(settings))
     elif settings.key.source:
         with waiting("Reading the key"):
-            run(_identify(settings))
+            run(_call(settings))
         _row("key check", "The key is at hand. This service has no free check: use --search.")
     if with_search:
         _row("search", _check_search(settings))
@@ -67,7 +70,7 @@ def check_balance(settings: Settings) -> str:
     """Try an Open Platform key on the free balance call."""
     impatient = replace(settings, timeout=min(settings.timeout, _PATIENCE))
     with waiting("Checking the key"):
-        balance, _ = run(
+        balance = run(
             _send(impatient, BALANCE, lambda reply: float(reply.json()["data"]["available_balance"]))
         )
     return f"The key works, and the balance is {balance:.2f}." + " Top it up before you search." * (
@@ -80,7 +83,8 @@ def _check_search(settings: Settings) -> str:
     with_pages = provider.name in KIMI  # Not every plan of the others has them.
     request = provider.search_request(Search("Python programming language", 3, include_content=with_pages))
     with waiting("Searching"):
-        results, request_id = run(_send(settings, request, lambda reply: read_results(provider, reply)))
+        response = run(_send(settings, request, lambda reply: read_response(provider, reply)))
+    results, request_id = response.results, response.request_id
     about = f"{len(results)} results in {time.monotonic() - start:.1f} s, request id {request_id or 'none'}"
     expected = ["title", "snippet", *["content"] * with_pages]
     if missing := [field for field in expected if not any(getattr(result, field) for result in results)]:
@@ -90,12 +94,16 @@ def _check_search(settings: Settings) -> str:
     return f"The reply has the shape we expect ({about})."
 
 
-async def _identify(settings: Settings) -> None:
-    await Session(settings).identify(Call())
+async def _call(settings: Settings) -> Call:
+    """A call that has found its key."""
+    client = ClientState(settings, credential_for(settings), Meter(settings.max_paid_calls))
+    call = Call(client, uuid.uuid4().hex)
+    await call.identify()
+    return call
 
 
-async def _send(settings: Settings, request: Request, read: Callable[[Reply], T]) -> tuple[T, str]:
-    return await Session(settings).send(request, read, Call())
+async def _send(settings: Settings, request: Request, read: Callable[[Reply], T]) -> T:
+    return await (await _call(settings)).send(request, read)
 
 
 def _origin(source: str) -> str:

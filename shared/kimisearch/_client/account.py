@@ -3,53 +3,31 @@
 import hashlib
 import math
 import time
+from collections.abc import Hashable
 
-from cachetools import TTLCache
+from cachetools import LRUCache, TLRUCache, TTLCache
 
 from kimisearch._auth.credential import Auth
-from kimisearch._exceptions import KimiSearchError
+from kimisearch._client.breaker import CircuitBreaker
 from kimisearch._http.loop import per_process
 from kimisearch._pacing.queue import Pacer
 from kimisearch._providers.base import Provider
 from kimisearch._settings.resolve import Service
-from kimisearch._stores.store import Ledger
+from kimisearch._stores.store import Records
 
 _IDLE = 900  # Seconds after its last call for which an account is kept in memory.
 _PLAN_MEMORY = 3600  # Seconds after which a plan may have been upgraded.
-_FIRST_TEST, _RAREST_TEST = 2.0, 15.0  # Seconds between tests of a service that is down.
-
-
-class Outage:
-    """The memory that a service is down, which lets calls go straight to a fallback."""
-
-    def __init__(self) -> None:
-        self.error: KimiSearchError | None = None
-        """Why it is taken to be down, or None while it is up."""
-        self.ended_at = -math.inf
-        self._pause = _FIRST_TEST
-        self._test_at = 0.0
-
-    def note(self, error: KimiSearchError) -> None:
-        if self.error is None or self._test_at == math.inf:
-            self._pause = min(2 * self._pause, _RAREST_TEST) if self.error else _FIRST_TEST
-            self._test_at = time.monotonic() + self._pause
-        self.error = error
-
-    def end(self) -> None:
-        if self.error:
-            self.error, self.ended_at = None, time.monotonic()
-
-    def claim_a_test(self) -> bool:
-        """Whether this call is the one to test the service. It must then `note` the outage or `end` it."""
-        if is_due := time.monotonic() >= self._test_at:
-            self._test_at = math.inf
-        return is_due
+_MOST_DIVERTED = 10_000
+_MOST_READINGS, _COPIES_TRACKED = 4096, 4
 
 
 class Account:
     def __init__(self, name: str) -> None:
         self.name = name
-        self.outage = Outage()
+        self.breaker = CircuitBreaker()
+        self.diverted: TLRUCache[Hashable, float] = TLRUCache(_MOST_DIVERTED, lambda _, ttl, now: now + ttl)
+        """What a fallback has answered, and for how many seconds its cache keeps that."""
+        self._readings: LRUCache[Hashable, dict[int, set[int]]] = LRUCache(_MOST_READINGS)
         self._pacers: dict[object, Pacer] = {}
         self._lower_plan: Provider | None = None
         self._plan_expires = -math.inf
@@ -62,10 +40,19 @@ class Account:
     def note_plan(self, provider: Provider) -> None:
         self._lower_plan, self._plan_expires = provider, time.monotonic() + _PLAN_MEMORY
 
-    def pacer(self, quota: str, ledger: Ledger, rate_limit: float | None, patience: float) -> Pacer:
+    def breaks_a_reading(self, reading: Hashable, markdown: str, part: int) -> bool:
+        """Note that a part of a page is read, and tell whether the part before it came from another copy."""
+        copies = self._readings.setdefault(reading, {})
+        parts = copies.setdefault(hash(markdown), set())
+        parts.add(part)
+        for oldest in list(copies)[:-_COPIES_TRACKED]:
+            del copies[oldest]
+        return part > 1 and len(copies) > 1 and part - 1 not in parts
+
+    def pacer(self, quota: str, records: Records, rate_limit: float | None, patience: float) -> Pacer:
         """The queue of the clients with these settings. All of an account's queues draw on one pace."""
-        if (key := (quota, ledger, rate_limit, patience)) not in self._pacers:
-            self._pacers[key] = Pacer(ledger, f"pace:{digest(self.name, quota)}", rate_limit, patience)
+        if (key := (quota, records, rate_limit, patience)) not in self._pacers:
+            self._pacers[key] = Pacer(records, f"pace:{digest(self.name, quota)}", rate_limit, patience)
         return self._pacers[key]
 
 

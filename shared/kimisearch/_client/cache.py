@@ -1,28 +1,30 @@
 """Paying once: identical calls in flight share one request, and answers are kept for a while.
 
 The memory and the flights are the whole process's, and each name in them is a digest that starts from the
-account. A `Cache` is one client's view of them, and of its store.
+account. A `Cache` is one call's view of them, and of its store.
 """
 
 import asyncio
 import sys
 import time
 import uuid
-from collections.abc import AsyncIterator, Callable, Coroutine, Sequence
-from contextlib import asynccontextmanager, suppress
+from collections.abc import AsyncIterator, Callable, Coroutine, Iterator, Sequence
+from contextlib import asynccontextmanager, contextmanager, suppress
 from dataclasses import dataclass
+from pathlib import Path
 from typing import Any, Generic, NamedTuple, TypeVar
 
 from cachetools import TLRUCache
-from pydantic import BaseModel
+from pydantic import BaseModel, SecretStr
 
-from kimisearch._exceptions import KimiSearchError, reworded
+from kimisearch._client.deadline import Deadline
+from kimisearch._exceptions import KimiSearchError, TimedOutError, reworded
 from kimisearch._http.loop import in_background, per_process
 from kimisearch._models import Page, SearchResponse
-from kimisearch._stores.store import Store, StoreDown
+from kimisearch._stores.store import Store, StoreDown, open_store
 
-T = TypeVar("T", SearchResponse, Page)
-Ask = Callable[[], Coroutine[Any, Any, T]]
+Answer = TypeVar("Answer", SearchResponse, Page)
+Ask = Callable[[], Coroutine[Any, Any, Answer]]
 
 MAX_BYTES = 64_000_000
 READING_TIME = 1800
@@ -33,8 +35,8 @@ _POLL = 0.1
 
 
 @dataclass(frozen=True)
-class Question(Generic[T]):
-    kind: type[T]
+class Question(Generic[Answer]):
+    kind: type[Answer]
     names: Sequence[str]
     """Its own name, and then those of any wider questions that answer it too."""
     size: int = 0
@@ -43,8 +45,8 @@ class Question(Generic[T]):
     """Whether it asks for a later part of a page."""
 
 
-class _Stored(BaseModel, Generic[T]):
-    answer: T
+class _Stored(BaseModel, Generic[Answer]):
+    answer: Answer
     size: int
     asked_at: float
 
@@ -62,8 +64,12 @@ class _Kept(NamedTuple):
 
 @dataclass(slots=True)
 class _Flight:
-    task: asyncio.Task[tuple[Any, bool]]
-    payer: "Cache"
+    """A request that is under way. It is cancelled when its last caller leaves."""
+
+    question: Question[Any]
+    task: asyncio.Task[Any]
+    payer: int
+    deadline: Deadline
     callers: int = 0
 
 
@@ -83,40 +89,51 @@ def _flights() -> dict[str, dict[int, _Flight]]:
 
 
 class Cache:
-    def __init__(self, ttl: float, store: Store | None) -> None:
-        self._ttl, self._store, self._id = ttl, store if ttl else None, uuid.uuid4().int
+    def __init__(self, ttl: float, store: Path | SecretStr | None, client_id: int) -> None:
+        self._ttl, self._id = ttl, client_id
+        self._store = open_store(store) if store and ttl else None
 
     def clear(self) -> None:
         """Forget what this client asked for, in this process."""
         for name in [name for name, kept in _memory().items() if kept.payer == self._id]:
             _memory().pop(name, None)
 
-    async def recall(self, question: Question[T]) -> T | None:
-        return self._from_memory(question) or await self._from_store(question)
+    async def recall(self, question: Question[Answer]) -> Answer | None:
+        found = self._from_memory(question) or await self._from_store(question)
+        return found and _as_cached(found)
 
-    async def once(self, question: Question[T], ask: Ask[T]) -> tuple[T, bool]:
-        """The answer, and whether it was there without a request of this call's own."""
+    async def once(self, question: Question[Answer], ask: Ask[Answer], deadline: Deadline) -> Answer:
+        """The answer, which says whether it was there without a request of this call's own."""
+        answer: Answer | None
         while (answer := self._from_memory(question)) is None:
-            if (found := _flight_for(question)) is None:
-                flight = _Flight(asyncio.create_task(self._ask_and_keep(question, ask)), self)
-                _flights().setdefault(question.names[0], {})[question.size] = flight
-                return await _await(question.names[0], question.size, flight)
-            try:
-                return (await _await(*found))[0], True
-            except KimiSearchError as error:
-                if found[-1].payer is self:  # Another client's failure may come from its own limits.
-                    raise reworded(error, str(error)) from None
-        return answer, True
+            if (flight := _flight_for(question)) is None:
+                task = asyncio.create_task(self._ask_and_keep(question, ask, deadline))
+                with _aboard(_Flight(question, task, self._id, deadline)):
+                    return await asyncio.shield(task)
+            with _aboard(flight):
+                await _follow(flight, deadline)
+            if (error := flight.task.exception()) is None:
+                answer = flight.task.result()
+                break
+            # Any other failure may come from that client's limits, that question's size or that call's time.
+            is_the_same_call = flight.payer == self._id and flight.question == question
+            if (
+                is_the_same_call
+                and isinstance(error, KimiSearchError)
+                and not isinstance(error, TimedOutError)
+            ):
+                raise reworded(error, str(error))
+        return _as_cached(answer)
 
-    def _from_memory(self, question: Question[T]) -> T | None:
+    def _from_memory(self, question: Question[Answer]) -> Answer | None:
         oldest = time.monotonic() - max(self._ttl, READING_TIME * question.is_continued)
         for name in question.names if self._ttl else ():
             if (kept := _memory().get(name)) and kept.size >= question.size and kept.asked_at > oldest:
-                answer: T = kept.answer
+                answer: Answer = kept.answer
                 return answer
         return None
 
-    async def _from_store(self, question: Question[T]) -> T | None:
+    async def _from_store(self, question: Question[Answer]) -> Answer | None:
         if self._store is None:
             return None
         with suppress(StoreDown):
@@ -128,15 +145,17 @@ class Cache:
                     continue
                 if stored.size >= question.size and (age := time.time() - stored.asked_at) < self._ttl:
                     self._remember(question, stored.answer, age)
-                    answer: T = stored.answer
+                    answer: Answer = stored.answer
                     return answer
         return None
 
-    async def _ask_and_keep(self, question: Question[T], ask: Ask[T]) -> tuple[T, bool]:
+    async def _ask_and_keep(self, question: Question[Answer], ask: Ask[Answer], deadline: Deadline) -> Answer:
         if self._store is None:
             self._remember(question, answer := await ask())
-            return answer, False
+            return answer
+        left = deadline.left
         while (found := await self._from_store(question)) is None:
+            started = time.monotonic()
             async with _claim(self._store, f"claim:{question.names[0]}:{question.size}") as is_ours:
                 # The process that held the claim may have finished just before we took it.
                 if is_ours and (found := await self._from_store(question)):
@@ -146,11 +165,12 @@ class Cache:
                     stored = _STORED[question.kind](answer=answer, size=question.size, asked_at=time.time())
                     with suppress(StoreDown):
                         await self._store.put(question.names[0], stored.model_dump_json().encode(), self._ttl)
-                    return answer, False
+                    return answer
             await asyncio.sleep(_POLL)
-        return found, True
+            left = deadline.spend(time.monotonic() - started, left)
+        return _as_cached(found)
 
-    def _remember(self, question: Question[T], answer: T, age: float = 0) -> None:
+    def _remember(self, question: Question[Answer], answer: Answer, age: float = 0) -> None:
         if self._ttl:
             asked_at = time.monotonic() - age
             expires = asked_at + max(self._ttl, READING_TIME * (question.kind is Page))
@@ -158,19 +178,25 @@ class Cache:
                 _memory()[question.names[0]] = _Kept(answer, question.size, asked_at, expires, self._id)
 
 
-def _flight_for(question: Question[T]) -> tuple[str, int, _Flight] | None:
+def _as_cached(answer: Answer) -> Answer:
+    return answer.model_copy(update={"cached": True})
+
+
+def _flight_for(question: Question[Answer]) -> _Flight | None:
     for name in question.names:
         for size, flight in _flights().get(name, {}).items():
             if size >= question.size and not flight.task.done():
-                return name, size, flight
+                return flight
     return None
 
 
-async def _await(name: str, size: int, flight: _Flight) -> tuple[Any, bool]:
-    """The outcome of a flight, which is cancelled when its last caller leaves."""
+@contextmanager
+def _aboard(flight: _Flight) -> Iterator[None]:
+    name, size = flight.question.names[0], flight.question.size
+    _flights().setdefault(name, {})[size] = flight
     flight.callers += 1
     try:
-        return await asyncio.shield(flight.task)
+        yield
     finally:
         flight.callers -= 1
         if not flight.callers:
@@ -179,6 +205,17 @@ async def _await(name: str, size: int, flight: _Flight) -> tuple[Any, bool]:
                 del flights[size]
                 if not flights:
                     del _flights()[name]
+
+
+async def _follow(flight: _Flight, deadline: Deadline) -> None:
+    """Wait for another call's request. That counts against our own time, unless it waits for its turn."""
+    left = deadline.left
+    while not flight.task.done():
+        started, was_stopped = time.monotonic(), flight.deadline.is_stopped
+        await asyncio.wait([flight.task], timeout=min(left, _POLL))
+        is_answered = flight.task.done() and not flight.task.exception()
+        if not (was_stopped or is_answered):
+            left = deadline.spend(time.monotonic() - started, left)
 
 
 @asynccontextmanager

@@ -1,29 +1,33 @@
-"""The client: the public face of a session, for sync and async callers."""
+"""The client, for sync and async callers."""
 
 import asyncio
 import logging
 import os
 import threading
 import time
-from collections.abc import Hashable, Mapping, Sequence
+import uuid
+from collections.abc import Hashable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from functools import partial
 from typing import Any, Self
 from urllib.parse import quote
 from weakref import WeakValueDictionary
 
+from kimisearch._auth.choice import credential_for
+from kimisearch._client.call import Call, ClientState
 from kimisearch._client.fallback import answer_or_fall_back
-from kimisearch._client.fetch import FetchOperation
-from kimisearch._client.operations import Answer, Operation
-from kimisearch._client.search import SearchOperation
-from kimisearch._client.session import Call, Session
-from kimisearch._client.usage import Usage
-from kimisearch._exceptions import ConfigurationError, KimiSearchError, UnsafeRequestError, reworded
+from kimisearch._client.fetch import fetch
+from kimisearch._client.search import search
+from kimisearch._client.usage import Meter, Usage, lasting_meter
+from kimisearch._exceptions import ConfigurationError, KimiSearchError, reworded
 from kimisearch._fetcher.fetcher import LocalFetcher
+from kimisearch._http.connections import pool
 from kimisearch._http.loop import arun, run
 from kimisearch._models import Page, SearchResponse
 from kimisearch._providers.base import Provider
 from kimisearch._search.arguments import DEFAULT_LIMIT, check_search, check_url
 from kimisearch._search.filters import SearchFilters
-from kimisearch._search.result import fragment_of, page_of
+from kimisearch._search.result import fragment_of
 from kimisearch._settings.options import hidden
 from kimisearch._settings.resolve import ApiKey, resolve
 
@@ -100,12 +104,13 @@ class KimiSearchClient:
                 f"fallback must be a KimiSearchClient, not {type(self._fallback).__name__}."
             )
         self._loop: asyncio.AbstractEventLoop | None = None
-        self._session: Session | None = None
+        self._live: ClientState | None = None
         given = arguments.get("fetcher")
         if isinstance(given, LocalFetcher):
             arguments["fetcher"] = "local"
         try:
             self._settings = resolve(pinned=pinned, **arguments)
+            self._meter = Meter(self._settings.max_paid_calls)
             self._fetcher = None
             if self._settings.fetcher == "local":
                 self._fetcher = given if isinstance(given, LocalFetcher) else LocalFetcher()
@@ -128,7 +133,7 @@ class KimiSearchClient:
     @property
     def usage(self) -> Usage:
         """The calls so far, and what they have cost."""
-        return self._session.meter.usage if self._session else Usage()
+        return self._meter.usage
 
     def search(
         self,
@@ -156,11 +161,11 @@ class KimiSearchClient:
 
     def fetch(self, url: str, *, call_id: str | None = None) -> Page:
         """One page as Markdown. This machine visits it only if `fetcher` is set."""
-        return run(self._fetch(url, call_id))
+        return run(self._fetch(url, call_id))[0]
 
     async def afetch(self, url: str, *, call_id: str | None = None) -> Page:
         """Like `fetch`."""
-        return await arun(self._fetch(url, call_id))
+        return (await arun(self._fetch(url, call_id)))[0]
 
     def close(self) -> None:
         """Close the idle connections, and forget the answers in memory that this client asked for.
@@ -220,55 +225,81 @@ class KimiSearchClient:
         call_id: str | None,
     ) -> SearchResponse:
         """This and `_fetch` run on the background loop, for the methods above and for `tools`."""
-        return await self._answer(
-            SearchOperation(check_search(query, limit, include_content, filters)), call_id
-        )
+        wanted = check_search(query, limit, include_content, filters)
+        call, operation = self._call(call_id), partial(search, wanted=wanted)
+        with _counting_failure("search", call):
+            if self._fallback:
+                response = await answer_or_fall_back(call, operation, (wanted.query, wanted.filters))
+            else:
+                response = await call.answer(operation)
+        _count("search", call, response)
+        return response
 
-    async def _fetch(self, url: str, call_id: str | None, *, is_continued: bool = False) -> Page:
-        address = check_url(url)
-        try:
-            page = await self._answer(FetchOperation(address, is_continued), call_id)
-        except UnsafeRequestError:
-            self._live_session().unsafe[page_of(address)] = None
-            raise
-        return page.model_copy(update={"fragment": fragment}) if (fragment := fragment_of(url)) else page
+    async def _fetch(
+        self, url: str, call_id: str | None, part: tuple[int, int | None] | None = None
+    ) -> tuple[Page, bool]:
+        """The page and, for a `part` at some `max_tokens`, whether it has changed since the part before."""
+        address, (number, max_tokens) = check_url(url), part or (1, None)
+        call = first = self._call(call_id)
+        operation = partial(fetch, url=address, is_continued=number > 1)
+        with _counting_failure("fetch", first):
+            while not (call.can_fetch or call.fetcher) and call.client.fallback:
+                call = Call(call.client.fallback, call.id, parent=call)
+            if call.can_fetch:
+                page = await answer_or_fall_back(call, operation, address)
+            else:  # The service has no part in this call, so its outages do not matter.
+                page = await call.answer(operation)
+        _count("fetch", first, page)
+        has_changed = False
+        if part and call.name:
+            has_changed = call.account.breaks_a_reading((address, max_tokens), page.markdown, number)
+        if fragment := fragment_of(url):
+            page = page.model_copy(update={"fragment": fragment})
+        return page, has_changed
 
-    async def _answer(self, operation: Operation[Answer], call_id: str | None) -> Answer:
-        session, start = self._live_session(), time.monotonic()
-        call = Call(unsafe=session.unsafe)
+    def _call(self, call_id: str | None) -> Call:
         if call_id:
-            call.id = quote(str(call_id)[:_LONGEST_CALL_ID], safe=":", errors="replace")
-        try:
-            answer = await answer_or_fall_back(session, operation, call)
-        except KimiSearchError as error:
-            session.meter.count(failed=True)
-            _log(operation.name, f"failed with {type(error).__name__}", start, error.request_id)
-            raise
-        session.meter.count(cached=answer.cached)
-        _log(
-            operation.name,
-            f"{'cached from' if answer.cached else 'answered by'} {answer.provider}",
-            start,
-            answer.request_id,
-        )
-        return answer
+            return Call(self._state(), quote(str(call_id)[:_LONGEST_CALL_ID], safe=":", errors="replace"))
+        return Call(self._state(), uuid.uuid4().hex)
 
-    def _live_session(self) -> Session:
+    def _state(self) -> ClientState:
         loop = asyncio.get_running_loop()
-        if self._session is None or self._loop is not loop:  # The first call, or the first after a fork.
-            spare = self._fallback._live_session() if self._fallback else None
-            self._session, self._loop = Session(self._settings, self._fetcher, spare, self.usage), loop
-        return self._session
+        if self._live is None or self._loop is not loop:  # The first call, or the first after a fork.
+            spare = self._fallback._state() if self._fallback else None
+            credential = credential_for(self._settings)
+            self._live = ClientState(self._settings, credential, self._meter, self._fetcher, spare)
+            self._loop = loop
+        return self._live
 
     async def _close(self) -> None:
-        await self._live_session().close()
+        self._call(None).cache.clear()
+        for service in self._settings.services:
+            await pool().close_idle(service.route)
+        if self._fallback:
+            await self._fallback._close()
 
 
-def _log(operation: str, outcome: str, start: float, request_id: str) -> None:
+@contextmanager
+def _counting_failure(operation: str, call: Call) -> Iterator[None]:
+    try:
+        yield
+    except KimiSearchError as error:
+        call.client.meter.count_failed()
+        _log(operation, f"failed with {type(error).__name__}", call, error.request_id)
+        raise
+
+
+def _count(operation: str, call: Call, answer: SearchResponse | Page) -> None:
+    if answer.cached:
+        call.client.meter.count_cached()
+    outcome = "cached from" if answer.cached else "answered by"
+    _log(operation, f"{outcome} {answer.provider}", call, answer.request_id)
+
+
+def _log(operation: str, outcome: str, call: Call, request_id: str) -> None:
     """The query and the URL are private, so the line has neither."""
-    logger.debug(
-        "%s %s in %.3f s, request id %s", operation, outcome, time.monotonic() - start, request_id or "none"
-    )
+    taken = time.monotonic() - call.deadline.started_at
+    logger.debug("%s %s in %.3f s, request id %s", operation, outcome, taken, request_id or "none")
 
 
 _shared: WeakValueDictionary[Hashable, KimiSearchClient] = WeakValueDictionary()
@@ -280,6 +311,8 @@ def shared_client(arguments: Mapping[str, Any], pinned: Sequence[str] = ()) -> K
     client = KimiSearchClient.__new__(KimiSearchClient)
     client._configure(pinned, **arguments)
     with _sharing:
+        if client._settings.max_paid_calls is not None:
+            client._meter = lasting_meter(client._settings)
         return _shared.setdefault((client._settings, client._fetcher, client._fallback), client)
 
 

@@ -1,19 +1,25 @@
 """One request and its reply. Secrets go into the request here, and are kept out of all that comes back."""
 
+import json
+import traceback
 from collections.abc import Awaitable, Callable
 from dataclasses import dataclass, replace
-from typing import TypeVar
+from pathlib import Path
+from typing import TypeVar, cast
 from urllib.parse import urlsplit
 
 from kimisearch._auth.credential import Auth
-from kimisearch._exceptions import AuthenticationError, KimiSearchError, ServiceError, reworded
+from kimisearch._exceptions import AuthenticationError, KimiSearchError, ServiceError, TimedOutError, reworded
 from kimisearch._http.messages import Reply, Request
 from kimisearch._http.transport import send
+from kimisearch._models import Page, SearchResponse
+from kimisearch._providers.base import Provider
 from kimisearch._settings.resolve import Service, Settings
 from kimisearch._text import clean, one_line
 
 T = TypeVar("T")
 
+_IN_THE_WAY = "A proxy or a sign-in page may be in the way, or base_url may be wrong."
 _ID_HEADERS = ("x-msh-track-id", "x-request-id", "x-trace-id")
 # The Kimi services give up after the 30 s that we allow them, so a longer silence is a dead connection.
 _LEAST_SILENCE = 45
@@ -29,18 +35,19 @@ class Exchange:
     auth: Auth
     call_id: str
     reply: Reply | None = None
-    is_under_way: bool = False
-    """Whether the request has gone out and its outcome is still open."""
+    was_sent: bool = False
+    is_billed: bool = False
+    """True too while the outcome is open, since the service may finish a request that we have given up."""
 
     async def make(
         self, read: Callable[[Reply], T], before_sending: Callable[[], Awaitable[None]], *, fresh: bool
     ) -> T:
         """Send the request and read the reply, or raise an error that stands alone."""
-        provider, key, self.reply = self.service.provider, self._key(), None
+        provider, key = self.service.provider, self._key()
 
         async def start() -> None:
             await before_sending()
-            self.is_under_way = True
+            self.was_sent = self.is_billed = True
 
         try:
             headers = {**self._extra_headers(), **provider.headers(key or None, self.call_id)}
@@ -53,16 +60,31 @@ class Exchange:
             self.reply = reply
             if error := provider.error(reply, self.request):
                 raise error
-            return read(reply)
+            return self._stamped(read(reply))
         except KimiSearchError as error:
             failure = error
         except Exception as error:  # Whatever a reader trips on, it is not a fault in the caller's arguments.
-            failure = ServiceError(
-                f"The reply is not what {provider.name} sends ({type(error).__name__}). "
-                "A proxy or a sign-in page may be in the way, or base_url may be wrong."
-            )
-        self.is_under_way = False
+            failure = ServiceError(_unreadable(provider, error))
+        if self.reply:
+            self.is_billed = provider.bills(self.reply, is_empty=True)
+        elif not isinstance(failure, TimedOutError):
+            self.is_billed = False
         raise self._in_full(failure)
+
+    def _stamped(self, answer: T) -> T:
+        """The answer with who gave it. This also settles whether it is billed."""
+        provider = self.service.provider
+        if self.reply and isinstance(answer, Page | SearchResponse):
+            is_empty = not (answer.markdown.strip() if isinstance(answer, Page) else answer.results)
+            self.is_billed = provider.bills(self.reply, is_empty=is_empty)
+            return cast(
+                T, answer.model_copy(update={"provider": provider.name, "request_id": self.request_id})
+            )
+        return answer
+
+    @property
+    def retry_after(self) -> float:
+        return self.reply.retry_after if self.reply else 0
 
     @property
     def request_id(self) -> str:
@@ -107,3 +129,17 @@ class Exchange:
             **self.auth.headers,
             **{name: value.get_secret_value() for name, value in self.service.headers},
         }
+
+
+def _unreadable(provider: Provider, error: Exception) -> str:
+    """For a user's own provider, the fault is likelier in its code than in the reply."""
+    module = type(provider).__module__
+    own = [
+        f"in {frame.f_code.co_name}, at line {line} of {Path(frame.f_code.co_filename).name}"
+        for frame, line in traceback.walk_tb(error.__traceback__)
+        if frame.f_globals.get("__name__") == module and not module.startswith("kimisearch.")
+    ]
+    if not own:
+        return f"The reply is not what {provider.name} sends ({type(error).__name__}). {_IN_THE_WAY}"
+    said = f"The provider {provider.name} raised {type(error).__name__} {own[-1]}: {str(error).rstrip('.')}."
+    return f"{said} {_IN_THE_WAY}" if isinstance(error, json.JSONDecodeError) else said

@@ -2,107 +2,78 @@
 
 import asyncio
 import logging
-import time
+from collections.abc import Hashable
 from contextlib import suppress
-from dataclasses import replace
 
-from kimisearch._client.account import Outage
-from kimisearch._client.operations import Answer, Operation
-from kimisearch._client.session import Call, Session
+from kimisearch._client.cache import Answer
+from kimisearch._client.call import Call, Operation, is_an_outage
 from kimisearch._client.usage import SpendingLimitError
-from kimisearch._exceptions import (
-    KimiSearchError,
-    PageFailedError,
-    QuotaExceededError,
-    RateLimitError,
-    ServiceError,
-    reworded,
-)
+from kimisearch._exceptions import KimiSearchError, reworded
 from kimisearch._http.loop import in_background
 
 logger = logging.getLogger("kimisearch")
 
-_HEAD_START = 0.25  # Seconds that the test of a service has before the fallback is asked too.
+_HEAD_START = 0.25  # Seconds that the probe of a service has before the fallback is asked too.
 
 
-async def answer_or_fall_back(session: Session, operation: Operation[Answer], call: Call) -> Answer:
-    """The answer of this client, or else of its fallback."""
-    if (spare := session.fallback) is None:
-        return await session.answer(operation, call)
-    fetcher = session.fetcher_for(call)
-    spare_call = replace(call, meters=(*call.meters, session.meter), fetcher=fetcher)
-    if not any(operation.is_offered_by(one.provider) for one in session.settings.services):
-        # The service has no part in this call, so its outages do not matter.
-        return await (
-            session.answer(operation, call) if fetcher else answer_or_fall_back(spare, operation, spare_call)
-        )
-    outage = Outage()
+async def answer_or_fall_back(call: Call, operation: Operation[Answer], subject: Hashable) -> Answer:
+    """The answer of the call's own service or else of its fallback. `subject` is what the call is about."""
+    if call.client.fallback is None:
+        return await call.answer(operation)
+    spare = Call(call.client.fallback, call.id, parent=call)
     try:
-        outage = (await session.identify(call)).account.outage
-        was_down = outage.error or time.monotonic() < outage.ended_at + spare.settings.cache_ttl
-        if was_down and (found := await _recall(session, operation, call)):
-            return found
-        if outage.error is None:
-            return await session.answer(operation, call)
+        await call.identify()
+        if (spare.settings.service.route.base_url, subject) in call.account.diverted:
+            with suppress(KimiSearchError):  # The fallback has been paid for this, and has it in its cache.
+                return await answer_or_fall_back(spare, operation, subject)
+        if not call.account.breaker.is_open:
+            return await call.answer(operation)
     except KimiSearchError as error:
-        if not _is_an_outage(error):
+        if not is_an_outage(error):
             raise
         logger.warning("Asking the fallback, %s. %s", spare.settings.service.provider.name, error)
-        is_down = error.transient or isinstance(error, QuotaExceededError) or operation.name == "search"
-        if is_down and not isinstance(error, PageFailedError):  # One page's failure says nothing of the rest.
-            outage.note(error)
         try:
-            return await answer_or_fall_back(spare, operation, spare_call)
+            return await _divert(call, spare, operation, subject)
         except KimiSearchError as also:
             raise _both(error, also) from None
+    return await _during_an_outage(call, spare, operation, subject)
 
-    if outage.claim_a_test():
-        test = in_background(_test(session, operation, replace(call, is_a_test=True, attempts={}), outage))
-        if (await asyncio.wait([test], timeout=_HEAD_START))[0] and not test.exception():
-            return test.result()
+
+async def _during_an_outage(
+    call: Call, spare: Call, operation: Operation[Answer], subject: Hashable
+) -> Answer:
+    """The call ends at once in the cache or at the breaker, unless it is the probe. Nobody waits for that."""
+    own = in_background(call.answer(operation))
+    await asyncio.wait([own], timeout=_HEAD_START)
+    if own.done() and not _has_met_an_outage(own):
+        return own.result()
     try:
-        return await answer_or_fall_back(spare, operation, spare_call)
+        return await _divert(call, spare, operation, subject)
     except SpendingLimitError:
         raise
     except KimiSearchError as also:
         try:  # With nothing else left, the service is worth the wait.
-            return await _test(session, operation, call, outage)
+            if not own.done() or not own.exception():
+                return await own
+            call.obeys_the_breaker = False
+            return await call.answer(operation)
         except KimiSearchError as error:
             raise _both(error, also) from None
 
 
-async def _recall(session: Session | None, operation: Operation[Answer], call: Call) -> Answer | None:
-    """What the client or any of its fallbacks has already paid for."""
-    while session:
-        with suppress(KimiSearchError):
-            if found := await session.recall(operation, call):
-                return found
-        call = replace(call, fetcher=session.fetcher_for(call))
-        session = session.fallback
-    return None
+def _has_met_an_outage(task: asyncio.Task[Answer]) -> bool:
+    error = task.exception()
+    return isinstance(error, KimiSearchError) and is_an_outage(error)
 
 
-async def _test(session: Session, operation: Operation[Answer], call: Call, outage: Outage) -> Answer:
-    try:
-        found = await session.answer(operation, call)
-    except KimiSearchError as error:
-        if _is_an_outage(error):
-            outage.note(error)
-        else:
-            outage.end()
-        raise
-    outage.end()
-    return found
-
-
-def _is_an_outage(error: KimiSearchError) -> bool:
-    is_ours = isinstance(error, SpendingLimitError)
-    return not is_ours and isinstance(error, QuotaExceededError | RateLimitError | ServiceError)
+async def _divert(call: Call, spare: Call, operation: Operation[Answer], subject: Hashable) -> Answer:
+    answer = await answer_or_fall_back(spare, operation, subject)
+    if call.name and not answer.cached:
+        call.account.diverted[spare.settings.service.route.base_url, subject] = spare.settings.cache_ttl
+    return answer
 
 
 def _both(error: KimiSearchError, also: KimiSearchError) -> KimiSearchError:
-    return (
-        also
-        if isinstance(also, SpendingLimitError)
-        else reworded(error, f"{error} The fallback failed too: {also}")
-    )
+    if isinstance(also, SpendingLimitError):
+        return also
+    return reworded(error, f"{error} The fallback failed too: {also}")

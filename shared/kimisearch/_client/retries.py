@@ -1,20 +1,18 @@
-"""Getting one request answered: its turn, its retries and its deadline."""
+"""The tries of one request: its turns in the queue, and the pauses after its failures."""
 
 import asyncio
 import logging
 import time
-from collections.abc import AsyncIterator, Awaitable, Callable, Iterator
-from contextlib import asynccontextmanager, contextmanager
-from typing import TypeVar
+from collections.abc import AsyncIterator, Awaitable, Callable
+from contextlib import asynccontextmanager
 
+from kimisearch._client.deadline import Deadline, seconds_left
 from kimisearch._client.exchange import Exchange
-from kimisearch._exceptions import KimiSearchError, RateLimitError, ServiceError
-from kimisearch._http.messages import Reply
+from kimisearch._exceptions import KimiSearchError, RateLimitError, TimedOutError, reworded
 from kimisearch._http.transport import StaleConnection
 from kimisearch._pacing.pace import back_off
 from kimisearch._pacing.queue import Pacer, Turn
 
-T = TypeVar("T")
 logger = logging.getLogger("kimisearch")
 
 # A 429 that names no limit may be about this request alone. After a few it lets other calls pass,
@@ -22,107 +20,69 @@ logger = logging.getLogger("kimisearch")
 _STEP_ASIDE_AFTER, _GIVE_UP_AFTER = 3, 30
 
 
-class Attempts:
-    """The time and the retries that one call may spend on one service."""
-
-    def __init__(self, base_url: str, timeout: float, max_retries: int) -> None:
-        self._base_url, self._timeout, self._max_retries = base_url, timeout, max_retries
-        self._time_left = timeout
-        self._arrival = time.monotonic()
+class Retries:
+    def __init__(self, deadline: Deadline, most: int) -> None:
+        self._deadline, self._most = deadline, most
         self._failures: list[KimiSearchError] = []
         self._refusal: KimiSearchError | None = None
         self._refused_for = 0.0  # The seconds that went on requests which the rate limit refused.
         self._unexplained_refusals = 0
+        self.needs_a_new_connection = False
 
-    async def retry(self, attempt: Callable[[], Awaitable[T]]) -> T:
-        """Do something that needs no turn, such as finding the key."""
-        async with self._deadline() as deadline:
-            while True:
-                try:
-                    return await attempt()
-                except ServiceError as error:
-                    await self._pause_or_raise(error, 0, deadline)
+    @asynccontextmanager
+    async def turn(
+        self, pacer: Pacer, exchange: Exchange, timer: asyncio.Timeout
+    ) -> AsyncIterator[Callable[[], Awaitable[None]]]:
+        """Wait for a turn, and learn from its outcome. What it gives must be awaited just before sending."""
+        arrival = self._deadline.started_at
+        with self._deadline.stopped(timer):
+            turn = await pacer.turn(arrival, at_the_back=self._unexplained_refusals >= _STEP_ASIDE_AFTER)
 
-    async def send(self, exchange: Exchange, read: Callable[[Reply], T], pacer: Pacer) -> T:
-        """Make the exchange until it is answered, and return what `read` makes of that."""
-        async with self._deadline() as deadline:
-            fresh = False
-            while True:
-                with _stopped(deadline):
-                    at_the_back = self._unexplained_refusals >= _STEP_ASIDE_AFTER
-                    turn = await pacer.turn(self._arrival, at_the_back=at_the_back)
+        async def keep_to_the_pace() -> None:
+            if pacer.is_late(turn):
+                with self._deadline.stopped(timer):
+                    await pacer.renew(turn, arrival)
 
-                async def keep_to_the_pace(turn: Turn = turn) -> None:
-                    if pacer.is_late(turn):
-                        with _stopped(deadline):
-                            await pacer.renew(turn, self._arrival)
+        try:
+            yield keep_to_the_pace
+        except RateLimitError as error:
+            await self._learn(error, exchange, pacer, turn)
+            raise
+        finally:
+            pacer.done(turn, answered=exchange.reply is not None)
 
-                try:
-                    return await exchange.make(read, keep_to_the_pace, fresh=fresh)
-                except KimiSearchError as error:
-                    failure, was_refused = error, await self._learn(error, exchange, turn, pacer)
-                finally:
-                    pacer.done(turn, answered=exchange.reply is not None)
-                # Neither of these costs a retry. A stale connection cannot be met twice in a row.
-                if not ((fresh := isinstance(failure, StaleConnection)) or was_refused):
-                    await self._pause_or_raise(
-                        failure, exchange.reply.retry_after if exchange.reply else 0, deadline
-                    )
+    async def _learn(self, error: RateLimitError, exchange: Exchange, pacer: Pacer, turn: Turn) -> None:
+        if exchange.reply and error.transient and (limit := exchange.service.provider.limit(exchange.reply)):
+            await pacer.refused(turn, limit, error)
+            self._refusal = error
+            self._refused_for += time.monotonic() - turn.granted_at
+            if limit.calls is None:
+                self._unexplained_refusals += 1
 
-    async def _learn(self, error: KimiSearchError, exchange: Exchange, turn: Turn, pacer: Pacer) -> bool:
-        """Whether the error is a refusal by the rate limit, after which the call goes back to its place."""
-        if not isinstance(error, RateLimitError):
-            return False
-        if exchange.reply is None:  # The queue has run out of patience.
-            raise error
-        if (limit := exchange.service.provider.limit(exchange.reply)) is None:
-            return False
-        await pacer.refused(turn, limit, error)
-        self._refusal = error
-        self._refused_for += time.monotonic() - turn.granted_at
-        self._unexplained_refusals += limit.calls is None
-        if self._unexplained_refusals >= _GIVE_UP_AFTER:
-            raise error
-        return True
-
-    async def _pause_or_raise(
-        self, error: KimiSearchError, retry_after: float, deadline: asyncio.Timeout
+    async def pause_or_raise(
+        self, error: KimiSearchError, timer: asyncio.Timeout, retry_after: float = 0
     ) -> None:
+        """Return when it is time to try again. A refusal and a stale connection cost no retry."""
+        self.needs_a_new_connection = isinstance(error, StaleConnection)
+        if self.needs_a_new_connection:
+            return
+        if error is self._refusal and self._unexplained_refusals < _GIVE_UP_AFTER:
+            return
+        is_out_of_patience = error is self._refusal or (
+            isinstance(error, RateLimitError) and not error.status_code
+        )
         self._failures.append(error)
         count = len(self._failures)
         pause = retry_after + back_off(0 if retry_after else count)
-        if not error.transient or count > self._max_retries or pause >= _left(deadline):
+        if is_out_of_patience or not error.transient or count > self._most or pause >= seconds_left(timer):
             raise error
-        logger.info("Retry %d of %d in %.1f s. %s", count, self._max_retries, pause, error)
+        logger.info("Retry %d of %d in %.1f s. %s", count, self._most, pause, error)
         await asyncio.sleep(pause)
 
-    @asynccontextmanager
-    async def _deadline(self) -> AsyncIterator[asyncio.Timeout]:
-        deadline = asyncio.timeout(self._time_left)
-        try:
-            async with deadline:
-                yield deadline
-        except TimeoutError:
-            if self._refusal and self._refused_for >= self._timeout / 2:
-                raise self._refusal from None
-            earlier = f" Before that: {self._failures[-1]}" if self._failures else ""
-            raise ServiceError(
-                f"The call to {self._base_url} timed out after {self._timeout:g} s. "
-                f"Try again, or raise timeout.{earlier}",
-                transient=True,
-            ) from None
-        finally:
-            self._time_left = _left(deadline)
-
-
-def _left(deadline: asyncio.Timeout) -> float:
-    return (deadline.when() or 0) - asyncio.get_running_loop().time()
-
-
-@contextmanager
-def _stopped(deadline: asyncio.Timeout) -> Iterator[None]:
-    """Waiting for a turn does not count against the timeout."""
-    left = _left(deadline)
-    deadline.reschedule(None)
-    yield
-    deadline.reschedule(asyncio.get_running_loop().time() + left)
+    def cause_of(self, timed_out: TimedOutError) -> KimiSearchError:
+        """The error that best says where the time went."""
+        if self._refusal and self._refused_for >= self._deadline.timeout / 2:
+            return self._refusal
+        if self._failures and self._failures[-1] is not timed_out:
+            return reworded(timed_out, f"{timed_out} Before that: {self._failures[-1]}")
+        return timed_out

@@ -3,12 +3,14 @@
 import asyncio
 from collections import Counter
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
+from functools import partial
 from itertools import chain, islice, zip_longest
 
 from kimisearch._client.account import digest
 from kimisearch._client.cache import Question
-from kimisearch._client.operations import Asker
+from kimisearch._client.call import Call
+from kimisearch._client.filling import fill
 from kimisearch._exceptions import KimiSearchError, NotInPlanError
 from kimisearch._http.messages import Reply
 from kimisearch._models import SearchResponse
@@ -24,81 +26,65 @@ _FULL_PAGE = 5  # A page of results with fewer is taken to be the last.
 _INCOMPLETE = "[Part of this search failed, so there may be more results.]"
 
 
-@dataclass(frozen=True)
-class SearchOperation:
-    wanted: Search
-    name = "search"
+async def search(call: Call, wanted: Search) -> SearchResponse:
+    provider = first = call.account.lower_plan or call.provider
+    while True:
+        try:
+            answers = await _ask_page_by_page(call, provider, wanted)
+            break
+        except NotInPlanError:
+            if not wanted.include_content or (lower := provider.on_a_lower_plan()) is None:
+                raise
+            provider = lower
+    if provider is not first:
+        call.account.note_plan(provider)
+    results, note = _filtered(answers, wanted, provider)
+    notes = [note, *dict.fromkeys(answer.note for answer in answers), *wanted.notes]
+    if not wanted.include_content:
+        results = [r.model_copy(update={"content": ""}) if r.content else r for r in results]
+    elif call.fetcher:
+        own = f"{call.service.route.base_url}/search?"  # Such as SearXNG's answer to a sum.
+        bare = [
+            r for r in results if not (provider.has_pages and _has_a_page(r)) and not r.url.startswith(own)
+        ]
+        filled, note = await fill(call, call.fetcher, bare, wanted.filters)
+        results, notes = [filled.get(result.url, result) for result in results], [*notes, note]
+    elif results and not provider.has_pages:
+        notes.append(f"[Full pages are not available from {provider.name}; these are only extracts.]")
+    return SearchResponse(
+        query=wanted.query,
+        results=results,
+        provider=provider.name,
+        request_id=answers[0].request_id,
+        cached=all(answer.cached for answer in answers),
+        note=" ".join(filter(None, notes)),
+    )
 
-    def is_offered_by(self, provider: Provider) -> bool:
-        return True
 
-    async def answer(self, asker: Asker) -> SearchResponse:
-        wanted = self.wanted
-        provider, answers = await self._ask_within_the_plan(asker)
-        results, note = _filtered(answers, wanted, provider)
-        notes = [note, *dict.fromkeys(answer.note for answer in answers), *wanted.notes]
-        if not wanted.include_content:
-            results = [r.model_copy(update={"content": ""}) if r.content else r for r in results]
-        elif asker.local:
-            own = f"{asker.service.route.base_url}/search?"  # Such as SearXNG's answer to a sum.
-            bare = [
-                r
-                for r in results
-                if not (provider.has_pages and _has_a_page(r)) and not r.url.startswith(own)
-            ]
-            filled, note = await asker.local.fill(bare, wanted.filters)
-            results, notes = [filled.get(result.url, result) for result in results], [*notes, note]
-        elif results and not provider.has_pages:
-            notes.append(f"[Full pages are not available from {provider.name}; these are only extracts.]")
-        return SearchResponse(
-            query=wanted.query,
-            results=results,
-            provider=provider.name,
-            request_id=answers[0].request_id,
-            cached=all(answer.cached for answer in answers),
-            note=" ".join(filter(None, notes)),
-        )
-
-    async def _ask_within_the_plan(self, asker: Asker) -> tuple[Provider, list[SearchResponse]]:
-        provider = first = asker.account.lower_plan or asker.service.provider
-        while True:
-            try:
-                answers = await self._ask_page_by_page(asker, provider)
-            except NotInPlanError:
-                if not self.wanted.include_content or (lower := provider.on_a_lower_plan()) is None:
-                    raise
-                provider = lower
-                continue
-            if provider is not first:
-                asker.account.note_plan(provider)
-            return provider, answers
-
-    async def _ask_page_by_page(self, asker: Asker, provider: Provider) -> list[SearchResponse]:
-        """One answer for each page of results that it takes to reach the limit."""
-        wanted = self.wanted
+async def _ask_page_by_page(call: Call, provider: Provider, wanted: Search) -> list[SearchResponse]:
+    """One answer for each page of results that it takes to reach the limit."""
+    asked = wanted
+    if wanted.filters:  # They may drop results, and a longer list costs the same.
         query = wanted.query if provider.filters_sites else with_sites(wanted.query, wanted.named_sites)
-        # Filters may drop results, and a longer list costs the same.
-        search = replace(wanted, query=query, limit=MAX_LIMIT) if wanted.filters else wanted
-        answers = [await _ask_site_by_site(asker, provider, search)]
-        while provider.has_result_pages and len(answers) < _MAX_PAGES:
-            earlier = {result.url for answer in answers[:-1] for result in answer.results}
-            is_last = len({result.url for result in answers[-1].results} - earlier) < _FULL_PAGE
-            if is_last or len(_filtered(answers, wanted, provider)[0]) == wanted.limit:
-                break
-            try:
-                answers.append(
-                    await _ask_site_by_site(asker, provider, replace(search, page=len(answers) + 1))
-                )
-            except KimiSearchError:
-                answers.append(SearchResponse(results=[], note=_INCOMPLETE))
-        return answers
+        asked = replace(wanted, query=query, limit=MAX_LIMIT)
+    ask = _ask_site_by_site if 1 < len(provider.split(asked)) <= MAX_REQUESTS else _ask
+    answers = [await ask(call, provider, asked)]
+    while provider.has_result_pages and len(answers) < _MAX_PAGES:
+        earlier = {result.url for answer in answers[:-1] for result in answer.results}
+        is_last = len({result.url for result in answers[-1].results} - earlier) < _FULL_PAGE
+        if is_last or len(_filtered(answers, wanted, provider)[0]) == wanted.limit:
+            break
+        try:
+            answers.append(await ask(call, provider, replace(asked, page=len(answers) + 1)))
+        except KimiSearchError:
+            answers.append(SearchResponse(results=[], note=_INCOMPLETE))
+    return answers
 
 
-async def _ask_site_by_site(asker: Asker, provider: Provider, search: Search) -> SearchResponse:
+async def _ask_site_by_site(call: Call, provider: Provider, asked: Search) -> SearchResponse:
     """Where it takes several requests to name all the sites, their results take turns."""
-    if not 1 < len(parts := provider.split(search)) <= MAX_REQUESTS:
-        return await _ask(asker, provider, search)
-    outcomes = await asyncio.gather(*(_ask(asker, provider, part) for part in parts), return_exceptions=True)
+    parts = provider.split(asked)
+    outcomes = await asyncio.gather(*(_ask(call, provider, part) for part in parts), return_exceptions=True)
     answers = [outcome for outcome in outcomes if isinstance(outcome, SearchResponse)]
     results = [r for r in chain.from_iterable(zip_longest(*(one.results for one in answers))) if r]
     for outcome in outcomes:
@@ -112,25 +98,19 @@ async def _ask_site_by_site(asker: Asker, provider: Provider, search: Search) ->
     )
 
 
-async def _ask(asker: Asker, provider: Provider, search: Search) -> SearchResponse:
+async def _ask(call: Call, provider: Provider, asked: Search) -> SearchResponse:
     """The answer to one request, which the cache may have."""
-    notes: list[str] = []
-
-    def read(reply: Reply) -> list[SearchResult]:
-        results = read_results(provider, reply)
-        notes.append(provider.note(reply, results))
-        return results
-
-    async def ask() -> SearchResponse:
-        results, request_id = await asker.send(provider.search_request(search), read)
-        return SearchResponse(results=results, request_id=request_id, note=notes[-1])
-
-    scope = provider.scope(search)
+    scope = provider.scope(asked)
     with_content = "pages" if provider.has_pages else "extracts"
     contents = [with_content] if scope.include_content else ["none", with_content]
-    names = [digest(asker.name, scope.query, scope.filters or None, scope.page, one) for one in contents]
-    answer, cached = await asker.once(Question(SearchResponse, names, scope.limit), ask)
-    return answer.model_copy(update={"cached": True}) if cached else answer
+    names = [digest(call.name, scope.query, scope.filters or None, scope.page, one) for one in contents]
+    send = partial(call.send, provider.search_request(asked), partial(read_response, provider))
+    return await call.cached(Question(SearchResponse, names, scope.limit), send)
+
+
+def read_response(provider: Provider, reply: Reply) -> SearchResponse:
+    results = read_results(provider, reply)
+    return SearchResponse(results=results, note=provider.note(reply, results))
 
 
 def _has_a_page(result: SearchResult) -> bool:

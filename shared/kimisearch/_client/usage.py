@@ -1,9 +1,17 @@
 """Counting what a client spends, and holding it to `max_paid_calls`."""
 
 import asyncio
+from collections import deque
+from collections.abc import AsyncIterator, Sequence
+from contextlib import asynccontextmanager
 from dataclasses import dataclass, replace
 
+from pydantic import SecretStr
+
+from kimisearch._client.account import digest
+from kimisearch._client.exchange import Exchange
 from kimisearch._exceptions import QuotaExceededError
+from kimisearch._settings.resolve import Settings
 
 
 @dataclass(frozen=True)
@@ -11,7 +19,7 @@ class Usage:
     """What a client's calls have come to, with those that its fallback answered."""
 
     paid: int = 0
-    """Calls that a service charges for. Those that failed or found nothing are free."""
+    """Requests that a service charges for, or may: one that timed out after it was sent counts too."""
     cached: int = 0
     """Calls that were answered without a request of their own."""
     failed: int = 0
@@ -25,36 +33,79 @@ class SpendingLimitError(QuotaExceededError):
 
 
 class Meter:
-    def __init__(self, max_paid_calls: int | None, usage: Usage) -> None:
-        self.usage, self._most = usage, max_paid_calls
-        self._turnstile = asyncio.Lock()
-        self._settled = asyncio.Event()
+    def __init__(self, max_paid_calls: int | None) -> None:
+        self.usage, self._most = Usage(), max_paid_calls
+        self._loop: asyncio.AbstractEventLoop | None = None
         self._reserved = 0
+        self._waiting: deque[asyncio.Future[None]] = deque()
 
     async def reserve(self) -> None:
         """Hold one paid call. At the limit, wait for those in flight, which may yet turn out to be free."""
-        if self._most is not None:
-            async with self._turnstile:
-                while self.usage.paid + self._reserved >= self._most:
-                    if not self._reserved:
-                        raise SpendingLimitError(
-                            f"This client has made the {self._most} paid calls that max_paid_calls allows. "
-                            "Trying again will not help: work with what you have."
-                        )
-                    self._settled.clear()
-                    await self._settled.wait()
+        if self._loop is not (loop := asyncio.get_running_loop()):  # A forked child has none in flight.
+            self._loop, self._reserved, self._waiting = loop, 0, deque()
+        try:
+            while self._most is not None and self.usage.paid + self._reserved >= self._most:
+                if not self._reserved:
+                    raise SpendingLimitError(
+                        f"This client has made the {self._most} paid calls that max_paid_calls allows. "
+                        "Trying again will not help: work with what you have."
+                    )
+                self._waiting.append(settled := loop.create_future())
+                await settled
+        except BaseException:
+            self._wake_the_next()
+            raise
         self._reserved += 1
 
     def settle(self, *, is_paid: bool, price: float | None) -> None:
         self._reserved -= 1
-        self._settled.set()
         if is_paid:
-            self.usage = replace(
-                self.usage, paid=self.usage.paid + 1, cost=round(self.usage.cost + (price or 0), 6)
-            )
+            cost = round(self.usage.cost + (price or 0), 6)
+            self.usage = replace(self.usage, paid=self.usage.paid + 1, cost=cost)
+        if not is_paid or not self._reserved:
+            self._wake_the_next()
 
-    def count(self, *, cached: bool = False, failed: bool = False) -> None:
-        if cached or failed:
-            self.usage = replace(
-                self.usage, cached=self.usage.cached + cached, failed=self.usage.failed + failed
-            )
+    def _wake_the_next(self) -> None:
+        while self._waiting:
+            if not (settled := self._waiting.popleft()).done():
+                settled.set_result(None)
+                return
+
+    def count_cached(self) -> None:
+        self.usage = replace(self.usage, cached=self.usage.cached + 1)
+
+    def count_failed(self) -> None:
+        self.usage = replace(self.usage, failed=self.usage.failed + 1)
+
+
+_lasting_meters: dict[str, Meter] = {}
+
+
+def lasting_meter(settings: Settings) -> Meter:
+    """One that outlives its clients, or a tool that is built for each request would never reach its limit.
+
+    A key function counts by its name, since each request may make a new one.
+    """
+    key: object = settings.key.value
+    if isinstance(key, SecretStr):
+        key = key.get_secret_value()
+    elif callable(key):
+        key = getattr(key, "__qualname__", type(key).__qualname__)
+    name = digest(settings.service.route.base_url, key, settings.max_paid_calls)
+    return _lasting_meters.setdefault(name, Meter(settings.max_paid_calls))
+
+
+@asynccontextmanager
+async def billed(meters: Sequence[Meter], exchange: Exchange) -> AsyncIterator[None]:
+    """Hold a paid call on each meter while the exchange is made, and count it if the service will."""
+    price = exchange.service.provider.price(exchange.request)
+    reserved: list[Meter] = []
+    try:
+        if price != 0:
+            for meter in meters:
+                await meter.reserve()
+                reserved.append(meter)
+        yield
+    finally:
+        for meter in reserved:
+            meter.settle(is_paid=exchange.is_billed, price=price)

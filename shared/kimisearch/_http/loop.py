@@ -81,6 +81,11 @@ def _outcome(future: Future[T]) -> T:
     return future.result()
 
 
+def caller_waits() -> bool:
+    """Whether this work was started by `run`, whose thread is there to do things for it."""
+    return _waiting_thread.get() is not None
+
+
 def in_callers_place(work: Callable[[], T]) -> asyncio.Future[T]:
     """Start blocking work in the thread that waits in `run`, or else in a copy of the caller's context."""
     if (inbox := _waiting_thread.get()) is None:

@@ -8,7 +8,7 @@ from typing import Any
 import httpcore
 import httpx
 
-from kimisearch._exceptions import KimiSearchError, ServiceError
+from kimisearch._exceptions import KimiSearchError, ServiceError, TimedOutError
 from kimisearch._http.connections import pool
 from kimisearch._http.messages import Reply, Request
 from kimisearch._http.proxy import Route, without_login
@@ -146,4 +146,5 @@ def _explain(error: Exception, route: Route) -> ServiceError:
     if "CERTIFICATE_VERIFY_FAILED" in detail:
         return ServiceError(f"{failed} If your network inspects TLS, set SSL_CERT_FILE to its certificate.")
     advice = "Check the network and the address, or try again."
-    return ServiceError(f"{failed} {advice}", transient=not isinstance(error, _LASTING))
+    kind = TimedOutError if isinstance(error, TimeoutError) else ServiceError
+    return kind(f"{failed} {advice}", transient=not isinstance(error, _LASTING))

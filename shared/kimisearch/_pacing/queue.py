@@ -19,7 +19,7 @@ from kimisearch._exceptions import KimiSearchError, RateLimitError, reworded
 from kimisearch._http.connections import most_connections
 from kimisearch._http.messages import Limit
 from kimisearch._pacing.pace import FIRST_PROBE, SECOND, Grant, Pace
-from kimisearch._stores.store import Ledger
+from kimisearch._stores.store import Records
 
 T = TypeVar("T")
 logger = logging.getLogger("kimisearch")
@@ -56,9 +56,9 @@ class Pacer:
     refused everything for `patience` seconds, or has asked for a longer wait than that.
     """
 
-    def __init__(self, ledger: Ledger, name: str, rate_limit: float | None, patience: float) -> None:
-        self._ledger, self._name, self._ceiling, self._patience = (
-            ledger,
+    def __init__(self, records: Records, name: str, rate_limit: float | None, patience: float) -> None:
+        self._records, self._name, self._ceiling, self._patience = (
+            records,
             name,
             rate_limit or math.inf,
             patience,
@@ -191,7 +191,7 @@ class Pacer:
             result = use(pace, now)
             return _RECORD.dump_json(pace), result
 
-        return await self._ledger.update(self._name, change, _REMEMBERED_FOR)
+        return await self._records.update(self._name, change, _REMEMBERED_FOR)
 
 
 def _read(record: bytes | None, now: float) -> Pace:

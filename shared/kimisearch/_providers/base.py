@@ -136,6 +136,10 @@ class Provider(ABC):
         """What an answer to the request costs in US dollars: 0 if it is free, None if that is not known."""
         return None
 
+    def bills(self, reply: Reply, *, is_empty: bool) -> bool:
+        """Whether the service charges for this reply. By default, a failure or an empty answer is free."""
+        return not is_empty
+
     def error(self, reply: Reply, request: Request) -> KimiSearchError | None:
         """What went wrong and what to do, or None for success. The client adds what the service said."""
         if 200 <= reply.status < 300:

@@ -70,7 +70,7 @@ class Store:
 
 
 @dataclass(frozen=True)
-class Ledger:
+class Records:
     """Small records, in the first of some stores that works, or else in this process."""
 
     stores: tuple[Store, ...]
@@ -104,3 +104,9 @@ def open_store(place: Path | SecretStr, log_level: int = logging.WARNING) -> Sto
 
             _stores()[place] = Store(RedisBackend(place), without_login(place), log_level)
     return _stores()[place]
+
+
+def records_for(store: Path | SecretStr | None, pace_folder: Path) -> Records:
+    """The user's store if there is one, and else the folder that this machine's processes share."""
+    on_this_machine = open_store(pace_folder, logging.INFO)
+    return Records((open_store(store), on_this_machine) if store else (on_this_machine,))

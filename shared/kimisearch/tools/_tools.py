@@ -5,7 +5,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Callable, Coroutine, Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass
-from functools import lru_cache, partial
+from functools import partial
 from typing import Any, ClassVar
 
 from pydantic import BaseModel, ValidationError
@@ -26,7 +26,6 @@ from kimisearch.tools._options import as_options, check_options
 
 _CHANGED = "[The page has changed since its earlier parts were read, so text may be missing or repeated.]"
 _PAGE_BESIDE_QUERY = "[page was not used, as a query searches all parts. To read one, leave query out.]"
-_COPIES_TRACKED = 4
 
 
 @dataclass(frozen=True)
@@ -167,18 +166,17 @@ class FetchTool(Tool):
             raise InvalidRequestError(
                 "This URL is outside the sites that this tool may read. Use another source."
             )
-        page = await self.client._fetch(given.url, call_id, is_continued=given.page > 1 and not given.query)
+        part = None if given.query else (given.page, self.max_tokens)
+        page, has_changed = await self.client._fetch(given.url, call_id, part)
         if self.filters and not self.filters.allows_site(page.url):
             raise InvalidRequestError("The page has moved outside the sites that this tool may read.")
+        if has_changed:
+            note = f"{_CHANGED} {note}".strip()
+        elif given.query and given.page > 1:
+            note = f"{_PAGE_BESIDE_QUERY} {note}".strip()
         return _Answered(partial(self._observe, page, given, note), is_slow=True)
 
     def _observe(self, page: Page, given: Any, note: str) -> Observation:
-        if given.query:
-            warning = _PAGE_BESIDE_QUERY * (given.page > 1)
-        else:
-            copies = _parts_read(self.client.base_url, page.url, self.max_tokens)
-            warning = _CHANGED * _breaks_a_reading(copies, hash(page.markdown), given.page)
-        note = f"{warning} {note}".strip()
         text, shown = render_page(
             text_of(page), self.max_tokens, query=given.query, part=given.page, note=note
         )
@@ -188,18 +186,3 @@ class FetchTool(Tool):
 def _source(about: dict[str, str], text: str, answer: SearchResponse | Page) -> dict[str, Any]:
     origin = {"provider": answer.provider, "cached": answer.cached, "request_id": answer.request_id}
     return {**about, "text": text, **origin}
-
-
-@lru_cache(maxsize=4096)
-def _parts_read(base_url: str, url: str, max_tokens: int | None) -> dict[int, set[int]]:
-    """For the latest copies of a page, by their hash, the parts that were read of each."""
-    return {}
-
-
-def _breaks_a_reading(copies: dict[int, set[int]], copy: int, part: int) -> bool:
-    """Note that a part is read, and tell whether the parts before it came from another copy."""
-    parts = copies.setdefault(copy, set())
-    parts.add(part)
-    for oldest in list(copies)[:-_COPIES_TRACKED]:
-        copies.pop(oldest, None)
-    return part > 1 and len(copies) > 1 and part - 1 not in parts

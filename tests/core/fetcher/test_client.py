@@ -63,7 +63,7 @@ def test_a_search_reads_its_pages_at_once_and_caches_them(service, site, client)
 def test_a_page_that_fails_leaves_its_snippet_and_a_note(service, sites, client, monkeypatch):
     site, private = sites
     client.fetch(good := site.serves("/good", "<p>Page."))
-    monkeypatch.setattr("kimisearch._client.local_pages.SEARCH_DEADLINE", 0.3)
+    monkeypatch.setattr("kimisearch._client.filling.SEARCH_DEADLINE", 0.3)
     hanging = site.serves("/hanging", lambda request: site.closed.wait() and None)
     service.says(results(hanging, good, site.url + "/gone", site.serves("/blank", "<p>"), private.url))
     response = client.search("q", include_content=True)

@@ -1,0 +1,183 @@
+"""One call to one service: who makes it, the time that it has, its cache, and its requests."""
+
+import uuid
+from collections.abc import Awaitable, Callable, Coroutine
+from dataclasses import dataclass, field
+from typing import Any, TypeVar
+
+from cachetools import LRUCache
+from pydantic import SecretStr
+
+from kimisearch._auth.credential import Auth, Credential
+from kimisearch._client.account import account_of, digest
+from kimisearch._client.cache import Answer, Ask, Cache, Question
+from kimisearch._client.deadline import Deadline
+from kimisearch._client.exchange import Exchange
+from kimisearch._client.retries import Retries
+from kimisearch._client.usage import Meter, SpendingLimitError, billed
+from kimisearch._exceptions import (
+    KimiSearchError,
+    PageFailedError,
+    QuotaExceededError,
+    RateLimitError,
+    ServiceError,
+    TimedOutError,
+)
+from kimisearch._fetcher.fetcher import LocalFetcher
+from kimisearch._http.messages import Reply, Request
+from kimisearch._pacing.queue import Pacer
+from kimisearch._providers.base import Provider
+from kimisearch._settings.resolve import Settings
+from kimisearch._stores.store import records_for
+
+T = TypeVar("T")
+Operation = Callable[["Call"], Coroutine[Any, Any, T]]
+"""`search` or `fetch`, with its arguments."""
+
+_MAX_KEYS_A_CALL = 3  # A token, the token after a refresh, and the API key beside them.
+_PATIENCE_WITH_FALLBACK = 5.0  # With another client to ask, a service that refuses all is not worth more.
+_LONGEST_PROBE = 20.0  # Seconds. Kimi Code answers 95% of searches in 12.
+_UNSAFE_REMEMBERED = 4096
+
+
+@dataclass
+class ClientState:
+    """What all the calls of one client start from."""
+
+    settings: Settings
+    credential: Credential
+    meter: Meter
+    fetcher: LocalFetcher | None = None
+    fallback: "ClientState | None" = None
+    unsafe: LRUCache[str, None] = field(default_factory=lambda: LRUCache(_UNSAFE_REMEMBERED))
+    """The pages that a service has refused, which the fetcher must not visit."""
+    id: int = field(default_factory=lambda: uuid.uuid4().int)
+
+
+class Call:
+    """A search or a fetch by one client. A fallback gets a `Call` of its own, with this one as its `parent`.
+
+    `auth`, `service`, `account` and `name` are there once `answer` has found the key.
+    """
+
+    def __init__(self, client: ClientState, call_id: str, parent: "Call | None" = None) -> None:
+        self.client, self.id, self.settings = client, call_id, client.settings
+        self.deadline = Deadline(client.settings.timeout, client.settings.service.route.base_url)
+        self.cache = Cache(client.settings.cache_ttl, client.settings.store, client.id)
+        self.fetcher: LocalFetcher | None = client.fetcher or (parent.fetcher if parent else None)
+        self.unsafe: LRUCache[str, None] = parent.unsafe if parent else client.unsafe
+        self.meters: tuple[Meter, ...] = (*(parent.meters if parent else ()), client.meter)
+        self.obeys_the_breaker = client.fallback is not None
+        self.name = ""
+        """What the names of its questions in the cache start from."""
+
+    @property
+    def provider(self) -> Provider:
+        return self.service.provider
+
+    @property
+    def can_fetch(self) -> bool:
+        """Whether the service itself reads pages."""
+        return self.settings.service.provider.can_fetch
+
+    async def answer(self, operation: Operation[T]) -> T:
+        """Find the key and run `search` or `fetch`. After a 401 it starts again, if there is another key."""
+        await self.identify()
+        rejected: tuple[SecretStr, ...] = ()
+        while True:
+            try:
+                return await operation(self)
+            except KimiSearchError as error:
+                if error.status_code != 401 or self.auth.key is None:
+                    raise
+                rejected = (*rejected, self.auth.key)
+                if len(rejected) == _MAX_KEYS_A_CALL:
+                    raise
+                await self.identify(rejected)
+                if self.auth.key in rejected:
+                    raise
+
+    async def identify(self, rejected: tuple[SecretStr, ...] = ()) -> None:
+        """The key is asked for once, and again only after a 401."""
+        if self.name and not rejected:
+            return
+        self.auth = await self._find_the_key(rejected)
+        self.service = service = self.settings.service_for(self.auth.key)
+        self.account = account_of(service, self.auth)
+        self.deadline.base_url = service.route.base_url
+        # Headers and a provider's own settings can change an answer, so they are part of its name.
+        headers = [(header, value.get_secret_value()) for header, value in service.headers]
+        self.name = digest(self.account.name, service.variant, headers)
+
+    async def _find_the_key(self, rejected: tuple[SecretStr, ...]) -> Auth:
+        if not self.client.credential.may_hang():
+            auth = await self.client.credential.get(rejected)
+            self.deadline.spend(auth.took, self.deadline.left)
+            return auth
+        retries = Retries(self.deadline, self.settings.max_retries)
+        async with self.deadline.running() as timer:
+            while True:
+                try:
+                    return await self.client.credential.get(rejected)
+                except ServiceError as error:
+                    await retries.pause_or_raise(error, timer)
+
+    def cached(self, question: Question[Answer], ask: Ask[Answer]) -> Awaitable[Answer]:
+        """The answer from the cache, from an identical call in flight, or else from `ask`."""
+        return self.cache.once(question, ask, self.deadline)
+
+    async def send(self, request: Request, read: Callable[[Reply], T], *, is_a_fetch: bool = False) -> T:
+        """What `read` makes of the reply. The request waits its turn, is retried, and is billed."""
+        self.deadline.check()
+        breaker, pacer = self.account.breaker, self._pacer(request)
+        is_the_probe = self.obeys_the_breaker and breaker.admit()
+        if is_the_probe:
+            self.deadline.shorten(_LONGEST_PROBE)
+        retries = Retries(self.deadline, 0 if is_the_probe else self.settings.max_retries)
+        try:
+            async with self.deadline.running() as timer:
+                while True:
+                    exchange = Exchange(self.settings, self.service, request, self.auth, self.id)
+                    try:
+                        async with (
+                            billed(self.meters, exchange),
+                            retries.turn(pacer, exchange, timer) as ready,
+                        ):
+                            answer = await exchange.make(read, ready, fresh=retries.needs_a_new_connection)
+                        breaker.close()
+                        return answer
+                    except KimiSearchError as error:
+                        if self.fetcher and isinstance(
+                            error, PageFailedError
+                        ):  # It has the time that is left.
+                            raise
+                        await retries.pause_or_raise(error, timer, exchange.retry_after)
+        except KimiSearchError as error:
+            failure = retries.cause_of(error) if isinstance(error, TimedOutError) else error
+            if self.obeys_the_breaker and _shows_an_outage(failure, exchange, is_a_fetch):
+                breaker.open(failure, is_the_probe=is_the_probe)
+            raise failure from None
+        finally:
+            if is_the_probe:
+                breaker.end_probe()
+
+    def _pacer(self, request: Request) -> Pacer:
+        settings = self.settings
+        patience = (
+            min(settings.timeout, _PATIENCE_WITH_FALLBACK) if self.client.fallback else settings.timeout
+        )
+        records = records_for(settings.store, settings.pace_folder)
+        return self.account.pacer(self.provider.quota(request), records, settings.rate_limit, patience)
+
+
+def is_an_outage(error: KimiSearchError) -> bool:
+    """Whether another service might do better."""
+    is_our_own_limit = isinstance(error, SpendingLimitError)
+    return not is_our_own_limit and isinstance(error, QuotaExceededError | RateLimitError | ServiceError)
+
+
+def _shows_an_outage(error: KimiSearchError, exchange: Exchange, is_a_fetch: bool) -> bool:
+    """Whether other calls would fail too. Once the service has a fetch, its trouble may be the page's."""
+    if is_a_fetch and not isinstance(error, QuotaExceededError):
+        return isinstance(error, ServiceError) and not exchange.was_sent
+    return is_an_outage(error)
