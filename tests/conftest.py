@@ -6,6 +6,7 @@ import os
 import re
 import shutil
 import sys
+import threading
 
 import pytest
 from hypothesis import settings
@@ -98,3 +99,11 @@ def redis_server(tmp_path):
 @pytest.fixture
 def no_pauses(monkeypatch):
     monkeypatch.setattr("kimisearch._client.retries.back_off", lambda failures: 0.001)
+
+
+@pytest.fixture
+def hung(service):
+    """An answer for `service` that comes only once the test is over."""
+    is_over = threading.Event()
+    yield lambda request: is_over.wait(60) and None
+    is_over.set()

@@ -1,0 +1,73 @@
+"""A call has one deadline, which only the wait for a turn puts off."""
+
+import asyncio
+import time
+from collections import Counter
+from contextvars import ContextVar
+
+from kimisearch import SearchFilters, ServiceError
+from kimisearch.tools import FetchTool, Loader
+from tests.support import FOUND, KEY, ROW, Answer, eventually, filler
+
+PAGE = Answer(200, {"markdown": "Text."})
+
+
+async def test_waiting_for_anothers_request_counts_against_ones_own_time(service, hung):
+    service.says(hung)
+    calls = (service.client(timeout=1).asearch("q") for _ in range(6))
+    outcomes = await asyncio.gather(*calls, return_exceptions=True)
+    assert all(isinstance(one, ServiceError) and "timed out after 1 s" in str(one) for one in outcomes)
+    assert len(service.requests) == 1
+
+
+async def test_a_call_that_tires_of_waiting_for_another_asks_its_fallback(service, sandbox, hung):
+    patient = asyncio.create_task(service.says(hung).client().asearch("class"))
+    await asyncio.to_thread(eventually, lambda: service.requests)
+    hasty = service.client(timeout=0.2, fallback=sandbox.client("kimi-code"))
+    assert (await hasty.asearch("class")).provider == "kimi-code"
+    assert not patient.done()
+    patient.cancel()
+
+
+async def test_a_call_with_time_left_does_not_inherit_a_time_out(service, hung):
+    hasty = asyncio.create_task(service.says(hung, FOUND).client(timeout=0.5).asearch("q"))
+    await asyncio.to_thread(eventually, lambda: service.requests)
+    assert (await service.client().asearch("q")).results
+    assert isinstance(*await asyncio.gather(hasty, return_exceptions=True), ServiceError)
+
+
+async def test_waiting_for_a_request_that_waits_for_its_turn_is_free(service):
+    client = service.client(rate_limit=0.6, timeout=1)
+    found = await asyncio.gather(*map(client.asearch, "abb"))
+    assert [response.cached for response in found] == [False, False, True]
+
+
+def test_each_request_of_a_split_search_has_its_own_retries(service, no_pauses):
+    tries = Counter()
+
+    def fail_once(request):
+        site = request.body["sites"][0]
+        tries[site] += 1
+        row = {**ROW, "url": f"https://{site}/"}
+        return Answer(503) if tries[site] == 1 else Answer(200, {"search_results": [row]})
+
+    filters = SearchFilters(sites=[f"site{i}.example" for i in range(30)])
+    response = service.says(fail_once).client(rate_limit=50).search("q", 20, filters=filters)
+    assert (len(response.results), response.note) == (6, "")
+
+
+def test_a_slow_reader_of_a_lazy_load_loses_no_page(service, monkeypatch):
+    monkeypatch.setattr("kimisearch.tools._documents._AHEAD", 2)
+    loader = Loader(service.says(PAGE).client(api_key=lambda: KEY, timeout=0.5))
+    for _ in loader.load(f"https://e.org/{i}" for i in range(3)):
+        time.sleep(0.6)
+    assert (len(service.requests), loader.failures) == (3, {})
+
+
+def test_one_tenants_reading_is_nothing_to_another(service):
+    tenant = ContextVar("tenant")
+    service.says(*(Answer(200, {"markdown": filler(500, start)}) for start in (0, 1)))
+    tool = FetchTool(service.client(api_key=tenant.get))
+    for key, part in (("sk-tenant-a", 1), ("sk-tenant-b", 2)):
+        tenant.set(key)
+        assert "has changed" not in tool.run({"url": "https://e.org", "page": part}).text
