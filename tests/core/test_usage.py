@@ -1,10 +1,21 @@
 import asyncio
+import gc
 import logging
+import pickle
+from contextlib import suppress
 
 import pytest
 
-from kimisearch import InvalidRequestError, QuotaExceededError, SearchFilters, Usage
-from tests.support import FOUND, Answer, failure
+from kimisearch import (
+    InvalidRequestError,
+    KimiSearchClient,
+    QuotaExceededError,
+    SearchFilters,
+    ServiceError,
+    Usage,
+)
+from kimisearch.tools import client_for
+from tests.support import FOUND, KEY, Answer, eventually, failure, settled
 
 
 def test_usage_counts_each_kind_of_call_at_its_price(sandbox):
@@ -55,3 +66,46 @@ def test_each_call_logs_one_line_without_its_query(service, caplog):
         "search cached from moonshot",
     ]
     assert "private" not in caplog.text
+
+
+@pytest.mark.parametrize("how", ["built", "unpickled", "with a new key function"])
+def test_the_limit_holds_for_a_tool_that_is_made_for_each_request(keyed, monkeypatch, how):
+    monkeypatch.setenv("KIMISEARCH_MAX_PAID_CALLS", "3")
+    pickled = pickle.dumps(KimiSearchClient())
+    make = {
+        "built": lambda: client_for(None, None),
+        "unpickled": lambda: pickle.loads(pickled),
+        "with a new key function": lambda: client_for(None, lambda: KEY),
+    }[how]
+    for i in range(12):
+        with suppress(QuotaExceededError):
+            make().search(f"class {i}")
+        gc.collect(0)
+    assert len(keyed.requests) == make().usage.paid == 3
+
+
+def test_a_request_that_timed_out_after_it_was_sent_is_paid(service, hung):
+    client = service.says(hung).client(timeout=0.3, max_paid_calls=2)
+    for i, error in enumerate((ServiceError, ServiceError, QuotaExceededError)):
+        with pytest.raises(error):
+            client.search(f"q{i}")
+    assert len(service.requests) == client.usage.paid == 2
+
+
+def test_each_silent_try_is_paid(service, hung, no_pauses, monkeypatch):
+    monkeypatch.setattr("kimisearch._client.exchange._LEAST_SILENCE", 0)
+    client = service.says(hung, FOUND).client(timeout=2)
+    assert client.search("q").results
+    assert client.usage.paid == 2
+
+
+async def test_a_call_that_is_cancelled_is_paid_only_if_it_was_sent(service, hung):
+    client = service.says(hung).client(rate_limit=0.01)
+    calls = [asyncio.create_task(client.asearch(query)) for query in "ab"]
+    await asyncio.to_thread(eventually, lambda: service.requests)
+    for call in calls:
+        call.cancel()
+    await asyncio.gather(*calls, return_exceptions=True)
+    await asyncio.to_thread(eventually, lambda: client.usage.paid)
+    await settled()
+    assert client.usage == Usage(paid=1, cost=0.002)
