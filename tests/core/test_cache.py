@@ -8,7 +8,7 @@ import time
 import pytest
 from pydantic import ValidationError
 
-from kimisearch import AuthenticationError, SearchFilters
+from kimisearch import AuthenticationError, InvalidRequestError, SearchFilters
 from kimisearch._client import cache
 from tests.support import FOUND, ROW, Answer, eventually, settled
 
@@ -84,3 +84,27 @@ def test_the_cache_is_bounded_by_bytes(service, monkeypatch):
     assert [client.search(query).cached for query in "abcca"] == [False, False, False, True, False]
     service.says(Answer(200, {"search_results": [{**ROW, "text": "x" * 300_000}]}))
     assert [client.search("too large to keep").cached for _ in range(2)] == [False, False]
+
+
+def test_a_stored_answer_does_not_serve_a_higher_limit(sandbox, tmp_path):
+    with sandbox.client(store=tmp_path) as first:
+        first.search("class", 5)
+    assert len(sandbox.client(store=tmp_path).search("class", 20).results) > 5
+
+
+async def test_an_answer_in_flight_does_not_serve_a_higher_limit(sandbox):
+    sandbox.latency = 0.2
+    client = sandbox.client()
+    few, many = await asyncio.gather(client.asearch("class", 5), client.asearch("class", 20))
+    assert len(few.results) == 5 < len(many.results)
+
+
+async def test_a_narrower_search_does_not_inherit_a_wider_ones_error(service):
+    go = threading.Event()
+    client = service.says(lambda request: go.wait(20) and Answer(400), FOUND).client()
+    both = asyncio.gather(client.asearch("q", 5, True), client.asearch("q"), return_exceptions=True)
+    await settled()
+    go.set()
+    wide, narrow = await both
+    assert isinstance(wide, InvalidRequestError)
+    assert narrow.results

@@ -37,7 +37,7 @@ class Clock(asyncio.SelectorEventLoop):
     monotonic = time
 
 
-class Ledger(dict):
+class Records(dict):
     """The records that some processes share, by the simulated clock."""
 
     async def update(self, name, change, ttl):
@@ -45,8 +45,8 @@ class Ledger(dict):
         return result
 
 
-def new_pacer(rate_limit=None, patience=90, ledger=None):
-    return pacing.Pacer(Ledger() if ledger is None else ledger, "account", rate_limit, patience)
+def new_pacer(rate_limit=None, patience=90, records=None):
+    return pacing.Pacer(Records() if records is None else records, "account", rate_limit, patience)
 
 
 class Endpoint:
@@ -115,8 +115,8 @@ def test_thirty_calls_at_three_a_second(burst, stated):
 
 @pytest.mark.parametrize("rate", [1, 3])
 def test_sixteen_processes_share_one_pace(burst, rate):
-    ledger = Ledger()
-    seconds, requests = burst(Endpoint(rate), 20, *(new_pacer(ledger=ledger) for _ in range(16)))
+    records = Records()
+    seconds, requests = burst(Endpoint(rate), 20, *(new_pacer(records=records) for _ in range(16)))
     assert seconds <= 1.15 * 320 / rate
     assert requests <= 1.06 * 320
 
@@ -142,8 +142,8 @@ def test_many_calls_in_turn_are_no_reason_to_send_many_at_once(burst):
 
 def test_a_damaged_record_or_a_clock_set_back_is_a_cold_start(burst):
     for record in (b"\xff", b'{"rate": 0}', b'{"refused_at": 1e9, "closed_until": 1e9}'):
-        ledger = Ledger(account=record)
-        assert burst(Endpoint(), 2, new_pacer(ledger=ledger))[0] < 1
+        records = Records(account=record)
+        assert burst(Endpoint(), 2, new_pacer(records=records))[0] < 1
 
 
 @pytest.mark.parametrize("rate", [0.25, 1, 2.5, 50])
