@@ -52,7 +52,7 @@ class LocalFetcher:
 
 
 @per_process
-def _places() -> asyncio.Semaphore:
+def _connection_slots() -> asyncio.Semaphore:
     """Slow sites get half of the connections at most, so that searches always find one."""
     return asyncio.Semaphore(max(most_connections() // 2, 1))
 
@@ -60,7 +60,7 @@ def _places() -> asyncio.Semaphore:
 async def visit(fetcher: LocalFetcher, url: str, deadline: float, vet: Callable[[str], None]) -> Page:
     """The page as Markdown. `vet` may refuse each address on the way there, by raising an error."""
     try:
-        async with _places(), asyncio.timeout(deadline):
+        async with _connection_slots(), asyncio.timeout(deadline):
             target, reply = await _download(fetcher, url, vet)
             content_type = reply.headers.get("content-type", "")
             kind = format_of(content_type, target.path, reply.body)

@@ -7,7 +7,7 @@ from urllib.parse import urljoin
 from html_to_markdown import ConversionOptions, PreprocessingOptions, convert
 from selectolax.lexbor import LexborHTMLParser, LexborNode
 
-from kimisearch._fetcher.furniture import HEADINGS, main_content, remove
+from kimisearch._fetcher.boilerplate import HEADINGS, main_content, remove
 
 _LONGEST_SPAN = 100  # A cell that spans a thousand rows and columns would be written out a million times.
 _DEFINITION = "\U000f0000"  # A private character, which marks the list items that stand for definitions.

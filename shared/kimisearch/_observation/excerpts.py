@@ -5,13 +5,13 @@ from itertools import accumulate, chain
 from typing import NamedTuple
 
 from kimisearch._observation import blocks, stopping
+from kimisearch._observation.escaping import escape
 from kimisearch._observation.joining import CUT_SIZE, added_size, join, relinked
 from kimisearch._observation.leads import leads
 from kimisearch._observation.markup import LINK_END, without_payloads
 from kimisearch._observation.outline import Kind, Outline
 from kimisearch._observation.ranking import Place, Ranking
 from kimisearch._observation.scraps import is_boilerplate, is_stray_label, quotation_frame, wording
-from kimisearch._observation.sealing import seal
 from kimisearch._observation.skim import skim
 from kimisearch._observation.statements import Novelty, Statements
 from kimisearch._observation.terms import Query
@@ -92,13 +92,13 @@ class Excerpts:
         while reserve < self._room:
             picks = self._pick(order, self._room - reserve)
             found = [
-                seal(join(page, picked)) + ending if picked else ""
+                escape(join(page, picked)) + ending if picked else ""
                 for page, picked, ending in zip(self.pages, picks, self.endings, strict=True)
             ]
             taken = sum(size(text) or source.held for text, source in zip(found, self._sources, strict=True))
             if taken <= self._room:
                 return found
-            reserve = 2 * reserve + taken - self._room  # Sealing took more, as it does on unusual pages.
+            reserve = 2 * reserve + taken - self._room  # Escaping took more, as it does on unusual pages.
         return [""] * len(self.pages)
 
     def best_first(self, *, may_stop: bool = False) -> list[Place]:

@@ -7,6 +7,7 @@ from typing import NamedTuple
 from kimisearch._exceptions import InvalidRequestError
 from kimisearch._observation.absences import absence_note, absent_names, language_note
 from kimisearch._observation.budget import budget
+from kimisearch._observation.escaping import escape
 from kimisearch._observation.excerpts import MAX_CHARACTERS, TOO_LONG, Excerpts, Source
 from kimisearch._observation.fences import mend_fences
 from kimisearch._observation.fragments import find_anchor, find_place
@@ -15,7 +16,6 @@ from kimisearch._observation.links import compact_links
 from kimisearch._observation.markup import without_payloads
 from kimisearch._observation.names import entries, may_name_an_entry
 from kimisearch._observation.parts import Parts
-from kimisearch._observation.sealing import seal
 from kimisearch._observation.sections import Section, Sections, sections_of
 from kimisearch._observation.views import overview, read_sections
 from kimisearch._text import shortened, size
@@ -124,7 +124,7 @@ def _answer(query: str, page: PageText, room: int) -> _Shown:
         excerpts = Excerpts(query, [Source(text, page.title)], min(room, most), links_from=page.url)
     else:
         most = room
-    if len(text) <= min(room, most) and size(whole := seal(text)) <= min(room, most):
+    if len(text) <= min(room, most) and size(whole := escape(text)) <= min(room, most):
         return _Shown(whole, note=notes[0])
     notes.append(language_note(query, [text]))
     if matches:

@@ -3,8 +3,8 @@
 import re
 from bisect import bisect
 
+from kimisearch._observation.escaping import escape
 from kimisearch._observation.fences import code_blocks, indentation, mend_fences, starts_with_code
-from kimisearch._observation.sealing import seal
 from kimisearch._text import clip, size
 
 _BREAKS = ("\n\n", "\n", ". ", "。", " ")  # Best first.
@@ -42,7 +42,7 @@ class Parts:
         take = room - size(opening) - _CLOSER_SIZE
         while True:
             stop = self._stop(start, end, take)
-            text = seal(opening + self.lines[start:stop])
+            text = escape(opening + self.lines[start:stop])
             if size(text) <= room:
                 return text, stop
             take = max(take - (size(text) - room), take // 2)

@@ -6,11 +6,11 @@ from typing import NamedTuple
 
 from kimisearch._observation.absences import absence_note, absent_names, language_note
 from kimisearch._observation.budget import budget, shares
+from kimisearch._observation.escaping import escape
 from kimisearch._observation.excerpts import LONG_SNIPPET, Excerpts, Source
 from kimisearch._observation.fences import has_fences, starts_with_code
 from kimisearch._observation.markup import as_text, without_payloads
 from kimisearch._observation.scraps import is_boilerplate, wording
-from kimisearch._observation.sealing import seal
 from kimisearch._search.result import SearchResult, is_citable
 from kimisearch._text import clip, shortened, size
 
@@ -135,7 +135,7 @@ def _whole(results: Sequence[SearchResult], room: int) -> list[Shown] | None:
         may_repeat = content and len(snippet) > LONG_SNIPPET
         if may_repeat and (_is_opening(snippet, content) or _repeats(snippet, content)):
             snippet, content = (snippet, "") if _adds_nothing(content, snippet) else ("", content)
-        shown.append(Shown(result, seal(snippet), content and seal(content)))
+        shown.append(Shown(result, escape(snippet), content and escape(content)))
     return shown
 
 
@@ -145,10 +145,10 @@ def _shorten(query: str, results: Sequence[SearchResult], room: int) -> list[Sho
     snippets, contents, evidence = zip(*divided(results, room), strict=True)
     for_snippets = min(room // _SNIPPETS_SHARE + sum(map(size, evidence)), int(_MOST_FOR_SNIPPETS * room))
     snippets_room = max(for_snippets, room - sum(map(size, contents)))
-    rooms = shares([size(seal(snippet)) for snippet in snippets], snippets_room)
+    rooms = shares([size(escape(snippet)) for snippet in snippets], snippets_room)
     summaries = [_summary(query, snippet, share) for snippet, share in zip(snippets, rooms, strict=True)]
     room -= sum(map(size, summaries))
-    if sum(map(len, contents)) <= room and sum(map(size, whole := list(map(seal, contents)))) <= room:
+    if sum(map(len, contents)) <= room and sum(map(size, whole := list(map(escape, contents)))) <= room:
         return list(map(Shown, results, summaries, whole))
 
     brief_room = min(_BRIEF, room // len(results) // 2)
@@ -204,7 +204,7 @@ def _unlinked(text: str) -> str:
 
 
 def _summary(query: str, snippet: str, room: int) -> str:
-    if size(whole := seal(snippet)) <= room:
+    if size(whole := escape(snippet)) <= room:
         return whole
     excerpts = Excerpts(query, [Source(snippet)], room)
     (passages,) = excerpts.texts(excerpts.best_first())
@@ -216,7 +216,7 @@ def _brief(text: str, room: int) -> str:
     words = " ".join(_unlinked(text[: _READ_FOR_A_BRIEF * room]).split()).lstrip("#`~|>-* ")
     if len(text) > _READ_FOR_A_BRIEF * room:  # Links may have taken most of that stretch.
         words += "…"
-    brief = seal(shortened(words, room))
+    brief = escape(shortened(words, room))
     return brief if size(brief) <= room and _WORD.search(brief) else ""
 
 

@@ -3,11 +3,11 @@
 import re
 from collections.abc import Sequence
 
+from kimisearch._observation.escaping import escape
 from kimisearch._observation.fences import escape_fences
 from kimisearch._observation.joining import CUT, CUT_SIZE, join
 from kimisearch._observation.outline import Kind
 from kimisearch._observation.parts import Parts
-from kimisearch._observation.sealing import seal
 from kimisearch._observation.sections import Opener, Sections
 from kimisearch._text import shortened, size
 
@@ -56,7 +56,7 @@ def _lead(above: list[int], passage: int, sections: Sections, *, is_next: bool) 
     gap = "\n" if page.blocks[passage].kind is Kind.ROW else "\n\n"
     if not above:
         return CUT + gap
-    lead = seal(join(page, {i: page.passages[i] for i in above}))
+    lead = escape(join(page, {i: page.passages[i] for i in above}))
     if above[-1] == passage - 1:  # Nothing is left out between them.
         lead = _LAST_MARK.sub("", lead)
     return lead + gap
@@ -82,7 +82,7 @@ def overview(sections: Sections, parts: Parts, room: int) -> str:
             break
     if sum(map(size, kept)) > room:  # Some from all over the page are worth more than all from its start.
         kept = kept[:: sum(map(size, kept)) // room + 1]
-    while size(outline := seal(escape_fences("".join(kept)))) > room:
+    while size(outline := escape(escape_fences("".join(kept)))) > room:
         kept.pop()
     return f"{opening}\n\n{outline}".strip() + parts.ending
 
@@ -94,7 +94,7 @@ def _opening(sections: Sections, room: int) -> str:
         if page.blocks[i].kind is not Kind.PROSE:
             continue
         more = {j: page.passages[j] for j in (*sections.above(i), i)}
-        if size(seal(join(page, picked | more))) > room:
+        if size(escape(join(page, picked | more))) > room:
             break
         picked |= more
-    return seal(join(page, picked)) if picked else ""
+    return escape(join(page, picked)) if picked else ""

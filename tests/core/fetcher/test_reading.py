@@ -59,7 +59,7 @@ def test_structure_is_kept(html, expected):
 
 
 @pytest.mark.parametrize(
-    "furniture",
+    "boilerplate",
     [
         "<nav>GONE</nav>",
         "<footer>GONE</footer>",
@@ -71,8 +71,8 @@ def test_structure_is_kept(html, expected):
         "<script>GONE</script>",
     ],
 )
-def test_furniture_goes(furniture):
-    assert markdown(PROSE + furniture) == markdown(PROSE)
+def test_boilerplate_goes(boilerplate):
+    assert markdown(PROSE + boilerplate) == markdown(PROSE)
 
 
 def test_a_short_page_loses_a_menu_and_a_footer_that_are_longer_than_it():
@@ -103,7 +103,7 @@ def test_scraps_around_the_article_go():
     ],
     ids=lambda page: page.replace(PROSE, "")[:30],
 )
-def test_content_that_looks_like_furniture_stays(page):
+def test_content_that_looks_like_boilerplate_stays(page):
     assert "KEPT" in markdown(page)
 
 

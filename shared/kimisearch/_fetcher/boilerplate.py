@@ -1,4 +1,4 @@
-"""Telling a web page's content from its furniture: menus, banners, footers and the like."""
+"""Telling a web page's content from its boilerplate: menus, banners, footers and the like."""
 
 import re
 from collections.abc import Iterable
@@ -14,7 +14,7 @@ _LANDMARKS = (
     "nav, dialog, [role=navigation], [role=contentinfo], [role=search], [role=dialog], [role=menu],"
     "footer:not(article *, section *, blockquote *, figure *)"
 )
-_FURNITURE = (
+_BOILERPLATE = (
     "form, [role=banner], header:not(article *, section *, blockquote *, figure *),"
     ":is(.sr-only, .visually-hidden, .screen-reader-text):not(td *, li *, p *)"
 )
@@ -23,7 +23,7 @@ _BUTTONS = "button:not([role=tab], h2 *, h3 *, h4 *, dt *)"
 _ASIDES = ":is(aside, [role=complementary]):not([class*=note], [class*=warning], [class*=admonition])"
 _CONTAINERS = ":is(div, section, ul, ol, header, footer, a):not(p *, pre *, td *)"
 # Words in a class or an id, as in "site-footer" or "cookie_banner".
-_FURNITURE_NAME = re.compile(
+_BOILERPLATE_NAME = re.compile(
     r"(?<![a-z])(?:nav|navbar|navigation|menu|topbar|masthead|footer|sidebar|breadcrumbs?|toc|pagination|skip"
     r"|cookies?|consent|modal|popup|newsletter|subscribe|signup|login|cta|promo|ads?|advert[a-z]*|banners?"
     r"|share|sharing|social|related|recommend[a-z]*|popular|btn|button|feedback"
@@ -37,7 +37,7 @@ _SUBSTANCE = "h1, pre, table, dl, [class*=admonition], [class*=warning], [class*
 
 # Shares of the text.
 _LEAST_OF_MAIN = 0.2  # With less, <main> is not where the content is.
-_MOST_OF_FURNITURE = 0.4  # What holds more is content, whatever its class is called.
+_MOST_OF_BOILERPLATE = 0.4  # What holds more is content, whatever its class is called.
 _MOST_OF_A_LANDMARK = 0.9
 _LEAST_OF_CORE = 0.7
 _MOST_LINKED = 0.2  # What has more links than this is not an article.
@@ -47,7 +47,7 @@ _SHORTEST_CORE = 1000
 
 
 def main_content(body: LexborNode) -> LexborNode:
-    """The element that holds the content, with the furniture taken out of it."""
+    """The element that holds the content, with the boilerplate taken out of it."""
     remove(body.css(_NEVER_TEXT))
     # A long one stays, since forums such as Discourse put the whole thread there.
     remove(one for one in body.css("noscript") if _length(one) < _LONGEST_SCRAP)
@@ -58,14 +58,14 @@ def main_content(body: LexborNode) -> LexborNode:
     length = _length(content)
     articles = {paragraph.parent.mem_id for paragraph in content.css("p") if paragraph.parent}
     suspects = [
-        *content.css(_FURNITURE),
+        *content.css(_BOILERPLATE),
         *(one for one in content.css(_BUTTONS) if not one.text(strip=True).endswith(("?", "？"))),
         *(one for one in content.css(_ASIDES) if not _is_a_remark(one, articles)),
-        *filter(_is_named_as_furniture, content.css(_CONTAINERS)),
+        *filter(_is_named_as_boilerplate, content.css(_CONTAINERS)),
     ]
     if _prose(content) > (1 - _MOST_LINKED) * length:  # On an index, links are the content.
         suspects += filter(_is_only_links, content.css("div:not(li *, td *, dd *, pre *)"))
-    _remove_unless_content(suspects, _MOST_OF_FURNITURE * length)
+    _remove_unless_content(suspects, _MOST_OF_BOILERPLATE * length)
     _trim_above_the_title(content)
     _trim_around_the_core(content)
     return content
@@ -92,10 +92,10 @@ def _is_only_links(element: LexborNode) -> bool:
     return is_bare and len(element.css("a")) > 1 and not _prose(element)
 
 
-def _is_named_as_furniture(element: LexborNode) -> bool:
-    if _FURNITURE_NAME.search(_classes(element)):
+def _is_named_as_boilerplate(element: LexborNode) -> bool:
+    if _BOILERPLATE_NAME.search(_classes(element)):
         return True
-    if not _FURNITURE_NAME.search(name := (element.id or "").lower()):
+    if not _BOILERPLATE_NAME.search(name := (element.id or "").lower()):
         return False
     # A manual's section on cookies has an id that is made from its heading.
     heading = element.css_first(HEADINGS)

@@ -51,35 +51,35 @@ _BACKTICKS = re.compile("`+")
 _LONGEST_NOTE = 600
 
 
-def seal(text: str) -> str:
+def escape(text: str) -> str:
     """The text with its forged lines escaped and its fences mended."""
     lines, done = mend_fences("\n" + text), 0
-    if _escape(lines) == lines:
+    if _escape_lines(lines) == lines:
         return lines[1:]
-    sealed: list[str] = []
+    escaped: list[str] = []
     for block in code_blocks(lines):
-        sealed += _seal_prose(lines[done : block.start()]), block[0]
+        escaped += _escape_prose(lines[done : block.start()]), block[0]
         done = block.end()
-    sealed.append(_seal_prose(lines[done:]))
-    return "".join(sealed)[1:]
+    escaped.append(_escape_prose(lines[done:]))
+    return "".join(escaped)[1:]
 
 
-def _seal_prose(lines: str) -> str:
-    if (escaped := _escape(lines)) == lines or ("\n\n    " not in lines and "\n\n\t" not in lines):
+def _escape_prose(lines: str) -> str:
+    if (escaped := _escape_lines(lines)) == lines or ("\n\n    " not in lines and "\n\n\t" not in lines):
         return escaped
     runs = _INDENTED_CODE.split(lines)
-    return "".join(_fence_if_forged(run) if i % 2 else _escape(run) for i, run in enumerate(runs))
+    return "".join(_fence_if_forged(run) if i % 2 else _escape_lines(run) for i, run in enumerate(runs))
 
 
 def _fence_if_forged(code: str) -> str:
     """Indentation alone is too weak a sign of code, so such lines get fences around them."""
-    if _escape(code) == code:
+    if _escape_lines(code) == code:
         return code
     fence = "`" * max([3, *(len(ticks) + 1 for ticks in _BACKTICKS.findall(code))])
     return f"\n{fence}{code}\n{fence}"
 
 
-def _escape(lines: str) -> str:
+def _escape_lines(lines: str) -> str:
     return _SUSPECT.sub(lambda line: _escape_line(line[0]), lines)
 
 
