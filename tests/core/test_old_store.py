@@ -1,0 +1,37 @@
+"""What release 0.2.0 paid for and wrote to a store is still served."""
+
+import json
+import shutil
+import sqlite3
+from contextlib import closing
+
+import pytest
+import redis
+
+from tests.core import old_store
+
+
+@pytest.fixture(params=["folder with a write-ahead log", "folder that was closed", "redis"])
+def store(request, tmp_path):
+    if request.param == "redis":
+        url = request.getfixturevalue("redis_server").url
+        with redis.Redis.from_url(url) as server:
+            for name, value in json.loads((old_store.HERE / "redis.json").read_text()).items():
+                server.set(name, value, ex=old_store.CENTURY)
+        return url
+    folder = shutil.copytree(old_store.HERE / "folder", tmp_path / "store")
+    if request.param == "folder that was closed":
+        with closing(sqlite3.connect(folder / "kimisearch-cache.sqlite")) as database:
+            database.execute("PRAGMA wal_checkpoint(TRUNCATE)")
+    return folder
+
+
+def test_every_answer_is_served_whole_with_no_request(store, monkeypatch):
+    def send(*arguments, **options):
+        raise AssertionError("a request was made")
+
+    monkeypatch.setattr("kimisearch._client.call.Call.send", send)
+    answers = old_store.answers(store)
+    assert all(answer.cached for answer in answers.values())
+    expected = json.loads((old_store.HERE / "answers.json").read_text())
+    assert {name: old_store.substance(answer) for name, answer in answers.items()} == expected
