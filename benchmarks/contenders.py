@@ -3,14 +3,13 @@
 from collections.abc import Awaitable, Callable
 from typing import NamedTuple
 
+from harness import KEY
 from langchain_tavily import TavilySearch
 from llama_index.tools.tavily_research import TavilyToolSpec
 
 import langchain_kimisearch
 import llamaindex_kimisearch
 from kimisearch import KimiSearchClient
-
-KEY = "sk-benchmark-0123456789"
 
 
 class Contender(NamedTuple):
@@ -35,9 +34,9 @@ def llamaindex(tool) -> Contender:
     return Contender(lambda query: tool.call(query=query).content, acall)
 
 
-def ours(url: str, **options) -> dict[str, Contender]:
+def ours(url: str, cache_ttl: float | None = 0, **options) -> dict[str, Contender]:
     def client() -> KimiSearchClient:
-        return KimiSearchClient(api_key=KEY, base_url=url, cache_ttl=0)
+        return KimiSearchClient(api_key=KEY, base_url=url, cache_ttl=cache_ttl)
 
     bare, budget = client(), options.get("max_tokens", 4000)
     search = {name: value for name, value in options.items() if name != "max_tokens"}

@@ -8,7 +8,7 @@ import time
 from functools import partial
 from statistics import median
 
-from harness import loop, queries, run, table
+from harness import KEY, loop, queries, run, table
 from mcp import Client, StdioServerParameters
 from timing import race
 
@@ -16,7 +16,6 @@ import langchain_kimisearch as langchain
 import llamaindex_kimisearch as llamaindex
 from kimisearch import KimiSearchClient, LocalFetcher
 
-KEY = "sk-benchmark-0123456789"
 SIZES = {"small": 5, "large": 20}  # The number of results.
 CALLS = 5
 INTERFACES = [f"{name}, {way}" for name in ("Client", "LangChain", "LlamaIndex") for way in ("sync", "async")]

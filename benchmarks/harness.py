@@ -10,12 +10,14 @@ import ssl
 import subprocess
 import sys
 import tempfile
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from pathlib import Path
 
 import certifi
 import trustme
 
+KEY = "sk-benchmark-0123456789"
 loop = asyncio.new_event_loop()
 queries = (f"when is __exit__ called in a with statement {i}" for i in itertools.count())
 
@@ -58,8 +60,16 @@ def table(*columns: str) -> None:
 
 
 def run(*parts: Callable[[str], None]) -> None:
-    """Start the server, and run the parts that the command line names, or all of them."""
+    """Run the parts that the command line names, or all of them."""
     cases = {part.__name__: part for part in parts}
+    with serving() as url:
+        for name in sys.argv[1:] or cases:
+            cases[name](url)
+
+
+@contextmanager
+def serving() -> Iterator[str]:
+    """Start the server, make this process and its children trust it, and give its address."""
     print(f"Python {platform.python_version()}, {ssl.OPENSSL_VERSION}, {os.cpu_count()} cores")
     with tempfile.TemporaryDirectory() as folder:
         authority, certificate, bundle = trustme.CA(), Path(folder, "server.pem"), Path(folder, "bundle.pem")
@@ -74,6 +84,4 @@ def run(*parts: Callable[[str], None]) -> None:
         os.environ |= {"KIMISEARCH_HOME": folder, "XDG_CACHE_HOME": folder, "LANGSMITH_TRACING": "false"}
         start = [sys.executable, Path(__file__).with_name("server.py"), certificate]
         with subprocess.Popen(start, stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True) as server:
-            url = f"https://127.0.0.1:{int(server.stdout.readline())}"
-            for name in sys.argv[1:] or cases:
-                cases[name](url)
+            yield f"https://127.0.0.1:{int(server.stdout.readline())}"

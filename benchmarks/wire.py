@@ -6,21 +6,12 @@ The parts are the functions that the last line lists. With none named, all of th
 """
 
 import gc
-import os
-import subprocess
-import sys
-import tempfile
 import threading
-from collections.abc import Callable
-from contextlib import ExitStack
 from functools import partial
-from pathlib import Path
 
 import psutil
 from harness import everyone, gather, loop, plain_http, queries, run, table
 from timing import race
-
-ROOT, FIRST_RELEASE = Path(__file__).parent.parent, "96d35ab"
 
 
 def calls(url: str) -> None:
@@ -59,44 +50,6 @@ def burst(url: str) -> None:
         print(f"| {name} | {taken:,.0f} ms |")
 
 
-TIMER = """
-import asyncio, sys, kimisearch
-client = kimisearch.KimiSearchClient(api_key="sk-timed", base_url=sys.argv[1])
-async def calls(turn):
-    for i in range(100):
-        await client.asearch(f"{turn} {i}")
-for turn in sys.stdin:
-    if turn.startswith("async"):
-        asyncio.run(calls(turn))
-    else:
-        for i in range(100):
-            client.search(f"{turn} {i}")
-    print(flush=True)"""
-
-
-def release(url: str) -> None:
-    """A warm call with default settings, beside release 0.1.0 from this repository's history."""
-    with tempfile.TemporaryDirectory() as folder, ExitStack() as stack:
-        archive = subprocess.check_output(["git", "archive", FIRST_RELEASE, "shared"], cwd=ROOT)
-        subprocess.run(["tar", "-x", "-C", folder], input=archive, check=True)
-
-        def timer(source: Path) -> Callable[[str], object]:
-            env, pipe = os.environ | {"PYTHONPATH": str(source / "shared")}, subprocess.PIPE
-            start = [sys.executable, "-c", TIMER, f"{url}/small"]
-            worker = stack.enter_context(subprocess.Popen(start, env=env, stdin=pipe, stdout=pipe, text=True))
-            return lambda way: (
-                print(way, next(queries), file=worker.stdin, flush=True),
-                worker.stdout.readline(),
-            )
-
-        timers = {"now": timer(ROOT), "0.1.0": timer(Path(folder))}
-        table("Warm call", "Now", "0.1.0", "Ratio")
-        for way in ("sync", "async"):
-            taken = race({name: partial(one, way) for name, one in timers.items()}, 15)
-            now, then = taken["now"] / 100, taken["0.1.0"] / 100
-            print(f"| {way} | {now:.2f} ms | {then:.2f} ms | {now / then:.2f} |")
-
-
 def faulty(url: str) -> None:
     table("One request in ten fails", "Calls", "Answered")
     for name, tool in everyone(f"{url}/faulty").items():
@@ -118,4 +71,4 @@ def soak(url: str) -> None:
 
 
 if __name__ == "__main__":
-    run(soak, calls, burst, faulty, release)
+    run(soak, calls, burst, faulty)
