@@ -15,6 +15,7 @@ class Socket(httpcore.AsyncNetworkBackend, httpcore.AsyncNetworkStream):
     def __init__(self, ip: str | None = None) -> None:
         self._ip = ip
         self._writer: asyncio.StreamWriter | None = None
+        self._unsent = b""
 
     async def connect_tcp(
         self, host: str, port: int, timeout: float | None = None, *_: Any, **__: Any
@@ -34,14 +35,17 @@ class Socket(httpcore.AsyncNetworkBackend, httpcore.AsyncNetworkStream):
         return self
 
     async def read(self, max_bytes: int, timeout: float | None = None) -> bytes:
+        if self._unsent and self._writer:
+            self._writer.write(self._unsent)  # Requests are small, so there is no need to drain.
+            self._unsent = b""
         async with asyncio.timeout(timeout):
             return await self._reader.read(max_bytes)
 
     async def write(self, buffer: bytes, timeout: float | None = None) -> None:
-        """Requests are small, so there is no need to wait for the buffer to drain."""
+        """The bytes go out with the next `read`, so that a request's head and body are one packet."""
         if self._writer is None or self._writer.is_closing():
             raise httpcore.WriteError("the connection is closed")
-        self._writer.write(buffer)
+        self._unsent += buffer
 
     async def aclose(self) -> None:
         self.close()

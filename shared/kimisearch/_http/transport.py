@@ -48,15 +48,41 @@ async def send(
     `before_sending` is awaited once the connection is ready, just before the request goes out.
     `on_head` gets the reply before its body is read.
     """
+
+    async def watch(event: str, info: dict[str, Any]) -> None:
+        is_about_to_send = event.endswith("send_request_headers.started")
+        if before_sending and is_about_to_send and info["request"].method != b"CONNECT":
+            await before_sending()
+
+    connections, connection, response = pool(), None, None
     try:
         message = _message(route, request, headers, {"connect": _CONNECT_TIMEOUT, "read": silence})
-        return await _exchange(route, message, fresh, most, before_sending, on_head)
-    except KimiSearchError:
-        raise
-    except Exception as error:  # Errors from sockets, TLS and SOCKS reach us unwrapped.
-        failure = _explain(error, route)
+        connection = await connections.take(route, message.url.origin, fresh=fresh)
+        if not connection.is_reused:
+            message.extensions["trace"] = watch
+        elif before_sending:
+            await before_sending()
+        response = await connection.http.handle_async_request(message)
+        try:
+            head = {name.decode().lower(): value.decode("latin-1") for name, value in response.headers}
+            if on_head:
+                on_head(Reply(response.status, head, b""))
+            body = await _read(response, head, most)
+        finally:
+            await response.aclose()
+    except BaseException as error:
+        if connection:
+            connections.discard(connection)  # After any failure its state is unknown.
+        if isinstance(error, KimiSearchError) or not isinstance(error, Exception):
+            raise
+        failure = _explain(error, route)  # Errors from sockets, TLS and SOCKS reach us unwrapped.
         if isinstance(error, TimeoutError):  # A network that lost one connection has lost the rest.
-            await pool().close_idle(route)
+            await connections.close_idle(route)
+        elif isinstance(error, _DROPPED) and connection and connection.is_reused and response is None:
+            failure = StaleConnection("The connection had been closed.")
+    else:
+        connections.keep(connection)
+        return Reply(response.status, head, body, route.base_url)
     raise failure  # Outside the handler, so that it is not chained to an error that holds the request.
 
 
@@ -78,46 +104,6 @@ def _message(
     return httpcore.Request(
         request.method, target, headers=fields, content=body, extensions={"timeout": timeouts}
     )
-
-
-async def _exchange(
-    route: Route,
-    message: httpcore.Request,
-    fresh: bool,
-    most: int,
-    before_sending: Callable[[], Awaitable[None]] | None,
-    on_head: Callable[[Reply], None] | None,
-) -> Reply:
-    async def watch(event: str, info: dict[str, Any]) -> None:
-        if (
-            before_sending
-            and event.endswith("send_request_headers.started")
-            and info["request"].method != b"CONNECT"
-        ):
-            await before_sending()
-
-    connection, response = await pool().take(route, message.url.origin, fresh=fresh), None
-    try:
-        if not connection.is_reused:
-            message.extensions["trace"] = watch
-        elif before_sending:
-            await before_sending()
-        response = await connection.http.handle_async_request(message)
-        headers = {name.decode().lower(): value.decode("latin-1") for name, value in response.headers}
-        try:
-            if on_head:
-                on_head(Reply(response.status, headers, b""))
-            reply = Reply(response.status, headers, await _read(response, headers, most), route.base_url)
-        finally:
-            await response.aclose()
-    except BaseException as error:
-        pool().discard(connection)  # After any failure its state is unknown.
-        is_dropped = isinstance(error, _DROPPED) and not isinstance(error, TimeoutError)
-        if connection.is_reused and response is None and is_dropped:
-            raise StaleConnection("The connection had been closed.") from None
-        raise
-    pool().keep(connection)
-    return reply
 
 
 async def _read(response: httpcore.Response, headers: Mapping[str, str], most: int) -> bytes:
