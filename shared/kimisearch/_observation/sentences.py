@@ -38,9 +38,22 @@ _BREAKS = (
 def sentences(text: str) -> list[str]:
     """The sentences, each with the white space before it. A very short one joins the next."""
     found = _sentence(text.isascii()).findall(text)
+    if "`" in text and len(found) > 1:
+        found = _with_whole_code(found)
     if len(text) * 3 <= LONGEST or max(map(len if text.isascii() else size, found), default=0) <= LONGEST:
         return found
     return [piece for sentence in found for piece in pieces(sentence)]
+
+
+def _with_whole_code(found: list[str]) -> list[str]:
+    """No sentence ends inside inline code, as one would in `n! / k!`."""
+    joined = found[:1]
+    for sentence in found[1:]:
+        if len(joined[-1]) < LONGEST and joined[-1].count("`") % 2:
+            joined[-1] += sentence
+        else:
+            joined.append(sentence)
+    return joined
 
 
 def pieces(text: str) -> list[str]:

@@ -107,3 +107,8 @@ def test_a_link_straight_after_a_word_is_still_a_link():
     assert "The zebra[1] is code." in shown("zebra", "The zebra[[1]](#note) is [`code`](a.html).").replace(
         "`", ""
     )
+
+
+def test_no_sentence_ends_inside_inline_code():
+    sentence = "The zebra count that it returns is `(n+r-1)! / r! / (n-1)!` when there are any."
+    assert sentence in response("zebra", f"{filler(99)}\n\n{sentence}").to_markdown(70)
