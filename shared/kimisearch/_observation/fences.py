@@ -34,7 +34,7 @@ _SOUND = re.compile(
          )*+""",
     re.VERBOSE,
 )
-_EMPTY_BLOCKS = re.compile(r"(?:\n++```\w*+\n++```(?![^\n]))*+")
+_EMPTY_BLOCKS = re.compile(r"(?:\n++(?:```\w*+\n++```|~~~\w*+\n++~~~)(?![^\n]))*+")
 # Raw HTML runs to the next blank line, and would hide a fence.
 _HTML_LINE = re.compile(r"\n[ \t>]*+<")
 # A list cannot start in a paragraph unless it starts at 1, so such a line would be read as its text.

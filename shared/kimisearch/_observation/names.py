@@ -3,6 +3,7 @@
 import re
 from collections.abc import Callable
 
+from kimisearch._observation.markup import as_text
 from kimisearch._observation.outline import Kind
 from kimisearch._observation.sections import Opener, Section, Sections
 from kimisearch._observation.terms import Query, occurrences
@@ -17,7 +18,7 @@ IDENTIFIER = re.compile(
     )""",
     re.VERBOSE | re.ASCII,
 )
-_MARKUP = str.maketrans("", "", "*`\\¶")
+_MARKUP = re.compile(r"[*`\\¶]")
 _NUMBERING = re.compile(r"\A(?:(?:[A-Z]\.)?\d++(?:\.\d++)*+\.?\s++(?=\D))")
 _EXPLICIT_ID = re.compile(r"\s*+\{#[^{}\s]*+\}\Z")
 _AROUND_A_NAME = " \"'“”‘’「」:：?？#"
@@ -33,6 +34,8 @@ _OPTIONS = re.compile(r"(?:\A|[,|/]\s*+|\s(?=-)|\n\s*+)(--?(?:\[no-\])?[\w?#][\w
 _START_OF_A_TEXT = re.compile(r"\s[A-Z][a-z]++\s")
 _OTHER_NAMES = re.compile(r"\A[\w.]++(?:,\s*+[\w.]++)++\Z")
 _QUALIFIER = re.compile(r"\.|::")
+_LONGEST_NAME = 150  # Characters.
+_MOST_READ = 50  # Entries in which the other words of a query are looked for.
 _LONGEST_LINE = 300  # Characters in which a line's names stand.
 # Words that ask for an entry, and that the entry need not hold.
 _ABOUT_AN_ENTRY = re.compile(
@@ -43,7 +46,7 @@ _ABOUT_AN_ENTRY = re.compile(
 
 
 def plain(text: str) -> str:
-    return " ".join(text.translate(_MARKUP).split())
+    return " ".join(_MARKUP.sub("", text).split())
 
 
 def defined_names(section: Section) -> set[str]:
@@ -78,20 +81,31 @@ def may_name_an_entry(query: str, lines: str) -> bool:
     """A quick test that saves parsing the whole page for most questions."""
     if IDENTIFIER.search(plain(query)):
         return True
-    return bool(whole := _as_a_name(query)) and whole.casefold() in plain(lines).casefold()
+    names = [name for name in _whole_names(query) if len(name) <= _LONGEST_NAME]
+    text = _MARKUP.sub("", as_text(lines)).casefold() if names else ""
+    for name in names:
+        words = re.escape(name.casefold()).replace(r"\ ", r"\s++")
+        # Where it is defined, a name ends its line, or a mark follows it.
+        if re.search(rf"{words}(?=[ ]*+(?:[\n:—–(\[<=#{{?？]|\Z))", text):
+            return True
+    return False
+
+
+def _whole_names(query: str) -> list[str]:
+    names = (_as_a_name(query), _as_a_name(_ABOUT_AN_ENTRY.sub(" ", query)))
+    return [name for name in dict.fromkeys(names) if name]
 
 
 def entries(query: str, page: Sections) -> list[Section]:
     """The sections that the query names, in page order. There are none if it asks for more than they say."""
-    for name in (_as_a_name(query), _as_a_name(_ABOUT_AN_ENTRY.sub(" ", query))):
+    for name in _whole_names(query):
         if found := named(name, page):
             return found
     each = [named(name, page) for name in IDENTIFIER.findall(plain(query))]
     found = sorted({section for sections in each for section in sections})
     rest = _ABOUT_AN_ENTRY.sub(" ", IDENTIFIER.sub(" ", plain(query)))
     text = " ".join(
-        "".join(page.outline.passages[one.passage : page.end_of(one.passage)])
-        for one in found[:_LONGEST_LINE]
+        "".join(page.outline.passages[one.passage : page.end_of(one.passage)]) for one in found[:_MOST_READ]
     )
     return found if all(each) and all(occurrences(Query(rest).terms, [text])) else []
 

@@ -14,6 +14,7 @@ from kimisearch._observation.scopes import ASIDE
 _UNDERLINED = re.compile(r"\n[ >]*+(?:===|---)")
 _START_OF_A_BLOCK = re.compile(r"\S.{0,20}")
 _OPTION = re.compile(r"\s*+[*`]*+--?\w")
+_MOST_ALIASES = 8
 _SLACK = 8  # Characters that restoring a flattened page may add to a block.
 
 
@@ -70,7 +71,7 @@ class Sections:
             return len(found)
         governor = i
         for j in range(i + 1, len(found)):
-            if j == governor + 1 and self._is_an_alias_of_the_next(governor):
+            if j == governor + 1 and j - i <= _MOST_ALIASES and self._is_an_alias_of_the_next(governor):
                 governor = j
                 continue
             is_in_its_paragraph = found[j].first == found[i].first and found[j].kind is Kind.PROSE
