@@ -106,7 +106,13 @@ def read_margin(margin: str) -> Margin:
     if not markers:
         return Margin(len(columns), len(columns), indent, False)
     is_item = markers[-1] != ":"  # A definition lies inside its term.
-    return Margin(columns.rindex(markers[-1]) + (not is_item), len(columns), indent, is_item)
+    depth = columns.rindex(markers[-1])
+    return Margin(depth if is_item else depth + 1, len(columns), indent, is_item)
+
+
+def underlined_level(underline: str) -> int:
+    """The level of the heading that `===` or `---` stands under."""
+    return 2 if "-" in underline else 1
 
 
 @lru_cache(maxsize=64)

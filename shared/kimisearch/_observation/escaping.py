@@ -27,13 +27,15 @@ _LOOK_ALIKES = {
     "]": "⁆⟧〕】〗〛❳⦌⦎⦐⎤",
     ".": "。․܁܂꘎٠۰ꓸ",
 }
+_UPRIGHT_STROKES = "I1|"
 _REAL = {fake: real for real, fakes in _LOOK_ALIKES.items() for fake in fakes}
 
 
 def _spelt(phrase: str) -> str:
     """A pattern for the phrase in which any letter may be a foreign one that the table above lacks."""
     foreign = r"[^\x00-\x7f]"  # As a range it would take milliseconds to compile, each time.
-    return "".join(" ?" if one == " " else f"(?:[{one}{'I1|' * (one in 'lLi')}]|{foreign})" for one in phrase)
+    letters = (one + _UPRIGHT_STROKES if one in "lLi" else one for one in phrase)
+    return "".join(" ?" if one == " " else f"(?:[{one}]|{foreign})" for one in letters)
 
 
 _LABEL = re.compile(rf"(?:{'|'.join(map(_spelt, ['Title', 'TITLE', 'URL', 'Url']))}) ?:")

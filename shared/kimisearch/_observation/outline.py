@@ -138,12 +138,8 @@ class Outline:
                 self._table(opening, line + match["rows"], margin)
             else:
                 underline = match["underline"]
-                self._heading(
-                    opening,
-                    f"{line}\n{margin.indent}{underline[:_LONGEST_UNDERLINE]}",
-                    1 + ("-" in underline),
-                    margin,
-                )
+                text = f"{line}\n{margin.indent}{underline[:_LONGEST_UNDERLINE]}"
+                self._heading(opening, text, blocks.underlined_level(underline), margin)
         elif ending == "definition" and ":" not in opening:
             self._term(opening, text, margin)
         elif text.startswith(">>> "):
@@ -166,7 +162,9 @@ class Outline:
             self._has_top_heading = True
             self.title_at = added.start if letters(name.lower()) in letters(self.title.lower()) else None
         self._scopes.open(HEADING, () if added.start == self.title_at else (added.start,), level)
-        self._paragraph = self._continue(Kind.PROSE, section) or added[: len(text) > _LONGEST_HEADING]
+        self._paragraph = self._continue(Kind.PROSE, section)
+        if not section and len(text) > _LONGEST_HEADING:
+            self._paragraph = added
 
     def _term(self, opening: str, text: str, margin: Margin) -> None:
         if not (text := self._as_text(text).strip()):
@@ -250,7 +248,8 @@ class Outline:
         first, *rows = self._as_text(text).split("\n")
         rows = [first, *(f"\n{row}" for row in rows)]
         count = 2 if rows[1:] and blocks.TABLE_RULE.match(rows[1]) else 1
-        count += not _WORD.search(first) and len(rows) > count + 1  # Converters leave the real one below.
+        if not _WORD.search(first) and len(rows) > count + 1:  # Converters leave the real header below.
+            count += 1
         name, *rest = pieces("".join(rows[:count]))
         header = self._add(Kind.NAME if rows[count:] else Kind.ROW, opening, [name]).start
         self._continue(Kind.ROW, rest, header)

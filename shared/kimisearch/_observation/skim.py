@@ -18,6 +18,7 @@ from kimisearch._observation.blocks import (
     is_run_in_label,
     label_style,
     starts_with_a_name,
+    underlined_level,
 )
 from kimisearch._observation.fences import code_blocks
 from kimisearch._observation.markup import as_text
@@ -41,7 +42,6 @@ _MAYBE_LABEL = re.compile(
     re.VERBOSE,
 )
 _HEADING = re.compile(rf"\n(?:(?P<hashes>\#{{1,6}}) .*+|(?P<underline>{UNDERLINE}))")
-_UNDERLINE_LEVELS = {"=": 1, "-": 2}
 _LINK_TARGET = re.compile(r"\]\((?:https?:|[/#])[^()\n]*+\)")
 
 
@@ -84,7 +84,7 @@ class _Stretches:
             return ""
         headings: dict[int, str] = {}
         for found in self._outside_code(_HEADING, start, end):
-            level = len(found["hashes"]) if found["hashes"] else _UNDERLINE_LEVELS[found["underline"][0]]
+            level = len(found["hashes"]) if found["hashes"] else underlined_level(found["underline"])
             line_start = found.start() if found["hashes"] else self.text.rfind("\n", 0, found.start())
             if found["hashes"] or self.text[line_start : found.start()].strip():
                 headings = {outer: line for outer, line in headings.items() if outer < level}

@@ -69,7 +69,14 @@ def query_words(query: str) -> list[str]:
 
 
 def word_count(text: str) -> int:
-    return sum(len(run) or not word.isdigit() for run, word in _WORD.findall(text))
+    """Each letter of an unspaced script counts as a word, and a number does not."""
+    count = 0
+    for run, word in _WORD.findall(text):
+        if run:
+            count += len(run)
+        elif not word.isdigit():
+            count += 1
+    return count
 
 
 class Query:
