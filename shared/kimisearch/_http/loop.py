@@ -17,7 +17,7 @@ from contextlib import suppress
 from contextvars import ContextVar, copy_context
 from functools import partial, wraps
 from itertools import islice
-from typing import Any, TypeVar
+from typing import Any, Generic, TypeVar
 
 from kimisearch._exceptions import KimiSearchError, reworded
 from kimisearch._http import greenlets
@@ -34,51 +34,100 @@ _waiting_thread: ContextVar[_Inbox | None] = ContextVar("kimisearch_waiting_thre
 
 def run(work: Coroutine[Any, Any, T]) -> T:
     """Wait for the work from any thread. Ctrl-C cancels it."""
-    (outcome,) = run_ahead([work], 1)
-    return outcome
+    inbox = _new_inbox()
+    submitted = _Submitted(work, inbox, partial(inbox.put, None))
+    try:
+        return _wait_for(submitted, inbox)
+    finally:
+        submitted.cancel()
 
 
 def run_ahead(works: Iterable[Coroutine[Any, Any, T]], ahead: int) -> Generator[T, None, None]:
     """The outcome of each work in turn, with this many under way at a time."""
-    inbox: _Inbox = greenlets.Inbox() if greenlets.are_patched_in() else queue.SimpleQueue()
-    works, started = iter(works), deque[Future[T]]()
+    inbox, works, under_way = _new_inbox(), iter(works), deque[_Submitted[T]]()
     try:
         while True:
-            for work in islice(works, ahead - len(started)):
-                started.append(_submit(work, inbox))
-                started[-1].add_done_callback(lambda _: inbox.put(None))
-            if not started:
+            for work in islice(works, ahead - len(under_way)):
+                under_way.append(_Submitted(work, inbox, partial(inbox.put, None)))
+            if not under_way:
                 return
-            while not started[0].done():
-                if job := inbox.get():
-                    job()
-            yield _outcome(started.popleft())
+            yield _wait_for(under_way[0], inbox)
+            under_way.popleft()
     finally:
-        for future in started:
-            future.cancel()
+        for submitted in under_way:
+            submitted.cancel()
 
 
 async def arun(work: Coroutine[Any, Any, T]) -> T:
     """Wait for the work from any event loop. Cancellation reaches it."""
-    future = _submit(work, None)
-    with suppress(KimiSearchError):
-        return await asyncio.wrap_future(future)
-    return _outcome(future)
-
-
-def _submit(work: Coroutine[Any, Any, T], inbox: _Inbox | None) -> Future[T]:
-    token = _waiting_thread.set(inbox)  # The work runs in a copy of this context.
+    ended = asyncio.get_running_loop().create_future()
+    submitted = _Submitted(work, None, partial(_wake, ended))
     try:
-        return asyncio.run_coroutine_threadsafe(work, _started())
+        await ended
     finally:
-        _waiting_thread.reset(token)
+        submitted.cancel()
+    return submitted.outcome()
 
 
-def _outcome(future: Future[T]) -> T:
-    """An error is raised afresh, because error reporters show the locals of frames that held keys."""
-    if isinstance(error := future.exception(), KimiSearchError):
-        raise reworded(error, str(error))
-    return future.result()
+class _Submitted(Generic[T]):
+    """Work that another thread has handed to the loop.
+
+    `asyncio.run_coroutine_threadsafe` does the same with a chain of futures and locks, which is slower and
+    leaves the garbage collector some 30 more objects to follow for each call in flight.
+    """
+
+    def __init__(self, work: Coroutine[Any, Any, T], inbox: _Inbox | None, notify: Callable[[], None]):
+        self.has_ended = False
+        self._loop, self._notify = _started(), notify
+        self._loop.call_soon_threadsafe(self._start, work, inbox)  # In a copy of the caller's context.
+
+    def outcome(self) -> T:
+        """An error is raised afresh, because error reporters show the locals of frames that held keys."""
+        if isinstance(error := self._task.exception(), KimiSearchError):
+            raise reworded(error, str(error))
+        return self._task.result()
+
+    def cancel(self) -> None:
+        if not self.has_ended:
+            self._loop.call_soon_threadsafe(lambda: self._task.cancel())
+
+    def _start(self, work: Coroutine[Any, Any, T], inbox: _Inbox | None) -> None:
+        _waiting_thread.set(inbox)
+        self._task = self._loop.create_task(work)
+        self._task.add_done_callback(self._end)
+
+    def _end(self, task: asyncio.Task[T]) -> None:
+        _mark_as_seen(task)
+        self.has_ended = True
+        self._notify()
+
+
+def _new_inbox() -> _Inbox:
+    return greenlets.Inbox() if greenlets.are_patched_in() else queue.SimpleQueue()
+
+
+def _wait_for(submitted: _Submitted[T], inbox: _Inbox) -> T:
+    """Meanwhile, do what `in_callers_place` sends."""
+    while not submitted.has_ended:
+        if job := inbox.get():
+            job()
+    return submitted.outcome()
+
+
+def _wake(ended: asyncio.Future[None]) -> None:
+    with suppress(RuntimeError):  # The caller's loop has been closed.
+        ended.get_loop().call_soon_threadsafe(_set_unless_cancelled, ended)
+
+
+def _set_unless_cancelled(ended: asyncio.Future[None]) -> None:
+    if not ended.cancelled():
+        ended.set_result(None)
+
+
+def _mark_as_seen(task: asyncio.Task[Any]) -> None:
+    """Keep asyncio from logging the error of a task that nobody waits for."""
+    if not task.cancelled():
+        task.exception()
 
 
 def caller_waits() -> bool:
@@ -142,7 +191,7 @@ def in_background(work: Coroutine[Any, Any, T]) -> asyncio.Task[T]:
     tasks = _started().tasks
     tasks.add(task := asyncio.create_task(work))
     task.add_done_callback(tasks.discard)
-    task.add_done_callback(lambda _: task.cancelled() or task.exception())
+    task.add_done_callback(_mark_as_seen)
     return task
 
 
