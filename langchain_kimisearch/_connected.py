@@ -6,8 +6,7 @@ from typing import Any, Self
 from pydantic import BaseModel, ConfigDict, Field, ValidationError
 
 from kimisearch import ConfigurationError, KimiSearchClient, SearchFilters
-from kimisearch.tools import DEFAULT_MAX_TOKENS, ApiKey, client_for
-from kimisearch.tools._options import with_key
+from kimisearch.tools import DEFAULT_MAX_TOKENS, ApiKey, client_for, with_key
 
 
 class Connected(BaseModel):

@@ -8,7 +8,6 @@ from langchain_core.documents import Document
 from langchain_core.retrievers import BaseRetriever
 
 from kimisearch import KimiSearchClient, KimiSearchError, tools
-from kimisearch.tools._options import hidden, refuse
 from langchain_kimisearch._connected import Connected
 
 
@@ -53,8 +52,9 @@ class KimiPageLoader(BaseLoader):
         show_progress: bool = False,
         **unknown: Any,
     ) -> None:
-        self._loader = tools.Loader(tools.client_for(client, api_key := hidden(api_key)), show_progress)
-        refuse(unknown)
+        api_key = tools.hidden(api_key)
+        self._loader = tools.Loader(tools.client_for(client, api_key), show_progress)
+        tools.refuse_unknown(unknown)
         self.urls = [urls] if isinstance(urls, str) else list(urls)
 
     @property

@@ -13,8 +13,7 @@ from langchain_core.utils.pydantic import get_fields
 from pydantic import ValidationError
 
 from kimisearch import KimiSearchError
-from kimisearch.tools import DEFAULT_LIMIT, FetchTool, Observation, SearchTool, Tool
-from kimisearch.tools._schemas import is_our_schema
+from kimisearch.tools import DEFAULT_LIMIT, FetchTool, Observation, SearchTool, Tool, is_default_schema
 from langchain_kimisearch._connected import Connected
 
 
@@ -57,7 +56,7 @@ class _KimiTool(Connected, BaseTool):
 
     def _apply_options(self) -> None:
         core = self._core()
-        if is_our_schema(self.args_schema) or (self.args_schema is None and self._run_takes(core)):
+        if is_default_schema(self.args_schema) or (self.args_schema is None and self._run_takes(core)):
             self.args_schema = core.schema
         handler = self.handle_validation_error
         if handler is None or (isinstance(handler, partial) and handler.func is _explain):

@@ -16,7 +16,6 @@ from llama_index.core.schema import (
 )
 
 from kimisearch import KimiSearchClient, KimiSearchError, SearchFilters, tools
-from kimisearch.tools._options import hidden, refuse
 
 _OF_BASE_RETRIEVER = ("object_map", "objects", "verbose")
 
@@ -40,9 +39,10 @@ class KimiSearchRetriever(BaseRetriever):
         callback_manager: CallbackManager | None = None,
         **options: Any,
     ) -> None:
-        self.client = tools.client_for(client, api_key := hidden(api_key))
+        api_key = tools.hidden(api_key)
+        self.client = tools.client_for(client, api_key)
         passed_on = {option: options.pop(option) for option in _OF_BASE_RETRIEVER if option in options}
-        refuse(options)
+        tools.refuse_unknown(options)
         super().__init__(callback_manager=callback_manager, **passed_on)
         self.similarity_top_k, self.max_tokens = similarity_top_k, max_tokens
         self.include_content, self.filters = include_content, filters
@@ -71,9 +71,10 @@ class KimiPageReader(BaseReader):
         show_progress: bool = False,
         **unknown: Any,
     ) -> None:
-        self.client = tools.client_for(client, api_key := hidden(api_key))
+        api_key = tools.hidden(api_key)
+        self.client = tools.client_for(client, api_key)
         self.show_progress = show_progress
-        refuse(unknown)
+        tools.refuse_unknown(unknown)
         self.failures: dict[str, KimiSearchError] = {}
         """The error of each URL that the last load left out."""
 

@@ -8,8 +8,7 @@ from llama_index.core.tools.tool_spec.base import SPEC_FUNCTION_TYPE, BaseToolSp
 from llama_index.core.tools.types import DefaultToolFnSchema
 
 from kimisearch import ConfigurationError
-from kimisearch.tools import DEFAULT_MAX_TOKENS, ApiKey, FetchTool, Observation, SearchTool
-from kimisearch.tools._options import hidden
+from kimisearch.tools import DEFAULT_MAX_TOKENS, ApiKey, FetchTool, Observation, SearchTool, hidden
 from llamaindex_kimisearch._tools import KimiFetchTool, KimiSearchTool
 
 
@@ -22,7 +21,8 @@ class KimiSearchToolSpec(BaseToolSpec):
     spec_functions: list[SPEC_FUNCTION_TYPE] = [SearchTool.name, FetchTool.name]  # noqa: RUF012
 
     def __init__(self, *, api_key: ApiKey | None = None, **options: Any) -> None:
-        search = KimiSearchTool(api_key=(api_key := hidden(api_key)), **options)
+        api_key = hidden(api_key)
+        search = KimiSearchTool(api_key=api_key, **options)
         max_tokens, filters = options.get("max_tokens", DEFAULT_MAX_TOKENS), options.get("filters")
         fetch = KimiFetchTool(client=search.client, max_tokens=max_tokens, filters=filters)
         self._tools: dict[object, FunctionTool] = {SearchTool.name: search, FetchTool.name: fetch}
@@ -66,11 +66,10 @@ class KimiSearchToolSpec(BaseToolSpec):
             if not hasattr(self, function):
                 raise ConfigurationError(f"There is no tool {function!r}. Choose from {self.spec_functions}.")
             # Unless a subclass has its own method, the tool keeps its real async form.
-            if function in self._tools and getattr(type(self), function) is getattr(
-                KimiSearchToolSpec, function
-            ):
+            is_inherited = getattr(type(self), function, None) is getattr(KimiSearchToolSpec, function, None)
+            if function in self._tools and is_inherited:
                 tool = self._tools[function]
-                return (
-                    FunctionTool(tool.fn, mapping[function], tool.async_fn) if function in mapping else tool
-                )
+                if function in mapping:
+                    return FunctionTool(tool.fn, mapping[function], tool.async_fn)
+                return tool
         return super().to_tool_list([function], mapping)[0]

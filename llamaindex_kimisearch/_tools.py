@@ -15,8 +15,9 @@ from kimisearch.tools import (
     SearchTool,
     Tool,
     client_for,
+    hidden,
+    refuse_unknown,
 )
-from kimisearch.tools._options import hidden, refuse
 
 _OF_FUNCTION_TOOL = ("callback", "async_callback", "partial_params")
 
@@ -62,7 +63,7 @@ class _AsyncFunction(_Function):
 class _KimiTool(FunctionTool):
     def __init__(self, core: Tool, name: str, description: str, return_direct: bool, options: dict[str, Any]):
         passed_on = {option: options.pop(option) for option in _OF_FUNCTION_TOOL if option in options}
-        refuse(options)
+        refuse_unknown(options)
         if not (isinstance(name, str) and isinstance(description, str)):
             raise ConfigurationError("name and description must be text.")
         self._core = core
@@ -105,9 +106,8 @@ class KimiSearchTool(_KimiTool):
         return_direct: bool = False,
         **options: Any,
     ) -> None:
-        core = SearchTool(
-            client_for(client, api_key := hidden(api_key)), max_tokens, limit, include_content, filters
-        )
+        api_key = hidden(api_key)
+        core = SearchTool(client_for(client, api_key), max_tokens, limit, include_content, filters)
         super().__init__(core, name, description, return_direct, options)
 
 
@@ -126,5 +126,6 @@ class KimiFetchTool(_KimiTool):
         return_direct: bool = False,
         **options: Any,
     ) -> None:
-        core = FetchTool(client_for(client, api_key := hidden(api_key)), max_tokens, filters)
+        api_key = hidden(api_key)
+        core = FetchTool(client_for(client, api_key), max_tokens, filters)
         super().__init__(core, name, description, return_direct, options)

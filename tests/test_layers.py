@@ -3,6 +3,9 @@
 import ast
 from graphlib import TopologicalSorter
 
+import pytest
+
+import kimisearch.tools
 from tests.support import ROOT
 
 CORE = ROOT / "shared/kimisearch"
@@ -52,3 +55,21 @@ def test_imports_point_down_the_layers():
 def test_there_is_no_cycle():
     graph = {module: set(imports(path)) - {module} for module, path in MODULES.items()}
     assert len(list(TopologicalSorter(graph).static_order())) == len(MODULES)
+
+
+@pytest.mark.parametrize("adapter", ["langchain_kimisearch", "llamaindex_kimisearch"])
+def test_an_adapter_uses_only_public_names_of_the_core(adapter):
+    public = {f"kimisearch.{name}" for name in (*kimisearch.__all__, "tools")}
+    public |= {f"kimisearch.tools.{name}" for name in kimisearch.tools.__all__}
+    used = set()
+    for path in (ROOT / adapter).rglob("*.py"):
+        for node in ast.walk(ast.parse(path.read_text("utf-8"))):
+            if isinstance(node, ast.Import):
+                used |= {alias.name for alias in node.names}
+            elif isinstance(node, ast.ImportFrom):
+                used |= {f"{node.module}.{alias.name}" for alias in node.names}
+            elif isinstance(node, ast.Attribute) and ast.unparse(node.value) == "tools":
+                used.add(f"kimisearch.tools.{node.attr}")
+    of_the_core = {name for name in used if name.startswith("kimisearch.")}
+    assert of_the_core
+    assert of_the_core <= public

@@ -29,7 +29,8 @@ class SearchResponse(BaseModel):
         return render_results(self.query, self.results, max_tokens, self.note)[0]
 
     def _repr_html_(self) -> str:
-        about = f"{len(self.results)} from {self.provider}{', cached' * self.cached}. {self.note}"
+        origin = f"{self.provider}, cached" if self.cached else self.provider
+        about = f"{len(self.results)} from {origin}. {self.note}"
         return render_html(self.query, self.results, about)
 
 

@@ -8,7 +8,7 @@ from kimisearch._client.client import KimiSearchClient, shared_client
 from kimisearch._exceptions import ConfigurationError, InvalidRequestError
 from kimisearch._observation.budget import budget
 from kimisearch._search.arguments import check_filters
-from kimisearch._settings.options import hidden as hidden
+from kimisearch._settings.options import hidden
 from kimisearch._settings.resolve import ApiKey
 
 
@@ -28,7 +28,7 @@ def with_key(client: KimiSearchClient, api_key: ApiKey | None) -> KimiSearchClie
     return shared_client({**client._arguments, "api_key": api_key})
 
 
-def refuse(unknown: dict[str, Any]) -> None:
+def refuse_unknown(unknown: dict[str, Any]) -> None:
     """Raise for options that a class does not have."""
     if names := ", ".join(unknown):
         unknown.clear()  # It may be a misspelt key, and error reporters show the locals of each frame.

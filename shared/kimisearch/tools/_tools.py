@@ -2,8 +2,7 @@
 
 import asyncio
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Coroutine, Iterator, Mapping
-from contextlib import contextmanager
+from collections.abc import Callable, Coroutine, Mapping
 from dataclasses import dataclass
 from functools import partial
 from typing import Any, ClassVar
@@ -76,27 +75,24 @@ class Tool(ABC):
 
     def call(self, arguments: Mapping[str, Any], call_id: str | None = None) -> Observation:
         """The rest of `run`."""
-        with self._failing():
+        try:
             return run(self._start(arguments, call_id)).observe()
+        except (KimiSearchError, ValidationError) as error:
+            raise self.failure(error) from None
 
     async def acall(self, arguments: Mapping[str, Any], call_id: str | None = None) -> Observation:
         """Like `call`."""
-        with self._failing():
+        try:
             answered = await arun(self._start(arguments, call_id))
             return await asyncio.to_thread(answered.observe) if answered.is_slow else answered.observe()
+        except (KimiSearchError, ValidationError) as error:
+            raise self.failure(error) from None
 
     @classmethod
     def failure(cls, error: KimiSearchError | ValidationError) -> KimiSearchError:
         """A model may see only an error's text, so the text must say that it is one."""
         error = error if isinstance(error, KimiSearchError) else _schemas.bad_arguments(error)
         return reworded(error, f"Error: {cls.name} failed. {error}")
-
-    @contextmanager
-    def _failing(self) -> Iterator[None]:
-        try:
-            yield
-        except (KimiSearchError, ValidationError) as error:
-            raise self.failure(error) from None
 
     def _start(self, arguments: Mapping[str, Any], call_id: str | None) -> Coroutine[Any, Any, _Answered]:
         schema = self.schema
