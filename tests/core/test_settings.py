@@ -2,7 +2,9 @@ import time
 
 import pytest
 
-from kimisearch import ConfigurationError, KimiSearchClient, ServiceError
+from kimisearch import ConfigurationError, KimiSearchClient, Provider, Request, ServiceError
+from kimisearch._providers import BUILT_IN
+from kimisearch._providers.setup import Setup
 from kimisearch._settings.resolve import resolve
 from tests.support import KEY
 
@@ -188,3 +190,42 @@ def test_a_slow_key_function_counts_against_the_timeout(sandbox):
     client = KimiSearchClient(api_key=lambda: time.sleep(0.6) or KEY, base_url=sandbox.base_url(), timeout=1)
     with pytest.raises(ServiceError, match="timed out"):
         client.search("class")
+
+
+class Outsider(Provider):
+    """A service with an optional key and regions of its own."""
+
+    name = "outsider"
+
+    def search_request(self, search):
+        return Request("POST", "/search", json={"query": search.query})
+
+    def read_search(self, reply):
+        return reply.json()["search_results"]
+
+
+@pytest.fixture
+def outsider(monkeypatch, service):
+    regions = {"us": service.url, "eu": f"{service.url}/eu"}
+    setup = Setup("outsider", Outsider, key_variable="OUTSIDER_KEY", regions=regions)
+    monkeypatch.setitem(BUILT_IN, setup.name, setup)
+
+
+def test_one_entry_adds_a_provider_with_its_variable_and_regions(outsider, service, monkeypatch):
+    monkeypatch.setenv("KIMI_API_KEY", "sk-for-kimi")
+    KimiSearchClient(provider="outsider").search("moon")
+    monkeypatch.setenv("OUTSIDER_KEY", "its-own-key")
+    KimiSearchClient(provider="Outsider", region="eu").search("moon")
+    sent = [(request.path, request.headers["Authorization"]) for request in service.requests]
+    assert sent == [("/search", None), ("/eu/search", "Bearer its-own-key")]
+
+
+def test_another_provider_is_used_only_when_it_is_named(outsider, monkeypatch):
+    monkeypatch.setenv("OUTSIDER_KEY", "its-own-key")
+    with pytest.raises(ConfigurationError, match="No Kimi key"):
+        KimiSearchClient()
+
+
+def test_a_region_of_another_provider_is_refused(outsider):
+    with pytest.raises(ConfigurationError, match="outsider has no region cn, which the region argument"):
+        KimiSearchClient(provider="outsider", region="cn")

@@ -18,8 +18,8 @@ from kimisearch._exceptions import ServiceError
 from kimisearch._http.loop import run
 from kimisearch._http.messages import Reply, Request
 from kimisearch._http.proxy import without_login
-from kimisearch._providers import KIMI
-from kimisearch._providers.moonshot import BALANCE
+from kimisearch._providers import BUILT_IN, KIMI
+from kimisearch._providers.setup import KeyCheck
 from kimisearch._search.arguments import Search
 from kimisearch._settings.config import config_path
 from kimisearch._settings.resolve import DEFAULTS, Settings, resolve
@@ -56,8 +56,8 @@ def diagnose(with_search: bool) -> None:
         _row(
             option, without_login(value) if isinstance(value, SecretStr) else value, _origin(sources[option])
         )
-    if settings.service.provider.name == "moonshot":
-        _row("key check", check_balance(settings))
+    if check := BUILT_IN[settings.service.provider.name].key_check:
+        _row("key check", try_key(settings, check))
     elif settings.key.source:
         with waiting("Reading the key"):
             run(_call(settings))
@@ -66,27 +66,21 @@ def diagnose(with_search: bool) -> None:
         _row("search", _check_search(settings))
 
 
-def check_balance(settings: Settings) -> str:
-    """Try an Open Platform key on the free balance call."""
+def try_key(settings: Settings, check: KeyCheck) -> str:
     impatient = replace(settings, timeout=min(settings.timeout, _PATIENCE))
     with waiting("Checking the key"):
-        balance = run(
-            _send(impatient, BALANCE, lambda reply: float(reply.json()["data"]["available_balance"]))
-        )
-    return f"The key works, and the balance is {balance:.2f}." + " Top it up before you search." * (
-        balance <= 0
-    )
+        return run(_send(impatient, check.request, check.read))
 
 
 def _check_search(settings: Settings) -> str:
     provider, start = settings.service.provider, time.monotonic()
-    with_pages = provider.name in KIMI  # Not every plan of the others has them.
+    with_pages = BUILT_IN[provider.name] in KIMI  # Not every plan of the others has them.
     request = provider.search_request(Search("Python programming language", 3, include_content=with_pages))
     with waiting("Searching"):
         response = run(_send(settings, request, lambda reply: read_response(provider, reply)))
     results, request_id = response.results, response.request_id
     about = f"{len(results)} results in {time.monotonic() - start:.1f} s, request id {request_id or 'none'}"
-    expected = ["title", "snippet", *["content"] * with_pages]
+    expected = ["title", "snippet", "content"] if with_pages else ["title", "snippet"]
     if missing := [field for field in expected if not any(getattr(result, field) for result in results)]:
         raise ServiceError(
             f"The reply is not of the shape we expect: no result has {', '.join(missing)} ({about})."
@@ -111,4 +105,5 @@ def _origin(source: str) -> str:
 
 
 def _row(name: str, value: object, remark: str = "") -> None:
-    click.echo(clean(f"{name:<16}{value}{f'  ({remark})' if remark else ''}"))
+    line = f"{name:<16}{value}"
+    click.echo(clean(f"{line}  ({remark})" if remark else line))

@@ -8,14 +8,13 @@ import click
 
 from kimisearch._auth import kimi_cli, oauth
 from kimisearch._auth.storage import Secrets, borrow, save, secrets_file
-from kimisearch._cli.diagnosis import check_balance
+from kimisearch._cli.diagnosis import try_key
 from kimisearch._cli.terminal import say, waiting
 from kimisearch._exceptions import ConfigurationError
-from kimisearch._providers import BUILT_IN, service_of
-from kimisearch._providers.kimi_code import TERMS
+from kimisearch._providers import BUILT_IN, issuer_of, kimi_code
 from kimisearch._settings.config import Login, config_path, read_config, variable
 from kimisearch._settings.options import check_key
-from kimisearch._settings.resolve import Service, check_base_url, resolve, service_named
+from kimisearch._settings.resolve import Service, check_base_url, resolve, service_at
 
 
 def with_key(from_stdin: bool, region: str | None, base_url: str | None, storage: str | None) -> None:
@@ -27,21 +26,21 @@ def with_key(from_stdin: bool, region: str | None, base_url: str | None, storage
     else:
         typed = click.prompt("API key", hide_input=True, err=True)
     key = check_key(typed, "standard input" if from_stdin else "the prompt")
-    service = service_of(key.get_secret_value())
-    settings = resolve(key, provider=service, region=region, base_url=base_url)
+    setup = issuer_of(key.get_secret_value())
+    settings = resolve(key, provider=setup.name, region=region, base_url=base_url)
     if not (from_stdin or region or base_url) and (usual := _region(settings.service)):
         question = "Region (global for an account at kimi.ai, cn for kimi.com)"
-        choices = click.Choice(list(BUILT_IN[service].regions), case_sensitive=False)
+        choices = click.Choice(list(setup.regions), case_sensitive=False)
         region = click.prompt(question, usual, type=choices, show_choices=False, err=True)
-        settings = resolve(key, provider=service, region=region)
-    if service == "moonshot":
+        settings = resolve(key, provider=setup.name, region=region)
+    if setup.key_check:
         typed_key = settings.key._replace(source="this login, and was not saved")
-        say(check_balance(replace(settings, key=typed_key)))
-    _save(service, Secrets(base_url=settings.service.route.base_url, api_key=key), storage)
+        say(try_key(replace(settings, key=typed_key), setup.key_check))
+    _save(setup.name, Secrets(base_url=settings.service.route.base_url, api_key=key), storage)
 
 
 def with_oauth(client_id: str, region: str | None, base_url: str | None, storage: str | None) -> None:
-    service = service_named("kimi-code", region, base_url)
+    service = service_at(kimi_code.SETUP, region, base_url)
     host = variable("KIMI_CODE_OAUTH_HOST") or oauth.HOSTS[region or _region(service) or "cn"]
     with ExitStack() as stack:
 
@@ -50,7 +49,7 @@ def with_oauth(client_id: str, region: str | None, base_url: str | None, storage
             stack.enter_context(waiting("Waiting for your approval"))
 
         tokens = oauth.sign_in(check_base_url(host, "KIMI_CODE_OAUTH_HOST"), client_id.strip(), show)
-    _save("kimi-code", Secrets(base_url=service.route.base_url, oauth=tokens), storage)
+    _save(service.provider.name, Secrets(base_url=service.route.base_url, oauth=tokens), storage)
 
 
 def from_cli() -> None:
@@ -79,8 +78,8 @@ def _save(service: str, secrets: Secrets, storage: str | None) -> None:
 
 
 def _advise(login: Login) -> None:
-    if login.provider == "kimi-code":
-        say(TERMS)
+    if terms := BUILT_IN[login.provider].terms:
+        say(terms)
     try:
         settings = resolve()
     except ConfigurationError as error:

@@ -1,42 +1,16 @@
-"""The built-in services: where each is, and the variables that name its key and address."""
+"""The built-in services. To add one, write its module with a `SETUP`, and list that here."""
 
-from collections.abc import Callable, Mapping
-from typing import NamedTuple
+from kimisearch._providers import brave, kimi_code, moonshot, searxng
+from kimisearch._providers.setup import Setup
 
-from kimisearch._providers.base import Provider
-from kimisearch._providers.brave import Brave
-from kimisearch._providers.kimi_code import KEY_PREFIX, KimiCode
-from kimisearch._providers.moonshot import Moonshot
-from kimisearch._providers.searxng import SearXNG
+BUILT_IN = {setup.name: setup for setup in (moonshot.SETUP, kimi_code.SETUP, brave.SETUP, searxng.SETUP)}
 
-
-class BuiltIn(NamedTuple):
-    provider: Callable[[], Provider]
-    key_variable: str = ""
-    address_variables: tuple[str, ...] = ()
-    regions: Mapping[str, str] = {}
-    """The address in each region, the default first."""
+KIMI = (moonshot.SETUP, kimi_code.SETUP)
+"""The services that a key alone selects, the default first. Any other is used only when it is named."""
 
 
-BUILT_IN = {
-    "moonshot": BuiltIn(
-        Moonshot,
-        "MOONSHOT_API_KEY",
-        ("MOONSHOT_BASE_URL", "MOONSHOT_API_BASE"),
-        {"global": "https://api.moonshot.ai/v1", "cn": "https://api.moonshot.cn/v1"},
-    ),
-    "kimi-code": BuiltIn(
-        KimiCode,
-        "KIMI_CODE_API_KEY",
-        ("KIMI_CODE_BASE_URL",),
-        {"cn": "https://api.kimi.com/coding/v1", "global": "https://api.kimi.ai/coding/v1"},
-    ),
-    "brave": BuiltIn(Brave, "BRAVE_API_KEY"),
-    "searxng": BuiltIn(SearXNG, "", ("SEARXNG_URL",)),
-}
-KIMI = ("moonshot", "kimi-code")
-
-
-def service_of(key: str) -> str:
-    """The Kimi service that issued a key."""
-    return "kimi-code" if key.startswith(KEY_PREFIX) else "moonshot"
+def issuer_of(key: str, source: str = "") -> Setup:
+    """The Kimi service that a key belongs to, by its form or by the variable that held it."""
+    if key.startswith(kimi_code.KEY_PREFIX) or source == kimi_code.SETUP.key_variable:
+        return kimi_code.SETUP
+    return moonshot.SETUP

@@ -166,8 +166,10 @@ def rows(value: object) -> list[dict[str, Any]]:
     """The objects in a JSON list. Go services write an empty list as null."""
     if value is None:
         return []
-    if isinstance(value, list) and ((found := [row for row in value if isinstance(row, dict)]) or not value):
-        return found
+    if isinstance(value, list):
+        objects = [row for row in value if isinstance(row, dict)]
+        if objects or not value:
+            return objects
     raise TypeError("not a list of results")
 
 
@@ -190,7 +192,7 @@ def by_sites(search: Search, fit: Callable[[Sequence[str]], bool]) -> list[Searc
     return [replace(search, filters=replace(search.filters, sites=run)) for run in runs]
 
 
-def day(timestamp: object) -> str:
+def date_part(timestamp: object) -> str:
     """The date part of an ISO timestamp."""
     return timestamp.partition("T")[0] if isinstance(timestamp, str) else ""
 

@@ -16,7 +16,8 @@ from kimisearch._exceptions import (
     QuotaExceededError,
 )
 from kimisearch._http.messages import Limit, Reply, Request
-from kimisearch._providers.base import Provider, Row, Rule, by_sites, day, paragraphs, rows, with_sites
+from kimisearch._providers.base import Provider, Row, Rule, by_sites, date_part, paragraphs, rows, with_sites
+from kimisearch._providers.setup import Setup
 from kimisearch._search.arguments import MAX_LIMIT, Search
 from kimisearch._search.filters import SearchFilters
 from kimisearch._text import shortened
@@ -167,7 +168,7 @@ def _context_result(row: dict[str, Any], source: dict[str, Any]) -> Row:
         "snippet": source.get("snippet")
         or shortened(" ".join(content.partition("\n\n")[0].split()), _SNIPPET_SIZE),
         "content": content,
-        "date": day(age[1]) if isinstance(age, list) and len(age) > 1 else "",
+        "date": date_part(age[1]) if isinstance(age, list) and len(age) > 1 else "",
         "site_name": source.get("site_name") or source.get("hostname"),
     }
 
@@ -179,7 +180,7 @@ def _web_result(row: dict[str, Any]) -> Row:
         "url": row.get("url"),
         "snippet": row.get("description"),
         "content": paragraphs(extra) if isinstance(extra, list) else "",
-        "date": day(row.get("page_age")),
+        "date": date_part(row.get("page_age")),
         "site_name": profile.get("name") if isinstance(profile, dict) else "",
     }
 
@@ -189,3 +190,12 @@ def _decoded(row: Row) -> Row:
         name: _ENTITY.sub(lambda entity: html.unescape(entity[0]), value) if isinstance(value, str) else value
         for name, value in dict(row).items()
     }
+
+
+SETUP = Setup(
+    Brave.name,
+    Brave,
+    key_variable="BRAVE_API_KEY",
+    needs_key=True,
+    key_advice="Keys come from brave.com/search/api.",
+)

@@ -16,10 +16,11 @@ from kimisearch._exceptions import (
 from kimisearch._http.messages import Limit, Reply, Request
 from kimisearch._models import Page
 from kimisearch._providers.base import PAGE_FAILED, REFUSED_QUERY, Provider, Row, Rule, rows
+from kimisearch._providers.setup import Setup
 from kimisearch._search.arguments import MAX_LIMIT, Search
 
 KEY_PREFIX = "sk-kimi-"
-TERMS = (
+_TERMS = (
     "Kimi Code's terms allow personal, interactive use only, so for scripts, batches and products "
     "use a key from the Kimi Open Platform."
 )
@@ -56,7 +57,7 @@ class KimiCode(Provider):
         Rule(_ANY, "usage limit", QuotaExceededError, _SPENT),
         Rule(_ANY, "credit balance is insufficient", QuotaExceededError, _SPENT),
         Rule(_ANY, "extra usage", QuotaExceededError, _SPENT),
-        Rule(_ANY, "access_terminated_error", AuthenticationError, f"Kimi Code has ended access. {TERMS}"),
+        Rule(_ANY, "access_terminated_error", AuthenticationError, f"Kimi Code has ended access. {_TERMS}"),
         Rule([403], "too many requests", RateLimitError, _BUSY, True),
         Rule([403], "concurrent request limit", RateLimitError, _BUSY, True),
         Rule([404], _NOT_FOUND, UnreadablePageError, "The page was not found. Check the URL."),
@@ -127,3 +128,21 @@ class KimiCode(Provider):
 
 def _is_web_page(reply: Reply) -> bool:
     return reply.is_html or "html" in reply.headers.get("content-type", "")
+
+
+def at_endpoint(url: str) -> tuple[KimiCode, str]:
+    """The provider and its base address for a Kimi CLI's setting, which is the whole search endpoint."""
+    base_url = url.removesuffix("/search")
+    return KimiCode(search_path=url.removeprefix(base_url)), base_url
+
+
+SETUP = Setup(
+    KimiCode.name,
+    KimiCode,
+    key_variable="KIMI_CODE_API_KEY",
+    needs_key=True,
+    key_advice=f"Its keys come from the Kimi Code console, and start with {KEY_PREFIX}.",
+    address_variables=("KIMI_CODE_BASE_URL",),
+    regions={"cn": "https://api.kimi.com/coding/v1", "global": "https://api.kimi.ai/coding/v1"},
+    terms=_TERMS,
+)

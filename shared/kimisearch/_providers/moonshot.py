@@ -25,14 +25,12 @@ from kimisearch._providers.base import (
     paragraphs,
     rows,
 )
+from kimisearch._providers.setup import KeyCheck, Setup
 from kimisearch._search.arguments import Search
 
 _MAX_SITES = 5  # search_pro takes no more.
 _SITE_FAILED = ("upstream_failed", "timeout")
 _PRICES = {"/tools/search": 0.002, "/tools/search_pro": 0.003, "/tools/fetch": 0.002}
-
-BALANCE = Request("GET", "/users/me/balance")
-"""A free request that shows whether a key works."""
 
 
 @dataclass(frozen=True)
@@ -136,3 +134,22 @@ def _content(row: dict[str, Any]) -> object:
     if chunks and isinstance(chunks, list):
         return paragraphs(chunk.get("text") for chunk in chunks if isinstance(chunk, dict))
     return row.get("text")
+
+
+def _read_balance(reply: Reply) -> str:
+    balance = float(reply.json()["data"]["available_balance"])
+    verdict = f"The key works, and the balance is {balance:.2f}."
+    return verdict if balance > 0 else f"{verdict} Top it up before you search."
+
+
+SETUP = Setup(
+    Moonshot.name,
+    Moonshot,
+    options=("pro",),
+    key_variable="MOONSHOT_API_KEY",
+    needs_key=True,
+    key_advice="Open Platform keys come from platform.kimi.ai or, in China, platform.kimi.com.",
+    key_check=KeyCheck(Request("GET", "/users/me/balance"), _read_balance),
+    address_variables=("MOONSHOT_BASE_URL", "MOONSHOT_API_BASE"),
+    regions={"global": "https://api.moonshot.ai/v1", "cn": "https://api.moonshot.cn/v1"},
+)

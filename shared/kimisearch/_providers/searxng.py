@@ -6,7 +6,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from datetime import date
 from typing import Any
-from urllib.parse import urlencode
+from urllib.parse import urlencode, urlsplit
 
 from kimisearch._exceptions import (
     AuthenticationError,
@@ -22,11 +22,12 @@ from kimisearch._providers.base import (
     Row,
     Rule,
     by_sites,
-    day,
+    date_part,
     paragraphs,
     rows,
     with_sites,
 )
+from kimisearch._providers.setup import Setup
 from kimisearch._search.arguments import MAX_LIMIT, Search
 from kimisearch._search.result import SearchResult
 
@@ -120,7 +121,7 @@ def _hit(row: dict[str, Any]) -> dict[str, Any]:
         "title": row.get("title"),
         "url": row["url"],
         "snippet": row.get("content"),
-        "date": day(row.get("publishedDate")),
+        "date": date_part(row.get("publishedDate")),
     }
 
 
@@ -162,3 +163,11 @@ def _unresponsive(body: dict[str, Any]) -> str:
         for one in body.get("unresponsive_engines") or ()
     )
     return _NOT_PLAIN.sub("", ", ".join(engines))[:200]
+
+
+def _base_of(url: str) -> str:
+    """People paste the address of the results page."""
+    return url.removesuffix("/search") if urlsplit(url).path else url
+
+
+SETUP = Setup(SearXNG.name, SearXNG, address_variables=("SEARXNG_URL",), base_of=_base_of)

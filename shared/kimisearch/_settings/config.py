@@ -102,4 +102,7 @@ def _line(text: str, path: tuple[str, ...]) -> str:
     for name in path:
         key = re.compile(rf"^[ \t\[\"']*{re.escape(name)}[ \t\"']*[=.\]]", re.MULTILINE)
         place = key.search(text, place.end() if place else 0) or place
-    return ", line " + str(text.count("\n", 0, place.start()) + 1) if place else ""
+    if place is None:
+        return ""
+    number = text.count("\n", 0, place.start()) + 1
+    return f", line {number}"

@@ -2,7 +2,7 @@
 
 import os
 import re
-from collections.abc import Mapping
+from collections.abc import Collection, Iterable, Mapping
 from contextlib import suppress
 from typing import Annotated, Any, Literal, TypeVar
 from urllib.parse import urlsplit
@@ -10,6 +10,7 @@ from urllib.parse import urlsplit
 from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, SecretStr, ValidationError
 
 from kimisearch._exceptions import ConfigurationError
+from kimisearch._providers import BUILT_IN
 
 M = TypeVar("M", bound=BaseModel)
 
@@ -55,6 +56,26 @@ def _number(value: object) -> object:
 
 def lowered(value: object) -> object:
     return trim(value).lower().replace("_", "-") if isinstance(value, str) else value
+
+
+def one_of(names: Iterable[str]) -> str:
+    """The names as a choice in a sentence: "a, b or c"."""
+    *others, last = names
+    return f"{', '.join(others)} or {last}" if others else last
+
+
+def _choice(value: object, choices: Collection[str]) -> str:
+    if isinstance(name := lowered(value), str) and name in choices:
+        return name
+    raise ValueError(f"should be {one_of(map(repr, choices))}")
+
+
+def _provider_name(value: object) -> str:
+    return _choice(value, BUILT_IN)
+
+
+def _region(value: object) -> str:
+    return _choice(value, dict.fromkeys(region for setup in BUILT_IN.values() for region in setup.regions))
 
 
 def _base_url(url: str) -> str:
@@ -103,8 +124,8 @@ Trimmed = BeforeValidator(_trimmed)
 _Number = BeforeValidator(_number)
 BaseUrl = Annotated[str, Trimmed, AfterValidator(_base_url)]
 Headers = Annotated[dict[str, SecretStr], AfterValidator(_headers)]
-Region = Annotated[Literal["global", "cn"], BeforeValidator(lowered)]
-ProviderName = Annotated[Literal["moonshot", "kimi-code", "brave", "searxng"], BeforeValidator(lowered)]
+Region = Annotated[str, BeforeValidator(_region)]
+ProviderName = Annotated[str, BeforeValidator(_provider_name)]
 
 
 class Strict(BaseModel):

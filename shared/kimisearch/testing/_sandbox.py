@@ -10,7 +10,7 @@ from typing import Any, Self
 from kimisearch._client.client import KimiSearchClient
 from kimisearch._exceptions import ConfigurationError
 from kimisearch._http.proxy import DIRECT
-from kimisearch._providers import service_of
+from kimisearch._providers import issuer_of
 from kimisearch.testing import _protocols
 from kimisearch.testing._index import Index, python_reference
 from kimisearch.testing._oauth import OAuth
@@ -107,12 +107,13 @@ class Sandbox:
 
     def _refusal(self, request: RecordedRequest, service: str) -> Answer | None:
         scheme, _, key = request.headers.get("Authorization", "").partition(" ")
-        owner = "kimi-code" if self.oauth.accepts(key) else service_of(key)
+        owner = "kimi-code" if self.oauth.accepts(key) else issuer_of(key).name
         if scheme != "Bearer" or not key or owner != service:
             return _protocols.UNAUTHORIZED[service]
         if self.rate_limit is None:
             return None
         now = int(time.time())
         second, count = self._counts.get(request.path, (now, 0))
-        self._counts[request.path] = now, (count := count + 1 if second == now else 1)
+        count = count + 1 if second == now else 1
+        self._counts[request.path] = now, count
         return _protocols.too_many(service, self.rate_limit, now + 1) if count > self.rate_limit else None

@@ -49,9 +49,8 @@ class Server(ThreadingTCPServer):
 
     def __init__(self, answer: Callable[[RecordedRequest], Answer | None]) -> None:
         super().__init__(("127.0.0.1", 0), _Handler)
-        while (
-            self.server_address[1] in _used_ports
-        ):  # Or it would inherit an earlier server's cache and pace.
+        # On a port that was used before, it would inherit that server's cache and pace.
+        while self.server_address[1] in _used_ports:
             self.server_close()
             super().__init__(("127.0.0.1", 0), _Handler)
         _used_ports.append(self.server_address[1])
@@ -102,10 +101,8 @@ class _Handler(BaseHTTPRequestHandler):
             return
         request.status, data, headers = answer
         if not isinstance(data, bytes | str):
-            data, headers = (
-                json.dumps(data, ensure_ascii=False),
-                {"Content-Type": "application/json", **headers},
-            )
+            data = json.dumps(data, ensure_ascii=False)
+            headers = {"Content-Type": "application/json", **headers}
         data = data if isinstance(data, bytes) else data.encode(errors="backslashreplace")
         self.send_response(answer.status)
         for name, value in {"Content-Length": str(len(data)), **headers}.items():
