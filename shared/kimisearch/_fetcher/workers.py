@@ -25,21 +25,29 @@ _PATIENCE = 0.1  # Seconds to wait for a busy worker, which is about what starti
 _PASSED_ON = ("PATH", "SYSTEMROOT", "PYTHONHOME", "LD_LIBRARY_PATH", "DYLD_LIBRARY_PATH")
 
 
+def _start_process() -> "subprocess.Popen[bytes] | greenlets.Process":
+    """It gets a process group of its own, since Ctrl-C is for the program to handle."""
+    command = [sys.executable, "-P", "-m", "kimisearch._fetcher.worker"]
+    environment = {name: os.environ[name] for name in _PASSED_ON if name in os.environ}
+    environment["PYTHONPATH"] = os.pathsep.join(str(folder) for folder in sys.path if folder)
+    if "gevent.monkey" in sys.modules and os.name == "posix":
+        return greenlets.Process(command, environment)
+    return subprocess.Popen(
+        command,
+        stdin=subprocess.PIPE,
+        stdout=subprocess.PIPE,
+        stderr=subprocess.DEVNULL,
+        env=environment,
+        start_new_session=True,
+    )
+
+
 class Worker:
     def __init__(self) -> None:
-        environment = {name: os.environ[name] for name in _PASSED_ON if name in os.environ}
-        environment["PYTHONPATH"] = os.pathsep.join(str(folder) for folder in sys.path if folder)
         self.expiry: asyncio.TimerHandle | None = None
         self._is_ready = False
         try:
-            self.process: subprocess.Popen[bytes] = greenlets.stock_subprocess().Popen(
-                [sys.executable, "-P", "-m", "kimisearch._fetcher.worker"],
-                stdin=subprocess.PIPE,
-                stdout=subprocess.PIPE,
-                stderr=subprocess.DEVNULL,
-                env=environment,
-                start_new_session=True,  # Ctrl-C is for the program to handle.
-            )
+            self.process = _start_process()
         except OSError:
             raise ConfigurationError(_CANNOT_START) from None
 
@@ -58,22 +66,24 @@ class Worker:
 
     def stop(self) -> None:
         """Block until the process is gone."""
-        with suppress(OSError), self.process:
+        assert self.process.stdin and self.process.stdout
+        with suppress(OSError), self.process.stdin, self.process.stdout:
             self.process.kill()
+        self.process.wait()
 
 
 class Workers:
     def __init__(self) -> None:
         self._idle: list[Worker] = []
         self._busy: set[Worker] = set()
-        self._places = asyncio.Semaphore(_MOST_WORKERS)
-        self._turnstile = asyncio.Lock()
+        self._slots = asyncio.Semaphore(_MOST_WORKERS)
+        self._taking = asyncio.Lock()
         self._freed = asyncio.Event()
 
     async def convert(self, body: bytes, kind: Format, content_type: str, url: str) -> tuple[str, str]:
         """The title and the text of a page."""
         job: dict[str, object] = {"kind": kind, "content_type": content_type, "url": url}
-        async with self._places:
+        async with self._slots:
             worker, outcome = await self._take(), None
             try:
                 outcome = await in_real_thread(partial(worker.do, job, body))
@@ -90,7 +100,7 @@ class Workers:
             worker.stop()
 
     async def _take(self) -> Worker:
-        async with self._turnstile:
+        async with self._taking:
             if self._busy and not self._idle:
                 self._freed.clear()
                 with suppress(TimeoutError):

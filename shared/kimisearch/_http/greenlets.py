@@ -5,13 +5,12 @@ queries. So our loop gets a real thread, and greenlets wait for it without block
 """
 
 import os
+import signal
 import sys
 from collections import deque
-from collections.abc import Callable
-from functools import cache
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import suppress
 from importlib import import_module
-from importlib.util import find_spec, module_from_spec
-from types import ModuleType, SimpleNamespace
 from typing import Any, Generic, TypeVar
 
 T = TypeVar("T")
@@ -28,17 +27,58 @@ def unpatched(module: str, name: str) -> Any:
     return monkey.get_original(module, name) if monkey else getattr(import_module(module), name)
 
 
-@cache
-def stock_subprocess() -> ModuleType:
-    """gevent's `subprocess` works only in the main thread, and breaks the stock one. This is a fresh copy."""
-    if "gevent.monkey" not in sys.modules or not (spec := find_spec("subprocess")) or not spec.loader:
-        return import_module("subprocess")
-    spec.loader.exec_module(copy := module_from_spec(spec))
-    # gevent puts off the closing of a pipe, which Popen would wait for without end.
-    vars(copy)["os"] = SimpleNamespace(
-        **vars(os) | {name: unpatched("os", name) for name in ("close", "waitpid")}
-    )
-    return copy
+class Process:
+    """A child with piped input and output, as much of `subprocess.Popen` as a worker needs.
+
+    On POSIX, gevent's `Popen` works only in the main thread, and its patches break the stock one.
+    """
+
+    def __init__(self, command: Sequence[str], environment: Mapping[str, str]) -> None:
+        (child_reads, we_write), (we_read, child_writes) = os.pipe(), os.pipe()
+        self.stdin, self.stdout = open(we_write, "wb"), open(we_read, "rb")  # noqa: SIM115
+        self._has_ended = False
+        actions = [
+            (os.POSIX_SPAWN_DUP2, child_reads, 0),
+            (os.POSIX_SPAWN_DUP2, child_writes, 1),
+            (os.POSIX_SPAWN_OPEN, 2, os.devnull, os.O_WRONLY, 0),
+            *((os.POSIX_SPAWN_CLOSE, descriptor) for descriptor in _inheritable_descriptors()),
+        ]
+        try:
+            spawn = unpatched("os", "posix_spawn")
+            self.pid: int = spawn(command[0], command, environment, file_actions=actions, setpgroup=0)
+        except OSError:
+            self.stdin.close()
+            self.stdout.close()
+            raise
+        finally:
+            for descriptor in (child_reads, child_writes):
+                unpatched("os", "close")(descriptor)
+
+    def poll(self) -> int | None:
+        """None while it runs. The exit status is not kept."""
+        self._reap(os.WNOHANG)
+        return 0 if self._has_ended else None
+
+    def kill(self) -> None:
+        if self.poll() is None:
+            os.kill(self.pid, signal.SIGKILL)
+
+    def wait(self) -> None:
+        self._reap(0)
+
+    def _reap(self, options: int) -> None:
+        try:
+            self._has_ended = self._has_ended or unpatched("os", "waitpid")(self.pid, options)[0] != 0
+        except ChildProcessError:  # gevent's own loop has reaped it.
+            self._has_ended = True
+
+
+def _inheritable_descriptors() -> Iterator[int]:
+    """Those beyond the standard three that a child would get, such as a server's listening socket."""
+    for descriptor in map(int, os.listdir("/dev/fd")):
+        with suppress(OSError):  # It was the listing's own.
+            if descriptor > 2 and os.get_inheritable(descriptor):
+                yield descriptor
 
 
 def start_in_a_real_thread(make: Callable[[], T], serve: Callable[[T], None]) -> T:
