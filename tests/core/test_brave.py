@@ -1,5 +1,7 @@
 """Literal requests and replies of the Brave Search API."""
 
+import asyncio
+import time
 from datetime import date
 
 import pytest
@@ -106,11 +108,30 @@ def test_entities_are_decoded_in_every_field(service):
         ("臺灣的天氣", "zh-hant", "TW"),
         ("東京の天気", "jp", "JP"),
         ("서울 날씨", "ko", "KR"),
-        ("погода в Москве", "ru", "ALL"),
+        ("東京 天気", "jp", "JP"),
+        ("北京 天气", "zh-hans", "CN"),
+        ("Новые фильмы", "ru", "ALL"),
+        ("погода в Києві", "uk", "ALL"),
+        ("الطقس في القاهرة", "ar", "ALL"),
+        ("दिल्ली में मौसम", "hi", "IN"),
+        ("מזג האוויר", "he", "ALL"),
+        ("อากาศวันนี้", "th", "ALL"),
+        ("времето в София", None, None),
+        ("надвор'е ў Мінску", None, None),
+        ("ауа райы қазір", None, None),
+        ("آب و هوای تهران", None, None),
+        ("पुण्यातील हवामान", None, None),
+        ("東京大学", "jp", "JP"),
+        ("中国 人口", None, None),
+        ("東京 餃子", None, None),
+        ("what does 木漏れ日 mean in English", None, None),
+        ("ありがとう meaning", None, None),
+        ("translate привычный", None, None),
+        ("best 김치 recipe", None, None),
         ("café menu", None, None),
     ],
 )
-def test_the_language_follows_the_script(service, query, language, country):
+def test_a_language_is_named_only_beyond_doubt(service, query, language, country):
     service.says(WEB).client("brave").search(query)
     assert (service.requests[0].body.get("search_lang"), service.requests[0].body.get("country")) == (
         language,
@@ -118,7 +139,9 @@ def test_the_language_follows_the_script(service, query, language, country):
     )
 
 
-@pytest.mark.parametrize("body", [{"type": "search"}, {"grounding": {"generic": []}, "sources": {}}])
+@pytest.mark.parametrize(
+    "body", [{"type": "search"}, {}, {"sources": {}}, {"grounding": {"generic": []}, "sources": {}}]
+)
 def test_no_results(service, body):
     assert service.says(Answer(200, body)).client("brave").search("moon", include_content=True).results == []
 
@@ -161,3 +184,67 @@ def test_rate_headers_are_pairs_with_a_relative_reset(service):
     client = service.says(Answer(429, {"error": {"code": "RATE_LIMITED"}}, headers), WEB).client("brave")
     assert client.search("moon").results
     assert service.requests[1].at - service.requests[0].at >= 1
+
+
+def test_empty_searches_are_paid_and_stop_at_the_cap(service):
+    client = service.says(Answer(200, {"type": "search"})).client("brave", max_paid_calls=2)
+    assert [client.search(query).results for query in "ab"] == [[], []]
+    for query in "cdefghij":
+        with pytest.raises(QuotaExceededError, match="max_paid_calls"):
+            client.search(query)
+    assert (len(service.requests), client.usage.paid, client.usage.cost) == (2, 2, 0.01)
+
+
+def test_a_plain_search_does_not_get_the_refusal_of_one_with_content(service):
+    def by_the_plan(request):
+        time.sleep(0.1)
+        return NOT_IN_PLAN if request.path == "/llm/context" else WEB
+
+    client = service.says(by_the_plan).client("brave")
+
+    async def both():
+        return await asyncio.gather(client.asearch("moon", include_content=True), client.asearch("moon"))
+
+    full, plain = asyncio.run(both())
+    assert (full.results[0].content, plain.results[0].snippet) == ("One.\n\nTwo.", "It's round.")
+
+
+@pytest.mark.parametrize(
+    ("altered", "note"),
+    [
+        ("moon", '[Brave changed the spelling of the query, and searched for "moon".]'),
+        ("a]\n[b", '[Brave changed the spelling of the query, and searched for "a) (b".]'),
+        ("mooon", ""),
+        (None, ""),
+    ],
+)
+def test_a_respelt_query_is_told(service, altered, note):
+    reply = Answer(200, WEB.body | {"query": {"original": "mooon", "altered": altered}})
+    assert service.says(reply).client("brave").search("mooon").note == note
+
+
+def test_a_reply_with_only_news(service):
+    (result,) = service.says(Answer(200, {"news": {"results": [HIT]}})).client("brave").search("moon").results
+    assert (result.url, result.date) == (URL, "2026-01-02")
+
+
+def test_a_reply_without_grounding_gives_its_sources(service):
+    client = service.says(Answer(200, {"sources": CONTEXT.body["sources"]})).client("brave")
+    (result,) = client.search("moon", include_content=True).results
+    assert (result.url, result.snippet, result.content) == (URL, "Round.", "")
+
+
+@pytest.mark.parametrize(
+    ("meta", "message"),
+    [
+        ({"errors": [{"loc": ["query", "country"], "msg": "Input should be 'AR'"}]}, "country: Input should"),
+        ({"errors": [{"loc": []}]}, "Unable to validate"),
+        (None, "Unable to validate"),
+    ],
+)
+def test_a_422_gives_its_details_and_is_free(service, meta, message):
+    error = {"code": "VALIDATION", "detail": "Unable to validate request parameter(s)", "meta": meta}
+    client = service.says(Answer(422, {"error": error})).client("brave")
+    with pytest.raises(InvalidRequestError, match=message):
+        client.search("moon")
+    assert client.usage.paid == 0

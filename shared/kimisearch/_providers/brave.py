@@ -17,10 +17,12 @@ from kimisearch._exceptions import (
 )
 from kimisearch._http.messages import Limit, Reply, Request
 from kimisearch._providers.base import Provider, Row, Rule, by_sites, date_part, paragraphs, rows, with_sites
+from kimisearch._providers.brave_languages import language_of
 from kimisearch._providers.setup import Setup
 from kimisearch._search.arguments import MAX_LIMIT, Search
 from kimisearch._search.filters import SearchFilters
-from kimisearch._text import shortened
+from kimisearch._search.result import SearchResult
+from kimisearch._text import one_line, shortened
 
 _MAX_CHARACTERS, _MAX_WORDS = 600, 75
 _CONTEXT = "/llm/context"
@@ -29,19 +31,8 @@ _SITES_A_GOGGLE = 100  # It travels in the URL, and servers refuse one of over 8
 _SNIPPET_SIZE = 200
 _LACKS_AN_OPTION = "The Brave plan lacks an option of this search. Ask again without dates or content."
 _ENTITY = re.compile(r"&#?\w{1,32};")  # With its semicolon, so that `?a=1&copy=2` stays as it is.
-# Brave takes a query for American English unless it is told. These are its codes for what a script implies.
-# The patterns are compiled on first use, since wide ranges would slow every start.
-_SCRIPTS = (
-    ("[\u3041-\u30fa]", {"search_lang": "jp", "country": "JP"}),
-    ("[\uac00-\ud7a3]", {"search_lang": "ko", "country": "KR"}),
-    ("(?i)[іїєґ]", {"search_lang": "uk", "country": "ALL"}),
-    ("[\u0410-\u044f]", {"search_lang": "ru", "country": "ALL"}),
-    ("[\u05d0-\u05ea]", {"search_lang": "he", "country": "ALL"}),
-    ("[\u0621-\u064a]", {"search_lang": "ar", "country": "ALL"}),
-    ("[\u0904-\u0939]", {"search_lang": "hi", "country": "IN"}),
-    ("[\u0e01-\u0e2e]", {"search_lang": "th", "country": "ALL"}),
-)
-_HAN = "[\u4e00-\u9fff]"
+_PRICE = 0.005
+_LONGEST_RESPELLING, _LONGEST_DETAIL = 150, 120  # Characters.
 
 
 class Content(IntEnum):
@@ -87,7 +78,9 @@ class Brave(Provider):
                 f"Brave takes {_MAX_CHARACTERS} characters and {_MAX_WORDS} words at most. Shorten the query."
             )
         filters = search.filters
-        params: dict[str, str | int] = {"q": search.query, **_language(search.query)}
+        params: dict[str, str | int] = {"q": search.query}
+        if language := language_of(search.query):
+            params |= {"search_lang": language.search_lang, "country": language.country}
         if filters.after or filters.before:
             tomorrow = date.today() + timedelta(days=1)  # It is today somewhere.
             params["freshness"] = f"{filters.after or date(1970, 1, 1)}to{filters.before or tomorrow}"
@@ -103,19 +96,37 @@ class Brave(Provider):
 
     def read_search(self, reply: Reply) -> list[Row]:
         body = reply.json()
-        if "grounding" in body:
-            sources = body.get("sources") or {}
-            found = rows((body["grounding"] or {}).get("generic"))
-            return [_decoded(_context_result(row, sources.get(row.get("url")) or {})) for row in found]
-        if "web" not in body and body.get("type") != "search" and "query" not in body:
+        if body == {} or body.keys() & {"grounding", "sources"}:
+            return [_decoded(result) for result in _context_results(body)]
+        if body.get("type") != "search" and not body.keys() & {"query", "web", "news"}:
             raise TypeError("not a search reply")
-        return [_decoded(_web_result(row)) for row in rows((body.get("web") or {}).get("results"))]
+        web, news = body.get("web") or {}, body.get("news") or {}
+        return [_decoded(_web_result(row)) for row in rows(web.get("results")) + rows(news.get("results"))]
+
+    def note(self, reply: Reply, results: Sequence[SearchResult]) -> str:
+        if b'"altered"' not in reply.body:  # Most replies need not be parsed again.
+            return ""
+        query = reply.json().get("query")
+        altered = query.get("altered") if isinstance(query, dict) else None
+        if not isinstance(altered, str) or not altered.strip() or altered == query.get("original"):
+            return ""
+        words = one_line(altered, _LONGEST_RESPELLING).replace("[", "(").replace("]", ")")
+        return f'[Brave changed the spelling of the query, and searched for "{words}".]'
+
+    def price(self, request: Request) -> float:
+        return _PRICE
+
+    def bills(self, reply: Reply, *, is_empty: bool) -> bool:
+        return 200 <= reply.status < 300
 
     def error(self, reply: Reply, request: Request) -> KimiSearchError | None:
         # A plain search will tell whether it is the key instead.
         if request.path == _CONTEXT and reply.status in (403, 404):
             return NotInPlanError(_LACKS_AN_OPTION)
-        return super().error(reply, request)
+        error = super().error(reply, request)
+        if type(error) is InvalidRequestError and (details := _invalid_parameters(reply)):
+            return InvalidRequestError(f"Brave rejects this request ({details}). Change it.")
+        return error
 
     def limit(self, reply: Reply) -> Limit:
         # These headers are "second, month" pairs, and the reset is in seconds from now.
@@ -127,15 +138,14 @@ def _fits(query: str) -> bool:
     return len(query) <= _MAX_CHARACTERS and len(query.split()) <= _MAX_WORDS
 
 
-def _language(query: str) -> Mapping[str, str]:
-    if found := next((language for script, language in _SCRIPTS if re.search(script, query)), None):
-        return found
-    if not (characters := "".join(re.findall(_HAN, query))):
-        return {}
-    # Each of these old encodings has the characters of one way of writing.
-    if len(characters.encode("big5", "ignore")) > len(characters.encode("gb2312", "ignore")):
-        return {"search_lang": "zh-hant", "country": "TW"}
-    return {"search_lang": "zh-hans", "country": "CN"}
+def _invalid_parameters(reply: Reply) -> str:
+    """What a 422 says is wrong: "count: Input should be less than or equal to 20"."""
+    try:
+        errors = rows(reply.json()["error"]["meta"]["errors"])
+        details = [f"{error['loc'][-1]}: {error['msg']}" for error in errors]
+    except (ValueError, LookupError, TypeError):
+        return ""
+    return "; ".join(one_line(detail, _LONGEST_DETAIL) for detail in details)
 
 
 def _context_options(search: Search) -> dict[str, str | int]:
@@ -145,7 +155,9 @@ def _context_options(search: Search) -> dict[str, str | int]:
         "maximum_number_of_tokens": min(max(search.limit * _TOKENS_A_RESULT, _USUAL_TOKENS), _MAX_TOKENS),
         "enable_source_metadata": "true",
     }
-    return options | {"goggles": goggle} if (goggle := _goggle(search.filters)) else options
+    if goggle := _goggle(search.filters):
+        options["goggles"] = goggle
+    return options
 
 
 def _goggle(filters: SearchFilters) -> str:
@@ -156,6 +168,13 @@ def _goggle(filters: SearchFilters) -> str:
         rules = []
     rules += [f"$discard,site={site}" for site in filters.exclude_sites]
     return "\n".join(rules[: _SITES_A_GOGGLE + 1])
+
+
+def _context_results(body: dict[str, Any]) -> list[Row]:
+    """Where the reply has no passages, its sources are still results."""
+    sources = body.get("sources") or {}
+    found = rows((body.get("grounding") or {}).get("generic")) or [{"url": url} for url in sources]
+    return [_context_result(row, sources.get(row.get("url")) or {}) for row in found]
 
 
 def _context_result(row: dict[str, Any], source: dict[str, Any]) -> Row:
