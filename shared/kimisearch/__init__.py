@@ -10,6 +10,7 @@ from kimisearch._exceptions import (
     QuotaExceededError,
     RateLimitError,
     ServiceError,
+    UnreadablePageError,
 )
 from kimisearch._version import __version__
 
@@ -43,6 +44,7 @@ __all__ = [
     "SearchResponse",
     "SearchResult",
     "ServiceError",
+    "UnreadablePageError",
     "Usage",
     "__version__",
 ]

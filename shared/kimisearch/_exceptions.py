@@ -6,6 +6,7 @@ KimiSearchError
 ├── QuotaExceededError     the balance or the plan's allowance is spent
 ├── RateLimitError         the service kept answering "too many requests"
 ├── InvalidRequestError    bad arguments, or a query or URL that the service refuses
+│   └── UnreadablePageError    the service found no text at the URL
 └── ServiceError           the network, a time-out, an outage, an unreadable reply
 """
 
@@ -45,6 +46,10 @@ class InvalidRequestError(KimiSearchError):
     """The arguments are bad, or the service refuses this query or URL."""
 
 
+class UnreadablePageError(InvalidRequestError):
+    """The service found no text at the URL. The local fetcher, if there is one, tries next."""
+
+
 class ServiceError(KimiSearchError):
     """The service could not be reached, failed, or sent something unreadable."""
 
@@ -56,8 +61,8 @@ class UnsafeRequestError(InvalidRequestError):
     """The service refuses the query or the URL itself, so nobody else may be asked for it."""
 
 
-class UnreadablePageError(InvalidRequestError):
-    """The service found no text at the URL."""
+class RiskControlError(RateLimitError):
+    """The service has limited the account for misuse, so each further request may make that worse."""
 
 
 class PageFailedError(ServiceError):

@@ -151,7 +151,8 @@ ERRORS = [
     ("kimi-code", failure(429, "", "credit balance is insufficient"), QuotaExceededError, "quota", False),
     ("kimi-code", failure(429, "", "Buy Extra Usage"), QuotaExceededError, "quota", False),
     ("kimi-code", failure(429, "", "too many requests"), RateLimitError, "later", True),
-    ("kimi-code", failure(429, "", "concurrent request limit"), RateLimitError, "later", True),
+    ("kimi-code", failure(429, "", "concurrent request limit"), RateLimitError, "risk control.*Stop", False),
+    ("kimi-code", failure(403, "", "Concurrent request limit"), RateLimitError, "appeal", False),
     ("kimi-code", failure(429, "", "The engine is overloaded"), RateLimitError, "later", True),
     ("kimi-code", failure(500, "server_error"), ServiceError, "without `site:`", True),
     ("kimi-code", Answer(499), ServiceError, "Try again", True),
@@ -288,3 +289,26 @@ def test_any_call_id_makes_a_legal_header(service, call_id):
     assert "X-Evil" not in sent
     assert sent["X-Msh-Tool-Call-Id"].isascii()
     assert 0 < len(sent["X-Msh-Tool-Call-Id"]) <= 200
+
+
+@pytest.mark.parametrize(
+    ("sent", "kept"),
+    [
+        (("The moon is round.", "The moon is ro...Read more"), ("The moon is round.", "")),
+        (("a_b is round", "a\\_b is round…Read more\n"), ("a_b is round", "")),
+        (("The moon is...Read more", "The moon is round."), ("The moon is...", "The moon is round.")),
+        (
+            ("The moon is round.", "It has tides...Read more"),
+            ("The moon is round.", "It has tides...Read more"),
+        ),
+    ],
+)
+def test_kimi_codes_teaser_is_no_content_unless_it_says_more(service, sent, kept):
+    row = {"url": "https://e.org/", "snippet": sent[0], "content": sent[1]}
+    client = service.says(Answer(200, {"search_results": [row]})).client("kimi-code")
+    for is_cached in (False, True):
+        response = client.search("moon", include_content=True)
+        assert (response.results[0].snippet, response.results[0].content, response.cached) == (
+            *kept,
+            is_cached,
+        )

@@ -13,6 +13,7 @@ from kimisearch import (
     QuotaExceededError,
     Request,
     ServiceError,
+    UnreadablePageError,
 )
 from tests.support import KEY, Answer, failure
 
@@ -95,3 +96,28 @@ def test_a_fault_in_a_users_provider_is_reported_with_its_line_and_without_the_k
         service.client(Faulty()).search("a")
     assert "no attribute '***'" in str(raised.value)
     assert "proxy" not in str(raised.value)
+
+
+class Reader(Wiki):
+    """It reports a page that it could not read with status 200, and charges for an empty search."""
+
+    def fetch_request(self, url):
+        return Request("POST", "/extract", json={"urls": [url]})
+
+    def read_page(self, reply, url):
+        raise UnreadablePageError("The wiki could not read this page.")
+
+    def bills(self, reply, *, is_empty):
+        return reply.json() == []
+
+
+def test_a_users_provider_can_say_that_a_page_is_unreadable(service, sandbox):
+    client = service.says(Answer(200, {"failed": 1})).client(Reader(), fallback=sandbox.client())
+    with pytest.raises(UnreadablePageError, match="wiki could not read"):
+        client.fetch("https://example.org/")
+    assert (len(service.requests), len(sandbox.requests), client.usage.paid) == (1, 0, 0)
+
+
+def test_a_users_provider_says_what_it_bills(service):
+    client = service.says(Answer(200, [])).client(Reader())
+    assert (client.search("moon").results, client.usage.paid) == ([], 1)

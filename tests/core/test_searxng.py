@@ -9,9 +9,12 @@ from kimisearch import (
     ConfigurationError,
     KimiSearchClient,
     RateLimitError,
+    Search,
     SearchFilters,
+    SearchResponse,
     ServiceError,
 )
+from kimisearch._providers.searxng import SearXNG
 from tests.support import KEY, Answer
 
 
@@ -39,6 +42,10 @@ def test_a_search_at_the_address_as_it_is_pasted(service, monkeypatch, ending):
         ("flights <100 dollars", 'flights "<100" dollars'),
         ("!important yaml\t!!map", '"!important" yaml\t"!!map"'),
         ('a:b c<d e! ":f"', 'a:b c<d e! ":f"'),
+        ('"css :has selector" :is', '"css has selector" ":is"'),
+        ('"flights <100 dollars" "use !important"', '"flights 100 dollars" "use !important"'),
+        ('"if a != b" "a <div> tag" a < b', '"if a != b" "a <div> tag" a < b'),
+        ('27" screen :fr', '27" screen ":fr"'),
     ],
 )
 def test_words_stay_words(service, query, sent):
@@ -74,13 +81,13 @@ def test_answers_and_infoboxes_come_first(service):
         "attributes": [{"label": "Radius", "value": "1737 km"}, {"label": "Map", "image": {}}],
     }
     answers = [
-        "2+2 = 4",
+        {"answer": "1 EUR = 1.1 USD", "engine": "currency"},
         {"answer": "Round.", "url": "https://e.org/0"},
         {"translations": [{"text": "lune"}]},
     ]
     found = service.says(page(0, 1, answers=answers, infoboxes=[box])).client("searxng").search("q").results
     assert [(r.title, r.url, r.snippet) for r in found] == [
-        ("Answer", f"{service.url}/search?q=q", "2+2 = 4\n\nlune"),
+        ("Answer", f"{service.url}/search?q=q", "1 EUR = 1.1 USD\n\nlune"),
         ("T", "https://e.org/0", "Round.\n\nC"),
         ("Moon", "https://wiki.example/Moon", "A satellite.\n\n- Radius: 1737 km"),
     ]
@@ -127,3 +134,71 @@ def test_errors_come_at_once(service, reply, exception, message):
     with pytest.raises(exception, match=message):
         service.says(reply).client("searxng").search("moon")
     assert len(service.requests) == 1
+
+
+def timed(reply, *engines):
+    entries = [f"total_{i}_{engine};dur=5.1" for i, engine in enumerate(engines)]
+    return reply._replace(headers={"Server-Timing": ", ".join(["total;dur=9.2", "render;dur=0", *entries])})
+
+
+def failing(*engines, **more):
+    return page(0, 0, unresponsive_engines=[[engine, "CAPTCHA"] for engine in engines], **more)
+
+
+@pytest.mark.parametrize(
+    "reply",
+    [
+        timed(failing("bing")),
+        timed(failing("bing"), "wikipedia", "wikidata"),
+        timed(failing("bing"), "bing"),
+        timed(failing("wikipedia")),
+    ],
+)
+def test_it_is_an_outage_when_no_web_engine_answered(service, reply):
+    with pytest.raises(ServiceError, match="CAPTCHA"):
+        service.says(reply).client("searxng").search("q")
+
+
+@pytest.mark.parametrize("engine", ["mojeek", "google news"])
+def test_it_is_no_outage_when_a_web_engine_found_nothing(service, engine):
+    response = service.says(timed(failing("bing", "brave"), engine)).client("searxng").search("q")
+    assert response.note == "[Some of SearXNG's engines did not answer (bing: CAPTCHA, brave: CAPTCHA).]"
+
+
+def test_an_infobox_alone_does_not_hide_that_the_web_engines_failed(service):
+    box = {"infobox": "Moon", "id": "https://wiki.example/Moon", "content": "A satellite."}
+    response = (
+        service.says(timed(failing("bing", infoboxes=[box]), "wikipedia")).client("searxng").search("q")
+    )
+    assert (len(response.results), "bing: CAPTCHA" in response.note) == (1, True)
+
+
+@pytest.mark.parametrize(
+    "answer",
+    [
+        {"answer": "Your IP is: 203.0.113.7", "engine": "plugin: self_info"},
+        {"answer": "203.0.113.7", "engine": "answerer: random", "url": "https://e.org/0"},
+        "203.0.113.7",
+    ],
+)
+def test_what_a_plugin_made_of_the_query_is_never_shown(service, answer):
+    response = service.says(page(0, 1, answers=[answer])).client("searxng").search("ip address classes")
+    assert [(r.url, r.snippet) for r in response.results] == [("https://e.org/0", "C")]
+
+
+def test_a_stored_answer_that_may_be_a_plugins_is_not_shown():
+    rows = [{"title": "Answer", "url": url} for url in ("http://sx.test/search?q=ip", "https://e.org/")]
+    revised = SearXNG().revise_response(SearchResponse(results=rows), Search("ip"), "http://sx.test")
+    assert [result.url for result in revised.results] == ["https://e.org/"]
+
+
+def test_it_says_when_no_engine_could_apply_the_dates(service):
+    client = service.says(timed(page(0, 0)), timed(page(0, 0), "bing")).client("searxng")
+    assert "can apply the dates" in client.search(f"a after:{date.today()}").to_markdown()
+    assert client.search(f"b after:{date.today()}").note == ""
+
+
+def test_it_says_when_no_engine_was_asked_except_for_a_later_page(service):
+    client = service.says(timed(page(0), "bing"), timed(page(0, 0))).client("searxng")
+    assert client.search("q", 20).note == ""
+    assert "asked none of its engines" in client.search("random color").note

@@ -14,7 +14,7 @@ from kimisearch._client.filling import fill
 from kimisearch._exceptions import KimiSearchError, NotInPlanError
 from kimisearch._http.messages import Reply
 from kimisearch._models import SearchResponse
-from kimisearch._observation.results import ALL_FILTERED, TEASER_END
+from kimisearch._observation.results import ALL_FILTERED
 from kimisearch._providers.base import MAX_REQUESTS, Provider, with_sites
 from kimisearch._search.arguments import MAX_LIMIT, Search
 from kimisearch._search.dates import day
@@ -43,10 +43,7 @@ async def search(call: Call, wanted: Search) -> SearchResponse:
     if not wanted.include_content:
         results = [r.model_copy(update={"content": ""}) if r.content else r for r in results]
     elif call.fetcher:
-        own = f"{call.service.route.base_url}/search?"  # Such as SearXNG's answer to a sum.
-        bare = [
-            r for r in results if not (provider.has_pages and _has_a_page(r)) and not r.url.startswith(own)
-        ]
+        bare = [r for r in results if provider.lacks_its_page(r, call.service.route.base_url)]
         filled, note = await fill(call, call.fetcher, bare, wanted.filters)
         results, notes = [filled.get(result.url, result) for result in results], [*notes, note]
     elif results and not provider.has_pages:
@@ -86,7 +83,8 @@ async def _ask_site_by_site(call: Call, provider: Provider, asked: Search) -> Se
     parts = provider.split(asked)
     outcomes = await asyncio.gather(*(_ask(call, provider, part) for part in parts), return_exceptions=True)
     answers = [outcome for outcome in outcomes if isinstance(outcome, SearchResponse)]
-    results = [r for r in chain.from_iterable(zip_longest(*(one.results for one in answers))) if r]
+    rounds = zip_longest(*(answer.results for answer in answers))
+    results = [result for result in chain.from_iterable(rounds) if result]
     for outcome in outcomes:
         if isinstance(outcome, BaseException) and not (results and isinstance(outcome, KimiSearchError)):
             raise outcome
@@ -105,19 +103,13 @@ async def _ask(call: Call, provider: Provider, asked: Search) -> SearchResponse:
     contents = [with_content] if scope.include_content else ["none", with_content]
     names = [digest(call.name, scope.query, scope.filters or None, scope.page, one) for one in contents]
     send = partial(call.send, provider.search_request(asked), partial(read_response, provider))
-    return await call.cached(Question(SearchResponse, names, scope.limit), send)
+    answer = await call.cached(Question(SearchResponse, names, scope.limit), send)
+    return provider.revise_response(answer, asked, call.service.route.base_url)
 
 
 def read_response(provider: Provider, reply: Reply) -> SearchResponse:
     results = read_results(provider, reply)
     return SearchResponse(results=results, note=provider.note(reply, results))
-
-
-def _has_a_page(result: SearchResult) -> bool:
-    """Kimi Code sometimes sends the snippet again in place of the page."""
-    content, snippet = result.content.strip(), result.snippet.strip()
-    is_a_teaser = content.endswith(TEASER_END) and len(content) <= 2 * (len(snippet) + len(TEASER_END))
-    return content not in ("", snippet) and not is_a_teaser
 
 
 def _filtered(

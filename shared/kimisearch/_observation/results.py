@@ -18,8 +18,6 @@ SEPARATOR = "---\n\n"
 NO_RESULTS = "No results were found for this query."
 ALL_FILTERED = "[The filters removed all of the"
 """The start of a note that takes the place of `NO_RESULTS`."""
-TEASER_END = "Read more"
-"""How Kimi Code ends a snippet that it sends in place of the page."""
 
 _SNIPPETS_SHARE, _OPENINGS_SHARE = 5, 12  # Snippets get a fifth of the room, and mere openings a twelfth.
 _ENGINE_SNIPPET = 400  # Characters. An engine's snippet up to this long is worth more than any passage.
@@ -234,6 +232,5 @@ def _is_opening(snippet: str, content: str) -> bool:
 
 def _repeats(part: str, whole: str) -> bool:
     """Whether the whole says all that the part does, whatever their markup."""
-    part = part.rstrip().removesuffix(TEASER_END)
     said, unlinked = wording(part), wording(_BROKEN_LINK.sub("", as_text(part)))
     return bool(unlinked) and (said in wording(whole) or unlinked in wording(as_text(whole)))

@@ -16,7 +16,7 @@ from kimisearch._exceptions import (
     UnreadablePageError,
 )
 from kimisearch._http.messages import Limit, Reply, Request
-from kimisearch._models import Page
+from kimisearch._models import Page, SearchResponse
 from kimisearch._observation.markup import title_of
 from kimisearch._search.arguments import Search
 from kimisearch._search.result import SearchResult
@@ -94,7 +94,10 @@ class Provider(ABC):
         return None
 
     def read_page(self, reply: Reply, url: str) -> Page:
-        """The page in a successful reply. By default the body is the Markdown."""
+        """The page in a successful reply. By default the body is the Markdown.
+
+        Raise `UnreadablePageError`, here or from `error`, if the service could not read the page.
+        """
         is_media = reply.headers.get("content-type", "").lower().startswith(_MEDIA)
         if is_media or reply.body.startswith(_BINARY_OPENINGS) or "\0" in reply.text:
             raise UnreadablePageError("The service sent a file that is not text. Use another source.")
@@ -124,6 +127,14 @@ class Provider(ABC):
         """A sentence in brackets on what a reader of these results should know, if anything."""
         return ""
 
+    def revise_response(self, response: SearchResponse, search: Search, base_url: str) -> SearchResponse:
+        """The answer to one request as its caller should get it, whether it is new or from a cache."""
+        return response
+
+    def lacks_its_page(self, result: SearchResult, base_url: str) -> bool:
+        """Whether the local fetcher should read the page of this result."""
+        return not self.has_pages or result.content.strip() in ("", result.snippet.strip())
+
     def on_a_lower_plan(self) -> Self | None:
         """The provider to use for content instead, when the account's plan lacks what this one asks for."""
         return None
@@ -137,7 +148,7 @@ class Provider(ABC):
         return None
 
     def bills(self, reply: Reply, *, is_empty: bool) -> bool:
-        """Whether the service charges for this reply. By default, a failure or an empty answer is free."""
+        """Whether the service charges for this reply. `is_empty` is true of a failure too."""
         return not is_empty
 
     def error(self, reply: Reply, request: Request) -> KimiSearchError | None:

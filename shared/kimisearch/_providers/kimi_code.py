@@ -9,15 +9,19 @@ from kimisearch._exceptions import (
     PageFailedError,
     QuotaExceededError,
     RateLimitError,
+    RiskControlError,
     ServiceError,
     UnreadablePageError,
     UnsafeRequestError,
 )
 from kimisearch._http.messages import Limit, Reply, Request
-from kimisearch._models import Page
+from kimisearch._models import Page, SearchResponse
+from kimisearch._observation.markup import as_text
+from kimisearch._observation.scraps import wording
 from kimisearch._providers.base import PAGE_FAILED, REFUSED_QUERY, Provider, Row, Rule, rows
 from kimisearch._providers.setup import Setup
 from kimisearch._search.arguments import MAX_LIMIT, Search
+from kimisearch._search.result import SearchResult
 
 KEY_PREFIX = "sk-kimi-"
 _TERMS = (
@@ -28,6 +32,11 @@ _TERMS = (
 _NOT_FOUND = "requested resource or content was not found"
 _SPENT = "The Kimi Code plan's quota is used up. Wait for it to renew, or use a Kimi Open Platform key."
 _BUSY = "Kimi Code refuses our requests as too many. Try again later."
+_RISK_CONTROL = (
+    "Kimi Code's risk control has limited this account for too many requests at once. Stop: trying again "
+    f"will not help. The account's owner can appeal to Kimi's support. {_TERMS}"
+)
+_READ_MORE = "Read more"  # How the service ends a snippet that it sends in place of the page.
 _ANY = range(400, 600)  # The service has moved its errors between statuses, so the message decides.
 
 
@@ -53,13 +62,13 @@ class KimiCode(Provider):
             "Kimi Code could not verify the membership. Try again later and, if this lasts, renew the plan.",
             True,
         ),
+        Rule(_ANY, "concurrent request limit", RiskControlError, _RISK_CONTROL),
         Rule(_ANY, "blocked for safety reasons", UnsafeRequestError, REFUSED_QUERY),
         Rule(_ANY, "usage limit", QuotaExceededError, _SPENT),
         Rule(_ANY, "credit balance is insufficient", QuotaExceededError, _SPENT),
         Rule(_ANY, "extra usage", QuotaExceededError, _SPENT),
         Rule(_ANY, "access_terminated_error", AuthenticationError, f"Kimi Code has ended access. {_TERMS}"),
         Rule([403], "too many requests", RateLimitError, _BUSY, True),
-        Rule([403], "concurrent request limit", RateLimitError, _BUSY, True),
         Rule([404], _NOT_FOUND, UnreadablePageError, "The page was not found. Check the URL."),
         Rule([500], "unauthenticated", AuthenticationError, "The account is disabled. Ask Kimi's support."),
     )
@@ -84,6 +93,14 @@ class KimiCode(Provider):
         if reply.status == 404 or (body := reply.json()) == {}:
             return []
         return rows(body["search_results"])
+
+    def revise_response(self, response: SearchResponse, search: Search, base_url: str) -> SearchResponse:
+        if not any(map(_has_a_prompt, response.results)):
+            return response
+        return response.model_copy(update={"results": list(map(_without_the_prompt, response.results))})
+
+    def lacks_its_page(self, result: SearchResult, base_url: str) -> bool:
+        return super().lacks_its_page(result, base_url) or _is_a_teaser(result)
 
     @property
     def can_fetch(self) -> bool:
@@ -120,10 +137,33 @@ class KimiCode(Provider):
         return request.path
 
     def limit(self, reply: Reply) -> Limit | None:
-        complaint = reply.complaint.lower()
-        return (
-            None if "overloaded" in complaint else Limit(None, "concurrent" in complaint, reply.retry_after)
-        )
+        return None if "overloaded" in reply.complaint.lower() else Limit(wait=reply.retry_after)
+
+
+def _has_a_prompt(result: SearchResult) -> bool:
+    return _is_a_teaser(result) or _is_cut_short(result.snippet)
+
+
+def _is_cut_short(snippet: str) -> bool:
+    return snippet.rstrip().endswith((f"...{_READ_MORE}", f"…{_READ_MORE}"))
+
+
+def _is_a_teaser(result: SearchResult) -> bool:
+    """Whether the content is an extract of about the snippet's length, and no page."""
+    is_short = len(result.content) <= 2 * (len(result.snippet) + len(_READ_MORE))
+    return is_short and result.content.rstrip().endswith(_READ_MORE)
+
+
+def _without_the_prompt(result: SearchResult) -> SearchResult:
+    """A teaser stays only if it says something that the snippet does not."""
+    snippet, content = result.snippet, result.content
+    if _is_a_teaser(result):
+        teaser = content.rstrip().removesuffix(_READ_MORE).rstrip(".… ")
+        if wording(as_text(teaser)) in wording(as_text(snippet)):
+            content = ""
+    if _is_cut_short(snippet):
+        snippet = snippet.rstrip().removesuffix(_READ_MORE)
+    return result.model_copy(update={"snippet": snippet, "content": content})
 
 
 def _is_web_page(reply: Reply) -> bool:

@@ -16,6 +16,7 @@ from kimisearch._exceptions import (
     ServiceError,
 )
 from kimisearch._http.messages import Limit, Reply, Request
+from kimisearch._models import SearchResponse
 from kimisearch._providers.base import (
     MAX_REQUESTS,
     Provider,
@@ -31,7 +32,20 @@ from kimisearch._providers.setup import Setup
 from kimisearch._search.arguments import MAX_LIMIT, Search
 from kimisearch._search.result import SearchResult
 
-_COMMAND = re.compile(r"(?<!\S)[!:<]\S*")  # !wp picks an engine, :fr a language, and <100 a time-out.
+# !wp picks an engine, !!g redirects, :fr picks a language, and <100 sets a time-out.
+_COMMAND = re.compile(r'(?<!\S)(?:(?:[!:]\w|!!)[^\s"]*+|<\d++)(?!\S)')
+_PHRASE_OR_COMMAND = re.compile(rf'(?P<phrase>"[^"]*+")|{_COMMAND.pattern}')
+_TIMED_ENGINE = re.compile(r"(?:^|,)\s*+total_\d++_([^;,]++)")
+_TOTAL_TIME = re.compile(r"(?:^|,)\s*+total;")
+# These answer when every engine that searches the web is blocked.
+_REFERENCE_ENGINES = frozenset(
+    ["wikipedia", "wikidata", "ddg definitions", "currency", "dictzone", "lingva", "mymemory translated"]
+)
+_NOT_ENGINES = ("plugin:", "answerer:")
+_NO_ENGINE = "[SearXNG asked none of its engines. Reword the query, above all its first word.]"
+_NO_ENGINE_FOR_DATES = "[None of SearXNG's engines can apply the dates. Search again without them.]"
+_ANSWER = "Answer"
+_MOST_ABOUT_FAILURES = 200  # Characters.
 _DAYS = {"day": 1, "week": 7, "month": 31, "year": 366}
 _NOT_PLAIN = re.compile(r"[^\w ,:-]+")
 
@@ -66,7 +80,7 @@ class SearXNG(Provider):
         return by_sites(search, lambda sites: len(sites) <= most)
 
     def search_request(self, search: Search) -> Request:
-        query = with_sites(_COMMAND.sub(r'"\g<0>"', search.query), search.filters.sites)
+        query = with_sites(_PHRASE_OR_COMMAND.sub(_as_words, search.query), search.filters.sites)
         params: dict[str, str | int] = {"q": query, "format": "json"}
         if time_range := _time_range(search):
             params["time_range"] = time_range
@@ -85,16 +99,34 @@ class SearXNG(Provider):
 
     def read_search(self, reply: Reply) -> Sequence[Row]:
         body = reply.json()
-        hits = [_hit(row) for row in rows(body["results"]) if row.get("url")]
-        results_page = f"{reply.base_url}/search?{urlencode({'q': body.get('query') or ''})}"
+        hits = [_hit(row) for row in _from_engines(body["results"]) if row.get("url")]
+        results_page = _results_page(reply.base_url) + urlencode({"q": body.get("query") or ""})
         found = _merged([*_answers(body, results_page), *_infoboxes(body, results_page), *hits])
-        if not found and len(body.get("unresponsive_engines") or ()) > 1:
+        if not found and _is_an_outage(_failures(body), _answered(reply)):
             raise ServiceError(f"SearXNG's engines did not answer ({_unresponsive(body)}). Try again later.")
         return found
 
     def note(self, reply: Reply, results: Sequence[SearchResult]) -> str:
-        failed = "" if results else _unresponsive(reply.json())
-        return f"[One of SearXNG's engines did not answer ({failed}).]" if failed else ""
+        answered = _answered(reply)
+        if results and (answered is None or answered - _REFERENCE_ENGINES):
+            return ""
+        body = reply.json()
+        if failures := _failures(body):
+            how_many = "One" if len(failures) == 1 else "Some"
+            return f"[{how_many} of SearXNG's engines did not answer ({_unresponsive(body)}).]"
+        return _NO_ENGINE if answered == set() and not results else ""
+
+    def revise_response(self, response: SearchResponse, search: Search, base_url: str) -> SearchResponse:
+        note = response.note
+        if note == _NO_ENGINE and search.page > 1:  # Engines that have no later pages are skipped.
+            note = ""
+        elif note == _NO_ENGINE and _time_range(search):  # So are those that have no time range.
+            note = _NO_ENGINE_FOR_DATES
+        results = [result for result in response.results if not _may_be_a_plugins(result, base_url)]
+        return response.model_copy(update={"results": results, "note": note})
+
+    def lacks_its_page(self, result: SearchResult, base_url: str) -> bool:
+        return not result.url.startswith(_results_page(base_url))
 
     def error(self, reply: Reply, request: Request) -> KimiSearchError | None:
         if reply.status == 429 and not reply.retry_after:
@@ -106,6 +138,17 @@ class SearXNG(Provider):
 
     def limit(self, reply: Reply) -> Limit | None:
         return Limit(wait=reply.retry_after) if reply.retry_after else None  # Only a proxy names a wait.
+
+
+def _as_words(match: re.Match[str]) -> str:
+    """Quotes make a command a word. They would break a phrase, so there it loses its sign instead."""
+    if phrase := match["phrase"]:
+        return _COMMAND.sub(lambda command: command[0].lstrip("!:<"), phrase)
+    return f'"{match[0]}"'
+
+
+def _results_page(base_url: str) -> str:
+    return f"{base_url}/search?"
 
 
 def _time_range(search: Search) -> str:
@@ -125,18 +168,32 @@ def _hit(row: dict[str, Any]) -> dict[str, Any]:
     }
 
 
+def _from_engines(entries: object) -> list[dict[str, Any]]:
+    """Plugins fire on a query's first word, and answer "ip address classes" with our own address."""
+    return [row for row in rows(entries) if not str(row.get("engine")).startswith(_NOT_ENGINES)]
+
+
 def _answers(body: dict[str, Any], results_page: str) -> Iterator[dict[str, Any]]:
-    """Older versions send each as a string. One with no source, such as a sum, cites SearXNG itself."""
-    for answer in body.get("answers") or ():
-        fields = answer if isinstance(answer, dict) else {"answer": answer}
-        translations = (one.get("text") for one in rows(fields.get("translations")))
-        weather = fields["current"].get("summary") if isinstance(fields.get("current"), dict) else ""
-        if text := paragraphs([fields.get("answer"), weather, *translations]):
-            yield {"title": "Answer", "url": fields.get("url") or results_page, "snippet": text}
+    """One with no source cites SearXNG itself. Old versions send bare strings, which may be a plugin's."""
+    for answer in _from_engines([one for one in body.get("answers") or () if isinstance(one, dict)]):
+        translations = (one.get("text") for one in rows(answer.get("translations")))
+        weather = answer["current"].get("summary") if isinstance(answer.get("current"), dict) else ""
+        if not (text := paragraphs([answer.get("answer"), weather, *translations])):
+            continue
+        if answer.get("url"):
+            yield {"title": _ANSWER, "url": answer["url"], "snippet": text}
+        else:
+            yield {"title": _ANSWER, "url": results_page, "snippet": text, "site_name": "SearXNG"}
+
+
+def _may_be_a_plugins(result: SearchResult, base_url: str) -> bool:
+    """A store may hold answers that `_answers` has not vetted, and those have no site name."""
+    is_sourceless = result.title == _ANSWER and result.url.startswith(_results_page(base_url))
+    return is_sourceless and not result.site_name
 
 
 def _infoboxes(body: dict[str, Any], results_page: str) -> Iterator[dict[str, Any]]:
-    for box in rows(body.get("infoboxes")):
+    for box in _from_engines(body.get("infoboxes")):
         links = [box.get("id"), box.get("url"), *(link.get("url") for link in rows(box.get("urls")))]
         url = next((link for link in links if str(link).startswith("http")), results_page)
         facts = [
@@ -150,19 +207,46 @@ def _merged(found: list[dict[str, Any]]) -> list[dict[str, Any]]:
     """One row for each URL, so that an answer does not push out the result that it was taken from."""
     by_url: dict[str, dict[str, Any]] = {}
     for row in found:
-        if (first := by_url.setdefault(str(row["url"]), row)) is not row:
-            texts = [first["snippet"], row["snippet"] if row["snippet"] != first["snippet"] else ""]
-            first |= {name: value for name, value in row.items() if value} | {"snippet": paragraphs(texts)}
+        first = by_url.setdefault(str(row["url"]), row)
+        if first is row:
+            continue
+        snippet = first["snippet"]
+        if row["snippet"] != snippet:
+            snippet = paragraphs([snippet, row["snippet"]])
+        first.update({name: value for name, value in row.items() if value}, snippet=snippet)
     return list(by_url.values())
 
 
+def _answered(reply: Reply) -> set[str] | None:
+    """The engines that answered, even with nothing, or None if a proxy has dropped the header that tells."""
+    timing = reply.headers.get("server-timing", "")
+    engines = {name.strip() for name in _TIMED_ENGINE.findall(timing)}
+    return engines if engines or _TOTAL_TIME.search(timing) else None
+
+
+def _failures(body: dict[str, Any]) -> dict[str, str]:
+    """Each engine that failed, and why."""
+    failures = {}
+    for entry in body.get("unresponsive_engines") or ():
+        engine, *reasons = entry if isinstance(entry, list) else [entry]
+        failures[str(engine)] = ": ".join(map(str, reasons))
+    return failures
+
+
+def _is_an_outage(failures: Mapping[str, str], answered: set[str] | None) -> bool:
+    """Whether nothing was found because engines failed, and not because there is nothing."""
+    if answered is None:
+        return len(failures) > 1
+    failed, working = set(failures), answered - set(failures)
+    if not working:
+        return bool(failed)
+    return bool(failed - _REFERENCE_ENGINES) and not working - _REFERENCE_ENGINES
+
+
 def _unresponsive(body: dict[str, Any]) -> str:
-    """Each engine that failed, and why: "bing: CAPTCHA"."""
-    engines = (
-        ": ".join(map(str, one)) if isinstance(one, list) else str(one)
-        for one in body.get("unresponsive_engines") or ()
-    )
-    return _NOT_PLAIN.sub("", ", ".join(engines))[:200]
+    """The failures in words: "bing: CAPTCHA"."""
+    engines = (f"{engine}: {why}" if why else engine for engine, why in _failures(body).items())
+    return _NOT_PLAIN.sub("", ", ".join(engines))[:_MOST_ABOUT_FAILURES]
 
 
 def _base_of(url: str) -> str:

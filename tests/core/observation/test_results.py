@@ -110,8 +110,8 @@ def test_a_long_snippet_that_the_page_repeats_is_shown_once(rest):
 
 @pytest.mark.parametrize("budget", [4000, 150])
 def test_content_that_is_only_the_snippet_again_is_left_out(budget):
-    text = response("zebra", f"{OPENING}...Read more", snippet=OPENING).to_markdown(budget)
-    assert (text.count("Opening line 3 "), text.count("Read more")) == (1, 0)
+    text = response("zebra", f"{OPENING}...", snippet=OPENING).to_markdown(budget)
+    assert text.count("Opening line 3 ") == 1
 
 
 def test_a_result_without_a_passage_has_a_summary_that_says_something():
