@@ -1,3 +1,4 @@
+import gc
 import json
 import os
 import signal
@@ -108,3 +109,27 @@ def test_a_wait_shows_a_sign_of_life_and_ctrl_c_ends_it_quietly(keyed):
         screen.sendintr()
         rest = screen.read()
     assert ("Aborted" in rest, "Traceback" in rest) == (True, False)
+
+
+def test_a_search_loads_only_what_it_needs_and_leaves_the_collector_on(keyed):
+    code = """
+import gc, sys, kimisearch._cli
+kimisearch._cli.main(["search", "class", "--limit=1"], standalone_mode=False)
+print(gc.isenabled(), *sys.modules)"""
+    is_collecting, *modules = python(code).splitlines()[-1].split()
+    assert is_collecting == "True"
+    assert not {"kimisearch.tools", "keyring", "pygments", "rich"} & set(modules)
+
+
+def test_a_program_that_runs_the_command_keeps_its_own_settings(keyed):
+    before = gc.get_freeze_count(), os.getenv("PYDANTIC_DISABLE_PLUGINS")
+    assert command("search", "class").exit_code == 0
+    assert (gc.get_freeze_count(), os.getenv("PYDANTIC_DISABLE_PLUGINS")) == before
+
+
+def test_a_missing_certificate_file_is_one_plain_error(monkeypatch, tmp_path, service):
+    monkeypatch.setenv("SSL_CERT_FILE", str(tmp_path / "missing.pem"))
+    monkeypatch.setenv("MOONSHOT_API_KEY", "sk-from-the-environment")
+    monkeypatch.setenv("MOONSHOT_BASE_URL", f"https://{service.host}")
+    done = subprocess.run([sys.executable, "-m", "kimisearch", "search", "q"], capture_output=True, text=True)
+    assert (done.returncode, done.stderr.count("\n"), "FileNotFoundError" in done.stderr) == (1, 1, True)

@@ -6,8 +6,10 @@ from typing import Any
 
 import click
 
+from kimisearch._cli.startup import quick_start
 from kimisearch._cli.terminal import say, waiting
 from kimisearch._exceptions import KimiSearchError
+from kimisearch._observation.budget import DEFAULT_MAX_TOKENS
 from kimisearch._text import clean
 from kimisearch._version import __version__
 
@@ -15,7 +17,7 @@ _max_tokens = click.option(
     "--max-tokens",
     type=click.IntRange(min=1),
     metavar="N",
-    help="The most in one observation.  [default: 4000]",
+    help=f"The most in one observation.  [default: {DEFAULT_MAX_TOKENS}]",
 )
 
 
@@ -51,8 +53,8 @@ def search(
     as_json: bool,
 ) -> None:
     """Search the web, and print what a model would see."""
-    from kimisearch import KimiSearchClient, SearchFilters
-    from kimisearch.tools import DEFAULT_MAX_TOKENS
+    with quick_start():
+        from kimisearch import KimiSearchClient, SearchFilters
 
     if as_json and max_tokens:
         raise click.UsageError("--json prints whole results, so it does not go with --max-tokens.")
@@ -60,11 +62,10 @@ def search(
         response = KimiSearchClient().search(
             " ".join(query), limit, include_content, SearchFilters(sites=sites)
         )
-    _print(
-        response.model_dump_json(indent=2)
-        if as_json
-        else response.to_markdown(max_tokens or DEFAULT_MAX_TOKENS)
-    )
+    if as_json:
+        _print(response.model_dump_json(indent=2))
+    else:
+        _print(response.to_markdown(max_tokens or DEFAULT_MAX_TOKENS))
 
 
 @main.command()
@@ -74,8 +75,8 @@ def search(
 @_max_tokens
 def fetch(url: str, query: str | None, page: int, max_tokens: int | None) -> None:
     """Read one page as Markdown."""
-    from kimisearch import KimiSearchClient
-    from kimisearch.tools import DEFAULT_MAX_TOKENS
+    with quick_start():
+        from kimisearch import KimiSearchClient
 
     with waiting("Fetching"):
         found = KimiSearchClient().fetch(url)
@@ -100,7 +101,7 @@ def login(key_stdin: bool, oauth: bool, client_id: str | None, from_cli: bool, *
     """Save a key or a login for all your scripts and notebooks."""
     from kimisearch._cli import signing_in
 
-    if key_stdin + oauth + from_cli > 1:
+    if [key_stdin, oauth, from_cli].count(True) > 1:
         raise click.UsageError("Choose one of --key-stdin, --oauth and --from-cli.")
     if oauth != bool(client_id):
         raise click.UsageError(
@@ -122,7 +123,6 @@ def login(key_stdin: bool, oauth: bool, client_id: str | None, from_cli: bool, *
 def mcp(max_tokens: int | None) -> None:
     """Serve both tools to an MCP client, over standard input and output."""
     from kimisearch._settings.resolve import require
-    from kimisearch.tools import DEFAULT_MAX_TOKENS
 
     require("The MCP server", "mcp", "mcp")
     from kimisearch._mcp import serve

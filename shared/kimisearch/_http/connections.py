@@ -41,9 +41,7 @@ class Connection:
                 origin.host.decode(), site.raw_host.decode() if site.scheme == "https" else None
             )
         self.expiry: asyncio.TimerHandle | None = None
-        tls = (
-            _tls(os.getenv("SSL_CERT_FILE"), os.getenv("SSL_CERT_DIR")) if origin.scheme == b"https" else None
-        )
+        tls = tls_context() if origin.scheme == b"https" else None
         factory = httpcore.AsyncConnectionPool(tls, _proxy(route), network_backend=self.socket)
         self.http = factory.create_connection(origin)
 
@@ -127,7 +125,11 @@ def _proxy(route: Route) -> httpcore.Proxy | None:
     return httpcore.Proxy(str(proxy.url), proxy.raw_auth)
 
 
+def tls_context() -> ssl.SSLContext:
+    return _tls_context_for(os.getenv("SSL_CERT_FILE"), os.getenv("SSL_CERT_DIR"))
+
+
 @cache
-def _tls(*certificate_variables: str | None) -> ssl.SSLContext:
+def _tls_context_for(*certificate_variables: str | None) -> ssl.SSLContext:
     """Loading certificates takes tens of milliseconds, so it is done once."""
     return httpx.create_ssl_context()
