@@ -13,6 +13,7 @@ import pytest
 import redis
 
 from kimisearch import KimiSearchClient
+from kimisearch._stores import answers
 from kimisearch._stores import store as stores
 from tests.support import FOUND, KEY, ROW, Answer, command, eventually, python
 
@@ -77,7 +78,7 @@ async def test_machines_that_share_only_the_store_share_the_pace(store, service,
 
 
 def test_the_size_is_bounded(store, service, monkeypatch):
-    monkeypatch.setattr(stores, "MAX_BYTES", 350_000)
+    monkeypatch.setattr(answers, "MAX_BYTES", 350_000)
     service.says(Answer(200, {"search_results": [{**ROW, "text": "x" * 100_000}]}))
     with KimiSearchClient() as client:
         for query in "abcdef":

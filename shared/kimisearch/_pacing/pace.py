@@ -20,6 +20,8 @@ _NO_REFUSAL_FOR = 0.4
 FIRST_PROBE, _RAREST_PROBE = 10.0, 60.0
 # One wild header must not shut an account for good.
 _LONGEST_WAIT = 600
+_CLOSED_PROBE = 60  # During a longer wait, one request this often asks whether it still holds.
+_LONGEST_TOLD = 366 * 24 * 3600  # JSON has no infinity.
 _TICKS_A_SECOND = 50  # Requests in one tick share an entry, which bounds the size of the record.
 _ROUNDS_BEFORE_A_CRAWL = 2  # After more rounds of nothing but refusals, one request a second goes out.
 
@@ -39,12 +41,24 @@ class Grant(NamedTuple):
     unserved_for: float | None
     """While a refusal keeps the account closed, the seconds since the service last answered."""
     is_limited: bool
+    asked_wait: float = 0
+    """The seconds that are left of a wait which the service named."""
+
+
+class Tick(NamedTuple):
+    at: float
+    requests: int
+    refusals: int
+
+
+def _is_one_tick(a: float, b: float) -> bool:
+    return int(a * _TICKS_A_SECOND) == int(b * _TICKS_A_SECOND)
 
 
 @dataclass
 class Pace:
-    sent: list[tuple[float, int, int]] = field(default_factory=list)
-    """The time, the requests and the refusals of each tick in the last second."""
+    sent: list[Tick] = field(default_factory=list)
+    """The ticks of the last second, and always the latest."""
     rate: float = _FIRST_RATE
     is_learnt: bool = False
     """Whether a refusal set the rate. Until then, it is only how far we have felt our way."""
@@ -54,25 +68,33 @@ class Pace:
     served_at: float = 0
     refused_at: float = 0
     refused_rounds: int = 0
+    closed_at: float = 0
     closed_until: float = 0
+    asked_until: float = 0
+    """The end of the wait that the service named, which may be later than we keep to."""
 
-    def take(self, now: float, wanted: int, ceiling: float) -> Grant:
-        """Book up to `wanted` turns. `ceiling` is the user's own limit."""
-        self.sent = [tick for tick in self.sent[:-1] if tick[0] > now - SECOND] + self.sent[-1:]
+    def take(self, now: float, wanted: int, ceiling: float, spare: int = 0) -> Grant:
+        """Book up to `wanted` turns, and `spare` more if no limit is known. `ceiling` is the user's own."""
+        self.sent = [tick for tick in self.sent[:-1] if tick.at > now - SECOND] + self.sent[-1:]
         may_rise = self.rate < ceiling and not self.refused_rounds and (self.is_learnt or ceiling == math.inf)
         free, wait, window = self._room(now, ceiling)
         if now < self.closed_until:
+            last_sent = max((tick.at for tick in self.sent if tick.requests), default=0)
+            is_time_to_probe = now >= max(self.closed_at, last_sent) + _CLOSED_PROBE
+            if turns := min(wanted, free, 1) if is_time_to_probe else 0:
+                self._book(now, turns)
             wait, unserved_for = max(wait, self.closed_until - now), now - self.served_at - window
-            return Grant(0, now, 0, wait, unserved_for, True)
+            return Grant(turns, now, turns, wait, unserved_for, True, max(self.asked_until - now, 0))
         if may_rise and wanted > free and now >= self.probe_at and self._load(now):
             self._probe(now)
             free = self._room(now, ceiling)[0]
-        if turns := min(wanted, free):
+        is_limited = self.is_learnt or bool(self.refused_rounds)
+        if turns := min(wanted if is_limited else wanted + spare, free):
             self._book(now, turns)
         wait = self._room(now, ceiling)[1] if turns < wanted else 0
         if may_rise:
             wait = min(wait, max(self.probe_at - now, 0))
-        return Grant(turns, now, self._load(now), wait, None, self.is_learnt or bool(self.refused_rounds))
+        return Grant(turns, now, self._load(now), wait, None, is_limited)
 
     def give_back(self, now: float, booked_at: float) -> None:
         """Cancel a turn whose request did not go out then."""
@@ -80,9 +102,10 @@ class Pace:
         if not self.is_learnt:
             self.probe_at = now + _NO_REFUSAL_FOR
 
-    def served(self, now: float, answers: int, load: int) -> None:
+    def served(self, now: float, answers: int, load: int, last_booked_at: float) -> None:
         """Each answer raises a cold rate by one, but no further than to twice what was really sent."""
         self.served_at, self.refused_rounds = now, 0
+        self._reopen_for(last_booked_at)
         if not self.is_learnt:
             self.rate = max(self.rate, min(self.rate + answers, 2 * load))
 
@@ -93,7 +116,7 @@ class Pace:
                 self._amend(booked_at, requests=-1)
             else:
                 self._amend(booked_at, refusals=1)
-            refusals = sum(refused for at, _, refused in self.sent if at > now - SECOND)
+            refusals = sum(tick.refusals for tick in self.sent if tick.at > now - SECOND)
             if limit.calls:
                 self._lower(now, max(limit.calls, 1 / _LONGEST_WAIT))
             elif self.probe_step or refusals > 1:  # Take what got through. A stray refusal teaches nothing.
@@ -101,9 +124,12 @@ class Pace:
                 self._lower(now, min(passed, self.rate) if self.is_learnt else passed)
         is_new_round = booked_at > self.refused_at
         pause = back_off(self.refused_rounds) if is_new_round else 0
+        self._reopen_for(booked_at)
         if limit.wait:
-            pause = min(limit.wait, _LONGEST_WAIT) + int(pause)
-        self.closed_until = max(self.closed_until, now + pause)
+            # Only whole seconds are added, so that the next request still meets the start of a second.
+            pause = min(limit.wait, _LONGEST_WAIT) + math.floor(pause)
+            self.asked_until = max(self.asked_until, now + min(limit.wait, _LONGEST_TOLD))
+        self.closed_at, self.closed_until = now, max(self.closed_until, now + pause)
         if not is_new_round:
             return None
         self.refused_at, self.refused_rounds = now, self.refused_rounds + 1
@@ -111,14 +137,19 @@ class Pace:
 
     def is_from_the_future(self, now: float) -> bool:
         """Whether the clock has been set back since this was written."""
-        return max(self.served_at, self.refused_at, *(at for at, _, _ in self.sent[-1:])) > now + SECOND
+        return max(self.served_at, self.refused_at, *(tick.at for tick in self.sent[-1:])) > now + SECOND
+
+    def _reopen_for(self, booked_at: float) -> None:
+        """The reply to a request that went out after the last refusal overrules that refusal."""
+        if booked_at > self.closed_at:
+            self.closed_until = self.asked_until = 0
 
     def _room(self, now: float, ceiling: float) -> tuple[int, float, float]:
         """The turns that are free, the seconds until one is, and the span over which requests are counted."""
         rate = min(ceiling, self.rate) if self.is_learnt or ceiling == math.inf else ceiling
         if self.refused_rounds > _ROUNDS_BEFORE_A_CRAWL:
             rate = min(rate, 1)
-        free = 1 if rate % 1 else int(rate)
+        free = 1 if rate % 1 else int(rate)  # A rate such as 2.5 is kept by spacing single requests.
         window = SECOND * free / rate
         for at, requests, _ in reversed(self.sent):
             if at > now - window and (free := free - requests) <= 0:
@@ -126,21 +157,21 @@ class Pace:
         return free, 0, window
 
     def _load(self, now: float) -> int:
-        return sum(requests for at, requests, _ in self.sent if at > now - SECOND)
+        return sum(tick.requests for tick in self.sent if tick.at > now - SECOND)
 
     def _book(self, now: float, turns: int) -> None:
-        if self.sent and int(self.sent[-1][0] * _TICKS_A_SECOND) == int(now * _TICKS_A_SECOND):
+        if self.sent and _is_one_tick(self.sent[-1].at, now):
             _, requests, refusals = self.sent.pop()
-            self.sent.append((now, requests + turns, refusals))
+            self.sent.append(Tick(now, requests + turns, refusals))
         else:
-            self.sent.append((now, turns, 0))
+            self.sent.append(Tick(now, turns, 0))
         if not self.is_learnt and self.probe_at <= now:
             self.probe_at = now + _NO_REFUSAL_FOR
 
     def _amend(self, booked_at: float, requests: int = 0, refusals: int = 0) -> None:
-        for i, (at, sent, refused) in enumerate(self.sent):
-            if int(at * _TICKS_A_SECOND) == int(booked_at * _TICKS_A_SECOND):
-                self.sent[i] = at, sent + requests, refused + refusals
+        for i, tick in enumerate(self.sent):
+            if _is_one_tick(tick.at, booked_at):
+                self.sent[i] = Tick(tick.at, tick.requests + requests, tick.refusals + refusals)
 
     def _probe(self, now: float) -> None:
         """While calls wait and none is refused, the rate rises ever faster."""
@@ -153,4 +184,5 @@ class Pace:
     def _lower(self, now: float, rate: float) -> None:
         if self.probe_step:
             self.probe_pause = min(2 * self.probe_pause, _RAREST_PROBE)
-        self.rate, self.is_learnt, self.probe_step, self.probe_at = rate, True, 0, now + self.probe_pause
+        self.rate, self.is_learnt = rate, True
+        self.probe_step, self.probe_at = 0, now + self.probe_pause

@@ -2,27 +2,35 @@
 
 import atexit
 import math
+import time
 from collections.abc import Sequence
-from typing import Any, TypeVar
+from typing import Any
 
 import redis
+from cachetools import LRUCache
 from pydantic import SecretStr
 from redis.backoff import NoBackoff
 from redis.retry import Retry
 
-from kimisearch._stores.protocol import Change
-
-T = TypeVar("T")
+from kimisearch._exceptions import ConfigurationError
+from kimisearch._stores.protocol import TOKEN_SIZE, Claim, Command, Get, Put, Release, Update
 
 _PREFIX = "kimisearch:1:"
-_TIMEOUT = 1  # Seconds. A store that hangs must not hold up a call for long.
+_TIMEOUT = 1  # Seconds of silence after which the server is taken to be down.
+_LONGEST_MILLISECONDS = 10**13  # Some centuries, which Lua still prints as an integer.
+_RECORDS_REMEMBERED = 4096
+_NO_CLUSTER = (
+    "The store is a Redis Cluster, which kimisearch cannot use. Give it a Redis with cluster mode turned off."
+)
+
 # KEYS: the answer, the names by expiry, and their sizes. ARGV: the answer, its milliseconds, the most bytes.
 _PUT = """
 local clock = redis.call('TIME')
 local now = clock[1] * 1000 + math.floor(clock[2] / 1000)
+local ttl = math.max(tonumber(ARGV[2]), redis.call('PTTL', KEYS[1]))
 local before = redis.call('HGET', KEYS[3], KEYS[1]) or 0
-redis.call('SET', KEYS[1], ARGV[1], 'PX', ARGV[2])
-redis.call('ZADD', KEYS[2], now + ARGV[2], KEYS[1])
+redis.call('SET', KEYS[1], ARGV[1], 'PX', ttl)
+redis.call('ZADD', KEYS[2], now + ttl, KEYS[1])
 redis.call('HSET', KEYS[3], KEYS[1], #ARGV[1])
 local total = redis.call('HINCRBY', KEYS[3], 'total', #ARGV[1] - before)
 while true do
@@ -34,14 +42,35 @@ while true do
     redis.call('HDEL', KEYS[3], first[1])
 end
 for i = 2, 3 do
-    if redis.call('PTTL', KEYS[i]) < tonumber(ARGV[2]) then redis.call('PEXPIRE', KEYS[i], ARGV[2]) end
+    if redis.call('PTTL', KEYS[i]) < ttl then redis.call('PEXPIRE', KEYS[i], ttl) end
 end
+"""
+# KEYS: the names. ARGV: a claim for each, and then their milliseconds.
+_CLAIM = f"""
+local others = {{}}
+for i, name in ipairs(KEYS) do
+    local held = redis.call('GET', name)
+    if held and held:sub(1, {TOKEN_SIZE}) ~= ARGV[i]:sub(1, {TOKEN_SIZE}) then
+        table.insert(others, held)
+    else
+        redis.call('SET', name, ARGV[i], 'PX', ARGV[#ARGV])
+    end
+end
+return others
+"""
+# KEYS: the name. ARGV: the token.
+_RELEASE = f"""
+if (redis.call('GET', KEYS[1]) or ''):sub(1, {TOKEN_SIZE}) == ARGV[1] then redis.call('DEL', KEYS[1]) end
+"""
+# KEYS: the record. ARGV: what it should be, what it becomes, its milliseconds. Gives it if it was otherwise.
+_COMPARE_AND_SET = """
+local record = redis.call('GET', KEYS[1]) or ''
+if record ~= ARGV[1] then return record end
+redis.call('SET', KEYS[1], ARGV[2], 'PX', ARGV[3])
 """
 
 
 class RedisBackend:
-    updates_quickly = False
-
     def __init__(self, url: SecretStr) -> None:
         self._redis: Any = redis.Redis.from_url(
             url.get_secret_value(),
@@ -49,31 +78,82 @@ class RedisBackend:
             socket_connect_timeout=_TIMEOUT,
             retry=Retry(NoBackoff(), 1, (redis.ConnectionError,)),  # For a kept connection that has died.
         )
-        self._put = self._redis.register_script(_PUT)
+        # The URL may be one that the rest of the program uses for text.
+        self._redis.connection_pool.connection_kwargs["decode_responses"] = False
+        self._last_seen: LRUCache[str, bytes] = LRUCache(_RECORDS_REMEMBERED)
+        self._clock_offset = -math.inf
+        self._is_checked = False
         # One that is in use is left alone, since its thread would take the closing for an outage.
         atexit.register(self._redis.connection_pool.disconnect, inuse_connections=False)
 
-    def update(self, name: str, change: Change[T], ttl: float) -> T:
-        def work(pipeline: Any) -> T:
-            before = pipeline.get(_PREFIX + name)
-            seconds, microseconds = pipeline.time()
-            record, result = change(before, seconds + microseconds / 1e6)
-            pipeline.multi()
-            if record is None:
-                pipeline.delete(_PREFIX + name)
-            elif record != before:
-                pipeline.set(_PREFIX + name, record, px=_milliseconds(ttl))
-            return result
+    def now(self) -> float:
+        return time.monotonic() + self._clock_offset
 
-        result: T = self._redis.transaction(work, _PREFIX + name, value_from_callable=True)
-        return result
+    def update_at_once(self, update: Update) -> Any:
+        raise BlockingIOError
 
-    def get(self, names: Sequence[str]) -> list[bytes]:
-        return [answer for answer in self._redis.mget([_PREFIX + name for name in names]) if answer]
+    def update(self, updates: Sequence[Update]) -> list[Any]:
+        """Each record is changed from what was last seen of it, so an update is mostly one round trip."""
+        self._check()
+        results: list[Any] = [None] * len(updates)
+        records = {update.name: self._last_seen.get(update.name, b"") for update in updates}
+        ttls = {update.name: _milliseconds(update.ttl) for update in updates}
+        is_just_read = False
+        while True:
+            changed, now = dict(records), self.now()
+            for i, (name, change, _) in enumerate(updates):
+                if name in changed:
+                    changed[name], results[i] = change(changed[name] or None, now)
+            self._last_seen.update(changed)
+            names = [name for name in records if not is_just_read or changed[name] != records[name]]
+            if not names:
+                return results
+            pipeline = self._redis.pipeline(transaction=False)
+            for name in names:
+                pipeline.eval(_COMPARE_AND_SET, 1, _PREFIX + name, records[name], changed[name], ttls[name])
+            found = zip(names, self._execute(pipeline), strict=True)
+            records, is_just_read = {name: record for name, record in found if record is not None}, True
 
-    def put(self, name: str, answer: bytes, ttl: float, most: int) -> None:
-        self._put([_PREFIX + key for key in (name, "expiries", "sizes")], [answer, _milliseconds(ttl), most])
+    def run(self, commands: Sequence[Command]) -> list[Any]:
+        self._check()
+        pipeline = self._redis.pipeline(transaction=False)
+        for command in commands:
+            match command:
+                case Get(names):
+                    pipeline.mget([_PREFIX + name for name in names])
+                case Put(name, answer_at, ttl, most_bytes):
+                    keys = [_PREFIX + key for key in (name, "expiries", "sizes")]
+                    pipeline.eval(_PUT, 3, *keys, answer_at(self.now()), _milliseconds(ttl), most_bytes)
+                case Claim(claims, ttl):
+                    keys = [_PREFIX + name for name in claims]
+                    pipeline.eval(_CLAIM, len(keys), *keys, *claims.values(), _milliseconds(ttl))
+                case Release(name, token):
+                    pipeline.eval(_RELEASE, 1, _PREFIX + name, token)
+        return self._execute(pipeline)
+
+    def _check(self) -> None:
+        """Before the first command, learn the server's time and refuse a cluster."""
+        if self._is_checked:
+            return
+        try:
+            (info,) = self._execute(self._redis.pipeline(transaction=False).info("cluster"))
+            is_a_cluster = info.get("cluster_enabled")
+        except redis.ResponseError as error:  # A cluster has only database 0, and an ACL may forbid INFO.
+            if not (is_a_cluster := "cluster mode" in str(error)):
+                self._execute(self._redis.pipeline(transaction=False))
+        if is_a_cluster:
+            raise ConfigurationError(_NO_CLUSTER)
+        self._is_checked = True
+
+    def _execute(self, pipeline: Any) -> list[Any]:
+        """One round trip, which also keeps our reading of the server's clock within what is possible."""
+        sent_at = time.monotonic()
+        *results, (seconds, microseconds) = pipeline.time().execute()
+        server_time = seconds + microseconds / 1e6
+        least, most = server_time - time.monotonic(), server_time - sent_at
+        self._clock_offset = min(max(self._clock_offset, least), most)
+        return results
 
 
 def _milliseconds(seconds: float) -> int:
-    return min(math.ceil(seconds * 1000), 10**13)  # Some centuries, which Lua still prints as an integer.
+    return math.ceil(min(seconds * 1000, _LONGEST_MILLISECONDS))

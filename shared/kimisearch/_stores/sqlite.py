@@ -1,29 +1,27 @@
-"""A store in a folder. SQLite's locks end with their process, so one that is killed blocks nobody."""
+"""A store in a folder: one SQLite file for the pace, and one for the answers and the claims on them."""
 
-import atexit
-import os
-import sqlite3
-import threading
 import time
-from collections.abc import Callable, Sequence
-from contextlib import suppress
+from collections.abc import Sequence
 from pathlib import Path
-from typing import TypeVar
+from sqlite3 import Connection
+from typing import Any
 
-from kimisearch._stores.protocol import Change
+from kimisearch._stores.database import Database
+from kimisearch._stores.protocol import TOKEN_SIZE, Claim, Command, Get, Put, Release, Update
 
-T = TypeVar("T")
-
-# Seconds to wait for another process's lock. Records are changed on the loop, and take microseconds.
-_RECORDS_WAIT, _ANSWERS_WAIT = 0.5, 5
-_SCHEMA = """
-    PRAGMA synchronous = OFF;
-    CREATE TABLE IF NOT EXISTS entries (name TEXT PRIMARY KEY, expires REAL, size INTEGER, value BLOB);
-"""
+_RECORDS_WAIT, _ANSWERS_WAIT = 1, 5  # Seconds to wait for another process's lock.
+_SHRINK_TO = 0.9  # Of the most bytes, so that the next answers need no search for room.
+_TABLE = "CREATE TABLE IF NOT EXISTS entries (name TEXT PRIMARY KEY, expires REAL, size INTEGER, value BLOB);"
 _BY_EXPIRY = "CREATE INDEX IF NOT EXISTS by_expiry ON entries (expires, size);"
-_GET = "SELECT value FROM entries WHERE name = ? AND expires > ?"
-_PUT = "REPLACE INTO entries VALUES (?, ?, ?, ?)"
+_WRITE = """
+    INSERT INTO entries VALUES (?, ?, ?, ?) ON CONFLICT (name)
+    DO UPDATE SET expires = max(expires, excluded.expires), size = excluded.size, value = excluded.value
+"""
 _EXPIRE = "DELETE FROM entries WHERE expires <= ?"
+_BYTES_USED = """
+    SELECT (page_count - freelist_count) * page_size
+    FROM pragma_page_count, pragma_freelist_count, pragma_page_size
+"""
 _SHRINK = """
     DELETE FROM entries WHERE rowid IN (
         SELECT rowid FROM (SELECT rowid, sum(size) OVER (ORDER BY expires DESC) AS total FROM entries)
@@ -32,106 +30,68 @@ _SHRINK = """
 """
 
 
-class _Database:
-    """One file, opened when it is first needed."""
-
-    def __init__(self, path: Path, wait: float, schema: str) -> None:
-        self._path, self._wait, self._schema = path, wait, schema
-        self.lock = threading.Lock()
-        self._connection: sqlite3.Connection | None = None
-        _databases.append(self)
-
-    def transact(self, work: Callable[[sqlite3.Connection], T], *, writes: bool = True) -> T:
-        with self.lock:
-            try:
-                with self._connection or self._open() as connection:
-                    connection.execute("BEGIN IMMEDIATE" if writes else "BEGIN")
-                    return work(connection)
-            except sqlite3.Error as error:
-                self.close()
-                if type(error) is sqlite3.DatabaseError:  # It is damaged, and held nothing that must last.
-                    for ending in ("", "-wal", "-shm"):
-                        Path(f"{self._path}{ending}").unlink(missing_ok=True)
-                raise
-
-    def close(self) -> None:
-        if self._connection:
-            self._connection.close()
-            self._connection = None
-
-    def _open(self) -> sqlite3.Connection:
-        self._path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
-        with suppress(FileExistsError):
-            self._path.touch(mode=0o600, exist_ok=False)
-        self._connection = connection = sqlite3.connect(
-            self._path, timeout=self._wait, isolation_level=None, check_same_thread=False
-        )
-        # This fails without waiting when another process does it at the same moment, which is as good.
-        with suppress(sqlite3.OperationalError):
-            connection.execute("PRAGMA journal_mode = WAL")
-        connection.executescript(self._schema)
-        connection.execute(_EXPIRE, [time.time()])
-        return connection
-
-
 class SqliteBackend:
-    updates_quickly = True
-
     def __init__(self, folder: Path) -> None:
-        self._records = _Database(folder / "kimisearch-pace.sqlite", _RECORDS_WAIT, _SCHEMA)
-        self._answers = _Database(folder / "kimisearch-cache.sqlite", _ANSWERS_WAIT, _SCHEMA + _BY_EXPIRY)
+        # A pace that a crash damages is soon learnt again, so it needs no journal on disk.
+        self._records = Database(folder / "kimisearch-pace.sqlite", _TABLE, "memory")
+        self._answers = Database(folder / "kimisearch-cache.sqlite", _TABLE + _BY_EXPIRY, "delete")
 
-    def update(self, name: str, change: Change[T], ttl: float) -> T:
-        def work(db: sqlite3.Connection) -> T:
-            row = db.execute(_GET, [name, now := time.time()]).fetchone()
-            record, result = change(row and row[0], now)
-            if record is None:
+    def now(self) -> float:
+        return time.time()
+
+    def update_at_once(self, update: Update) -> Any:
+        return self._records.transact(lambda db: _update(db, update), wait=0)
+
+    def update(self, updates: Sequence[Update]) -> list[Any]:
+        return self._records.transact(lambda db: [_update(db, one) for one in updates], _RECORDS_WAIT)
+
+    def run(self, commands: Sequence[Command]) -> list[Any]:
+        def work(db: Connection) -> list[Any]:
+            return [_run(db, command) for command in commands]
+
+        writes = not all(isinstance(command, Get) for command in commands)
+        # An open connection remembers pages, which it could write into a file that was copied over its own.
+        return self._answers.transact(work, _ANSWERS_WAIT, writes=writes, close=True)
+
+
+def _update(db: Connection, update: Update) -> Any:
+    if (before := _read(db, update.name)) is None:
+        db.execute(_EXPIRE, [time.time()])
+    record, result = update.change(before, time.time())
+    if record != before:
+        _write(db, update.name, record, update.ttl)
+    return result
+
+
+def _run(db: Connection, command: Command) -> Any:
+    match command:
+        case Get(names):
+            return [_read(db, name) for name in names]
+        case Put(name, answer_at, ttl, most_bytes):
+            db.execute(_EXPIRE, [time.time()])
+            _write(db, name, answer_at(time.time()), ttl)
+            if db.execute(_BYTES_USED).fetchone()[0] > most_bytes:
+                db.execute(_SHRINK, [most_bytes * _SHRINK_TO])
+        case Claim(claims, ttl):
+            others = []
+            for name, claim in claims.items():
+                if (held := _read(db, name)) and held[:TOKEN_SIZE] != claim[:TOKEN_SIZE]:
+                    others.append(held)
+                else:
+                    _write(db, name, claim, ttl)
+            return others
+        case Release(name, token):
+            if (held := _read(db, name)) and held.startswith(token):
                 db.execute("DELETE FROM entries WHERE name = ?", [name])
-            elif row is None or record != row[0]:
-                db.execute(_PUT, [name, now + ttl, len(record), record])
-            return result
-
-        return self._records.transact(work)
-
-    def get(self, names: Sequence[str]) -> list[bytes]:
-        def work(db: sqlite3.Connection) -> list[bytes]:
-            return [value for name in names for (value,) in db.execute(_GET, [name, time.time()])]
-
-        return self._answers.transact(work, writes=False)
-
-    def put(self, name: str, answer: bytes, ttl: float, most: int) -> None:
-        def work(db: sqlite3.Connection) -> None:
-            db.execute(_EXPIRE, [now := time.time()])
-            db.execute(_PUT, [name, now + ttl, len(answer), answer])
-            used = "SELECT (page_count - freelist_count) * page_size FROM pragma_page_count, "
-            if db.execute(f"{used} pragma_freelist_count, pragma_page_size").fetchone()[0] > most:
-                db.execute(_SHRINK, [most * 0.9])  # So that the next answers need no such search.
-
-        self._answers.transact(work)
+    return None
 
 
-_databases: list[_Database] = []
-_closed_for_fork: list[_Database] = []
+def _read(db: Connection, name: str) -> bytes | None:
+    row = db.execute(
+        "SELECT value FROM entries WHERE name = ? AND expires > ?", [name, time.time()]
+    ).fetchone()
+    return row[0] if row else None
 
 
-def _close_and_hold() -> None:
-    """An open database must not cross a fork: the child would believe that it held the parent's locks."""
-    for database in list(_databases):
-        database.lock.acquire()
-        _closed_for_fork.append(database)
-        database.close()
-
-
-def _release() -> None:
-    while _closed_for_fork:
-        _closed_for_fork.pop().lock.release()
-
-
-@atexit.register
-def _close_all() -> None:
-    _close_and_hold()
-    _release()
-
-
-if hasattr(os, "register_at_fork"):
-    os.register_at_fork(before=_close_and_hold, after_in_parent=_release, after_in_child=_release)
+def _write(db: Connection, name: str, value: bytes, ttl: float) -> None:
+    db.execute(_WRITE, [name, time.time() + ttl, len(value), value])

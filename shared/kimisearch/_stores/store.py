@@ -7,66 +7,118 @@ import time
 from collections.abc import Callable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
-from typing import TypeVar
+from typing import Any, TypeVar, cast
 
 from cachetools import TLRUCache
 from pydantic import SecretStr
 
+from kimisearch._exceptions import ConfigurationError
 from kimisearch._http.loop import per_process
 from kimisearch._http.proxy import without_login
-from kimisearch._stores.protocol import Backend, Change
+from kimisearch._stores.batches import Batches, Results
+from kimisearch._stores.protocol import Backend, Change, Command, Update
 from kimisearch._stores.sqlite import SqliteBackend
 
 T = TypeVar("T")
 
 logger = logging.getLogger("kimisearch")
 
-MAX_BYTES = 256 * 2**20
-"""Of cached answers in one store."""
 _RETRY_AFTER = 10  # Seconds to do without a store that has failed.
-_THREADS = 8
+_SHARE_OF_TIMEOUT, _LONGEST_WAIT = 0.25, 5
 
 
 class StoreDown(Exception):
     """The store cannot be used just now."""
 
 
+def longest_wait(timeout: float) -> float:
+    """How long a call waits for a silent store, which leaves it the time to ask the service."""
+    return min(timeout * _SHARE_OF_TIMEOUT, _LONGEST_WAIT)
+
+
 class Store:
-    """A backend that raises nothing but `StoreDown`, and is left alone for a while after it fails."""
+    """A backend that holds up nobody, and is left alone for a while after it fails.
+
+    It raises `StoreDown`, or `ConfigurationError` if it can never work.
+    """
 
     def __init__(self, backend: Backend, place: str, log_level: int) -> None:
         self._backend, self._place, self._log_level = backend, place, log_level
-        self._threads = asyncio.Semaphore(_THREADS)
-        self._down_until = -math.inf
+        # The pace has batches of its own, so that a turn never waits behind a large page.
+        self._updates = Batches[Update](partial(self._guarded, backend.update))
+        self._commands = Batches[Command](partial(self._guarded, backend.run))
+        self._down_until = self._failed_at = -math.inf
+        self._refusal = ""
 
-    async def update(self, name: str, change: Change[T], ttl: float) -> T:
-        return await self._use(lambda: self._backend.update(name, change, ttl), self._backend.updates_quickly)
+    def now(self) -> float:
+        return self._backend.now()
 
-    async def get(self, names: Sequence[str]) -> list[bytes]:
-        return await self._use(lambda: self._backend.get(names))
+    async def update(self, update: Update, wait: float) -> Any:
+        self._check()
+        try:
+            return self._backend.update_at_once(update)
+        except BlockingIOError:
+            pass
+        except Exception as error:
+            self._fail(error)
+            raise StoreDown from None
+        (result,) = await self._outcome(self._updates.submit([update]), wait)
+        return result
 
-    async def put(self, name: str, answer: bytes, ttl: float) -> None:
-        await self._use(lambda: self._backend.put(name, answer, ttl, MAX_BYTES))
+    async def run(self, *commands: Command, wait: float) -> list[Any]:
+        self._check()
+        return await self._outcome(self._commands.submit(commands), wait)
+
+    def send(self, *commands: Command) -> Results:
+        """Start commands that nobody need wait for."""
+        return self._commands.submit(commands)
+
+    async def wait_for(self, results: Results, wait: float) -> None:
+        """The time for which the store has been silent already is part of the wait."""
+        now = time.monotonic()
+        silent_since = min(now, self._updates.busy_since, self._commands.busy_since)
+        await asyncio.wait([results], timeout=max(silent_since + wait - now, 0))
 
     def warn(self, problem: str) -> None:
         logger.log(self._log_level, "The store at %s %s. Calls go on without it.", self._place, problem)
 
-    async def _use(self, work: Callable[[], T], is_quick: bool = False) -> T:
-        if is_quick:
-            return self._guarded(work)
-        async with self._threads:
-            return await asyncio.to_thread(self._guarded, work)
+    def _check(self) -> None:
+        if time.monotonic() < self._down_until:
+            raise self._failure()
 
-    def _guarded(self, work: Callable[[], T]) -> T:
+    def _failure(self) -> Exception:
+        return ConfigurationError(self._refusal) if self._refusal else StoreDown()
+
+    async def _outcome(self, results: Results, wait: float) -> list[Any]:
+        await self.wait_for(results, wait)
+        if not results.done():
+            self._warn_of_outage("is too slow")
+            raise StoreDown
+        if (found := results.result()) is None:
+            raise self._failure()
+        return found
+
+    def _guarded(self, work: Callable[[Sequence[T]], list[Any]], jobs: Sequence[T]) -> list[Any] | None:
         if time.monotonic() >= self._down_until:
             try:
-                return work()
-            except Exception as error:  # Its message may quote a password.
-                if time.monotonic() > self._down_until + _RETRY_AFTER:  # Once for each outage.
-                    self.warn(f"cannot be used ({type(error).__name__})")
-                self._down_until = time.monotonic() + _RETRY_AFTER
-        raise StoreDown
+                return work(jobs)
+            except Exception as error:
+                self._fail(error)
+        return None
+
+    def _fail(self, error: Exception) -> None:
+        self._refusal = str(error) if isinstance(error, ConfigurationError) else ""
+        self._down_until = time.monotonic() + _RETRY_AFTER
+        if not self._refusal:  # The error's own message may quote a password.
+            self._warn_of_outage(f"cannot be used ({type(error).__name__})")
+
+    def _warn_of_outage(self, problem: str) -> None:
+        """Once, however long it lasts."""
+        if time.monotonic() > self._failed_at + 2 * _RETRY_AFTER:
+            self.warn(problem)
+        self._failed_at = time.monotonic()
 
 
 @dataclass(frozen=True)
@@ -75,17 +127,19 @@ class Records:
 
     stores: tuple[Store, ...]
 
-    async def update(self, name: str, change: Change[T], ttl: float) -> T:
+    async def update(self, name: str, change: Change[T], ttl: float, wait: float) -> T:
         for store in self.stores:
             with suppress(StoreDown):
-                return await store.update(name, change, ttl)
-        record, result = change(_own_records().get(name, (None, 0))[0], time.time())
+                return cast(T, await store.update(Update(name, change, ttl), wait))
+        before, _ = _own_records().get(name, (None, 0))
+        record, result = change(before, time.time())
         _own_records()[name] = record, ttl
         return result
 
 
 @per_process
-def _own_records() -> TLRUCache[str, tuple[bytes | None, float]]:
+def _own_records() -> TLRUCache[str, tuple[bytes, float]]:
+    """Each record, and its seconds to live."""
     return TLRUCache(math.inf, lambda name, record, now: now + record[1])
 
 
@@ -96,14 +150,16 @@ def _stores() -> dict[Path | SecretStr, Store]:
 
 def open_store(place: Path | SecretStr, log_level: int = logging.WARNING) -> Store:
     """The process's one store for a folder or a Redis URL. Nothing is touched until it is used."""
-    if place not in _stores():
-        if isinstance(place, Path):
-            _stores()[place] = Store(SqliteBackend(place), str(place), log_level)
-        else:
-            from kimisearch._stores.redis import RedisBackend  # It needs an extra.
+    stores = _stores()
+    if store := stores.get(place):
+        return store
+    if isinstance(place, Path):
+        stores[place] = Store(SqliteBackend(place), str(place), log_level)
+    else:
+        from kimisearch._stores.redis import RedisBackend  # It needs an extra.
 
-            _stores()[place] = Store(RedisBackend(place), without_login(place), log_level)
-    return _stores()[place]
+        stores[place] = Store(RedisBackend(place), without_login(place), log_level)
+    return stores[place]
 
 
 def records_for(store: Path | SecretStr | None, pace_folder: Path) -> Records:

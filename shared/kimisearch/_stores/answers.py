@@ -1,0 +1,122 @@
+"""Answers in a store: their format, and paying for each once however many processes want it."""
+
+import asyncio
+from collections.abc import Awaitable, Callable, Sequence
+from contextlib import AbstractAsyncContextManager, AbstractContextManager, nullcontext, suppress
+from functools import partial
+from typing import Any, Generic, Protocol
+
+from pydantic import BaseModel
+
+from kimisearch._models import Page, SearchResponse
+from kimisearch._stores.claims import Claimant, is_queued
+from kimisearch._stores.protocol import Command, Get, Put
+from kimisearch._stores.question import Answer, Question
+from kimisearch._stores.store import Store, StoreDown, longest_wait
+
+MAX_BYTES = 256 * 2**20
+"""Of cached answers in one store."""
+_POLL, _SLOWEST_POLL = 0.1, 1.0  # Seconds between looks at another's claim. They slow while it is queued.
+
+
+class Timed(Protocol):
+    """What a store needs of a call's `Deadline`."""
+
+    timeout: float
+    left: float
+
+    @property
+    def is_stopped(self) -> bool: ...
+    def running(self) -> AbstractAsyncContextManager[asyncio.Timeout]: ...
+    def stopped(self, timer: asyncio.Timeout) -> AbstractContextManager[None]: ...
+
+
+class _Stored(BaseModel, Generic[Answer]):
+    answer: Answer
+    size: int
+    asked_at: float
+    """By the store's clock."""
+
+
+_STORED: dict[type, type[_Stored[Any]]] = {SearchResponse: _Stored[SearchResponse], Page: _Stored[Page]}
+
+
+class Entry(Generic[Answer]):
+    """One call's view of one question in a store. The answers that it finds there are marked as cached."""
+
+    def __init__(self, store: Store, question: Question[Answer], ttl: float, timeout: float) -> None:
+        self._store, self._ttl, self._wait = store, ttl, longest_wait(timeout)
+        self._question: Question[Answer] = question
+        self._size_there = 0
+        self.age = 0.0
+        """The seconds since the answer was paid for."""
+
+    async def get(self) -> Answer | None:
+        with suppress(StoreDown):
+            (found,) = await self._store.run(Get(self._question.places), wait=self._wait)
+            return self._usable(found)
+        return None
+
+    async def get_or_ask(self, ask: Callable[[], Awaitable[Answer]], deadline: Timed) -> Answer:
+        async with deadline.running():
+            if answer := await self.get():
+                return answer
+        name = f"claim:{self._question.names[0]}:{self._question.size}"
+        claimant = Claimant(self._store, name, lambda: deadline.is_stopped)
+        keep: list[Command] = []
+        try:
+            if answer := await self._wait_for_others(claimant, deadline):
+                return answer
+            claimant.hold()
+            answer = await ask()
+            place = self._question.place(self._size_there)
+            keep.append(Put(place, partial(self._serialised, answer), self._ttl, MAX_BYTES))
+            return answer
+        finally:
+            # The wait is for a process that ends after this call. The commands go on without it.
+            sent = self._store.send(*keep, claimant.release())
+            await self._store.wait_for(sent, min(self._wait, deadline.left))
+
+    async def _wait_for_others(self, claimant: Claimant, deadline: Timed) -> Answer | None:
+        """Another process's answer, or None once it is for this one to ask.
+
+        The wait counts against the deadline, except while the holder of the claim waits for its turn.
+        """
+        with suppress(StoreDown):
+            async with deadline.running() as timer:
+                answer, holder = await self._claim(claimant)
+                pause = _POLL
+                while holder and not answer:
+                    with deadline.stopped(timer) if is_queued(holder) else nullcontext():
+                        await asyncio.sleep(pause)
+                        answer, holder = await self._claim(claimant)
+                    pause = min(pause + _POLL, _SLOWEST_POLL) if is_queued(holder) else _POLL
+                return answer
+        return None
+
+    async def _claim(self, claimant: Claimant) -> tuple[Answer | None, bytes]:
+        """The answer, which the last holder may just have left, and any claim that stands in the way."""
+        others, found = await self._store.run(claimant.claim(), Get(self._question.places), wait=self._wait)
+        return self._usable(found), others[0] if others else b""
+
+    def _usable(self, found: Sequence[bytes | None]) -> Answer | None:
+        question = self._question
+        for place, data in zip(question.places, found, strict=True):
+            if data is None:
+                continue
+            try:
+                stored = _STORED[question.kind].model_validate_json(data)
+            except ValueError:
+                self._store.warn("holds a damaged answer")
+                continue
+            if place == question.names[0]:
+                self._size_there = stored.size
+            if stored.size >= question.size and (age := self._store.now() - stored.asked_at) < self._ttl:
+                self.age = max(age, 0)
+                answer: Answer = stored.answer.model_copy(update={"cached": True})
+                return answer
+        return None
+
+    def _serialised(self, answer: Answer, now: float) -> bytes:
+        stored = _STORED[self._question.kind](answer=answer, size=self._question.size, asked_at=now)
+        return stored.model_dump_json().encode()
