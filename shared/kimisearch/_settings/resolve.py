@@ -3,7 +3,6 @@
 import os
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
-from importlib import import_module
 from importlib.util import find_spec
 from pathlib import Path
 from typing import Any
@@ -19,6 +18,7 @@ from kimisearch._providers.setup import Setup
 from kimisearch._settings.config import Login, config_path, pace_folder, read_config
 from kimisearch._settings.keys import NO_KEY, Key, find_key
 from kimisearch._settings.layers import Layers, Setting, checked
+from kimisearch._settings.redis_url import check_redis_url
 
 ApiKey = str | SecretStr | Callable[[], str | SecretStr]
 
@@ -160,7 +160,7 @@ def _store(place: SecretStr, relative_to: Path) -> Path | SecretStr:
     if "://" not in place.get_secret_value():
         return (relative_to / os.path.expanduser(place.get_secret_value())).absolute()
     require("A store in Redis", "redis", "redis")
-    import_module("redis")  # Now, since the first call would hold up the loop with it.
+    check_redis_url(place)
     return place
 
 

@@ -152,7 +152,7 @@ class RedisBackend:
         server_time = seconds + microseconds / 1e6
         least, most = server_time - time.monotonic(), server_time - sent_at
         self._clock_offset = min(max(self._clock_offset, least), most)
-        return results
+        return list(results)
 
 
 def _milliseconds(seconds: float) -> int:
