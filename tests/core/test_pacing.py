@@ -1,8 +1,10 @@
 """The pacer runs on a simulated clock, so minutes take no time. The last tests use real servers."""
 
 import asyncio
+import json
 import math
 import random
+import re
 import threading
 import time
 from collections import Counter
@@ -14,7 +16,7 @@ from kimisearch import Limit, RateLimitError
 from kimisearch._pacing import pace
 from kimisearch._pacing import queue as pacing
 from kimisearch.testing import Sandbox
-from tests.support import FOUND, eventually, failure, python
+from tests.support import FOUND, KEY, eventually, failure, python
 
 
 class Clock(asyncio.SelectorEventLoop):
@@ -40,7 +42,7 @@ class Clock(asyncio.SelectorEventLoop):
 class Records(dict):
     """The records that some processes share, by the simulated clock."""
 
-    async def update(self, name, change, ttl):
+    async def update(self, name, change, ttl, wait):
         self[name], result = change(self.get(name), asyncio.get_running_loop().time())
         return result
 
@@ -183,6 +185,73 @@ def test_a_service_that_refuses_everything_ends_within_the_timeout_unhammered(bu
     assert requests <= 100
     endpoint.rate = 5
     assert burst(endpoint, 5, pacer)[0] < 10
+
+
+class Closed(Endpoint):
+    """It answers its first `times` requests with a wait of a day."""
+
+    def __init__(self, times):
+        super().__init__()
+        self.times = times
+
+    async def call(self, pacer, name):
+        while self.times:
+            turn = await pacer.turn(asyncio.get_running_loop().time())
+            await asyncio.sleep(0.1)  # A handshake, after which the turn is late.
+            await pacer.renew(turn, asyncio.get_running_loop().time())
+            self.times, self.requests = self.times - 1, self.requests + 1
+            await pacer.refused(turn, Limit(wait=86400), RateLimitError("too many"))
+            pacer.done(turn, answered=True)
+        await super().call(pacer, name)
+
+
+def test_one_probe_a_minute_ends_a_long_wait_for_every_process(burst):
+    records, endpoint = Records(), Closed(times=2)
+    first, second = new_pacer(records=records), new_pacer(records=records)
+    assert burst(endpoint, 1, first, failing=True)[1] == 1
+    for probes in (1, 0):
+        pacing.time.now += 61 * probes + 20
+        assert burst(endpoint, 1, second, failing=True)[1] == probes
+    pacing.time.now += 61
+    assert burst(endpoint, 5, first)[0] < 5
+    assert burst(endpoint, 5, second)[0] < 5
+
+
+@pytest.mark.parametrize("wait", [86400, math.inf])
+def test_no_retry_after_closes_an_account_for_more_than_ten_minutes(wait):
+    account = pace.Pace()
+    account.refused(1000.1, account.take(1000, 1, math.inf).at, Limit(wait=wait))
+    assert account.take(1001, 4, math.inf).wait <= 600
+    assert account.take(1601, 4, math.inf).turns == 4
+
+
+def test_the_error_gives_a_long_wait_in_every_process(service):
+    with pytest.raises(RateLimitError, match=r"86\d\d\d s are left"):
+        service.says(failure(429, "rate_limited", Retry_After=86400), FOUND).client().search("q")
+    code = """
+import sys, kimisearch
+try:
+    kimisearch.KimiSearchClient(api_key=sys.argv[1], base_url=sys.argv[2]).search("other")
+except kimisearch.RateLimitError as error:
+    print(error)"""
+    assert re.search(r"86\d\d\d s are left", python(code, KEY, service.url))
+    assert len(service.requests) == 1
+
+
+def test_fast_calls_take_their_turns_from_the_record_several_at_a_time(burst, monkeypatch):
+    records, updates, update = Records(), [], Records.update
+    monkeypatch.setattr(Records, "update", lambda *arguments: updates.append(1) or update(*arguments))
+
+    class Fast(Endpoint):
+        async def call(self, pacer, name):
+            for _ in range(3000):
+                turn = await pacer.turn(asyncio.get_running_loop().time())
+                await asyncio.sleep(0.002)
+                pacer.done(turn, answered=True)
+
+    assert burst(Fast(), 1, new_pacer(records=records))[0] < 6.5
+    assert len(updates) < 500
+    assert 480 < sum(requests for _, requests, _ in json.loads(records["account"])["sent"]) < 560
 
 
 @pytest.mark.parametrize("provider", ["moonshot", "kimi-code"])
