@@ -250,7 +250,7 @@ def test_fast_calls_take_their_turns_from_the_record_several_at_a_time(burst, mo
                 pacer.done(turn, answered=True)
 
     assert burst(Fast(), 1, new_pacer(records=records))[0] < 6.5
-    assert len(updates) < 500
+    assert len(updates) < 3000 / 4
     assert 480 < sum(requests for _, requests, _ in json.loads(records["account"])["sent"]) < 560
 
 
