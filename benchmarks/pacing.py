@@ -1,4 +1,7 @@
-"""Calls answered under a rate limit: python benchmarks/pacing.py [limited] [ramp] [processes] [fleet]."""
+"""Calls answered under a rate limit.
+
+python benchmarks/pacing.py [limited] [ramp] [processes] [fleet] [batch]
+"""
 
 import os
 import socket
@@ -6,7 +9,9 @@ import subprocess
 import sys
 import tempfile
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack, contextmanager
+from pathlib import Path
 
 from harness import everyone, gather, plain_http, run, table
 
@@ -72,18 +77,63 @@ def processes(url: str) -> None:
     workers(url, "machine", lambda i: {})
 
 
-def fleet(url: str) -> None:
-    with tempfile.TemporaryDirectory() as folder, socket.create_server(("127.0.0.1", 0)) as free:
+@contextmanager
+def redis_server() -> Iterator[int]:
+    """A new Redis, by its port."""
+    with socket.create_server(("127.0.0.1", 0)) as free:
         port = free.getsockname()[1]
-        free.close()
-        start = ["redis-server", "--bind", "127.0.0.1", "--port", str(port), "--save", ""]
-        with subprocess.Popen(start, cwd=folder, stdout=subprocess.DEVNULL) as server:
-            store = {"KIMISEARCH_STORE": f"redis://127.0.0.1:{port}"}
-            try:
-                workers(url, "redis", lambda i: store | {"XDG_CACHE_HOME": f"{folder}/{i}"})
-            finally:
-                server.kill()
+    start = ["redis-server", "--bind", "127.0.0.1", "--port", str(port), "--save", ""]
+    with subprocess.Popen(start, stdout=subprocess.PIPE) as server:
+        try:
+            assert any(b"Ready to accept" in line for line in server.stdout)
+            yield port
+        finally:
+            server.kill()
+
+
+def fleet(url: str) -> None:
+    with tempfile.TemporaryDirectory() as folder, redis_server() as port:
+        store = {"KIMISEARCH_STORE": f"redis://127.0.0.1:{port}"}
+        workers(url, "redis", lambda i: store | {"XDG_CACHE_HOME": f"{folder}/{i}"})
+
+
+BATCH, BATCH_RATE = 2000, 50
+BATCH_WORKER = f"""
+import asyncio, sys, time, kimisearch
+client = kimisearch.KimiSearchClient(api_key="sk-batch", base_url=sys.argv[1], store=sys.argv[2] or None)
+async def main():
+    began, cpu = time.time(), time.process_time()
+    calls = (client.asearch(f"q {{i}}") for i in range({BATCH}))
+    outcomes = await asyncio.gather(*calls, return_exceptions=True)
+    print(sum(not isinstance(one, Exception) for one in outcomes), began, time.process_time() - cpu)
+asyncio.run(main())"""
+
+
+def batch(url: str) -> None:
+    """One process for each row, each with an account of its own, and all in the same minute."""
+    with ExitStack() as stack:
+        stores = {"none": ""}
+        for milliseconds in (2, 70):
+            port = stack.enter_context(redis_server())
+            start = [sys.executable, Path(__file__).with_name("far_away.py"), str(port), str(milliseconds)]
+            proxy = stack.enter_context(subprocess.Popen(start, stdout=subprocess.PIPE))
+            stack.callback(proxy.kill)
+            stores[f"Redis {milliseconds} ms away"] = f"redis://127.0.0.1:{int(proxy.stdout.readline())}"
+        running = {}
+        for i, (name, store) in enumerate(stores.items()):
+            path = f"limited-{BATCH_RATE}-batch{i}"
+            start = [sys.executable, "-c", BATCH_WORKER, f"{url}/{path}", store]
+            running[name] = path, stack.enter_context(subprocess.Popen(start, stdout=subprocess.PIPE))
+        title = f"{BATCH:,} calls at once from cold, {BATCH_RATE} a second allowed. Store"
+        table(title, "Answered", "Time", "Against the floor", "Requests a call", "CPU")
+        for name, (path, worker) in running.items():
+            answered, began, cpu = map(float, worker.communicate()[0].split())
+            count = plain_http(url)(f"/count/{path}")
+            taken, floor = count["served"][-1] - began, (BATCH - 1) // BATCH_RATE
+            each = count["requests"] / BATCH
+            speed = f"{taken:.1f} s | {taken / floor:.2f}x"
+            print(f"| {name} | {answered:.0f} | {speed} | {each:.2f} | {cpu:.1f} s |")
 
 
 if __name__ == "__main__":
-    run(limited, ramp, processes, fleet)
+    run(limited, ramp, processes, fleet, batch)
