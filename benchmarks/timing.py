@@ -10,15 +10,13 @@ def race(
     runners: dict[str, Callable[[], object]],
     rounds: int,
     calls: int = 1,
-    collect: bool = True,
     clock: Callable[[], float] = time.perf_counter,
 ) -> dict[str, float]:
     """The median milliseconds of a call of each. They take turns, after a round that warms them up."""
     times: dict[str, list[float]] = {name: [] for name in runners}
     for _ in range(rounds + 1):
         for name, runner in runners.items():
-            if collect:
-                gc.collect()  # Nobody pays for the garbage of the one before.
+            gc.collect()  # Nobody pays for the garbage of the one before.
             start = clock()
             for _ in range(calls):
                 runner()

@@ -7,11 +7,15 @@ The parts are the functions that the last line lists. With none named, all of th
 
 import gc
 import threading
+import time
 from functools import partial
+from statistics import mean, median
 
 import psutil
 from harness import everyone, gather, loop, plain_http, queries, run, table
 from timing import race
+
+BURST_TURNS, BURST_TURN_SECONDS = 2, 3
 
 
 def calls(url: str) -> None:
@@ -40,14 +44,21 @@ def calls(url: str) -> None:
 
 
 def burst(url: str) -> None:
-    def at_once(tool) -> None:
-        assert gather(tool, 256, 256) == 256
-
-    table("256 calls at once, 200 ms each, warm", "Time")
-    for name, taken in race(
-        {name: partial(at_once, tool) for name, tool in everyone(f"{url}/slow").items()}, 15, collect=False
-    ).items():
-        print(f"| {name} | {taken:,.0f} ms |")
+    """A turn is several bursts in a row, so that each tool pays for the full collections that it causes."""
+    tools = everyone(f"{url}/slow")
+    times: dict[str, list[float]] = {name: [] for name in tools}
+    for tool in tools.values():
+        gather(tool, 256, 256)
+    for _ in range(BURST_TURNS):
+        for name, tool in tools.items():
+            gc.collect()
+            end = time.perf_counter() + BURST_TURN_SECONDS
+            while (start := time.perf_counter()) < end:
+                assert gather(tool, 256, 256) == 256
+                times[name].append(1000 * (time.perf_counter() - start))
+    table("256 calls at once, 200 ms each, warm", "Bursts", "Median", "Mean")
+    for name, taken in times.items():
+        print(f"| {name} | {len(taken)} | {median(taken):,.0f} ms | {mean(taken):,.0f} ms |")
 
 
 def faulty(url: str) -> None:
