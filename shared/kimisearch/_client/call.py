@@ -139,18 +139,14 @@ class Call:
                 while True:
                     exchange = Exchange(self.settings, self.service, request, self.auth, self.id)
                     try:
-                        async with (
-                            billed(self.meters, exchange),
-                            retries.turn(pacer, exchange, timer) as ready,
-                        ):
+                        turn = retries.turn(pacer, exchange, timer)
+                        async with billed(self.meters, exchange), turn as ready:
                             answer = await exchange.make(read, ready, fresh=retries.needs_a_new_connection)
                         breaker.close()
                         return answer
                     except KimiSearchError as error:
-                        if self.fetcher and isinstance(
-                            error, PageFailedError
-                        ):  # It has the time that is left.
-                            raise
+                        if self.fetcher and isinstance(error, PageFailedError):
+                            raise  # The fetcher gets the time that is left.
                         await retries.pause_or_raise(error, timer, exchange.retry_after)
         except KimiSearchError as error:
             failure = retries.cause_of(error) if isinstance(error, TimedOutError) else error
@@ -163,9 +159,9 @@ class Call:
 
     def _pacer(self, request: Request) -> Pacer:
         settings = self.settings
-        patience = (
-            min(settings.timeout, _PATIENCE_WITH_FALLBACK) if self.client.fallback else settings.timeout
-        )
+        patience = settings.timeout
+        if self.client.fallback:
+            patience = min(patience, _PATIENCE_WITH_FALLBACK)
         records = records_for(settings.store, settings.pace_folder)
         return self.account.pacer(self.provider.quota(request), records, settings.rate_limit, patience)
 
