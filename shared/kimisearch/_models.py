@@ -4,7 +4,6 @@ from pydantic import BaseModel, ConfigDict, Field
 
 from kimisearch._observation.budget import DEFAULT_MAX_TOKENS
 from kimisearch._observation.notebook import render_html
-from kimisearch._observation.pages import PageText, render_page
 from kimisearch._observation.results import render_results
 from kimisearch._search.result import Line, SearchResult, Text, Url
 
@@ -54,8 +53,14 @@ class Page(BaseModel):
         self, max_tokens: int | None = DEFAULT_MAX_TOKENS, *, query: str | None = None, page: int = 1
     ) -> str:
         """The passages that match `query` or, without one, part number `page` of the whole text."""
-        return render_page(text_of(self), max_tokens, query=query, part=page)[0]
+        return render(self, max_tokens, query, page)[0]
 
 
-def text_of(page: Page) -> PageText:
-    return PageText(page.title, page.url, page.markdown, page.fragment)
+def render(
+    page: Page, max_tokens: int | None, query: str | None, part: int, note: str = ""
+) -> tuple[str, str]:
+    """The observation, and the text that it shows. A program that only searches never loads this code."""
+    from kimisearch._observation.pages import PageText, render_page
+
+    text = PageText(page.title, page.url, page.markdown, page.fragment)
+    return render_page(text, max_tokens, query=query, part=part, note=note)

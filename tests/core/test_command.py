@@ -118,7 +118,9 @@ kimisearch._cli.main(["search", "class", "--limit=1"], standalone_mode=False)
 print(gc.isenabled(), *sys.modules)"""
     is_collecting, *modules = python(code).splitlines()[-1].split()
     assert is_collecting == "True"
-    assert not {"kimisearch.tools", "keyring", "pygments", "rich"} & set(modules)
+    assert not {"kimisearch.tools", "kimisearch._observation.outline", "keyring", "pygments", "rich"} & set(
+        modules
+    )
 
 
 def test_a_program_that_runs_the_command_keeps_its_own_settings(keyed):

@@ -4,8 +4,8 @@ import re
 from collections import Counter
 from collections.abc import Sequence
 
+from kimisearch._observation.identifiers import IDENTIFIER
 from kimisearch._observation.markup import as_text
-from kimisearch._observation.names import IDENTIFIER
 from kimisearch._text import one_line
 
 _PHRASE = re.compile(r'(?<![\w-])"([^"\n]++)"|“([^“”\n]++)”|「([^「」\n]++)」')

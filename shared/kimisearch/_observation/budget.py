@@ -6,6 +6,7 @@ from kimisearch._exceptions import ConfigurationError
 
 DEFAULT_MAX_TOKENS = 4000
 BYTES_A_TOKEN = 4
+LONG_SNIPPET = 240  # Characters.
 _NO_LIMIT = 2**62
 
 

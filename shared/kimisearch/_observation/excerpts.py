@@ -5,6 +5,7 @@ from itertools import accumulate, chain
 from typing import NamedTuple
 
 from kimisearch._observation import blocks, stopping
+from kimisearch._observation.budget import LONG_SNIPPET
 from kimisearch._observation.escaping import escape
 from kimisearch._observation.joining import CUT_SIZE, added_size, join, relinked
 from kimisearch._observation.leads import leads
@@ -20,8 +21,6 @@ from kimisearch._text import shortened, size
 MAX_CHARACTERS = 2_000_000
 """The most that is read of one page."""
 TOO_LONG = "\n\n[The page is too long to be read past this point.]"
-LONG_SNIPPET = 240  # Characters.
-
 _SHORT_PASSAGE = 30  # Bytes. Text this short repeats by chance.
 _SHORT_SECTION = 1000  # Bytes.
 _BEFORE_THE_LEADS = 2  # The best passages, which come first.

@@ -5,8 +5,9 @@ from bisect import bisect_right
 from itertools import accumulate, islice
 from urllib.parse import unquote
 
+from kimisearch._observation.identifiers import IDENTIFIER
 from kimisearch._observation.markup import PERMALINKS
-from kimisearch._observation.names import IDENTIFIER, defined_names, named
+from kimisearch._observation.names import defined_names, named
 from kimisearch._observation.sections import Opener, Sections
 
 _DIRECTIVE = ":~:"

@@ -3,21 +3,12 @@
 import re
 from collections.abc import Callable
 
+from kimisearch._observation.identifiers import IDENTIFIER
 from kimisearch._observation.markup import as_text
 from kimisearch._observation.outline import Kind
 from kimisearch._observation.sections import Opener, Section, Sections
 from kimisearch._observation.terms import Query, occurrences
 
-IDENTIFIER = re.compile(
-    r"""(?<![\w.\-/@:\\])(?:
-          --?[A-Za-z][\w-]*+              # --force-with-lease
-        | [A-Za-z_]\w*+(?:(?:\.|::)[A-Za-z_]\w++)++(?![/@])   # str.removeprefix
-        | (?=[A-Za-z_]\w*?_|_)\w++        # work_mem
-        | [a-z]{2,}+[A-Z][a-z]\w*+        # innerText
-        | [A-Za-z]\w*+(?=\(\))            # zip()
-    )""",
-    re.VERBOSE | re.ASCII,
-)
 _MARKUP = re.compile(r"[*`\\¶]")
 _NUMBERING = re.compile(r"\A(?:(?:[A-Z]\.)?\d++(?:\.\d++)*+\.?\s++(?=\D))")
 _EXPLICIT_ID = re.compile(r"\s*+\{#[^{}\s]*+\}\Z")

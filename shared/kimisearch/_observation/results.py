@@ -1,13 +1,15 @@
-"""The observation of a search."""
+"""The observation of a search.
+
+Choosing passages takes most of this package and its patterns, so that is imported once something must be cut.
+"""
 
 import re
 from collections.abc import Sequence
 from typing import NamedTuple
 
 from kimisearch._observation.absences import absence_note, absent_names, language_note
-from kimisearch._observation.budget import budget, shares
+from kimisearch._observation.budget import LONG_SNIPPET, budget, shares
 from kimisearch._observation.escaping import escape
-from kimisearch._observation.excerpts import LONG_SNIPPET, Excerpts, Source
 from kimisearch._observation.fences import has_fences, starts_with_code
 from kimisearch._observation.markup import as_text, without_payloads
 from kimisearch._observation.scraps import is_boilerplate, wording
@@ -149,6 +151,8 @@ def _shorten(query: str, results: Sequence[SearchResult], room: int) -> list[Sho
     if sum(map(len, contents)) <= room and sum(map(size, whole := list(map(escape, contents)))) <= room:
         return list(map(Shown, results, summaries, whole))
 
+    from kimisearch._observation.excerpts import Excerpts, Source
+
     brief_room = min(_BRIEF, room // len(results) // 2)
     briefs = [
         "" if summary else _brief(_first_prose(content, query) or result.snippet or content, brief_room)
@@ -204,6 +208,8 @@ def _unlinked(text: str) -> str:
 def _summary(query: str, snippet: str, room: int) -> str:
     if size(whole := escape(snippet)) <= room:
         return whole
+    from kimisearch._observation.excerpts import Excerpts, Source
+
     excerpts = Excerpts(query, [Source(snippet)], room)
     (passages,) = excerpts.texts(excerpts.best_first())
     return passages if _WORD.search(passages) else _brief(snippet, room)

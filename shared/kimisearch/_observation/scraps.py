@@ -1,9 +1,12 @@
 """Sentences that say nothing alone: a site's boilerplate, stray marks, and pieces of a quotation."""
 
 import re
+from typing import TYPE_CHECKING
 
 from kimisearch._observation.markup import LINK_END, letters
-from kimisearch._observation.outline import Kind, Outline
+
+if TYPE_CHECKING:  # Results that need no cutting do not wait for the parser to load.
+    from kimisearch._observation.outline import Outline
 
 _WORD = re.compile(r"[^\W_]")
 _LONGEST_PROMPT, _LONGEST_NOTICE = 60, 300  # Characters.
@@ -49,15 +52,17 @@ def is_boilerplate(sentence: str, query: str) -> bool:
     return bool(is_notice) and not _ASKS_ABOUT_RIGHTS.search(query)
 
 
-def is_stray_label(page: Outline, i: int) -> bool:
+def is_stray_label(page: "Outline", i: int) -> bool:
     """Whether it is a quotation mark or a "Read more" that passes for a label by having a line to itself."""
+    from kimisearch._observation.outline import Kind
+
     if page.blocks[i].kind is not Kind.NAME or not _STRAY_LABEL.fullmatch(page.passages[i]):
         return False
     is_defined = i + 1 < len(page.blocks) and ":" in page.blocks[i + 1].opening
     return not is_defined
 
 
-def quotation_frame(page: Outline, i: int) -> list[int]:
+def quotation_frame(page: "Outline", i: int) -> list[int]:
     """For a sentence that starts inside a quotation, those that open it and that name its speaker."""
     first = page.blocks[i].first
     earliest = max(first, i - _QUOTATION_REACH)
@@ -79,7 +84,7 @@ def quotation_frame(page: Outline, i: int) -> list[int]:
     return [start]
 
 
-def _next_with_a_quote(page: Outline, paragraph: int, indexes: range) -> int | None:
+def _next_with_a_quote(page: "Outline", paragraph: int, indexes: range) -> int | None:
     for i in indexes:
         if page.blocks[i].first != paragraph:
             break

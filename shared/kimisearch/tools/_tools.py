@@ -12,9 +12,8 @@ from pydantic import BaseModel, ValidationError
 from kimisearch._client.client import KimiSearchClient
 from kimisearch._exceptions import InvalidRequestError, KimiSearchError, reworded
 from kimisearch._http.loop import arun, run
-from kimisearch._models import Page, SearchResponse, text_of
+from kimisearch._models import Page, SearchResponse, render
 from kimisearch._observation.budget import DEFAULT_MAX_TOKENS
-from kimisearch._observation.pages import render_page
 from kimisearch._observation.results import render_results
 from kimisearch._search.arguments import DEFAULT_LIMIT, check_include_content, check_limit
 from kimisearch._search.filters import SearchFilters
@@ -173,9 +172,7 @@ class FetchTool(Tool):
         return _Answered(partial(self._observe, page, given, note), is_slow=True)
 
     def _observe(self, page: Page, given: Any, note: str) -> Observation:
-        text, shown = render_page(
-            text_of(page), self.max_tokens, query=given.query, part=given.page, note=note
-        )
+        text, shown = render(page, self.max_tokens, given.query, given.page, note)
         return Observation(text, [_source(described(page), shown, page)])
 
 
