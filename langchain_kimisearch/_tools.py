@@ -80,9 +80,8 @@ class _KimiTool(Connected, BaseTool):
     def _answering(self, tool_input: Any, call_id: str | None) -> Iterator[dict[str, Any]]:
         names = list(get_fields(self.args_schema) if isinstance(self.args_schema, type) else self.args)
         arguments = self._core().unpack(tool_input, names[0] if names else None)
-        token = _call.set(
-            _Call(call_id, {name: value for name, value in arguments.items() if name not in names})
-        )
+        unknown = {name: value for name, value in arguments.items() if name not in names}
+        token = _call.set(_Call(call_id, unknown))
         try:
             yield arguments
         finally:
@@ -103,9 +102,9 @@ class _KimiTool(Connected, BaseTool):
             raise ToolException(str(error)) from error
 
     def _output(self, observation: Observation) -> Any:
-        return (
-            observation.text if self.response_format == "content" else (observation.text, observation.sources)
-        )
+        if self.response_format == "content":
+            return observation.text
+        return observation.text, observation.sources
 
 
 def _beside(arguments: dict[str, Any], unknown: dict[str, Any]) -> dict[str, Any]:

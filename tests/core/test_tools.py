@@ -1,5 +1,6 @@
 """What models really send, and what they are told."""
 
+import pickle
 import time
 from datetime import date, timedelta
 
@@ -7,7 +8,7 @@ import pytest
 
 from kimisearch import InvalidRequestError, SearchFilters
 from kimisearch.tools import FetchTool, SearchTool
-from tests.support import ROW, Answer, filler
+from tests.support import ROW, Answer, filler, python
 
 PAGE = Answer(200, {"markdown": "Text."})
 
@@ -229,3 +230,10 @@ def test_a_page_that_changed_between_parts_says_so(service):
     tool = FetchTool(changing_page(service).client(cache_ttl=0), 300)
     tool.run("https://e.org")
     assert "[The page has changed" in tool.run({"url": "https://e.org", "page": 2}).text
+
+
+def test_a_search_schema_is_unpickled_in_a_process_that_never_made_it(service):
+    schema = SearchTool(service.client(), limit=7, include_content=True).schema
+    assert pickle.loads(pickle.dumps(schema)) is schema
+    code = "import pickle, sys; print(pickle.loads(bytes.fromhex(sys.argv[1]))(query='q'))"
+    assert python(code, pickle.dumps(schema).hex()) == "query='q' limit=7 include_content=True\n"

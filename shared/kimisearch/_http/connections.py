@@ -37,9 +37,8 @@ class Connection:
         self.route, self.socket, self.is_reused = route, Socket(route.ip), False
         if route.ip and route.proxy:
             site = httpx.URL(route.base_url)
-            self.socket = Tunnel(
-                origin.host.decode(), site.raw_host.decode() if site.scheme == "https" else None
-            )
+            tls_host = site.raw_host.decode() if site.scheme == "https" else None
+            self.socket = Tunnel(origin.host.decode(), tls_host)
         self.expiry: asyncio.TimerHandle | None = None
         tls = tls_context() if origin.scheme == b"https" else None
         factory = httpcore.AsyncConnectionPool(tls, _proxy(route), network_backend=self.socket)
@@ -65,7 +64,8 @@ class Pool:
                 self._open += 1
                 return connection
             if self._idle:
-                self._expire(next(iter(next(iter(self._idle.values())))))
+                of_one_route = next(iter(self._idle.values()))
+                self._expire(next(iter(of_one_route)))
                 await asyncio.sleep(0)  # Its descriptor is closed in the loop's next round.
             else:
                 self._waiting.append(freed := asyncio.get_running_loop().create_future())

@@ -36,10 +36,8 @@ class Request:
         if self.form:
             body, kind = urlencode(self.form).encode(), "application/x-www-form-urlencoded"
         elif self.json is not None:
-            body, kind = (
-                json.dumps(self.json, ensure_ascii=False, separators=(",", ":")).encode(),
-                "application/json",
-            )
+            body = json.dumps(self.json, ensure_ascii=False, separators=(",", ":")).encode()
+            kind = "application/json"
         else:
             return b"", {} if self.method == "GET" else {"content-length": "0"}
         return body, {"content-length": str(len(body)), "content-type": kind}

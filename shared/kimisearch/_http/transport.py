@@ -2,7 +2,7 @@
 
 import zlib
 from collections.abc import Awaitable, Callable, Mapping
-from functools import lru_cache
+from functools import lru_cache, partial
 from typing import Any
 
 import httpcore
@@ -48,20 +48,14 @@ async def send(
     `before_sending` is awaited once the connection is ready, just before the request goes out.
     `on_head` gets the reply before its body is read.
     """
-
-    async def watch(event: str, info: dict[str, Any]) -> None:
-        is_about_to_send = event.endswith("send_request_headers.started")
-        if before_sending and is_about_to_send and info["request"].method != b"CONNECT":
-            await before_sending()
-
     connections, connection, response = pool(), None, None
     try:
         message = _message(route, request, headers, {"connect": _CONNECT_TIMEOUT, "read": silence})
         connection = await connections.take(route, message.url.origin, fresh=fresh)
-        if not connection.is_reused:
-            message.extensions["trace"] = watch
-        elif before_sending:
+        if before_sending and connection.is_reused:
             await before_sending()
+        elif before_sending:
+            message.extensions["trace"] = partial(_once_connected, before_sending)
         response = await connection.http.handle_async_request(message)
         try:
             head = {name.decode().lower(): value.decode("latin-1") for name, value in response.headers}
@@ -84,6 +78,12 @@ async def send(
         connections.keep(connection)
         return Reply(response.status, head, body, route.base_url)
     raise failure  # Outside the handler, so that it is not chained to an error that holds the request.
+
+
+async def _once_connected(then: Callable[[], Awaitable[None]], event: str, info: dict[str, Any]) -> None:
+    """httpcore connects as a part of sending, and its trace tells when the request itself is next."""
+    if event.endswith("send_request_headers.started") and info["request"].method != b"CONNECT":
+        await then()
 
 
 def _message(

@@ -64,15 +64,11 @@ class Retriever:
 
     def _documents(self, response: SearchResponse) -> list[Document]:
         texts = render_documents(response.query, response.results, self.max_tokens)
-        return [
-            Document(
-                text,
-                described(r),
-                (MAX_LIMIT - place) / MAX_LIMIT,
-                _id(f"{r.url} {text}"),
-            )
-            for place, (r, text) in enumerate(zip(response.results, texts, strict=True))
-        ]
+        documents = []
+        for rank, (result, text) in enumerate(zip(response.results, texts, strict=True)):
+            score = (MAX_LIMIT - rank) / MAX_LIMIT
+            documents.append(Document(text, described(result), score, _id(f"{result.url} {text}")))
+        return documents
 
 
 @dataclass
