@@ -14,6 +14,7 @@ import time
 from collections.abc import Callable
 from contextlib import ExitStack
 from functools import partial
+from itertools import product
 from pathlib import Path
 from statistics import median
 
@@ -21,31 +22,35 @@ from harness import KEY, loop, queries, serving, table
 
 ROOT = Path(__file__).parent.parent
 INTERFACES = ("client", "LangChain", "LlamaIndex")
-ROUNDS, CALLS, COMMAND_ROUNDS = 21, 30, 11
+CALLS = {"small": 30, "large": 1}  # In a round. A large reply has 1 MB.
+ROUNDS, COMMAND_ROUNDS = 21, 11
 Times = tuple[float, float]  # Milliseconds on the clock, and of CPU time.
 
 
 def work(url: str) -> None:
-    """For each line that names an interface and a way, make some calls and print the times of one."""
+    """For each line that names a size, an interface and a way, make some calls and print the times of one."""
     from contenders import ours
 
-    async def awaited(tool) -> None:
-        for _ in range(CALLS):
+    async def awaited(tool, calls: int) -> None:
+        for _ in range(calls):
             await tool.acall(next(queries))
 
-    tools = ours(url, cache_ttl=None)
+    tools = {
+        "small": ours(f"{url}/small", cache_ttl=None),
+        "large": ours(f"{url}/large", cache_ttl=None, limit=20, include_content=True),
+    }
     gc.freeze()  # Or a rare collection of both frameworks' modules would decide a round.
     for line in sys.stdin:
-        interface, way = line.split()
-        tool = tools[f"kimisearch, {interface}"]
+        size, interface, way = line.split()
+        tool, calls = tools[size][f"kimisearch, {interface}"], CALLS[size]
         clock, cpu = time.perf_counter(), time.process_time()
         if way == "async":
-            loop.run_until_complete(awaited(tool))
+            loop.run_until_complete(awaited(tool, calls))
         else:
-            for _ in range(CALLS):
+            for _ in range(calls):
                 tool.call(next(queries))
         taken = time.perf_counter() - clock, time.process_time() - cpu
-        print(json.dumps([1000 * seconds / CALLS for seconds in taken]), flush=True)
+        print(json.dumps([1000 * seconds / calls for seconds in taken]), flush=True)
 
 
 def ask(worker: subprocess.Popen, line: str) -> Times:
@@ -88,18 +93,17 @@ def compare(other: Path) -> None:
         sys.exit(f"{other} is not a checkout of kimisearch.")
     with serving() as url, ExitStack() as stack:
         environments = [environment_of(checkout.resolve(), f"{url}/small") for checkout in (ROOT, other)]
-        start, pipe = [sys.executable, __file__, "--work", f"{url}/small"], subprocess.PIPE
+        start, pipe = [sys.executable, __file__, "--work", url], subprocess.PIPE
         workers = [
             stack.enter_context(subprocess.Popen(start, env=one, stdin=pipe, stdout=pipe, text=True))
             for one in environments
         ]
-        table("A small search", "This checkout", other.name, "Ratio", "Ratio of CPU time")
-        for interface in INTERFACES:
-            for way in ("sync", "async"):
-                sides = (partial(ask, worker, f"{interface} {way}") for worker in workers)
-                row(f"Warm, {interface}, {way}", *sides, ROUNDS)
+        table("A search", "This checkout", other.name, "Ratio", "Ratio of CPU time")
+        for size, interface, way in product(CALLS, INTERFACES, ("sync", "async")):
+            sides = (partial(ask, worker, f"{size} {interface} {way}") for worker in workers)
+            row(f"Warm, {size}, {interface}, {way}", *sides, ROUNDS)
         sides = (partial(command, one, "search", next(queries), "--include-content") for one in environments)
-        row("By the command", *sides, COMMAND_ROUNDS)
+        row("By the command, small", *sides, COMMAND_ROUNDS)
 
 
 if __name__ == "__main__":
