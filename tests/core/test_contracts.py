@@ -1,5 +1,6 @@
 """Literal requests and replies of the Kimi services, so that client and sandbox cannot be wrong together."""
 
+import asyncio
 from datetime import date
 
 import pytest
@@ -312,3 +313,33 @@ def test_kimi_codes_teaser_is_no_content_unless_it_says_more(service, sent, kept
             *kept,
             is_cached,
         )
+
+
+RISK_CONTROL = failure(429, "", "You've reached your concurrent request limit")
+
+
+def test_risk_control_stops_queued_and_later_calls(service):
+    client = service.says(RISK_CONTROL).client("kimi-code", rate_limit=1)
+
+    async def batch():
+        return await asyncio.gather(*(client.asearch(f"q{i}") for i in range(200)), return_exceptions=True)
+
+    assert all("risk control" in str(outcome) for outcome in asyncio.run(batch()))
+    with pytest.raises(RateLimitError, match="risk control"):
+        service.client("kimi-code").fetch("https://example.org/")
+    assert (len(service.requests), client.usage.paid) == (1, 0)
+
+
+def test_under_risk_control_a_fallback_answers_and_no_probe_goes_out(service, sandbox, monkeypatch):
+    monkeypatch.setattr("kimisearch._client.breaker._FIRST_PROBE", 0)
+    client = service.says(RISK_CONTROL).client("kimi-code", fallback=sandbox.client())
+    assert {client.search(query).provider for query in ("with", "while", "try")} == {"moonshot"}
+    assert len(service.requests) == 1
+
+
+def test_the_suspension_for_risk_control_ends(service, monkeypatch):
+    monkeypatch.setattr("kimisearch._client.account._SUSPENSION", 0)
+    client = service.says(RISK_CONTROL, FOUND).client("kimi-code")
+    with pytest.raises(RateLimitError, match="risk control"):
+        client.search("moon")
+    assert client.search("moon").results

@@ -9,6 +9,7 @@ from cachetools import LRUCache, TLRUCache, TTLCache
 
 from kimisearch._auth.credential import Auth
 from kimisearch._client.breaker import CircuitBreaker
+from kimisearch._exceptions import KimiSearchError, reworded
 from kimisearch._http.loop import per_process
 from kimisearch._pacing.queue import Pacer
 from kimisearch._providers.base import Provider
@@ -17,6 +18,7 @@ from kimisearch._stores.store import Records
 
 _IDLE = 900  # Seconds after its last call for which an account is kept in memory.
 _PLAN_MEMORY = 3600  # Seconds after which a plan may have been upgraded.
+_SUSPENSION = 600  # Seconds without a request after risk control has refused one.
 _MOST_DIVERTED = 10_000
 _MOST_READINGS, _COPIES_TRACKED = 4096, 4
 
@@ -31,6 +33,19 @@ class Account:
         self._pacers: dict[object, Pacer] = {}
         self._lower_plan: Provider | None = None
         self._plan_expires = -math.inf
+        self._suspended_by: KimiSearchError | None = None
+        self._suspension_ends = -math.inf
+
+    def suspend(self, error: KimiSearchError) -> None:
+        """Fail the calls that wait for a turn, and send nothing for a while."""
+        self._suspended_by = reworded(error, str(error))  # Without the frames that it came through.
+        self._suspension_ends = time.monotonic() + _SUSPENSION
+        for pacer in self._pacers.values():
+            pacer.turn_away(error)
+
+    def raise_if_suspended(self) -> None:
+        if self._suspended_by and time.monotonic() < self._suspension_ends:
+            raise reworded(self._suspended_by, str(self._suspended_by))
 
     @property
     def lower_plan(self) -> Provider | None:

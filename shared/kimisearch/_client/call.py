@@ -20,6 +20,7 @@ from kimisearch._exceptions import (
     PageFailedError,
     QuotaExceededError,
     RateLimitError,
+    RiskControlError,
     ServiceError,
     TimedOutError,
 )
@@ -129,6 +130,7 @@ class Call:
     async def send(self, request: Request, read: Callable[[Reply], T], *, is_a_fetch: bool = False) -> T:
         """What `read` makes of the reply. The request waits its turn, is retried, and is billed."""
         self.deadline.check()
+        self.account.raise_if_suspended()
         breaker, pacer = self.account.breaker, self._pacer(request)
         is_the_probe = self.obeys_the_breaker and breaker.admit()
         if is_the_probe:
@@ -141,6 +143,7 @@ class Call:
                     try:
                         turn = retries.turn(pacer, exchange, timer)
                         async with billed(self.meters, exchange), turn as ready:
+                            self.account.raise_if_suspended()
                             answer = await exchange.make(read, ready, fresh=retries.needs_a_new_connection)
                         breaker.close()
                         return answer
@@ -149,6 +152,8 @@ class Call:
                             raise  # The fetcher gets the time that is left.
                         await retries.pause_or_raise(error, timer, exchange.retry_after)
         except KimiSearchError as error:
+            if isinstance(error, RiskControlError) and exchange.reply:
+                self.account.suspend(error)
             failure = retries.cause_of(error) if isinstance(error, TimedOutError) else error
             if self.obeys_the_breaker and _shows_an_outage(failure, exchange, is_a_fetch):
                 breaker.open(failure, is_the_probe=is_the_probe)

@@ -131,6 +131,12 @@ class Pacer:
     def _is_free(self) -> bool:
         return self._has_been_answered and not self._is_limited and self._ceiling == math.inf
 
+    def turn_away(self, error: KimiSearchError) -> None:
+        """Fail every call that waits."""
+        for waiter in self._queue:
+            if not waiter.granted.done():
+                waiter.granted.set_exception(reworded(error, str(error)))
+
     async def _wait(self, place: float, arrival: float, late: Turn | None) -> Turn:
         granted: asyncio.Future[Turn] = asyncio.get_running_loop().create_future()
         heapq.heappush(self._queue, _Waiter(place, next(self._tickets), arrival, granted, late))
