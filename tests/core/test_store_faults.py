@@ -93,6 +93,14 @@ def test_a_stuck_store_costs_neither_the_answer_nor_more_than_the_timeout(store,
         assert seconds_until_it_times_out(client) < 1.6
 
 
+def test_a_stuck_pace_counts_against_the_timeout_with_no_cache(service, redis_server, hung):
+    client = service.client(store=f"{redis_server.url}?socket_timeout=30", timeout=4, cache_ttl=0)
+    client.search("first")
+    redis_server.send_signal(signal.SIGSTOP)
+    service.says(hung)
+    assert seconds_until_it_times_out(client) < 4.7
+
+
 async def test_a_batch_takes_few_round_trips(service, redis_server, monkeypatch):
     """So its speed does not depend on how far away Redis is. benchmarks/pacing.py has the times."""
     trips, execute = [], redis_store.RedisBackend._execute

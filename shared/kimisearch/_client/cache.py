@@ -5,7 +5,6 @@ one call's view of it.
 """
 
 import asyncio
-import math
 import sys
 import time
 from collections.abc import Callable, Coroutine
@@ -63,13 +62,12 @@ class Cache:
         for name in [name for name, kept in _memory().items() if kept.payer == self._id]:
             _memory().pop(name, None)
 
-    async def recall(self, question: Question[Answer], deadline: Deadline | None = None) -> Answer | None:
+    async def recall(self, question: Question[Answer], deadline: Deadline) -> Answer | None:
         """The answer, if it is there without a request."""
         if answer := self._from_memory(question):
             return _as_cached(answer)
         if self._store is None:
             return None
-        deadline = deadline or Deadline(math.inf, "")
         entry = Entry(self._store, question, self._ttl, deadline.timeout)
         async with deadline.running():
             if answer := await entry.get():

@@ -33,7 +33,7 @@ async def fetch(call: Call, url: str, *, is_continued: bool = False) -> Page:
         return await _ask_the_service(call, request, url, is_continued)
     # A page that was read for a search has another name, since the service has not judged its URL.
     taken_over = _question(f"{digest(call.name, call.fetcher)} after the service", url, is_continued)
-    if page := await call.cache.recall(taken_over):
+    if page := await call.cache.recall(taken_over, call.deadline):
         return page
     failure = None
     try:

@@ -37,6 +37,7 @@ class Retries:
         arrival = self._deadline.started_at
         with self._deadline.stopped(timer):
             turn = await pacer.turn(arrival, at_the_back=self._unexplained_refusals >= _STEP_ASIDE_AFTER)
+        timer.reschedule((timer.when() or 0) - turn.store_took)
 
         async def keep_to_the_pace() -> None:
             if pacer.is_late(turn):

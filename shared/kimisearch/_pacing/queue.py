@@ -42,6 +42,8 @@ class Turn:
     load: int
     granted_at: float
     is_refused: bool = False
+    store_took: float = 0
+    """The seconds of the wait that went on the store, and not on the pace."""
 
 
 class _Waiter(NamedTuple):
@@ -163,7 +165,7 @@ class Pacer:
                 grant = await self._update(
                     partial(Pace.take, wanted=wanted, ceiling=self._ceiling, spare=spare)
                 )
-                self._hand_out(grant)
+                self._hand_out(grant, asked_at)
                 if first := self._first():
                     await self._sleep(grant, grant.turns < wanted, asked_at, first.arrival)
         except ConfigurationError as error:
@@ -205,7 +207,7 @@ class Pacer:
         """How many more calls may be in flight."""
         return max(int(min(self._most_in_flight, _MAX_IN_FLIGHT, most_connections())) - self._in_flight, 0)
 
-    def _hand_out(self, grant: Grant) -> None:
+    def _hand_out(self, grant: Grant, asked_at: float) -> None:
         now, self._is_limited = time.monotonic(), grant.is_limited
         for _ in range(grant.turns):
             waiter = self._first()
@@ -216,7 +218,8 @@ class Pacer:
                 waiter.granted.set_result(waiter.late)
             else:
                 self._in_flight += 1
-                waiter.granted.set_result(Turn(grant.at, grant.load, now))
+                store_took = now - max(asked_at, waiter.arrival)
+                waiter.granted.set_result(Turn(grant.at, grant.load, now, store_took=store_took))
         if grant.unserved_for is not None and self._in_flight == self._renewing:  # No reply can change that.
             for waiter in self._queue:
                 refused_for = min(now - waiter.arrival, grant.unserved_for)
