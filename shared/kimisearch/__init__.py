@@ -19,7 +19,7 @@ if TYPE_CHECKING:
     from kimisearch._client.usage import Usage
     from kimisearch._fetcher.fetcher import LocalFetcher
     from kimisearch._http.messages import Limit, Reply, Request
-    from kimisearch._models import Page, SearchResponse
+    from kimisearch._models import Link, Page, SearchResponse
     from kimisearch._providers.base import Provider
     from kimisearch._search.arguments import Search
     from kimisearch._search.filters import SearchFilters
@@ -32,6 +32,7 @@ __all__ = [
     "KimiSearchClient",
     "KimiSearchError",
     "Limit",
+    "Link",
     "LocalFetcher",
     "Page",
     "Provider",
@@ -53,6 +54,7 @@ __all__ = [
 _ON_FIRST_USE = {
     "KimiSearchClient": "_client.client",
     "Limit": "_http.messages",
+    "Link": "_models",
     "LocalFetcher": "_fetcher.fetcher",
     "Page": "_models",
     "Provider": "_providers.base",

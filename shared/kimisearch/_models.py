@@ -33,6 +33,16 @@ class SearchResponse(BaseModel):
         return render_html(self.query, self.results, about)
 
 
+class Link(BaseModel):
+    """A link on a page."""
+
+    model_config = ConfigDict(frozen=True)
+
+    url: Url
+    """The whole address."""
+    text: Line = ""
+
+
 class Page(BaseModel):
     """A fetched page."""
 
@@ -41,6 +51,10 @@ class Page(BaseModel):
     url: Url
     title: Line = ""
     markdown: Text = Field(default="", repr=False)
+    date: Line = ""
+    """The date that the page states, as YYYY-MM-DD. Only the local fetcher finds one."""
+    anchors: dict[str, int] = Field(default_factory=dict, repr=False)
+    """By the name that a fragment gives it, the offset in `markdown` of each place that can be linked to."""
     fragment: Url = ""
     """What followed `#` in the URL that was asked for. `to_markdown` opens the page at that place."""
     provider: str = ""
@@ -48,6 +62,17 @@ class Page(BaseModel):
     request_id: str = ""
     cached: bool = False
     """True when this call sent no request of its own."""
+
+    html_links: list[tuple[str, str]] | None = Field(default=None, repr=False)
+    """The address and the text of each link, if the page was read from its HTML."""
+
+    @property
+    def links(self) -> list[Link]:
+        """Each link of the page once, in page order. The local fetcher gives those of the menus too."""
+        from kimisearch._observation.links import links_in  # As in `render`.
+
+        found = links_in(self.markdown, self.url).items() if self.html_links is None else self.html_links
+        return [Link(url=url, text=text) for url, text in found]
 
     def to_markdown(
         self, max_tokens: int | None = DEFAULT_MAX_TOKENS, *, query: str | None = None, page: int = 1
@@ -62,5 +87,5 @@ def render(
     """The observation, and the text that it shows. A program that only searches never loads this code."""
     from kimisearch._observation.pages import PageText, render_page
 
-    text = PageText(page.title, page.url, page.markdown, page.fragment)
+    text = PageText(page.title, page.url, page.markdown, page.fragment, page.anchors)
     return render_page(text, max_tokens, query=query, part=part, note=note)

@@ -32,6 +32,7 @@ MAX_BYTES = 64_000_000
 READING_TIME = 1800
 """Seconds for which a page stays in memory for its later parts, whatever `cache_ttl` is."""
 _OBJECT_SIZE = 1200  # What a model costs beside its strings, measured with tracemalloc and rounded up.
+_ITEM_SIZE = 160  # The same for a link or an anchor.
 
 
 class _Kept(NamedTuple):
@@ -44,7 +45,11 @@ class _Kept(NamedTuple):
 
 def _weight(kept: _Kept) -> int:
     models = [kept.answer, *getattr(kept.answer, "results", ())]
-    return sum(_OBJECT_SIZE + sum(map(sys.getsizeof, vars(model).values())) for model in models)
+    weight = sum(_OBJECT_SIZE + sum(map(sys.getsizeof, vars(model).values())) for model in models)
+    if isinstance(page := kept.answer, Page):
+        weight += sum(_ITEM_SIZE + len(url) + len(text) for url, text in page.html_links or ())
+        weight += sum(_ITEM_SIZE + len(name) for name in page.anchors)
+    return weight
 
 
 @per_process

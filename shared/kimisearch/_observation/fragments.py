@@ -2,6 +2,7 @@
 
 import re
 from bisect import bisect_right
+from collections.abc import Mapping
 from itertools import accumulate, islice
 from urllib.parse import unquote
 
@@ -56,11 +57,13 @@ def _by_text(directive: str, page: Sections) -> int | None:
     return bisect_right(list(accumulate(map(len, passages))), at + len(before))
 
 
-def find_anchor(fragment: str, markdown: str, url: str) -> int | None:
-    """The start of the line that holds the page's own anchor of that name, as some converters keep it."""
+def find_anchor(fragment: str, markdown: str, url: str, known: Mapping[str, int]) -> int | None:
+    """The start of the line of the page's own anchor: one that is `known`, or that the Markdown has kept."""
     name = fragment.partition(_DIRECTIVE)[0]
     if not name or len(name) > _LONGEST_NAME:
         return None
+    if (offset := known.get(name, known.get(unquote(name)))) is not None:
+        return offset if offset < len(markdown) else None
     either = f"(?:{re.escape(name)}|{re.escape(unquote(name))})"
     target = (
         rf"""\]\((?:{re.escape(url)}|{re.escape(url.rpartition("/")[2])})?\#{either}(?:[ ]"[^"\n]*+")?\)"""

@@ -1,14 +1,16 @@
-"""A page's links in fewer tokens, with every other page that they name still within reach.
+"""The links of a page's Markdown: listing them, and writing them in fewer tokens.
 
 Repeats in these patterns are bounded or possessive, so that no page takes more than linear time.
 """
 
 import re
 from collections.abc import Iterator
+from contextlib import suppress
 from typing import NamedTuple
+from urllib.parse import urljoin
 
 from kimisearch._observation.blocks import code_spans
-from kimisearch._observation.markup import PERMALINKS, letters
+from kimisearch._observation.markup import PERMALINKS, as_text, letters
 from kimisearch._search.result import without_fragment
 
 WEB_FILE = r"\.(?:[sx]?html?|php|aspx?|jsp|pdf|txt)"
@@ -28,6 +30,8 @@ _LINK = re.compile(
       (?:[ ]"(?:[^"\\\n]++|\\.){{0,64}}+")?\)""",
     re.VERBOSE,
 )
+_AUTOLINK = re.compile(r"(?<!\]\()<(https?://[^<>\s]++)>")
+_ESCAPE = re.compile(r"\\(\W|_)")
 _ORIGIN = re.compile(r"https?://[^/?#]++")
 # After /docs/ or /docs/intro.html, every reader takes the same folder. After /docs/intro, some do not.
 _PLAIN_FOLDER = re.compile(rf"(?P<folder>[^?]*/)(?:[^/?]*{WEB_FILE})?")
@@ -59,6 +63,25 @@ def compact_links(markdown: str, url: str) -> str:
                 done = link.end()
     writer.write(lines[done:])
     return "".join(writer.pieces)[1:]
+
+
+def links_in(markdown: str, url: str) -> dict[str, str]:
+    """By its whole address, the first label of each link to a web page. Code has no links."""
+    found: dict[str, str] = {}
+    lines = "\n" + markdown
+    for start, end in _prose(lines) if "](" in markdown or "<http" in markdown else ():
+        links = [
+            (link.start(), link["target"], link["label"])
+            for link in _LINK.finditer(lines, start, end)
+            if link["target"] and not link["image"]
+        ]
+        links += [(link.start(), link[1], link[1]) for link in _AUTOLINK.finditer(lines, start, end)]
+        for _, target, label in sorted(links):
+            with suppress(ValueError):
+                address = urljoin(url, _ESCAPE.sub(r"\1", target.strip("<>")))
+                if _ORIGIN.match(address) and not found.get(address):
+                    found[address] = " ".join(as_text(label).split())
+    return found
 
 
 def _prose(lines: str) -> Iterator[tuple[int, int]]:

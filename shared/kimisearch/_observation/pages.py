@@ -1,6 +1,6 @@
 """The observation of a fetched page: a numbered part, a place, an entry, or what matches a query."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from functools import lru_cache
 from typing import NamedTuple
 
@@ -35,6 +35,7 @@ class PageText(NamedTuple):
     url: str
     markdown: str
     fragment: str
+    anchors: Mapping[str, int]
 
 
 class _Shown(NamedTuple):
@@ -90,7 +91,7 @@ def _open_at_the_fragment(page: PageText, room: int) -> _Shown:
     """From the place to the end of its part, or on to the end of its section."""
     parts = _parts(page.markdown, page.url, room)
     sections = sections_of(parts.lines, page.title)
-    anchor = find_anchor(page.fragment, page.markdown[:MAX_CHARACTERS], page.url)
+    anchor = find_anchor(page.fragment, page.markdown[:MAX_CHARACTERS], page.url, page.anchors)
     if anchor is not None:  # The text before it is shorter as it is shown.
         before = compact_links(without_payloads(page.markdown[:anchor]), page.url)
         anchor = len(mend_fences("\n" + before))

@@ -142,7 +142,7 @@ class Loader:
 def described(found: SearchResult | Page) -> dict[str, str]:
     """What a source and a document say of where their text is from."""
     if isinstance(found, Page):
-        return {"url": found.url, "title": found.title, "date": ""}
+        return {"url": found.url, "title": found.title, "date": found.date}
     rating = {"authority": found.authority} if found.authority else {}
     return {"url": found.url, "title": found.title, "date": found.date, **rating}
 
