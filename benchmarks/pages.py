@@ -18,7 +18,8 @@ LINK_TARGET = re.compile(r"\]\((?:[^()\n]|\([^()\n]*\))*\)")
 
 
 def ours(page):
-    return "\n".join(convert(page["html"].encode(), "html", "text/html; charset=utf-8", page["url"]))
+    document = convert(page["html"].encode(), "html", "text/html; charset=utf-8", page["url"])
+    return f"{document.title}\n{document.markdown}"
 
 
 def kimi_cli(page):

@@ -79,7 +79,7 @@ class Call:
     @property
     def can_fetch(self) -> bool:
         """Whether the service itself reads pages."""
-        return self.settings.service.provider.can_fetch
+        return self.settings.service.provider.can_fetch and not self.settings.key.missing
 
     async def answer(self, operation: Operation[T]) -> T:
         """Find the key and run `search` or `fetch`. After a 401 it starts again, if there is another key."""

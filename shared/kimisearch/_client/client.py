@@ -20,7 +20,7 @@ from kimisearch._client.fetch import fetch
 from kimisearch._client.search import search
 from kimisearch._client.usage import Meter, Usage, lasting_meter
 from kimisearch._exceptions import ConfigurationError, KimiSearchError, reworded
-from kimisearch._fetcher.fetcher import LocalFetcher
+from kimisearch._fetcher.fetcher import LocalFetcher, with_settings
 from kimisearch._http.connections import pool
 from kimisearch._http.loop import arun, run
 from kimisearch._models import Page, SearchResponse
@@ -113,7 +113,8 @@ class KimiSearchClient:
             self._meter = Meter(self._settings.max_paid_calls)
             self._fetcher = None
             if self._settings.fetcher == "local":
-                self._fetcher = given if isinstance(given, LocalFetcher) else LocalFetcher()
+                fetcher = given if isinstance(given, LocalFetcher) else LocalFetcher()
+                self._fetcher = with_settings(fetcher, self._settings)
             return
         except ConfigurationError as error:
             failure = reworded(error, str(error))  # Without the frames that looked at the secrets.
@@ -129,6 +130,11 @@ class KimiSearchClient:
         """Whether the service, the local fetcher or a fallback can read pages."""
         by_a_fallback = self._fallback is not None and self._fallback.can_fetch
         return self._settings.service.provider.can_fetch or self._fetcher is not None or by_a_fallback
+
+    @property
+    def can_search(self) -> bool:
+        """False for a client that has the local fetcher and no key."""
+        return not self._settings.key.missing
 
     @property
     def usage(self) -> Usage:

@@ -14,6 +14,7 @@ from kimisearch._exceptions import (
     reworded,
 )
 from kimisearch._fetcher.fetcher import DEADLINE, LocalFetcher, visit
+from kimisearch._fetcher.guard import is_nearby, is_private_to_us
 from kimisearch._http.messages import Request
 from kimisearch._models import Page
 from kimisearch._search.result import page_of
@@ -21,8 +22,8 @@ from kimisearch._search.result import page_of
 
 async def fetch(call: Call, url: str, *, is_continued: bool = False) -> Page:
     """`is_continued` says that the caller wants a later part of a page that it has begun to read."""
-    request = call.provider.fetch_request(url)
-    if request is None:
+    request = None if call.settings.key.missing else call.provider.fetch_request(url)
+    if request is None or await _is_private(call, url):
         if call.fetcher is None:
             raise ConfigurationError(
                 f"This {call.provider.name} service cannot fetch pages, so use its search results. "
@@ -54,6 +55,13 @@ async def fetch_locally(call: Call, fetcher: LocalFetcher, url: str, *, is_conti
     _vet(call, url)  # The cache may have it from before it was refused.
     question = _question(digest(call.name, fetcher), url, is_continued)
     return await call.cached(question, partial(_visit, call, fetcher, url))
+
+
+async def _is_private(call: Call, url: str) -> bool:
+    """A service on the internet cannot read one of the user's own sites, and need not learn its URLs."""
+    if not (call.fetcher and call.fetcher.allow_hosts) or is_nearby(call.service.route.base_url):
+        return False
+    return await is_private_to_us(url, call.fetcher.allow_hosts)
 
 
 def _question(asked_by: str, url: str, is_continued: bool) -> Question[Page]:

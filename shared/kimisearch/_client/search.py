@@ -11,7 +11,7 @@ from kimisearch._client.account import digest
 from kimisearch._client.cache import Question
 from kimisearch._client.call import Call
 from kimisearch._client.filling import fill
-from kimisearch._exceptions import KimiSearchError, NotInPlanError
+from kimisearch._exceptions import ConfigurationError, KimiSearchError, NotInPlanError
 from kimisearch._http.messages import Reply
 from kimisearch._models import SearchResponse
 from kimisearch._observation.results import ALL_FILTERED
@@ -27,6 +27,8 @@ _INCOMPLETE = "[Part of this search failed, so there may be more results.]"
 
 
 async def search(call: Call, wanted: Search) -> SearchResponse:
+    if call.settings.key.missing:
+        raise ConfigurationError(call.settings.key.missing)
     provider = first = call.account.lower_plan or call.provider
     while True:
         try:

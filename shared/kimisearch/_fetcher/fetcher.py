@@ -1,14 +1,15 @@
 """Visiting a page from this machine."""
 
 import asyncio
+import re
 from collections.abc import Callable, Sequence
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from urllib.parse import quote
 
 import httpx
 
-from kimisearch._exceptions import InvalidRequestError, ServiceError
+from kimisearch._exceptions import ConfigurationError, InvalidRequestError, ServiceError
 from kimisearch._fetcher.formats import declared_format, format_of
 from kimisearch._fetcher.guard import DEFAULT_PORTS, allowed_host, checked_addresses
 from kimisearch._fetcher.workers import workers
@@ -21,6 +22,7 @@ from kimisearch._models import Page
 from kimisearch._observation.markup import title_of
 from kimisearch._search.filters import one_or_many
 from kimisearch._search.result import MAX_URL, without_fragment
+from kimisearch._settings.resolve import Settings
 from kimisearch._text import one_line
 
 NAME = "local"
@@ -30,6 +32,7 @@ _MAX_REDIRECTS = 10
 _REDIRECTS = (301, 302, 303, 307, 308)
 _HEADERS = {"accept": "text/html, application/xhtml+xml, text/*;q=0.9, application/pdf;q=0.9, */*;q=0.1"}
 _ASCII = bytes(range(33, 127))
+_HEADER_VALUE = re.compile(r"[ -~]{1,500}")
 _MAX_PORT = 65535
 _TOO_LARGE = f"This page is over the limit of {MAX_PAGE >> 20} MB. Use another source."
 
@@ -38,17 +41,37 @@ _TOO_LARGE = f"This page is over the limit of {MAX_PAGE >> 20} MB. Use another s
 class LocalFetcher:
     """Reads pages from this machine where the service cannot. Pass it to a client as `fetcher`.
 
-    It connects only to public addresses.
+    It connects only to public addresses. An option that is left out comes from the environment or from
+    config.toml.
 
     Args:
-        allow_hosts: Hosts that may have private addresses, such as "wiki.internal" or "localhost:8080".
+        allow_hosts: Hosts that may have private addresses, such as "wiki.internal" or "localhost:8080",
+            and networks that it may connect to, such as "10.1.0.0/16".
+        user_agent: The name that sites see. Some want one that tells how to reach its operator.
     """
 
-    allow_hosts: Sequence[str] = ()
+    allow_hosts: Sequence[str] | None = None
+    user_agent: str | None = None
 
     def __post_init__(self) -> None:
-        hosts = one_or_many(self.allow_hosts)
-        object.__setattr__(self, "allow_hosts", tuple(sorted(set(map(allowed_host, hosts)))))
+        if self.allow_hosts is not None:
+            hosts = one_or_many(self.allow_hosts)
+            object.__setattr__(self, "allow_hosts", tuple(sorted(set(map(allowed_host, hosts)))))
+        if self.user_agent is not None:
+            if not (isinstance(self.user_agent, str) and _HEADER_VALUE.fullmatch(self.user_agent.strip())):
+                raise ConfigurationError("user_agent must be one line of ASCII, such as AcmeBot/1.0.")
+            object.__setattr__(self, "user_agent", self.user_agent.strip())
+
+
+def with_settings(given: LocalFetcher, settings: Settings) -> LocalFetcher:
+    """The fetcher with the options that it leaves out taken from the settings."""
+    for option in ("allow_hosts", "user_agent"):
+        if getattr(given, option) is None:
+            try:
+                given = replace(given, **{option: getattr(settings, option)})
+            except ConfigurationError as error:
+                raise ConfigurationError(f"{error} It came from {settings.sources[option]}.") from None
+    return given
 
 
 @per_process
@@ -64,20 +87,28 @@ async def visit(fetcher: LocalFetcher, url: str, deadline: float, vet: Callable[
             target, reply = await _download(fetcher, url, vet)
             content_type = reply.headers.get("content-type", "")
             kind = format_of(content_type, target.path, reply.body)
-            title, text = await workers().convert(reply.body, kind, content_type, str(target))
+            document = await workers().convert(reply.body, kind, content_type, str(target))
     except TimeoutError:
         raise InvalidRequestError(
             f"This page was not read within {deadline:g} s. Use another source."
         ) from None
     address = url if target == _parsed(url) else without_fragment(str(target))
-    return Page(url=address, title=title or title_of(text), markdown=text, provider=NAME)
+    return Page(
+        url=address,
+        title=document.title or title_of(document.markdown),
+        markdown=document.markdown,
+        date=document.date,
+        anchors=document.anchors,
+        html_links=document.links,
+        provider=NAME,
+    )
 
 
 async def _download(fetcher: LocalFetcher, url: str, vet: Callable[[str], None]) -> tuple[httpx.URL, Reply]:
     vet(url)
     target = _parsed(url)
     for _ in range(_MAX_REDIRECTS + 1):
-        reply = await _get(target, await checked_addresses(target, fetcher.allow_hosts))
+        reply = await _get(target, await checked_addresses(target, fetcher.allow_hosts or ()))
         if reply.status not in _REDIRECTS:
             return target, reply
         target = _parsed(quote(reply.headers.get("location", ""), _ASCII, "latin-1"), target)

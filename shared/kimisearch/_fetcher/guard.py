@@ -20,6 +20,8 @@ _NOT_PUBLIC = [
     ip_network("2002::/16"),  # 6to4, which can wrap any IPv4 address
     ip_network("3fff::/20"),  # documentation
 ]
+_FAKE_IPS = ip_network("198.18.0.0/15")  # Set aside for benchmarks, and used by proxies for every name.
+_SUBNET = {4: 32, 6: 64}  # By version, the prefix to suggest for another address of such a proxy.
 DEFAULT_PORTS = {"http": 80, "https": 443}
 
 
@@ -35,9 +37,12 @@ def is_public(address: str) -> bool:
 
 
 def allowed_host(given: object) -> str:
-    """An entry of `allow_hosts` as `host` or `host:port`, from any form that people type."""
+    """An entry of `allow_hosts` as `host`, `host:port` or a network, from any form that people type."""
     if isinstance(given, str):
         text = given.strip().rstrip("/")
+        if "/" in text and "://" not in text:
+            with suppress(ValueError):
+                return str(ip_network(text, strict=False))
         with suppress(ValueError):
             text = f"[{IPv6Address(text)}]"
         with suppress(httpx.InvalidURL, ValueError):
@@ -46,7 +51,8 @@ def allowed_host(given: object) -> str:
             if url.host and is_plain:
                 return _name(url) if url.port is None else f"{_name(url)}:{url.port}"
     raise ConfigurationError(
-        f"allow_hosts takes whole host names, such as wiki.internal or localhost:8080, not {given!r:.80}."
+        "allow_hosts takes whole host names and networks, such as wiki.internal, localhost:8080 or "
+        f"10.1.0.0/16, not {given!r:.80}."
     )
 
 
@@ -58,15 +64,67 @@ async def checked_addresses(url: httpx.URL, allow_hosts: Sequence[str]) -> list[
     except OSError:
         raise InvalidRequestError(f"The host {_name(url):.200} was not found. Check the URL.") from None
     addresses = sorted(dict.fromkeys(str(entry[4][0]) for entry in found), key=lambda one: ":" in one)
-    is_exempt = _name(url) in allow_hosts or f"{_name(url)}:{port}" in allow_hosts
-    if not is_exempt and not all(map(is_public, addresses)):
-        raise InvalidRequestError(
-            f"{_name(url):.200} is not a public address, and the fetcher's allow_hosts does not name it. "
-            "Use another source."
-        )
+    if not names_host(allow_hosts, url):
+        check_addresses(_name(url), addresses, allow_hosts)
     return addresses
+
+
+def names_host(allow_hosts: Sequence[str], url: httpx.URL) -> bool:
+    port = url.port or DEFAULT_PORTS[url.scheme]
+    return _name(url) in allow_hosts or f"{_name(url)}:{port}" in allow_hosts
+
+
+def check_addresses(host: str, addresses: Sequence[str], allow_hosts: Sequence[str]) -> None:
+    """Raise unless each address is public or lies in a network that is allowed."""
+    networks = [ip_network(entry) for entry in allow_hosts if "/" in entry]
+    refused = [
+        ip
+        for ip in map(_plain_address, addresses)
+        if not is_public(str(ip)) and not any(ip in network for network in networks)
+    ]
+    if not refused:
+        return
+    is_looked_up = host.strip("[]") not in addresses
+    if is_looked_up and any(_plain_address(address) in _FAKE_IPS for address in addresses):
+        ranges = dict.fromkeys(
+            str(_FAKE_IPS if ip in _FAKE_IPS else ip_network((ip, _SUBNET[ip.version]), strict=False))
+            for ip in refused
+        )
+        raise InvalidRequestError(
+            f"{host:.200} was looked up as {refused[0]}, a made-up address such as a fake-IP proxy gives. "
+            f"If you run Clash or the like, set KIMISEARCH_ALLOW_HOSTS={','.join(ranges)}. That hands the "
+            "check to the proxy, so a page's name can then lead to any private host that the proxy reaches."
+        )
+    raise InvalidRequestError(
+        f"{host:.200} is not a public address, and the fetcher's allow_hosts does not name it. "
+        "Use another source."
+    )
+
+
+def _plain_address(address: str) -> IPv4Address | IPv6Address:
+    ip = ip_address(address)
+    return (ip.ipv4_mapped or ip) if isinstance(ip, IPv6Address) else ip
 
 
 def _name(url: httpx.URL) -> str:
     host = url.raw_host.decode().lower().rstrip(".")
     return f"[{host}]" if ":" in host else host
+
+
+async def is_private_to_us(url: str, allow_hosts: Sequence[str]) -> bool:
+    """Whether `allow_hosts` names the host of a URL, or a network that it is in, fake addresses aside."""
+    with suppress(httpx.InvalidURL, ValueError, InvalidRequestError):
+        if names_host(allow_hosts, target := httpx.URL(url)):
+            return True
+        if any("/" in entry and entry != str(_FAKE_IPS) for entry in allow_hosts):
+            addresses = await checked_addresses(target, allow_hosts)
+            return not any(is_public(one) or _plain_address(one) in _FAKE_IPS for one in addresses)
+    return False
+
+
+def is_nearby(base_url: str) -> bool:
+    """Whether a service is on this machine or has a private IP address, as a gateway may."""
+    host = httpx.URL(base_url).host
+    with suppress(ValueError):
+        return not is_public(host)
+    return host == "localhost"

@@ -10,6 +10,7 @@ import sys
 from contextlib import suppress
 
 from kimisearch._exceptions import InvalidRequestError
+from kimisearch._fetcher.document import Document
 from kimisearch._fetcher.formats import Format
 
 MAX_MEMORY = 2**30
@@ -17,8 +18,8 @@ MAX_CHARACTERS = 10_000_000
 _LONGEST_JOB = 60  # Seconds. The parent stops a job much sooner, unless it was killed itself.
 
 
-def convert(body: bytes, kind: Format, content_type: str, url: str) -> tuple[str, str]:
-    """The title and the text. Each library is imported by the first page that needs it."""
+def convert(body: bytes, kind: Format, content_type: str, url: str) -> Document:
+    """Each library is imported by the first page that needs it."""
     if kind == "pdf":
         return _read_pdf(body)
     from w3lib.encoding import html_to_unicode
@@ -27,7 +28,7 @@ def convert(body: bytes, kind: Format, content_type: str, url: str) -> tuple[str
     if kind == "text":
         if "\0" in text:
             raise InvalidRequestError("This page is not text, whatever its server says. Use another source.")
-        return "", text
+        return Document(markdown=text)
     from kimisearch._fetcher.html import read_html
 
     return read_html(text, url)
@@ -39,7 +40,7 @@ def _likely_encoding(body: bytes) -> str | None:
     return detect(body)["encoding"]
 
 
-def _read_pdf(body: bytes) -> tuple[str, str]:
+def _read_pdf(body: bytes) -> Document:
     import pypdfium2  # type: ignore[import-untyped]
 
     try:
@@ -52,17 +53,17 @@ def _read_pdf(body: bytes) -> tuple[str, str]:
             pages.append(page.get_textpage().get_text_bounded())
             page.close()
         # PDFium writes this control character for a hyphen that splits a word over two lines.
-        return document.get_metadata_value("Title"), "\n\n".join(pages).replace("\x02", "")
+        return Document(document.get_metadata_value("Title"), "\n\n".join(pages).replace("\x02", ""))
 
 
-def _outcome(body: bytes, job: dict[str, str]) -> dict[str, str]:
+def _outcome(body: bytes, job: dict[str, str]) -> dict[str, object]:
     try:
-        title, text = convert(body, **job)  # type: ignore[arg-type]
+        document = convert(body, **job)  # type: ignore[arg-type]
     except InvalidRequestError as error:
         return {"error": str(error)}
-    if len(text) > MAX_CHARACTERS:
+    if len(document.markdown) > MAX_CHARACTERS:
         return {"error": f"This page has over {MAX_CHARACTERS:,} characters of text. Use another source."}
-    return {"title": title, "markdown": text}
+    return vars(document)
 
 
 def main() -> None:

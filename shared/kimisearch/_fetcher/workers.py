@@ -11,8 +11,10 @@ import subprocess
 import sys
 from contextlib import suppress
 from functools import partial
+from typing import Any
 
 from kimisearch._exceptions import ConfigurationError, InvalidRequestError
+from kimisearch._fetcher.document import Document
 from kimisearch._fetcher.formats import Format
 from kimisearch._http import greenlets
 from kimisearch._http.loop import at_exit, in_real_thread, per_process
@@ -51,7 +53,7 @@ class Worker:
         except OSError:
             raise ConfigurationError(_CANNOT_START) from None
 
-    def do(self, job: dict[str, object], body: bytes) -> dict[str, str] | None:
+    def do(self, job: dict[str, object], body: bytes) -> dict[str, Any] | None:
         """Block until the job has an outcome. None means that the process has ended."""
         assert self.process.stdin and self.process.stdout
         if not (self._is_ready or self.process.stdout.readline().strip() == b"ready"):
@@ -60,7 +62,7 @@ class Worker:
         with suppress(OSError, ValueError):
             self.process.stdin.writelines([json.dumps({**job, "size": len(body)}).encode(), b"\n", body])
             self.process.stdin.flush()
-            outcome: dict[str, str] = json.loads(self.process.stdout.readline())
+            outcome: dict[str, Any] = json.loads(self.process.stdout.readline())
             return outcome
         return None
 
@@ -80,8 +82,7 @@ class Workers:
         self._taking = asyncio.Lock()
         self._freed = asyncio.Event()
 
-    async def convert(self, body: bytes, kind: Format, content_type: str, url: str) -> tuple[str, str]:
-        """The title and the text of a page."""
+    async def convert(self, body: bytes, kind: Format, content_type: str, url: str) -> Document:
         job: dict[str, object] = {"kind": kind, "content_type": content_type, "url": url}
         async with self._slots:
             worker, outcome = await self._take(), None
@@ -93,7 +94,7 @@ class Workers:
             raise InvalidRequestError("This page is too complex or too damaged to read. Use another source.")
         if "error" in outcome:
             raise InvalidRequestError(outcome["error"])
-        return outcome["title"], outcome["markdown"]
+        return Document(**outcome)
 
     def stop_all(self) -> None:
         for worker in (*self._idle, *self._busy):

@@ -5,7 +5,6 @@ from typing import NamedTuple
 
 from pydantic import SecretStr
 
-from kimisearch._exceptions import ConfigurationError
 from kimisearch._providers import BUILT_IN, KIMI, issuer_of
 from kimisearch._providers.setup import Setup
 from kimisearch._settings.config import Login, variable
@@ -21,6 +20,8 @@ class Key(NamedTuple):
     source: str
     issuer: Setup | None = None
     """The service that the key selects, if none is named."""
+    missing: str = ""
+    """If the service needs a key and there is none, the error that says so."""
 
     @property
     def address_variable(self) -> str:
@@ -52,7 +53,7 @@ def find_key(api_key: object, named: Setup | None, login: Login | None) -> Key:
         return Key(login, f"the saved login ({login.storage})", BUILT_IN[login.provider])
     if named and not named.needs_key:
         return NO_KEY
-    raise ConfigurationError(_no_key(named, variables))
+    return Key(None, "", setups[0], missing=_no_key(named, variables))
 
 
 def _fixed_key(value: object, source: str) -> Key:

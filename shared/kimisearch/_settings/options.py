@@ -18,6 +18,8 @@ _AROUND = " \t\r\n\xa0\u200b\u3000\ufeff\"'“”‘’"  # What env files and c
 _HEADER_NAME = re.compile(r"[\w!#$%&'*+.^`|~-]+", re.ASCII)
 _REDIS_SCHEMES = ("redis", "rediss", "unix")
 _HOST_AND_PORT = re.compile(r"\w:\d{2,5}(?:/\d*)?$")  # cache.internal:6379/0
+_BETWEEN_ITEMS = re.compile(r"[\s,;，；、]")
+_QUOTED_LIST = re.compile(r"""\[\s*["'\]]""")  # As opposed to an IPv6 address in brackets.
 _FRAMING_HEADERS = ("content-length", "transfer-encoding", "connection")
 
 
@@ -120,6 +122,16 @@ def _store(value: object) -> str:
     )
 
 
+def _items(value: object) -> object:
+    """A list, which a variable gives as one text: a, b or ["a", "b"]."""
+    if not isinstance(value, str):
+        return value
+    text = trim(value)
+    if _QUOTED_LIST.match(text):
+        text = text[1:].removesuffix("]")
+    return [item for item in map(trim, _BETWEEN_ITEMS.split(text)) if item]
+
+
 Trimmed = BeforeValidator(_trimmed)
 _Number = BeforeValidator(_number)
 BaseUrl = Annotated[str, Trimmed, AfterValidator(_base_url)]
@@ -147,6 +159,8 @@ class Options(Strict):
     store: Annotated[SecretStr, BeforeValidator(_store)] | None = None
     max_paid_calls: Annotated[int, Field(ge=0), _Number] | None = None
     fetcher: Annotated[Literal["local", "none"], BeforeValidator(lowered)] | None = None
+    allow_hosts: Annotated[tuple[Annotated[str, Trimmed], ...], BeforeValidator(_items)] | None = None
+    user_agent: Annotated[str, Trimmed] | None = None
 
 
 class Invalid(Exception):

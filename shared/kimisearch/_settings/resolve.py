@@ -31,6 +31,8 @@ DEFAULTS: dict[str, Any] = {
     "store": None,
     "max_paid_calls": None,
     "fetcher": "none",
+    "allow_hosts": (),
+    "user_agent": None,
 }
 _OF_THE_FETCHER = ("charset_normalizer", "html_to_markdown", "pypdfium2", "selectolax", "w3lib")
 
@@ -64,6 +66,8 @@ class Settings:
     store: Path | SecretStr | None
     max_paid_calls: int | None
     fetcher: str
+    allow_hosts: tuple[str, ...]
+    user_agent: str | None
     sources: Mapping[str, str] = field(compare=False)
     """Where each setting came from, if not from its default."""
 
@@ -84,6 +88,8 @@ def resolve(api_key: ApiKey | None = None, pinned: Sequence[str] = (), **argumen
     layers = Layers.read(arguments, config, path)
     named, named_by = _named_service(layers, own)
     key = find_key(api_key, named, config.login)
+    if key.missing and layers.get("fetcher").value != "local":
+        raise ConfigurationError(key.missing)
     if named and named not in KIMI and key.looks_like_kimis and not (own or arguments.get("provider")):
         raise ConfigurationError(
             f"The key from {key.source} looks like Kimi's, but {named_by} would send it to {named.name}. "

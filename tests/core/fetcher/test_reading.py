@@ -23,7 +23,7 @@ trailer<</Root 1 0 R>>"""
 
 
 def markdown(html):
-    return read_html(html, "https://example.org/docs/a.html")[1]
+    return read_html(html, "https://example.org/docs/a.html").markdown
 
 
 @pytest.mark.parametrize(
@@ -114,7 +114,8 @@ TAGS = """<p> <div> </div> <dl> <dt> <dd> <table> <tr> <td> <td/rowspan=3> <th/c
 
 @given(st.lists(st.sampled_from(TAGS.split()), max_size=60))
 def test_any_soup_of_tags_is_read(tags):
-    title, text = read_html("".join(tags), "https://example.org/")
+    document = read_html("".join(tags), "https://example.org/")
+    title, text = document.title, document.markdown
     assert "\U000f0000" not in title + text
 
 

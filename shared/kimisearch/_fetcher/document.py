@@ -1,0 +1,17 @@
+"""What a worker makes of a page's bytes."""
+
+from dataclasses import dataclass, field
+
+
+@dataclass
+class Document:
+    title: str = ""
+    markdown: str = ""
+    """Clean text, so that offsets into it hold."""
+    date: str = ""
+    links: list[tuple[str, str]] | None = None
+    """The address and the text of each link. None leaves them to be read from the Markdown."""
+    anchors: dict[str, int] = field(default_factory=dict)
+    """By the name that a fragment gives it, where the line of each place starts in the Markdown."""
+    refresh: str = ""
+    """The address that the page sends a browser on to, if that is all it does."""
