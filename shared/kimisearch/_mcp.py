@@ -20,7 +20,7 @@ _READ_ONLY = types.ToolAnnotations(
 def serve(max_tokens: int) -> None:
     """Serve until the client closes standard input."""
     client = KimiSearchClient()
-    offered: list[Tool] = [SearchTool(client, max_tokens)]
+    offered: list[Tool] = [SearchTool(client, max_tokens)] if client.can_search else []
     if client.can_fetch:
         offered.append(FetchTool(client, max_tokens))
     tools = {tool.name: tool for tool in offered}

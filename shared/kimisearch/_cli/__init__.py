@@ -1,6 +1,7 @@
 """The `kimisearch` command. Each command imports what it needs when it runs, so that `--help` is instant."""
 
 import io
+import json
 import sys
 from typing import Any
 
@@ -73,14 +74,24 @@ def search(
 @click.option("--query", metavar="TEXT", help="Print the passages that match this.")
 @click.option("--page", default=1, metavar="N", help="Print this part of a long page.")
 @_max_tokens
-def fetch(url: str, query: str | None, page: int, max_tokens: int | None) -> None:
+@click.option("--json", "as_json", is_flag=True, help="Print the whole page, with its links, as JSON.")
+def fetch(url: str, query: str | None, page: int, max_tokens: int | None, as_json: bool) -> None:
     """Read one page as Markdown."""
     with quick_start():
         from kimisearch import KimiSearchClient
 
+    if as_json and (query or page != 1 or max_tokens):
+        raise click.UsageError(
+            "--json prints the whole page, so it takes no --query, --page or --max-tokens."
+        )
     with waiting("Fetching"):
         found = KimiSearchClient().fetch(url)
-    _print(found.to_markdown(max_tokens or DEFAULT_MAX_TOKENS, query=query, page=page))
+    if as_json:
+        links = [link.model_dump() for link in found.links]
+        whole = found.model_dump(exclude={"html_links"}) | {"links": links}
+        _print(json.dumps(whole, indent=2, ensure_ascii=False))
+    else:
+        _print(found.to_markdown(max_tokens or DEFAULT_MAX_TOKENS, query=query, page=page))
 
 
 @main.command()

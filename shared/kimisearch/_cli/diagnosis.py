@@ -14,7 +14,7 @@ from kimisearch._cli.terminal import waiting
 from kimisearch._client.call import Call, ClientState
 from kimisearch._client.search import read_response
 from kimisearch._client.usage import Meter
-from kimisearch._exceptions import ServiceError
+from kimisearch._exceptions import ConfigurationError, ServiceError
 from kimisearch._http.loop import run
 from kimisearch._http.messages import Reply, Request
 from kimisearch._http.proxy import without_login
@@ -36,9 +36,12 @@ def diagnose(with_search: bool) -> None:
     _row("config", path := config_path(), "" if path.exists() else "no such file")
     settings = resolve()
     sources, proxy = settings.sources, settings.service.route.proxy
-    _row("provider", settings.service.provider.name, f"from {sources['provider']}")
+    _row("provider", settings.service.provider.name, _origin(sources["provider"]))
     _row("address", settings.service.route.base_url, _origin(sources["base_url"]))
-    _row("key", f"from {settings.key.source}" if settings.key.source else "none needed")
+    if settings.key.missing:
+        _row("key", "none, so pages can be read and the web cannot be searched")
+    else:
+        _row("key", f"from {settings.key.source}" if settings.key.source else "none needed")
     _row(
         "proxy",
         without_login(proxy) if proxy else "none",
@@ -51,12 +54,16 @@ def diagnose(with_search: bool) -> None:
     )
     for option in DEFAULTS:
         value = getattr(settings, option)
+        if isinstance(value, tuple):
+            value = ", ".join(value) or None
         if value is None:
             value = "learnt from the service" if option == "rate_limit" else "none"
         _row(
             option, without_login(value) if isinstance(value, SecretStr) else value, _origin(sources[option])
         )
-    if check := BUILT_IN[settings.service.provider.name].key_check:
+    if settings.key.missing and with_search:
+        raise ConfigurationError(settings.key.missing)
+    if not settings.key.missing and (check := BUILT_IN[settings.service.provider.name].key_check):
         _row("key check", try_key(settings, check))
     elif settings.key.source:
         with waiting("Reading the key"):
