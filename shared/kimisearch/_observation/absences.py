@@ -38,13 +38,17 @@ def absent_names(query: str, texts: Sequence[str]) -> list[str]:
 
 def _has_name(text: str, name: str) -> bool:
     """A page may escape a name, set a part of it in bold, or define it under the name that qualifies it."""
+    if _has_word(text, name):
+        return True
     text = text.replace("\\", "").replace("*", "").replace("`", "").lower()
-    if name.startswith("--"):
-        text = f"{text.replace('[no-]', '')} {text.replace('[no-]', 'no-')}" if "[no-]" in text else text
-    return all(
-        re.search(rf"{re.escape(part)}(?<![a-z0-9_]{re.escape(part)})(?![a-z0-9]|_[a-z0-9])", text)
-        for part in _QUALIFIER.split(name.lower())
-    )
+    if name.startswith("--") and "[no-]" in text:
+        text = f"{text.replace('[no-]', '')} {text.replace('[no-]', 'no-')}"
+    return all(_has_word(text, part) for part in _QUALIFIER.split(name.lower()))
+
+
+def _has_word(text: str, word: str) -> bool:
+    literal = re.escape(word)
+    return bool(re.search(rf"{literal}(?<![A-Za-z0-9_]{literal})(?!_?[A-Za-z0-9])", text))
 
 
 def _has_phrase(text: str, phrase: str) -> bool:
