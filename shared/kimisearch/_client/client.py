@@ -242,12 +242,17 @@ class KimiSearchClient:
         return response
 
     async def _fetch(
-        self, url: str, call_id: str | None, part: tuple[int, int | None] | None = None
+        self,
+        url: str,
+        call_id: str | None,
+        part: tuple[int, int | None] | None = None,
+        *,
+        patient: bool = False,
     ) -> tuple[Page, bool]:
         """The page and, for a `part` at some `max_tokens`, whether it has changed since the part before."""
         address, (number, max_tokens) = check_url(url), part or (1, None)
         call = first = self._call(call_id)
-        operation = partial(fetch, url=address, is_continued=number > 1)
+        operation = partial(fetch, url=address, is_continued=number > 1, patient=patient)
         with _counting_failure("fetch", first):
             while not (call.can_fetch or call.fetcher) and call.client.fallback:
                 call = Call(call.client.fallback, call.id, parent=call)

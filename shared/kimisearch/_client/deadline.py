@@ -39,12 +39,20 @@ class Deadline:
         """Inside `running`, a block that does not count."""
         left = seconds_left(timer)
         timer.reschedule(None)
+        try:
+            with self.queued():
+                yield
+        finally:
+            timer.reschedule(asyncio.get_running_loop().time() + left)
+
+    @contextmanager
+    def queued(self) -> Iterator[None]:
+        """A block in which the call waits for its turn, as the calls that have joined it can see."""
         self._queued += 1
         try:
             yield
         finally:
             self._queued -= 1
-            timer.reschedule(asyncio.get_running_loop().time() + left)
 
     def shorten(self, timeout: float) -> None:
         self.timeout, self.left = min(self.timeout, timeout), min(self.left, timeout)

@@ -1,5 +1,8 @@
 """A fetch: by the service or, where it cannot read the page, by the local fetcher."""
 
+import asyncio
+import math
+from contextlib import suppress
 from functools import partial
 
 from kimisearch._client.account import digest
@@ -13,15 +16,23 @@ from kimisearch._exceptions import (
     UnsafeRequestError,
     reworded,
 )
-from kimisearch._fetcher.fetcher import DEADLINE, LocalFetcher, visit
+from kimisearch._fetcher.clock import Clock, OutOfTimeError
+from kimisearch._fetcher.download import Downloader
+from kimisearch._fetcher.fetcher import LocalFetcher
 from kimisearch._fetcher.guard import is_nearby, is_private_to_us
+from kimisearch._fetcher.visit import visit
 from kimisearch._http.messages import Request
 from kimisearch._models import Page
 from kimisearch._search.result import page_of
 
+_GRACE = 0.1  # Seconds, in which a visit that has run out of time says why.
 
-async def fetch(call: Call, url: str, *, is_continued: bool = False) -> Page:
-    """`is_continued` says that the caller wants a later part of a page that it has begun to read."""
+
+async def fetch(call: Call, url: str, *, is_continued: bool = False, patient: bool = False) -> Page:
+    """`is_continued` says that the caller wants a later part of a page that it has begun to read.
+
+    A `patient` caller waits for a site's turn beyond its timeout.
+    """
     request = None if call.settings.key.missing else call.provider.fetch_request(url)
     if request is None or await _is_private(call, url):
         if call.fetcher is None:
@@ -29,7 +40,7 @@ async def fetch(call: Call, url: str, *, is_continued: bool = False) -> Page:
                 f"This {call.provider.name} service cannot fetch pages, so use its search results. "
                 'To read pages from this machine, set fetcher="local".'
             )
-        return await fetch_locally(call, call.fetcher, url, is_continued=is_continued)
+        return await fetch_locally(call, call.fetcher, url, is_continued=is_continued, patient=patient)
     if call.fetcher is None:
         return await _ask_the_service(call, request, url, is_continued)
     # A page that was read for a search has another name, since the service has not judged its URL.
@@ -44,17 +55,26 @@ async def fetch(call: Call, url: str, *, is_continued: bool = False) -> Page:
     except (UnreadablePageError, PageFailedError) as error:
         failure = error
     try:
-        return await call.cached(taken_over, partial(_visit, call, call.fetcher, url))
+        return await _visit_once(call, call.fetcher, url, taken_over, call.deadline.left, patient)
     except InvalidRequestError as error:
         if failure is None:
             raise
         raise reworded(failure, f"{failure} The local fetcher failed too: {error}") from None
 
 
-async def fetch_locally(call: Call, fetcher: LocalFetcher, url: str, *, is_continued: bool = False) -> Page:
+async def fetch_locally(
+    call: Call,
+    fetcher: LocalFetcher,
+    url: str,
+    *,
+    is_continued: bool = False,
+    patient: bool = False,
+    within: float = math.inf,
+) -> Page:
+    """`within` is the seconds that it may take, if they are fewer than the call has."""
     _vet(call, url)  # The cache may have it from before it was refused.
     question = _question(digest(call.name, fetcher), url, is_continued)
-    return await call.cached(question, partial(_visit, call, fetcher, url))
+    return await _visit_once(call, fetcher, url, question, min(call.deadline.left, within), patient)
 
 
 async def _is_private(call: Call, url: str) -> bool:
@@ -77,8 +97,20 @@ async def _ask_the_service(call: Call, request: Request, url: str, is_continued:
         raise
 
 
-async def _visit(call: Call, fetcher: LocalFetcher, url: str) -> Page:
-    return await visit(fetcher, url, min(round(call.deadline.left, 1), DEADLINE), partial(_vet, call))
+async def _visit_once(
+    call: Call, fetcher: LocalFetcher, url: str, question: Question[Page], seconds: float, patient: bool
+) -> Page:
+    """The page from the cache, from another call's visit, or else from a visit of this call's own."""
+    clock = Clock(round(seconds, 1), patient=patient, on_wait=call.deadline.queued)
+    ask = partial(visit, Downloader(fetcher, clock, partial(_vet, call)), url)
+    while patient:
+        with suppress(OutOfTimeError):  # It had joined the visit of a call that could not wait.
+            return await call.cached(question, ask)
+    try:
+        async with asyncio.timeout(seconds + _GRACE):  # It may join the visit of a call that is patient.
+            return await call.cached(question, ask)
+    except TimeoutError:
+        raise clock.error() from None
 
 
 def _vet(call: Call, url: str) -> None:

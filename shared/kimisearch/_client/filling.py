@@ -16,7 +16,8 @@ logger = logging.getLogger("kimisearch")
 
 SEARCH_DEADLINE = 10.0
 """Seconds for all the pages of one search."""
-_MOST_NAMED, _LONGEST_HOST = 4, 40
+_MOST_NAMED, _LONGEST_HOST, _LONGEST_REASON = 4, 40, 90
+_NO_BRACKETS = str.maketrans("[]", "()")
 
 
 async def fill(
@@ -24,28 +25,42 @@ async def fill(
 ) -> tuple[dict[str, SearchResult], str]:
     """By URL, each result whose page could be read in time, and a note on the others."""
     outcomes = await asyncio.gather(*(_filled(call, fetcher, result, filters) for result in results))
-    filled = {result.url: result for result in outcomes if result}
-    if not (unread := [result.url for result in results if result.url not in filled]):
-        return filled, ""
-    hosts = [one_line(host, _LONGEST_HOST) for host in dict.fromkeys(map(host_of, unread)) if host]
-    where = ", ".join(hosts[:_MOST_NAMED])
-    if len(hosts) > _MOST_NAMED:
-        where += " and others"
-    where = f" ({where})" if where else ""
-    if len(unread) == 1:
-        return filled, f"[1 page could not be read{where}; its result shows only an extract.]"
-    return filled, f"[{len(unread)} pages could not be read{where}; their results show only extracts.]"
+    filled, reasons = {}, {}
+    for result, outcome in zip(results, outcomes, strict=True):
+        if isinstance(outcome, SearchResult):
+            filled[result.url] = outcome
+        else:
+            reasons[result.url] = outcome
+    return filled, _note(reasons) if reasons else ""
 
 
 async def _filled(
     call: Call, fetcher: LocalFetcher, result: SearchResult, filters: SearchFilters
-) -> SearchResult | None:
+) -> SearchResult | str:
+    """The result with its page, or the reason why it has none."""
     try:
-        async with asyncio.timeout(min(call.deadline.left, SEARCH_DEADLINE)):
-            page = await fetch_locally(call, fetcher, without_fragment(result.url))
-    except (KimiSearchError, TimeoutError) as error:
-        logger.info("A result's page was not read. %s", str(error) or "It took too long.")
-        return None
-    if not (page.markdown.strip() and filters.allows_site(page.url)):
-        return None
+        page = await fetch_locally(call, fetcher, without_fragment(result.url), within=SEARCH_DEADLINE)
+    except KimiSearchError as error:
+        logger.info("A result's page was not read. %s", error)
+        first_sentence = str(error).partition(". ")[0].removesuffix(".")
+        return one_line(first_sentence, _LONGEST_REASON).translate(_NO_BRACKETS)
+    if not page.markdown.strip():
+        return "The page has no text"
+    if not filters.allows_site(page.url):
+        return "The page has moved off the wanted sites"
     return result.model_copy(update={"content": page.markdown, "title": result.title or page.title})
+
+
+def _note(reasons: dict[str, str]) -> str:
+    """What the model is told, from the reason for each URL."""
+    causes = list(
+        dict.fromkeys(
+            f"{one_line(host_of(url), _LONGEST_HOST) or 'no host'}: {why}" for url, why in reasons.items()
+        )
+    )
+    named = "; ".join(causes[:_MOST_NAMED])
+    if len(causes) > _MOST_NAMED:
+        named += "; and others"
+    if len(reasons) == 1:
+        return f"[1 page could not be read ({named}); its result shows only an extract.]"
+    return f"[{len(reasons)} pages could not be read ({named}); their results show only extracts.]"

@@ -7,8 +7,10 @@ from contextlib import suppress
 from ipaddress import IPv4Address, IPv6Address, ip_address, ip_network
 
 import httpx
+from cachetools import TTLCache
 
 from kimisearch._exceptions import ConfigurationError, InvalidRequestError
+from kimisearch._http.loop import in_background, per_process
 
 _GLOBAL_UNICAST = ip_network("2000::/3")
 _NAT64 = ip_network("64:ff9b::/96")
@@ -22,6 +24,7 @@ _NOT_PUBLIC = [
 ]
 _FAKE_IPS = ip_network("198.18.0.0/15")  # Set aside for benchmarks, and used by proxies for every name.
 _SUBNET = {4: 32, 6: 64}  # By version, the prefix to suggest for another address of such a proxy.
+_LOOKUPS_KEPT, _LOOKUP_TTL = 1024, 10
 DEFAULT_PORTS = {"http": 80, "https": 443}
 
 
@@ -59,14 +62,32 @@ def allowed_host(given: object) -> str:
 async def checked_addresses(url: httpx.URL, allow_hosts: Sequence[str]) -> list[str]:
     """The addresses to connect to, IPv4 first. The name must not be looked up again after this."""
     port = url.port or DEFAULT_PORTS[url.scheme]
+    if (lookup := _lookups().get((url.raw_host, port))) is None:
+        lookup = _lookups()[url.raw_host, port] = in_background(_look_up(url.raw_host, port))
     try:
-        found = await asyncio.get_running_loop().getaddrinfo(url.raw_host, port, type=socket.SOCK_STREAM)
+        addresses = lookup.result() if lookup.done() else await asyncio.shield(lookup)
     except OSError:
+        _lookups().pop((url.raw_host, port), None)
         raise InvalidRequestError(f"The host {_name(url):.200} was not found. Check the URL.") from None
-    addresses = sorted(dict.fromkeys(str(entry[4][0]) for entry in found), key=lambda one: ":" in one)
     if not names_host(allow_hosts, url):
         check_addresses(_name(url), addresses, allow_hosts)
     return addresses
+
+
+@per_process
+def _lookups() -> TTLCache[tuple[bytes, int], asyncio.Task[list[str]]]:
+    """The requests of a crawl share a lookup. Its addresses are checked anew for each of them."""
+    return TTLCache(_LOOKUPS_KEPT, _LOOKUP_TTL)
+
+
+async def _look_up(host: bytes, port: int) -> list[str]:
+    found = await asyncio.get_running_loop().getaddrinfo(host, port, type=socket.SOCK_STREAM)
+    return sorted(dict.fromkeys(str(entry[4][0]) for entry in found), key=lambda one: ":" in one)
+
+
+def host_key(url: httpx.URL) -> str:
+    """One name for a host however it is spelt. A server on another port than the usual two has its own."""
+    return _name(url) if url.port in (None, *DEFAULT_PORTS.values()) else f"{_name(url)}:{url.port}"
 
 
 def names_host(allow_hosts: Sequence[str], url: httpx.URL) -> bool:

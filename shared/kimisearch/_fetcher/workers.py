@@ -16,21 +16,33 @@ from typing import Any
 from kimisearch._exceptions import ConfigurationError, InvalidRequestError
 from kimisearch._fetcher.document import Document
 from kimisearch._fetcher.formats import Format
+from kimisearch._fetcher.slots import Slots
 from kimisearch._http import greenlets
 from kimisearch._http.loop import at_exit, in_real_thread, per_process
 
 _CANNOT_START = "The local fetcher could not start a worker process. Check that sys.executable is Python."
+_FROZEN = (
+    "The local fetcher cannot run in a frozen program, where sys.executable is not Python. "
+    "Turn the fetcher off, or run the program with Python."
+)
+_IN_A_WORKER = "_KIMISEARCH_IN_A_WORKER"  # A program that was started in Python's place finds this set.
 _MOST_WORKERS = 8
+_CORES = os.cpu_count() or 1
 _KEEP_ALIVE = 60
-_PATIENCE = 0.1  # Seconds to wait for a busy worker, which is about what starting another takes.
+_PATIENCE = 0.5  # Seconds to wait for a busy worker, once each core has one, before another is started.
 # Workers read hostile files, so they get what Python needs to start, and none of the keys in the environment.
 _PASSED_ON = ("PATH", "SYSTEMROOT", "PYTHONHOME", "LD_LIBRARY_PATH", "DYLD_LIBRARY_PATH")
 
 
 def _start_process() -> "subprocess.Popen[bytes] | greenlets.Process":
     """It gets a process group of its own, since Ctrl-C is for the program to handle."""
+    if getattr(sys, "frozen", False):
+        raise ConfigurationError(_FROZEN)
+    if _IN_A_WORKER in os.environ or not sys.executable:
+        raise ConfigurationError(_CANNOT_START)
     command = [sys.executable, "-P", "-m", "kimisearch._fetcher.worker"]
     environment = {name: os.environ[name] for name in _PASSED_ON if name in os.environ}
+    environment[_IN_A_WORKER] = "1"
     environment["PYTHONPATH"] = os.pathsep.join(str(folder) for folder in sys.path if folder)
     if "gevent.monkey" in sys.modules and os.name == "posix":
         return greenlets.Process(command, environment)
@@ -78,18 +90,18 @@ class Workers:
     def __init__(self) -> None:
         self._idle: list[Worker] = []
         self._busy: set[Worker] = set()
-        self._slots = asyncio.Semaphore(_MOST_WORKERS)
+        self.slots = Slots(_MOST_WORKERS)
+        """`convert` is called with one of these held."""
         self._taking = asyncio.Lock()
         self._freed = asyncio.Event()
 
     async def convert(self, body: bytes, kind: Format, content_type: str, url: str) -> Document:
         job: dict[str, object] = {"kind": kind, "content_type": content_type, "url": url}
-        async with self._slots:
-            worker, outcome = await self._take(), None
-            try:
-                outcome = await in_real_thread(partial(worker.do, job, body))
-            finally:
-                self._give_back(worker, is_sound=outcome is not None)
+        worker, outcome = await self._take(), None
+        try:
+            outcome = await in_real_thread(partial(worker.do, job, body))
+        finally:
+            self._give_back(worker, is_sound=outcome is not None)
         if outcome is None:
             raise InvalidRequestError("This page is too complex or too damaged to read. Use another source.")
         if "error" in outcome:
@@ -101,11 +113,13 @@ class Workers:
             worker.stop()
 
     async def _take(self) -> Worker:
+        patient_until = asyncio.get_running_loop().time() + _PATIENCE
         async with self._taking:
-            if self._busy and not self._idle:
+            if len(self._busy) >= _CORES and not self._idle:
                 self._freed.clear()
                 with suppress(TimeoutError):
-                    await asyncio.wait_for(self._freed.wait(), _PATIENCE)
+                    async with asyncio.timeout_at(patient_until):
+                        await self._freed.wait()
             while self._idle and self._idle[-1].process.poll() is not None:
                 self._retire(self._idle[-1])
             worker = self._idle.pop() if self._idle else Worker()

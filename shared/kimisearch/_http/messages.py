@@ -52,6 +52,8 @@ class Reply:
     body: bytes = field(repr=False)
     base_url: str = ""
     """The address of the service that sent it."""
+    cookies: tuple[bytes, ...] = field(default=(), repr=False)
+    """Each Set-Cookie header."""
 
     @cached_property
     def text(self) -> str:

@@ -22,7 +22,7 @@ class Socket(httpcore.AsyncNetworkBackend, httpcore.AsyncNetworkStream):
     ) -> Self:
         async with asyncio.timeout(timeout):
             self._reader, self._writer = await asyncio.open_connection(
-                self._ip or host, port, limit=2**20, happy_eyeballs_delay=_NEXT_ADDRESS_AFTER
+                self._ip or host, port, limit=2**18, happy_eyeballs_delay=_NEXT_ADDRESS_AFTER
             )
         return self
 

@@ -1,7 +1,8 @@
 """Sending one request and reading its reply."""
 
 import zlib
-from collections.abc import Awaitable, Callable, Mapping
+from collections.abc import AsyncIterator, Awaitable, Callable, Mapping
+from dataclasses import replace
 from functools import lru_cache, partial
 from typing import Any
 
@@ -17,7 +18,8 @@ from kimisearch._version import __version__
 MAX_REPLY = 32 * 2**20
 _CONNECT_TIMEOUT = 10
 _MOST_AFTER_THE_END = 1024  # Bytes after the end of a compressed reply.
-_OUR_HEADERS = {"user-agent": f"kimisearch/{__version__}", "accept-encoding": "gzip"}
+_USER_AGENT = f"kimisearch/{__version__}"
+_COMPRESSED = ("gzip", "x-gzip", "deflate")
 _DROPPED = (OSError, httpcore.NetworkError, httpcore.RemoteProtocolError)
 _LASTING = (zlib.error, httpcore.LocalProtocolError, httpx.InvalidURL, FileNotFoundError)
 
@@ -28,10 +30,6 @@ class StaleConnection(ServiceError):
     """A kept connection was dead before any reply came."""
 
 
-class ReplyTooLarge(ServiceError):
-    """The reply passed the limit on its size."""
-
-
 async def send(
     route: Route,
     request: Request,
@@ -39,18 +37,19 @@ async def send(
     silence: float,
     *,
     fresh: bool = False,
-    most: int = MAX_REPLY,
     before_sending: Callable[[], Awaitable[None]] | None = None,
-    on_head: Callable[[Reply], None] | None = None,
+    read: Callable[[Reply, AsyncIterator[bytes]], Awaitable[bytes]] | None = None,
+    user_agent: str | None = None,
 ) -> Reply:
     """One exchange, on a new connection if `fresh`. It is given up after `silence` seconds without a byte.
 
     `before_sending` is awaited once the connection is ready, just before the request goes out.
-    `on_head` gets the reply before its body is read.
+    `read` makes the body from the reply's head and the bytes that arrive, in place of the strict reading
+    that suits a service. A User-Agent among the headers is never sent.
     """
     connections, connection, response = pool(), None, None
     try:
-        message = _message(route, request, headers, {"connect": _CONNECT_TIMEOUT, "read": silence})
+        message = _message(route, request, headers, user_agent or _USER_AGENT, silence)
         connection = await connections.take(route, message.url.origin, fresh=fresh)
         if before_sending and connection.is_reused:
             await before_sending()
@@ -58,10 +57,8 @@ async def send(
             message.extensions["trace"] = partial(_once_connected, before_sending)
         response = await connection.http.handle_async_request(message)
         try:
-            head = {name.decode().lower(): value.decode("latin-1") for name, value in response.headers}
-            if on_head:
-                on_head(Reply(response.status, head, b""))
-            body = await _read(response, head, most)
+            head = _head(response, route)
+            body = await (read or _read)(head, response.aiter_stream())
         finally:
             await response.aclose()
     except BaseException as error:
@@ -76,7 +73,7 @@ async def send(
             failure = StaleConnection("The connection had been closed.")
     else:
         connections.keep(connection)
-        return Reply(response.status, head, body, route.base_url)
+        return replace(head, body=body)
     raise failure  # Outside the handler, so that it is not chained to an error that holds the request.
 
 
@@ -87,7 +84,7 @@ async def _once_connected(then: Callable[[], Awaitable[None]], event: str, info:
 
 
 def _message(
-    route: Route, request: Request, headers: Mapping[str, str], timeouts: dict[str, float]
+    route: Route, request: Request, headers: Mapping[str, str], user_agent: str, silence: float
 ) -> httpcore.Request:
     url = _parse_url(route.base_url + request.path)
     if request.params:
@@ -100,24 +97,32 @@ def _message(
         needs_brackets = ":" in route.ip and route.proxy.get_secret_value().startswith("http")
         host = f"[{route.ip}]" if needs_brackets else route.ip
         target = httpcore.URL(scheme=b"https", host=host, port=target.origin.port, target=target.target)
-    fields = [(name.encode(), value.encode()) for name, value in (sent | _OUR_HEADERS).items()]
+    sent |= {"user-agent": user_agent, "accept-encoding": "gzip"}
+    fields = [(name.encode(), value.encode()) for name, value in sent.items()]
+    timeouts = {"connect": _CONNECT_TIMEOUT, "read": silence}
     return httpcore.Request(
         request.method, target, headers=fields, content=body, extensions={"timeout": timeouts}
     )
 
 
-async def _read(response: httpcore.Response, headers: Mapping[str, str], most: int) -> bytes:
+def _head(response: httpcore.Response, route: Route) -> Reply:
+    headers = {name.decode().lower(): value.decode("latin-1") for name, value in response.headers}
+    cookies = tuple(value for name, value in response.headers if name.lower() == b"set-cookie")
+    return Reply(response.status, headers, b"", route.base_url, cookies)
+
+
+async def _read(head: Reply, arriving: AsyncIterator[bytes]) -> bytes:
     """The body, refused as soon as it passes the limit. httpx would first inflate a whole chunk."""
-    compressed = headers.get("content-encoding", "identity").lower() != "identity"
+    compressed = head.headers.get("content-encoding", "").lower() in _COMPRESSED
     inflater = zlib.decompressobj(zlib.MAX_WBITS | 32) if compressed else None
-    chunks, room = [], most
-    async for chunk in response.aiter_stream():
+    chunks, room = [], MAX_REPLY
+    async for chunk in arriving:
         chunks.append(inflater.decompress(chunk, room + 1) if inflater else chunk)
         room -= len(chunks[-1])
         if inflater and len(inflater.unused_data) > _MOST_AFTER_THE_END:
             raise zlib.error("data follows the end of the compressed reply")
         if room < 0:
-            raise ReplyTooLarge(f"The reply is over the limit of {most >> 20} MB. Ask for less.")
+            raise ServiceError(f"The reply is over the limit of {MAX_REPLY >> 20} MB. Ask for less.")
     if inflater and chunks and not inflater.eof:
         raise httpcore.ReadError("the compressed reply is cut short")
     return b"".join(chunks)

@@ -45,7 +45,7 @@ def test_a_missing_extra_is_named_at_once(service, monkeypatch):
 
 
 def test_a_search_reads_its_pages_at_once_and_caches_them(service, site, client):
-    everyone = threading.Barrier(12, timeout=20)
+    everyone = threading.Barrier(6, timeout=20)
     urls = [
         site.serves(f"/{i}", lambda request: (everyone.wait(), f"<title>T</title>At {request.path}")[1])
         for i in range(12)
@@ -69,7 +69,9 @@ def test_a_page_that_fails_leaves_its_snippet_and_a_note(service, sites, client,
     response = client.search("q", include_content=True)
     assert [r.content for r in response.results] == ["", "Page.", "", "", ""]
     assert {r.snippet for r in response.results} == {"Snippet."}
-    assert response.note == "[4 pages could not be read (127.0.0.1); their results show only extracts.]"
+    assert response.note.startswith("[4 pages could not be read (127.0.0.1: ")
+    for reason in ("not read within 0.3 s", "HTTP 404", "no text", "not a public address"):
+        assert reason in response.note
     assert private.requests == []
 
 

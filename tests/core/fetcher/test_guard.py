@@ -81,9 +81,9 @@ def test_a_redirect_that_leads_nowhere(client, site, location, message):
         client.fetch(site.serves("/", Answer(301, "", {"Location": location})))
 
 
-def test_no_key_header_cookie_or_login_goes_to_a_page(service, site, fetcher):
+def test_no_key_header_or_login_goes_to_a_page(service, site, fetcher):
     site.serves("/b", "<p>Hello")
-    url = site.serves("/a", Answer(307, "", {"Location": "b#top", "Set-Cookie": "session=1"}))
+    url = site.serves("/a", Answer(307, "", {"Location": "b#top"}))
     client = service.client("brave", fetcher=fetcher, headers={"X-Team": "blue"})
     assert client.fetch(url.replace("//", "//me:hunter2@")).markdown == "Hello"
     for request in site.requests:

@@ -1,0 +1,59 @@
+"""Reading the body of a site's reply, up to a limit."""
+
+from collections.abc import AsyncIterator, Awaitable, Callable, Iterator
+from functools import partial
+from io import BytesIO
+from itertools import islice
+
+from kimisearch._exceptions import InvalidRequestError
+from kimisearch._http.loop import in_real_thread
+from kimisearch._http.messages import Reply
+
+SMALL = 2**20
+_PIECE, _PIECES_A_BATCH = 2**16, 8
+
+
+async def read_body(
+    head: Reply, chunks: AsyncIterator[bytes], most: int, make_room: Callable[[], Awaitable[None]]
+) -> tuple[bytes, bool]:
+    """The first `most` bytes of the body, decompressed, and whether there are more.
+
+    `make_room` is awaited before more than `SMALL` bytes are held.
+    """
+    if (head.number("content-length") or 0) > SMALL:
+        await make_room()
+    body = await _collect(chunks, most, make_room)
+    is_cut = len(body) > most
+    if encoding := head.headers.get("content-encoding"):
+        body = await _collect(_decompressed(body, encoding), most, make_room)
+    return body[:most], is_cut or len(body) > most
+
+
+async def _collect(
+    chunks: AsyncIterator[bytes], most: int, make_room: Callable[[], Awaitable[None]]
+) -> bytes:
+    body = BytesIO()
+    async for chunk in chunks:
+        body.write(chunk)
+        if body.tell() > most:
+            break
+        if body.tell() > SMALL:
+            await make_room()
+    return body.getvalue()
+
+
+async def _decompressed(body: bytes, encoding: str) -> AsyncIterator[bytes]:
+    """urllib3 reads what browsers read, and inflates no more than it is asked for."""
+    import urllib3
+
+    response = urllib3.HTTPResponse(BytesIO(body), {"content-encoding": encoding}, preload_content=False)
+    pieces = response.stream(_PIECE, decode_content=True)
+    try:
+        while batch := await in_real_thread(partial(_next_batch, pieces)):
+            yield batch
+    except urllib3.exceptions.DecodeError:
+        raise InvalidRequestError("This page's compressed data is damaged. Use another source.") from None
+
+
+def _next_batch(pieces: Iterator[bytes]) -> bytes:
+    return b"".join(islice(pieces, _PIECES_A_BATCH))

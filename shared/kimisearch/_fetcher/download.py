@@ -1,0 +1,130 @@
+"""Downloading the bytes at a URL, with every redirect on the way checked."""
+
+import re
+from collections.abc import AsyncIterator, Callable
+from contextlib import AsyncExitStack, asynccontextmanager, suppress
+from typing import NamedTuple
+from urllib.parse import quote
+
+import httpx
+
+from kimisearch._exceptions import InvalidRequestError
+from kimisearch._fetcher.clock import Clock
+from kimisearch._fetcher.fetcher import LocalFetcher
+from kimisearch._fetcher.guard import DEFAULT_PORTS, checked_addresses
+from kimisearch._fetcher.request import SiteRequest, Wanted
+from kimisearch._http.messages import Reply
+from kimisearch._search.result import MAX_URL
+
+_MAX_REDIRECTS = 10
+_REDIRECTS = (301, 302, 303, 307, 308)
+_ASCII = bytes(range(33, 127))
+_MAX_PORT = 65535
+_REFRESH = re.compile(r"""\s*+(\d{1,9})[\d.]*+[\s;,]++(?:url\s*+=\s*+)?+["']?+([^"']++)""", re.IGNORECASE)
+_AT_ONCE = 1  # Seconds. A page that is replaced so soon is not meant to be read.
+_SOON, _STUB = 10, 1024  # Nor is one of so few bytes that is replaced within so many seconds.
+
+
+class Download(NamedTuple):
+    url: httpx.URL
+    """Where the redirects ended."""
+    reply: Reply
+
+
+class Downloader:
+    """One fetch, whose requests share a clock, their cookies and a count of redirects.
+
+    `vet` may refuse each address on the way, by raising an error. `least_gap` is the seconds that each
+    request leaves after the one before it to the same host.
+    """
+
+    def __init__(
+        self, fetcher: LocalFetcher, clock: Clock, vet: Callable[[str], None], least_gap: float = 0
+    ) -> None:
+        self.clock = clock
+        self._fetcher, self._vet, self._least_gap = fetcher, vet, least_gap
+        self._cookies = httpx.Cookies()
+        self._hops = 0
+
+    @asynccontextmanager
+    async def download(self, url: str, wanted: Wanted) -> AsyncIterator[Download]:
+        """A successful reply. Inside the block the clock runs, and the body counts as bytes in flight.
+
+        The host's turn is over by then. An error for another status has it as its `status_code`.
+        """
+        self._vet(url)
+        target = web_address(url)
+        async with self.clock.running(), AsyncExitStack() as memory:
+            while location := _next_location(target, reply := await self._get(target, wanted, memory)):
+                await memory.aclose()
+                target = web_address(quote(location, _ASCII, "latin-1"), target)
+                self._vet(str(target))
+            if not httpx.codes.is_success(reply.status):
+                raise _failure(reply.status)
+            yield Download(target, reply)
+
+    async def _get(self, url: httpx.URL, wanted: Wanted, memory: AsyncExitStack) -> Reply:
+        if self._hops > _MAX_REDIRECTS:
+            raise InvalidRequestError(
+                f"This page redirects more than {_MAX_REDIRECTS} times. Use another source."
+            )
+        self._hops += 1
+        addresses = await checked_addresses(url, self._fetcher.allow_hosts or ())
+        headers = {"accept": wanted.accept}
+        if self._cookies and (cookie := self._for_the_jar(url).headers.get("cookie")):
+            headers["cookie"] = cookie
+        reply = await SiteRequest(
+            url=url,
+            addresses=addresses,
+            headers=headers,
+            user_agent=self._fetcher.user_agent,
+            wanted=wanted,
+            clock=self.clock,
+            least_gap=self._least_gap,
+            memory=memory,
+        ).make()
+        if reply.cookies:
+            fields = [(b"set-cookie", cookie) for cookie in reply.cookies]
+            response = httpx.Response(reply.status, headers=fields, request=self._for_the_jar(url))
+            self._cookies.extract_cookies(response)
+        return reply
+
+    def _for_the_jar(self, url: httpx.URL) -> httpx.Request:
+        request = httpx.Request("GET", url.copy_with(userinfo=b""))
+        request.headers.encoding = "utf-8"
+        self._cookies.set_cookie_header(request)
+        return request
+
+
+def web_address(url: str, base: httpx.URL | None = None) -> httpx.URL:
+    """The URL if it is one that can be visited. `base` is the page that redirects to it."""
+    with suppress(httpx.InvalidURL, ValueError):
+        target = base.join(url) if base else httpx.URL(url)
+        has_a_host = target.host and "%" not in target.host and 0 < (target.port or 1) <= _MAX_PORT
+        if target.scheme in DEFAULT_PORTS and has_a_host and len(str(target)) <= 3 * MAX_URL:
+            return target
+    what = "This page redirects to something that" if base else "This URL"
+    raise InvalidRequestError(f"{what} is not the address of a web page. Use another source.")
+
+
+def _next_location(url: httpx.URL, reply: Reply) -> str:
+    """Where the reply's headers send a browser on to, if anywhere."""
+    if reply.status in _REDIRECTS:
+        return reply.headers.get("location", "")
+    refresh = _REFRESH.match(reply.headers.get("refresh", ""))
+    if refresh is None or not httpx.codes.is_success(reply.status):
+        return ""
+    delay, location = int(refresh[1]), refresh[2].strip()
+    only_reloads = location in (str(url), url.raw_path.decode()) and not reply.cookies
+    if only_reloads or delay > (_SOON if len(reply.body) <= _STUB else _AT_ONCE):
+        return ""
+    return location
+
+
+def _failure(status: int) -> InvalidRequestError:
+    detail = ", a redirect that names no address" if status in _REDIRECTS else ""
+    error = InvalidRequestError(
+        f"The site answered HTTP {status}{detail}. Check the URL, or use another source."
+    )
+    error.status_code = status
+    return error

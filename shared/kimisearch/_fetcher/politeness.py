@@ -1,0 +1,140 @@
+"""When the next request may go to a host: a few at once, and slower after the host has refused one."""
+
+import asyncio
+import math
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass, field
+from heapq import heappop, heappush
+
+MOST_AT_ONCE = 6
+PATIENCE = 180.0
+"""Seconds for which a host may refuse everything before nobody waits for it."""
+_LONGEST_PAUSE = 600.0
+_FIRST_GAP, _WIDEST_GAP, _SLOWDOWN = 0.05, 1.0, 1.5
+_RECOVERY = 80  # After this many answers the gap is half as wide, and after twice as many it is all but gone.
+_MEMORY = 60.0  # Seconds without a request, after which a host's refusals are forgotten.
+
+
+class HostPausedError(Exception):
+    """The host has asked for a longer pause than the request can wait."""
+
+    def __init__(self, status: int, seconds: float) -> None:
+        super().__init__(status, seconds)
+        self.status, self.seconds = status, seconds
+
+
+@dataclass(order=True)
+class _Waiter:
+    give_up_at: float
+    asked_at: float
+    least_gap: float = field(compare=False)
+    turn: asyncio.Future[None] = field(compare=False)
+
+
+class Host:
+    """The queue for one host. Times are those of `time.monotonic`."""
+
+    def __init__(self) -> None:
+        self._queue: list[_Waiter] = []
+        self._in_flight = 0
+        self._timer: asyncio.TimerHandle | None = None
+        self._last_start = self._paused_until = self._slowed_at = -math.inf
+        self._refusing_since: float | None = None
+        self._status = 0
+        self._slowed_gap, self._answers_since = 0.0, 0
+
+    @property
+    def is_forgettable(self) -> bool:
+        quiet_for = time.monotonic() - max(self._last_start, self._paused_until)
+        return not self._queue and not self._in_flight and quiet_for > _MEMORY
+
+    async def wait_for_turn(self, asked_at: float, give_up_at: float, least_gap: float = 0) -> None:
+        """The most urgent request goes first, and then the oldest. It must be made inside `turn`."""
+        if error := self._too_long_a_pause(give_up_at):
+            raise error
+        turn = asyncio.get_running_loop().create_future()
+        heappush(self._queue, _Waiter(give_up_at, asked_at, least_gap, turn))
+        self._admit()
+        try:
+            await turn
+        except asyncio.CancelledError:
+            if not turn.cancelled() and not turn.exception():  # Its turn came at the same moment.
+                self._in_flight -= 1
+            self._admit()
+            raise
+
+    @contextmanager
+    def turn(self) -> Iterator[None]:
+        """The request whose turn has come is under way for as long as this block."""
+        try:
+            yield
+        finally:
+            self._in_flight -= 1
+            self._admit()
+
+    def answered(self) -> None:
+        self._refusing_since = None
+        self._answers_since += 1
+
+    def pause(self, status: int, seconds: float) -> None:
+        """Send nothing for this long, since the host has refused a request with this status."""
+        now = time.monotonic()
+        if self._refusing_since is None:
+            self._refusing_since = now
+        self._status = status
+        self._paused_until = max(self._paused_until, now + min(seconds, _LONGEST_PAUSE))
+        for waiter in self._queue:
+            if not waiter.turn.done() and (error := self._too_long_a_pause(waiter.give_up_at)):
+                waiter.turn.set_exception(error)
+
+    def slow_down(self, sent_at: float) -> None:
+        """Widen the gap between requests, once for all those that were sent at the old pace."""
+        if sent_at > self._slowed_at:
+            self._slowed_gap = min(max(self._gap * _SLOWDOWN, _FIRST_GAP), _WIDEST_GAP)
+            self._slowed_at, self._answers_since = time.monotonic(), 0
+
+    @property
+    def _gap(self) -> float:
+        """It narrows slowly near the pace that was refused, and then ever faster."""
+        return self._slowed_gap * math.pow(0.5, (self._answers_since / _RECOVERY) ** 2)
+
+    def _too_long_a_pause(self, give_up_at: float) -> HostPausedError | None:
+        if self._refusing_since is not None:
+            give_up_at = min(give_up_at, self._refusing_since + PATIENCE)
+        now = time.monotonic()
+        if self._paused_until > max(now, min(give_up_at, now + PATIENCE)):
+            return HostPausedError(self._status, self._paused_until - now)
+        return None
+
+    def _admit(self) -> None:
+        if self._timer:
+            self._timer.cancel()
+        while self._queue and self._in_flight < MOST_AT_ONCE:
+            waiter, now = self._queue[0], time.monotonic()
+            if not waiter.turn.done():
+                due = max(self._paused_until, self._last_start + max(self._gap, waiter.least_gap))
+                if due > now:
+                    self._timer = asyncio.get_running_loop().call_later(due - now, self._admit)
+                    return
+                self._in_flight += 1
+                self._last_start = now
+                waiter.turn.set_result(None)
+            heappop(self._queue)
+
+
+class Hosts:
+    """Every host that was visited lately."""
+
+    def __init__(self) -> None:
+        self._hosts: dict[str, Host] = {}
+        self._swept_at = time.monotonic()
+
+    def get(self, name: str) -> Host:
+        if time.monotonic() - self._swept_at > _MEMORY:
+            self._hosts = {known: host for known, host in self._hosts.items() if not host.is_forgettable}
+            self._swept_at = time.monotonic()
+        if name not in self._hosts:
+            self._hosts[name] = Host()
+        return self._hosts[name]

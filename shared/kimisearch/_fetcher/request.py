@@ -1,0 +1,174 @@
+"""One request to a site, through the guard and in its host's turn."""
+
+import asyncio
+import time
+from collections.abc import AsyncIterator, Callable
+from contextlib import AsyncExitStack, suppress
+from dataclasses import dataclass, field
+from math import ceil
+
+import httpcore
+import httpx
+
+from kimisearch._exceptions import InvalidRequestError, ServiceError
+from kimisearch._fetcher.body import read_body
+from kimisearch._fetcher.clock import PAGE_TIME, Clock, OutOfTimeError
+from kimisearch._fetcher.guard import host_key
+from kimisearch._fetcher.politeness import HostPausedError, Hosts
+from kimisearch._fetcher.slots import Slots
+from kimisearch._http.connections import most_connections
+from kimisearch._http.loop import per_process
+from kimisearch._http.messages import Reply, Request
+from kimisearch._http.proxy import Route, route_to
+from kimisearch._http.transport import StaleConnection, send
+from kimisearch._text import one_line
+
+_MOST_BODIES, _MOST_LARGE_BODIES = 256, 6
+_MOST_DRAINED = 2**16  # A useless body up to this size is read, so that its connection can be kept.
+_DRAIN_TIME = 0.2
+_TOO_MANY, _UNAVAILABLE = 429, 503
+_FIRST_PAUSE, _LONGEST_PAUSE = 0.5, 8.0  # For a refusal that names no wait.
+_MOST_TRIES, _TRIES_OF_A_BARE_429 = 12, 4
+# A 503 that names no wait is how nginx limits a rate, but also how a page is broken.
+_TRIES_OF_A_BARE_503, _PATIENT_TRIES_OF_A_BARE_503 = 3, 5
+
+_hosts = per_process(Hosts)
+
+
+@per_process
+def _bodies() -> Slots:
+    """Sites get half of the connections at most, so that searches always find one."""
+    return Slots(min(most_connections() // 2, _MOST_BODIES))
+
+
+@per_process
+def _large_bodies() -> Slots:
+    return Slots(_MOST_LARGE_BODIES)
+
+
+@dataclass(frozen=True)
+class Wanted:
+    """What a download asks for."""
+
+    accept: str
+    max_bytes: int
+    """The limit on the body, after decompression."""
+    truncate: bool = False
+    """Whether a longer body is cut at the limit, instead of refused."""
+    check_head: Callable[[Reply], object] | None = None
+    """It may refuse a successful reply before its body is read, by raising an error."""
+    too_large: str = ""
+    """The error for a longer body, if it is to say more than the limit."""
+
+
+@dataclass
+class SiteRequest:
+    """A GET of one URL. No header of the client's, and no login in the URL, is sent."""
+
+    url: httpx.URL
+    addresses: list[str]
+    """Those that the guard has checked."""
+    headers: dict[str, str]
+    user_agent: str | None
+    wanted: Wanted
+    clock: Clock
+    least_gap: float
+    memory: AsyncExitStack
+    """The reply counts as bytes in flight until this is closed."""
+    _has_room: bool = field(default=False, init=False)
+
+    async def make(self) -> Reply:
+        """The reply, after any refusals that are worth waiting out. Only a success has a body."""
+        tries = 0
+        while True:
+            host, tries = _hosts().get(host_key(self.url)), tries + 1
+            try:
+                with self.clock.stopped():
+                    await host.wait_for_turn(self.clock.started_at, self.clock.give_up_at, self.least_gap)
+            except HostPausedError as pause:
+                raise self._paused(pause) from None
+            with host.turn():
+                await self._hold(_bodies())
+                sent_at = time.monotonic()
+                reply = await self._send_to_any_address()
+                if reply.status not in (_TOO_MANY, _UNAVAILABLE):
+                    host.answered()
+                    return reply
+                is_the_last = tries >= self._most_tries(reply)
+                backoff = 0 if is_the_last else min(_FIRST_PAUSE * 2 ** (tries - 1), _LONGEST_PAUSE)
+                host.pause(reply.status, reply.retry_after or backoff)
+                if tries == 1:
+                    host.slow_down(sent_at)
+            if is_the_last:
+                return reply
+            await self.memory.aclose()
+
+    def _most_tries(self, refusal: Reply) -> int:
+        if refusal.status == _UNAVAILABLE and not refusal.retry_after:
+            return _PATIENT_TRIES_OF_A_BARE_503 if self.clock.is_patient else _TRIES_OF_A_BARE_503
+        return _MOST_TRIES if self.clock.is_patient or refusal.retry_after else _TRIES_OF_A_BARE_429
+
+    def _paused(self, pause: HostPausedError) -> InvalidRequestError:
+        kind = InvalidRequestError if self.clock.is_patient else OutOfTimeError
+        error = kind(
+            f"The site answered HTTP {pause.status}, and is left alone for {ceil(pause.seconds)} s. "
+            "Try again after that, or use another source."
+        )
+        error.status_code = pause.status
+        return error
+
+    async def _send_to_any_address(self) -> Reply:
+        route = route_to(f"{self.url.scheme}://{self.url.netloc.decode()}")
+        for address in self.addresses:
+            try:
+                return await self._send(route._replace(ip=address))
+            except ServiceError as error:  # It is the page's failure, and no outage of a service.
+                failure = InvalidRequestError(one_line(str(error), 400))
+        raise failure
+
+    async def _send(self, route: Route, *, fresh: bool = False) -> Reply:
+        request = Request("GET", self.url.raw_path.decode())
+        try:
+            return await send(
+                route,
+                request,
+                self.headers,
+                PAGE_TIME,
+                fresh=fresh,
+                read=self._read,
+                user_agent=self.user_agent,
+            )
+        except StaleConnection:
+            return await self._send(route, fresh=True)
+
+    async def _read(self, head: Reply, chunks: AsyncIterator[bytes]) -> bytes:
+        wanted, length = self.wanted, head.number("content-length") or 0
+        if not httpx.codes.is_success(head.status):
+            if "content-length" in head.headers and length <= _MOST_DRAINED:
+                await _drain(chunks)
+            return b""
+        if wanted.check_head:
+            wanted.check_head(head)
+        if wanted.truncate or length <= wanted.max_bytes:
+            body, is_cut = await read_body(head, chunks, wanted.max_bytes, self._make_room)
+            if wanted.truncate or not is_cut:
+                return body
+        raise InvalidRequestError(
+            wanted.too_large or f"This file is over the limit of {wanted.max_bytes:,} bytes."
+        )
+
+    async def _make_room(self) -> None:
+        if not self._has_room:
+            await self._hold(_large_bodies())
+            self._has_room = True
+
+    async def _hold(self, slots: Slots) -> None:
+        with self.clock.stopped():
+            await self.memory.enter_async_context(slots.held(host_key(self.url)))
+
+
+async def _drain(chunks: AsyncIterator[bytes]) -> None:
+    with suppress(TimeoutError, httpcore.RemoteProtocolError):
+        async with asyncio.timeout(_DRAIN_TIME):
+            async for _ in chunks:
+                pass

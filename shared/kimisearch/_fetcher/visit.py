@@ -1,0 +1,69 @@
+"""Visiting a page from this machine: a download, its conversion, and the `Page` that they make."""
+
+from contextlib import AsyncExitStack
+
+from kimisearch._exceptions import InvalidRequestError
+from kimisearch._fetcher.clock import Clock
+from kimisearch._fetcher.document import Document
+from kimisearch._fetcher.download import Download, Downloader, web_address
+from kimisearch._fetcher.formats import declared_format, format_of
+from kimisearch._fetcher.guard import host_key
+from kimisearch._fetcher.request import Wanted
+from kimisearch._fetcher.workers import workers
+from kimisearch._http.messages import Reply
+from kimisearch._models import Page
+from kimisearch._observation.markup import title_of
+from kimisearch._search.result import without_fragment
+
+NAME = "local"
+MAX_TEXT, MAX_PDF = 10 * 2**20, 30 * 2**20
+_TOO_LARGE = (
+    f"This page is over the limit of {MAX_TEXT >> 20} MB, or {MAX_PDF >> 20} MB for a PDF. "
+    "Use another source."
+)
+
+
+def _check_type(head: Reply) -> None:
+    declared_format(head.headers.get("content-type", ""))
+
+
+PAGE = Wanted(
+    accept="text/markdown, text/html;q=0.9, application/xhtml+xml;q=0.9, application/pdf;q=0.8, "
+    "text/*;q=0.8, */*;q=0.1",
+    max_bytes=MAX_PDF,
+    check_head=_check_type,
+    too_large=_TOO_LARGE,
+)
+
+
+async def visit(downloader: Downloader, url: str, wanted: Wanted = PAGE) -> Page:
+    """The page as Markdown, or the one that it sends a browser on to."""
+    address = url
+    while True:
+        async with downloader.download(address, wanted) as download:
+            document, target = await convert(download, downloader.clock), download.url
+        if not document.refresh:
+            break
+        address = str(web_address(document.refresh, target))
+    return Page(
+        url=url if target == web_address(url) else without_fragment(str(target)),
+        title=document.title or title_of(document.markdown),
+        markdown=document.markdown,
+        date=document.date,
+        anchors=document.anchors,
+        html_links=document.links,
+        provider=NAME,
+    )
+
+
+async def convert(download: Download, clock: Clock) -> Document:
+    """What a worker makes of a download. Call it inside the download's block, where its clock runs."""
+    url, body = download.url, download.reply.body
+    content_type = download.reply.headers.get("content-type", "")
+    kind = format_of(content_type, url.path, body)
+    if kind != "pdf" and len(body) > MAX_TEXT:
+        raise InvalidRequestError(_TOO_LARGE)
+    async with AsyncExitStack() as held:
+        with clock.stopped():
+            await held.enter_async_context(workers().slots.held(host_key(url)))
+        return await workers().convert(body, kind, content_type, str(url))
