@@ -1,74 +1,81 @@
-"""Telling a web page's content from its boilerplate: menus, banners, footers and the like."""
+"""Telling a web page's content from its boilerplate: menus, banners, footers and the like.
 
-import re
+A block goes for its element, its place and its density of links and text. A word in its name only lowers
+the bar, since "share" and "menu" also name a market's shares and a restaurant's dishes.
+"""
+
 from collections.abc import Iterable
 
 from selectolax.lexbor import LexborNode
 
+from kimisearch._fetcher import hints, layout, posts
+from kimisearch._fetcher.blocks import (
+    HEADING_TAGS,
+    LONGEST_LABEL,
+    LONGEST_SCRAP,
+    MOST_LINKED_IN_TEXT,
+    SHORTEST_ARTICLE,
+    Block,
+    measure,
+)
+
+HEADINGS = ", ".join(HEADING_TAGS)
 _NEVER_TEXT = (
     "script, style, template, svg, canvas, iframe, video, audio, select, input, textarea,"
     # Permalinks, line numbers, edit links and the second copy of a formula.
     ".headerlink, .linenos, .lineno, .mw-editsection, .katex-html"
 )
+# What a visitor signs up, logs in, searches or replies with. A product's form asks for none of these.
+_FIELDS = (
+    "textarea, input:is([type=email], [type=password], [type=search], [name*=mail i], [name=q], [name=s])"
+)
 _LANDMARKS = (
     "nav, dialog, [role=navigation], [role=contentinfo], [role=search], [role=dialog], [role=menu],"
     "footer:not(article *, section *, blockquote *, figure *)"
 )
-_BOILERPLATE = (
-    "form, [role=banner], header:not(article *, section *, blockquote *, figure *),"
-    ":is(.sr-only, .visually-hidden, .screen-reader-text):not(td *, li *, p *)"
+_CHROME = (
+    "[role=banner], header:not(main *, article *, section *, blockquote *, figure *),"
+    # Other buttons name the tabs that hold each language's code, or hold the questions of an FAQ.
+    "button:not([role=tab], h2 *, h3 *, h4 *, dt *)"
 )
-# Others name the tabs that hold each language's code, or hold the questions of an FAQ.
-_BUTTONS = "button:not([role=tab], h2 *, h3 *, h4 *, dt *)"
-_ASIDES = ":is(aside, [role=complementary]):not([class*=note], [class*=warning], [class*=admonition])"
-_CONTAINERS = ":is(div, section, ul, ol, header, footer, a):not(p *, pre *, td *)"
-# Words in a class or an id, as in "site-footer" or "cookie_banner".
-_BOILERPLATE_NAME = re.compile(
-    r"(?<![a-z])(?:nav|navbar|navigation|menu|topbar|masthead|footer|sidebar|breadcrumbs?|toc|pagination|skip"
-    r"|cookies?|consent|modal|popup|newsletter|subscribe|signup|login|cta|promo|ads?|advert[a-z]*|banners?"
-    r"|share|sharing|social|related|recommend[a-z]*|popular|btn|button|feedback"
-    r"|copyright|announcement|sponsor[a-z]*|cart|toolbar|search|tags|respond)(?![a-z])"
-)
-_WORD = re.compile(r"[a-z]+")
-HEADINGS = "h1, h2, h3, h4, h5, h6"
-_WRAPPERS = ("div", "main", "article", "section", "noscript", "form")
-_SCRAPS = ("div", "header", "footer", "span", "a")
-_SUBSTANCE = "h1, pre, table, dl, [class*=admonition], [class*=warning], [class*=caution], [class*=deprecat]"
+_FOR_SCREEN_READERS = ":is(.sr-only, .visually-hidden, .screen-reader-text):not(td *, li *, p *)"
+_SIGNPOSTS = "a:is([rel~=next], [rel~=prev], [rel~=previous], [rel~=tag], [rel~=category])"
 
 # Shares of the text.
 _LEAST_OF_MAIN = 0.2  # With less, <main> is not where the content is.
-_MOST_OF_BOILERPLATE = 0.4  # What holds more is content, whatever its class is called.
-_MOST_OF_A_LANDMARK = 0.9
-_LEAST_OF_CORE = 0.7
-_MOST_LINKED = 0.2  # What has more links than this is not an article.
-# Lengths without white space.
-_LONGEST_SCRAP = 300
-_SHORTEST_CORE = 1000
+_MOST_OF_BOILERPLATE = 0.4  # What holds more is content, whatever it is called.
+_MOST_OF_A_LANDMARK = 0.9  # On a short page, a menu or a footer can be most of the text.
 
 
 def main_content(body: LexborNode) -> LexborNode:
     """The element that holds the content, with the boilerplate taken out of it."""
+    with_fields = {field.parent.mem_id for field in body.css(_FIELDS) if field.parent}
     remove(body.css(_NEVER_TEXT))
-    # A long one stays, since forums such as Discourse put the whole thread there.
-    remove(one for one in body.css("noscript") if _length(one) < _LONGEST_SCRAP)
-    main = body.css_first("main, [role=main]")
-    content = main if main and _length(main) > _LEAST_OF_MAIN * _length(body) else body
-    # On a short page, a menu or a footer can be most of the text.
-    _remove_unless_content(content.css(_LANDMARKS), _MOST_OF_A_LANDMARK * _length(content))
-    length = _length(content)
-    articles = {paragraph.parent.mem_id for paragraph in content.css("p") if paragraph.parent}
-    suspects = [
-        *content.css(_BOILERPLATE),
-        *(one for one in content.css(_BUTTONS) if not one.text(strip=True).endswith(("?", "？"))),
-        *(one for one in content.css(_ASIDES) if not _is_a_remark(one, articles)),
-        *filter(_is_named_as_boilerplate, content.css(_CONTAINERS)),
-    ]
-    if _prose(content) > (1 - _MOST_LINKED) * length:  # On an index, links are the content.
-        suspects += filter(_is_only_links, content.css("div:not(li *, td *, dd *, pre *)"))
-    _remove_unless_content(suspects, _MOST_OF_BOILERPLATE * length)
-    _trim_above_the_title(content)
-    _trim_around_the_core(content)
-    return content
+    blocks = measure(body, with_fields)
+    content = _find_main(blocks[body.mem_id], blocks)
+    _remove_by_element(content, blocks)
+    marked = [] if body.css_first(posts.FORUMS) else _select(content, posts.POSTS, blocks)
+    if marked:
+        posts.remove_comments(content)
+        posts.remove_sidebars(content, max(marked, key=lambda post: post.prose))
+    # One that is a link is the site's name.
+    title = next((one for one in _select(content, "h1", blocks) if one.length and not one.linked), None)
+    core = layout.find_core(content)
+    article = layout.find_article(content, core, is_titled=title is not None)
+    article.prune(_is_boilerplate_in_an_article, _MOST_OF_BOILERPLATE)
+    if article is not content:
+        is_main = content.tag != "body"
+        content.prune(lambda one: _is_boilerplate_outside(one, is_main), _MOST_OF_BOILERPLATE, spare=article)
+    if core.prose >= SHORTEST_ARTICLE:
+        layout.trim_around(core, article, content)
+        if marked:
+            posts.remove_inserts(content, body.parser)
+    if title:
+        layout.trim_above(title, content)
+    if content.link_density < MOST_LINKED_IN_TEXT:  # On an index, links are the content.
+        content.prune(_is_a_row_of_links, _MOST_OF_BOILERPLATE)
+    remove(one for one in content.node.css(_FOR_SCREEN_READERS) if len(one.text()) < LONGEST_SCRAP)
+    return content.node
 
 
 def remove(elements: Iterable[LexborNode]) -> None:
@@ -76,66 +83,81 @@ def remove(elements: Iterable[LexborNode]) -> None:
         element.decompose(recursive=False)
 
 
-def _remove_unless_content(suspects: Iterable[LexborNode], most: float) -> None:
-    remove(one for one in suspects if _length(one) < most and not one.css_first("h1, pre"))
+def _select(holder: Block, selector: str, blocks: dict[int, Block]) -> list[Block]:
+    return [blocks[one.mem_id] for one in holder.node.css(selector) if one.mem_id in blocks]
 
 
-def _is_a_remark(aside: LexborNode, articles: set[int]) -> bool:
-    """Whether it is prose that stands among an article's paragraphs, as a caution does in a manual."""
-    has_paragraphs_beside = aside.parent is not None and aside.parent.mem_id in articles
-    return has_paragraphs_beside and _prose(aside) > (1 - _MOST_LINKED) * _length(aside)
+def _find_main(body: Block, blocks: dict[int, Block]) -> Block:
+    for noscript in _select(body, "noscript:not(noscript *)", blocks):
+        if noscript.length < LONGEST_SCRAP:  # Forums such as Discourse put the whole thread in a long one.
+            noscript.remove()
+    least = _LEAST_OF_MAIN * body.unlinked
+    return next((main for main in _select(body, "main, [role=main]", blocks) if main.unlinked > least), body)
 
 
-def _is_only_links(element: LexborNode) -> bool:
-    """A row of links. One alone may be the name after "Written by"."""
-    is_bare = not element.css_first(f"p, li, table, {HEADINGS}")
-    return is_bare and len(element.css("a")) > 1 and not _prose(element)
+def _remove_by_element(content: Block, blocks: dict[int, Block]) -> None:
+    landmarks = set(_select(content, _LANDMARKS, blocks))
+    content.prune(lambda one: one in landmarks, _MOST_OF_A_LANDMARK)
+    chrome = {one for one in _select(content, _CHROME, blocks) if not _is_a_question(one)}
+    for link in _select(content, _SIGNPOSTS, blocks):
+        line = link.parent
+        if (
+            line
+            and line.tag in ("div", "p", "footer")
+            and not line.prose
+            and not line.heading
+            and line.length < LONGEST_SCRAP
+        ):
+            chrome.add(line)
+    content.prune(lambda one: one in chrome, _MOST_OF_BOILERPLATE)
 
 
-def _is_named_as_boilerplate(element: LexborNode) -> bool:
-    if _BOILERPLATE_NAME.search(_classes(element)):
-        return True
-    if not _BOILERPLATE_NAME.search(name := (element.id or "").lower()):
+def _is_a_question(block: Block) -> bool:
+    return block.tag == "button" and block.node.text(strip=True).endswith(("?", "？"))
+
+
+def _is_boilerplate_in_an_article(block: Block) -> bool:
+    """Here a suspect must also look the part: it asks for input, leads away or says next to nothing."""
+    if not hints.is_suspect(block):
         return False
-    # A manual's section on cookies has an id that is made from its heading.
-    heading = element.css_first(HEADINGS)
-    return not (heading and set(_WORD.findall(heading.text().lower())) & set(_WORD.findall(name)))
+    if layout.leads_away(block) or (block.has_field and block.prose < SHORTEST_ARTICLE):
+        return True
+    if hints.suggests_a_pitch(block) and block.prose < LONGEST_SCRAP and _calls_to_action(block):
+        return True
+    if block.prose or block.has_substance:
+        return False
+    if block.link_density > MOST_LINKED_IN_TEXT:
+        return True
+    if block.heading is not None:
+        return block.unlinked <= block.heading.length
+    if block.tag == "form" and block.outermost(lambda one: one.tag == "p"):
+        return False
+    is_a_plain_remark = block.tag == "aside" and not block.links and not hints.suggests_boilerplate(block)
+    return block.unlinked <= LONGEST_LABEL and not is_a_plain_remark
 
 
-def _trim_above_the_title(content: LexborNode) -> None:
-    above, element = [], content.css_first("h1")
-    while element is not None and element.mem_id != content.mem_id:
-        if (sibling := element.prev) is None:
-            element = element.parent
-        elif (element := sibling).is_element_node:
-            above.append(element)
-    if sum(map(_prose, above)) < _LONGEST_SCRAP:
-        remove(filter(_is_a_scrap, above))
+def _calls_to_action(block: Block) -> bool:
+    """Whether it has a button, or a link outside its paragraphs."""
+    return block.has_button or bool(block.links and block.outermost(lambda one: one.tag == "a"))
 
 
-def _trim_around_the_core(holder: LexborNode) -> None:
-    """Go down to the element that holds most of the prose, and drop the scraps beside the way there."""
-    least = max(_LEAST_OF_CORE * _prose(holder), _SHORTEST_CORE)
-    while core := next((one for one in holder.iter() if one.tag in _WRAPPERS and _prose(one) >= least), None):
-        others = [one for one in holder.iter() if one.is_element_node and one.mem_id != core.mem_id]
-        # Beside paragraphs, or beside others of its kind, it is only the longest part of the content.
-        if any(one.tag == "p" or "" != _classes(one) == _classes(core) for one in others):
-            return
-        remove(filter(_is_a_scrap, others))
-        holder = core
+def _is_boilerplate_outside(block: Block, is_in_main: bool) -> bool:
+    """Here a hint is enough, except against a section of text or the form that describes a product."""
+    if not hints.is_suspect(block):
+        return False
+    may_be_a_section = block.tag == "section" or (is_in_main and block.tag == "div")
+    if block.tag == "form" or (may_be_a_section and layout.is_a_section_of_text(block)):
+        return _is_boilerplate_in_an_article(block)
+    return True
 
 
-def _is_a_scrap(element: LexborNode) -> bool:
-    return element.tag in _SCRAPS and _prose(element) < _LONGEST_SCRAP and not element.css_first(_SUBSTANCE)
-
-
-def _classes(element: LexborNode) -> str:
-    return (element.attrs.get("class") or "").lower()
-
-
-def _prose(element: LexborNode) -> int:
-    return _length(element) - sum(map(_length, element.css("a[href]")))
-
-
-def _length(element: LexborNode) -> int:
-    return sum(map(len, element.text().split()))
+def _is_a_row_of_links(block: Block) -> bool:
+    """One alone may be the name after "Written by"."""
+    if block.links < 2 or block.heading:
+        return False
+    if block.tag == "table":  # As Texinfo's buttons are.
+        is_one_row = len(block.children) == 1 and len(block.children[0].children) == 1
+        return is_one_row and block.links > 2 and block.length < LONGEST_LABEL
+    if block.tag != "div" or block.unlinked or any(one.tag in ("li", "td") for one in block.lineage()):
+        return False
+    return not block.outermost(lambda one: one.tag in ("p", "li", "table"))
