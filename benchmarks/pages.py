@@ -1,24 +1,38 @@
-"""How much content and how much boilerplate the local fetcher keeps, and how fast. It takes a file of pages.
+"""How much content and how much boilerplate the local fetcher keeps, and how fast. It takes files of pages.
 
 Each line is JSON: `url`, `html`, `with` (phrases of the content) and `without` (phrases of boilerplate).
+An article is lost when none of its phrases is kept.
 """
 
 import re
 import sys
 import time
 from pathlib import Path
+from typing import NamedTuple
 
 import trafilatura
 from data import read
 from selectolax.lexbor import LexborHTMLParser
 
+from kimisearch import KimiSearchError
 from kimisearch._fetcher.worker import convert
 
 LINK_TARGET = re.compile(r"\]\((?:[^()\n]|\([^()\n]*\))*\)")
 
 
+class Outcome(NamedTuple):
+    """Whether each phrase of one page was kept."""
+
+    content: list[bool]
+    boilerplate: list[bool]
+    seconds: float
+
+
 def ours(page):
-    document = convert(page["html"].encode(), "html", "text/html; charset=utf-8", page["url"])
+    try:
+        document = convert(page["html"].encode(), "html", "text/html; charset=utf-8", page["url"])
+    except KimiSearchError:
+        return ""
     return f"{document.title}\n{document.markdown}"
 
 
@@ -27,34 +41,52 @@ def kimi_cli(page):
     return trafilatura.extract(page["html"], output_format="txt", **options) or ""
 
 
+def without_comments(page):
+    return trafilatura.extract(page["html"], include_comments=False) or ""
+
+
+METHODS = {"kimisearch": ours, "Kimi CLI's": kimi_cli, "trafilatura, no comments": without_comments}
+
+
 def letters(text):
     return "".join(filter(str.isalnum, text.casefold()))
 
 
-def measure(method, pages):
-    found, seconds = {"with": [], "without": []}, 0
-    for page in pages:
-        start = time.process_time()
-        text = method(page)
-        seconds += time.process_time() - start
-        kept, whole = letters(LINK_TARGET.sub("]", text)), letters(LexborHTMLParser(page["html"]).text())
-        for label, outcomes in found.items():
-            outcomes += [phrase in kept for phrase in map(letters, page[label]) if phrase in whole]
-    return *(sum(outcomes) / len(outcomes) for outcomes in found.values()), seconds / len(pages)
+def measure(method, page):
+    start = time.process_time()
+    text = method(page)
+    seconds = time.process_time() - start
+    kept, whole = letters(LINK_TARGET.sub("]", text)), letters(LexborHTMLParser(page["html"]).text())
+
+    def found(phrases):
+        return [phrase in kept for phrase in map(letters, phrases) if phrase in whole]
+
+    return Outcome(found(page["with"]), found(page["without"]), seconds)
 
 
-def main(path):
-    pages = read(path)
-    print("| Pages | Method | Content kept | Boilerplate kept | A page |\n|---|---|---|---|---|")
-    for method in (ours, kimi_cli):
-        method(pages[0])
-    # The rules were written while reading the first, the third and so on.
-    for name, part in {"held out": pages[1::2], "all": pages}.items():
-        for label, method in {"kimisearch": ours, "Kimi CLI's": kimi_cli}.items():
-            content, boilerplate, seconds = measure(method, part)
-            figures = f"{content:.1%} | {boilerplate:.1%} | {1000 * seconds:.1f} ms"
-            print(f"| {len(part)} {name} | {label} | {figures} |")
+def figures(outcomes):
+    content = [is_kept for outcome in outcomes for is_kept in outcome.content]
+    boilerplate = [is_kept for outcome in outcomes for is_kept in outcome.boilerplate]
+    lost = sum(1 for outcome in outcomes if outcome.content and not any(outcome.content))
+    milliseconds = 1000 * sum(outcome.seconds for outcome in outcomes) / len(outcomes)
+    shares = " | ".join(f"{sum(phrases) / len(phrases):.1%}" for phrases in (content, boilerplate))
+    return f"{shares} | {lost} | {milliseconds:.1f} ms"
+
+
+def main(paths):
+    print("| Set | Pages | Method | Content kept | Boilerplate kept | Articles lost | A page |")
+    print("|---|---|---|---|---|---|---|")
+    for path in paths:
+        pages = read(path)
+        for method in METHODS.values():
+            method(pages[0])
+        outcomes = {label: [measure(method, page) for page in pages] for label, method in METHODS.items()}
+        # The rules were written while reading the first, the third and so on.
+        for part, chosen in {"held out": slice(1, None, 2), "all": slice(None)}.items():
+            for label, measured in outcomes.items():
+                name = path.name.partition(".")[0]
+                print(f"| {name} | {len(pages[chosen])} {part} | {label} | {figures(measured[chosen])} |")
 
 
 if __name__ == "__main__":
-    main(Path(sys.argv[1]))
+    main([Path(argument) for argument in sys.argv[1:]])
