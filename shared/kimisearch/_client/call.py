@@ -16,6 +16,7 @@ from kimisearch._client.exchange import Exchange
 from kimisearch._client.retries import Retries
 from kimisearch._client.usage import Meter, SpendingLimitError, billed
 from kimisearch._exceptions import (
+    InvalidRequestError,
     KimiSearchError,
     PageFailedError,
     QuotaExceededError,
@@ -89,7 +90,8 @@ class Call:
             try:
                 return await operation(self)
             except KimiSearchError as error:
-                if error.status_code != 401 or self.auth.key is None:
+                is_a_sites_answer = isinstance(error, InvalidRequestError)
+                if error.status_code != 401 or is_a_sites_answer or self.auth.key is None:
                     raise
                 rejected = (*rejected, self.auth.key)
                 if len(rejected) == _MAX_KEYS_A_CALL:
