@@ -10,6 +10,7 @@ from kimisearch._http.loop import in_real_thread
 from kimisearch._http.messages import Reply
 
 SMALL = 2**20
+_CODINGS = ("gzip", "x-gzip", "deflate", "br", "zstd")  # Browsers ignore any other word in the header.
 _PIECE, _PIECES_A_BATCH = 2**16, 8
 
 
@@ -46,7 +47,13 @@ async def _decompressed(body: bytes, encoding: str) -> AsyncIterator[bytes]:
     """urllib3 reads what browsers read, and inflates no more than it is asked for."""
     import urllib3
 
-    response = urllib3.HTTPResponse(BytesIO(body), {"content-encoding": encoding}, preload_content=False)
+    codings = [coding for coding in encoding.lower().replace(",", " ").split() if coding in _CODINGS]
+    if unknown := set(codings).difference(urllib3.HTTPResponse.CONTENT_DECODERS):
+        raise InvalidRequestError(
+            f"This page is compressed with {min(unknown)}, which was not asked for. Use another source."
+        )
+    headers = {"content-encoding": ", ".join(codings)}
+    response = urllib3.HTTPResponse(BytesIO(body), headers, preload_content=False)
     pieces = response.stream(_PIECE, decode_content=True)
     try:
         while batch := await in_real_thread(partial(_next_batch, pieces)):

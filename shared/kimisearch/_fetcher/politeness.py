@@ -92,12 +92,12 @@ class Host:
     def slow_down(self, sent_at: float) -> None:
         """Widen the gap between requests, once for all those that were sent at the old pace."""
         if sent_at > self._slowed_at:
-            self._slowed_gap = min(max(self._gap * _SLOWDOWN, _FIRST_GAP), _WIDEST_GAP)
+            self._slowed_gap = min(max(self.gap * _SLOWDOWN, _FIRST_GAP), _WIDEST_GAP)
             self._slowed_at, self._answers_since = time.monotonic(), 0
 
     @property
-    def _gap(self) -> float:
-        """It narrows slowly near the pace that was refused, and then ever faster."""
+    def gap(self) -> float:
+        """Seconds between requests. It narrows slowly near the pace that was refused, then ever faster."""
         return self._slowed_gap * math.pow(0.5, (self._answers_since / _RECOVERY) ** 2)
 
     def _too_long_a_pause(self, give_up_at: float) -> HostPausedError | None:
@@ -114,7 +114,7 @@ class Host:
         while self._queue and self._in_flight < MOST_AT_ONCE:
             waiter, now = self._queue[0], time.monotonic()
             if not waiter.turn.done():
-                due = max(self._paused_until, self._last_start + max(self._gap, waiter.least_gap))
+                due = max(self._paused_until, self._last_start + max(self.gap, waiter.least_gap))
                 if due > now:
                     self._timer = asyncio.get_running_loop().call_later(due - now, self._admit)
                     return

@@ -1,0 +1,145 @@
+"""What the local fetcher sends, and how it reads redirects and bodies."""
+
+import gzip
+import zlib
+
+import pytest
+
+from kimisearch import InvalidRequestError, LocalFetcher, __version__
+from kimisearch._fetcher.clock import Clock
+from kimisearch._fetcher.download import Downloader
+from kimisearch._fetcher.request import Wanted
+from kimisearch._http.loop import run
+from tests.core.fetcher.test_reading import PDF
+from tests.support import Answer
+
+PLAIN = {"Content-Type": "text/plain"}
+WORDS = b"One. Two."
+
+
+def download(fetcher, url, wanted, vet=print):
+    async def get():
+        async with Downloader(fetcher, Clock(), vet).download(url, wanted) as found:
+            return found.reply.body
+
+    return run(get())
+
+
+def test_markdown_is_asked_for_first(client, site):
+    client.fetch(site.serves("/", "<p>Page."))
+    assert site.requests[0].headers["Accept"].startswith("text/markdown, text/html;q=0.9")
+    assert site.requests[0].headers["User-Agent"] == f"kimisearch/{__version__}"
+
+
+def test_the_user_agent_goes_to_sites_and_never_to_services(service, site):
+    service.says(Answer(200, {"results": [{"url": site.serves("/", "<p>Page.")}]}))
+    fetcher = LocalFetcher(allow_hosts=[site.host], user_agent="AcmeBot/1.0")
+    service.client("searxng", fetcher=fetcher).search("q", include_content=True)
+    assert site.requests[0].headers["User-Agent"] == "AcmeBot/1.0"
+    assert service.requests[0].headers["User-Agent"] == f"kimisearch/{__version__}"
+
+
+@pytest.mark.parametrize(
+    ("encoding", "body"),
+    [
+        *((odd, WORDS) for odd in ("", "none", "UTF-8", "identity")),
+        *((name, gzip.compress(WORDS)) for name in ("GZIP", "x-gzip", "identity, gzip")),
+        ("gzip", gzip.compress(b"One. ") + gzip.compress(b"Two.")),
+        ("gzip", gzip.compress(WORDS) + b"<!-- cached -->" * 200),
+        ("gzip, gzip", gzip.compress(gzip.compress(WORDS))),
+        ("deflate", zlib.compress(WORDS)),
+        ("deflate", zlib.compress(WORDS, wbits=-15)),
+    ],
+    ids=lambda value: value if isinstance(value, str) else "",
+)
+def test_a_body_is_read_as_a_browser_reads_it(client, site, encoding, body):
+    url = site.serves("/", Answer(200, body, {**PLAIN, "Content-Encoding": encoding}))
+    assert client.fetch(url).markdown == "One. Two."
+
+
+def test_damaged_compression_is_named(client, site):
+    with pytest.raises(InvalidRequestError, match="compressed data is damaged"):
+        client.fetch(site.serves("/", Answer(200, WORDS, {**PLAIN, "Content-Encoding": "gzip"})))
+
+
+@pytest.mark.parametrize("packed", [False, True])
+def test_a_long_body_is_cut_or_refused_as_the_caller_wants(fetcher, site, packed):
+    body = b"a" * 10**6
+    url = site.serves(
+        "/", Answer(200, gzip.compress(body), {"Content-Encoding": "gzip"}) if packed else Answer(200, body)
+    )
+    assert download(fetcher, url, Wanted("*/*", 5000, truncate=True)) == body[:5000]
+    assert download(fetcher, url, Wanted("*/*", len(body))) == body
+    with pytest.raises(InvalidRequestError, match="limit of 999,999 bytes"):
+        download(fetcher, url, Wanted("*/*", len(body) - 1))
+
+
+def test_a_paper_of_16_mb_is_read(client, site):
+    paper = PDF.replace(b"\n", b"\n%" + b"x" * 2**24 + b"\n", 1)
+    url = site.serves("/", Answer(200, paper, {"Content-Type": "application/pdf"}))
+    assert "High tide is at six." in client.fetch(url).markdown
+
+
+def test_cookies_live_for_one_fetch_and_stay_with_their_host(service, site):
+    def gate(request):
+        if request.headers["Cookie"] == "a=1; b=2":
+            return Answer(
+                302, "", {"Location": site.serves("/end", "<p>In.").replace("127.0.0.1", "localhost")}
+            )
+        return Answer(302, "", {"Location": "/", "Set-Cookie": "a=1", "set-cookie": "b=2"})
+
+    fetcher = LocalFetcher(allow_hosts=["127.0.0.1", "localhost"])
+    client = service.client("searxng", fetcher=fetcher, cache_ttl=0)
+    assert [client.fetch(site.serves("/", gate)).markdown for _ in range(2)] == ["In.", "In."]
+    assert [request.headers["Cookie"] for request in site.requests] == [None, "a=1; b=2", None] * 2
+
+
+@pytest.mark.parametrize("cookie", ["a=caf\xe9", "=", "a=1; Expires=never; Max-Age=x; Domain=..", "\xff"])
+def test_an_odd_cookie_does_no_harm(client, site, cookie):
+    site.serves("/b", "<p>Page.")
+    url = site.serves("/a", Answer(302, "", {"Location": "b", "Set-Cookie": cookie}))
+    assert client.fetch(url).markdown == "Page."
+
+
+def test_a_redirect_with_no_location_is_one_request(client, site):
+    with pytest.raises(InvalidRequestError, match="names no address") as raised:
+        client.fetch(site.serves("/", Answer(302)))
+    assert (raised.value.status_code, len(site.requests)) == (302, 1)
+
+
+@pytest.mark.parametrize(
+    ("refresh", "text"),
+    [
+        ("0; url=/new", "New."),
+        ("3;URL='new'", "New."),
+        ("300; url=/new", "Old."),
+        ("1", "Old."),
+        ("0; url=/", "Old."),
+    ],
+)
+def test_a_refresh_header_is_followed_if_it_replaces_the_page(client, site, refresh, text):
+    site.serves("/new", "<p>New.")
+    assert client.fetch(site.serves("/", Answer(200, "Old.", {**PLAIN, "Refresh": refresh}))).markdown == text
+
+
+def test_a_refresh_header_goes_through_the_guard(client, sites):
+    site, private = sites
+    with pytest.raises(InvalidRequestError, match="not a public address"):
+        client.fetch(site.serves("/", Answer(200, "", {**PLAIN, "Refresh": f"0; url={private.url}"})))
+    assert private.requests == []
+
+
+def test_each_hop_is_vetted(fetcher, site):
+    vetted, last = [], site.serves("/b", "B")
+    first = site.serves("/a", Answer(301, "", {"Location": "b"}))
+    assert download(fetcher, first, Wanted("text/plain", 9), vetted.append) == b"B"
+    assert vetted == [first, last]
+
+
+def test_a_site_that_wants_a_login_does_not_reject_the_services_key(service, site, fetcher):
+    keys = iter(["first-key-0123456789", "second-key-0123456789", "third-key-0123456789"])
+    with pytest.raises(InvalidRequestError, match="HTTP 401"):
+        service.client("brave", api_key=lambda: next(keys), fetcher=fetcher).fetch(
+            site.serves("/", Answer(401))
+        )
+    assert len(site.requests) == 1
