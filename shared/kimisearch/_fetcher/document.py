@@ -15,3 +15,5 @@ class Document:
     """By the name that a fragment gives it, where the line of each place starts in the Markdown."""
     refresh: str = ""
     """The address that the page sends a browser on to, if that is all it does."""
+    obstacle: str = ""
+    """Why a page that has links has no text to read. A fetch fails with it, and a crawl takes the links."""

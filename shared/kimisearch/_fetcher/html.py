@@ -1,27 +1,61 @@
 """Reading a web page: what it says of itself, and its main content as Markdown."""
 
+import re
+
 from selectolax.lexbor import LexborHTMLParser
 
+from kimisearch._exceptions import InvalidRequestError
 from kimisearch._fetcher.boilerplate import main_content
+from kimisearch._fetcher.deferred import place_streamed_parts, unshown_article, with_hidden_article
 from kimisearch._fetcher.document import Document
+from kimisearch._fetcher.json_ld import entities_of
 from kimisearch._fetcher.links import base_of, links_of, refresh_of
 from kimisearch._fetcher.markdown import to_markdown
+from kimisearch._fetcher.obstacles import BOT_CHECK, obstacle_in
+from kimisearch._fetcher.published import date_of
 from kimisearch._text import clean
 
 # Tags that are never closed nest without end. The rules would be slow there, and the converter would stop.
 _TOO_DEEP = " > ".join("*" * 400)
 _LONGEST_STUB = 500  # Characters that "This page has moved" and a link can take.
+_LONGEST_SHELL = 2000  # A page with more Markdown than this is the page itself.
+# In XML, `<script/>` is a whole element. An HTML parser would take the rest of the page for its content.
+_SELF_CLOSED = re.compile(r"<(a|b|code|div|em|i|iframe|pre|script|span|style|textarea|title)(\s[^<>]*?)?/>")
 
 
-def read_html(html: str, url: str) -> Document:
+def read_html(html: str, url: str, *, is_xml: bool = False) -> Document:
+    if is_xml or html.lstrip().startswith("<?xml"):
+        html = _SELF_CLOSED.sub(r"<\1\2></\1>", html)
     tree = LexborHTMLParser(html)
-    base = base_of(tree, url)
+    place_streamed_parts(tree)
+    base, entities = base_of(tree, url), entities_of(tree)
+    title, date, links = _title_of(tree), date_of(tree, entities), links_of(tree, base)
     refresh = refresh_of(tree, base, url)
-    document = Document(title=_title_of(tree), links=links_of(tree, base))
-    document.markdown, document.anchors = _content_of(tree, base)
-    if len(document.markdown) <= _LONGEST_STUB:
-        document.refresh = refresh
-    return document
+    markdown, anchors = _content_of(tree, base)
+    obstacle = ""
+    if len(markdown) <= _LONGEST_SHELL:
+        if revealed := with_hidden_article(html, markdown):
+            markdown, anchors = _content_of(revealed, base)
+        else:
+            obstacle = obstacle_in(html, title, markdown, links)
+    if obstacle:
+        markdown, anchors = "", {}
+    if article := unshown_article(entities, markdown):
+        more, _ = _content_of(LexborHTMLParser(article), base)
+        markdown, obstacle = "\n\n".join(filter(None, (markdown, more))), ""
+    if len(markdown) > _LONGEST_STUB:
+        refresh = ""
+    if obstacle == BOT_CHECK or (obstacle and not links and not refresh):
+        raise InvalidRequestError(obstacle)  # There is nothing in it for a crawl either.
+    return Document(
+        title=title,
+        markdown=markdown,
+        date=date,
+        links=links,
+        anchors=anchors,
+        refresh=refresh,
+        obstacle="" if refresh else obstacle,
+    )
 
 
 def _title_of(tree: LexborHTMLParser) -> str:

@@ -1,0 +1,122 @@
+"""Content that a page holds but shows only once its scripts have run."""
+
+import re
+from html import escape, unescape
+
+from selectolax.lexbor import LexborHTMLParser, LexborNode
+
+from kimisearch._fetcher.json_ld import Entity, text_of
+
+_HIDDEN = (
+    ":is([hidden], [style*='display:none' i], [style*='display: none' i],"
+    "[style*='visibility:hidden' i], [style*='visibility: hidden' i])"
+)
+_TEMPLATE = re.compile(r"<(/?)template(?=[\s>])", re.IGNORECASE)
+_DIALOGS = (
+    "dialog, [role*=dialog], [aria-modal], [class*=modal], [class*=cookie], [id*=cookie], [id*=consent]"
+)
+_SHORTEST_ARTICLE = 200
+_TAG = re.compile(r"</(?:p|div|h\d|li|a|b|em|strong)>|<br ?/?>", re.IGNORECASE)
+_LINK_TARGET = re.compile(r"\]\([^()\s]*+\)")
+_NOT_LETTERS = re.compile(r"[\W_]+")
+_LONGEST_SUMMARY = 2000
+_SAMPLES = 20
+_SAMPLE_SIZE = 24
+
+
+def place_streamed_parts(tree: LexborHTMLParser) -> None:
+    """React sends slow parts last, hidden, and a script moves each "S:1" to the template "B:1" or "P:1"."""
+    parts = tree.css("[hidden][id*='S:']")
+    if not parts:
+        return
+    slots = {slot.id: slot for slot in tree.css("template[id]")}
+    for part in parts:
+        prefix, _, number = (part.id or "").rpartition("S:")
+        slot = slots.pop(f"{prefix}B:{number}", None) or slots.pop(f"{prefix}P:{number}", None)
+        if slot is None or slot.parent is None or _holds(part, slot):
+            continue
+        if slot.id == f"{prefix}B:{number}":
+            for node in _fallback_after(slot):
+                node.decompose(recursive=False)
+        for node in list(part.iter(include_text=True)):
+            slot.insert_before(node, move=True)
+
+
+def _holds(element: LexborNode, inner: LexborNode | None) -> bool:
+    while inner is not None and inner.mem_id != element.mem_id:
+        inner = inner.parent
+    return inner is not None
+
+
+def _fallback_after(slot: LexborNode) -> list[LexborNode]:
+    """What is shown meanwhile. It ends at the comment "/$", and may hold other pairs of such comments."""
+    nodes, depth, node = [], 0, slot.next
+    while node is not None:
+        comment = (node.html or "") if node.is_comment_node else ""
+        if comment == "<!--/$-->":
+            if depth == 0:
+                return nodes
+            depth -= 1
+        elif comment.startswith("<!--$"):
+            depth += 1
+        nodes.append(node)
+        node = node.next
+    return []
+
+
+def with_hidden_article(html: str, shown: str) -> LexborHTMLParser | None:
+    """The page with its hidden article in view, if it has one that is far longer than what it shows."""
+    tree = LexborHTMLParser(_TEMPLATE.sub(lambda tag: "</div" if tag[1] else "<div hidden", html))
+    tree.strip_tags(["script", "style"])
+    for dialog in tree.css(f"body :is({_DIALOGS})"):
+        dialog.decompose(recursive=False)
+    article = max(tree.css(f"{_HIDDEN}:not({_HIDDEN} *)"), key=_prose, default=None)
+    if article is None or _prose(article) < max(_SHORTEST_ARTICLE, 2 * len(shown)):
+        return None
+    if "{{" in article.text():  # A template that a script fills in.
+        return None
+    for name in ("hidden", "style", "aria-hidden"):
+        if name in article.attrs:
+            del article.attrs[name]
+    return tree
+
+
+def _prose(element: LexborNode) -> int:
+    if not element.css_first("p, section, article, br"):
+        return 0  # Data for a script.
+    return len(element.text(strip=True)) - sum(len(link.text(strip=True)) for link in element.css("a"))
+
+
+def unshown_article(entities: list[Entity], shown: str) -> str:
+    """As HTML, the article in the page's JSON-LD, if the Markdown lacks most of it. Otherwise ""."""
+    articles = {text_of(one, "articleBody"): text_of(one, "headline") for one in entities}
+    articles.pop("", None)
+    if len(articles) != 1:
+        return ""
+    body, headline = articles.popitem()
+    seen = _letters(_LINK_TARGET.sub("", shown))
+    if not _TAG.search(body):
+        body = unescape(body)
+    if _TAG.search(body):
+        text = LexborHTMLParser(body).text()
+    else:
+        text = body
+        lines = (line for line in body.splitlines() if line.strip())
+        body = "".join(f"<p>{escape(line)}</p>" for line in lines if not _opens(seen, line))
+    if _is_mostly_in(seen, _letters(text)):
+        return ""
+    return body if _letters(headline) in seen else f"<h1>{escape(unescape(headline))}</h1>{body}"
+
+
+def _opens(seen: str, line: str) -> bool:
+    """Whether the page shows this paragraph as its summary. Only a short page is searched for each."""
+    return len(seen) < _LONGEST_SUMMARY and len(line) > _SAMPLE_SIZE and _letters(line) in seen
+
+
+def _is_mostly_in(seen: str, article: str) -> bool:
+    starts = range(0, len(article), max(len(article) // _SAMPLES, _SAMPLE_SIZE))
+    return 2 * sum(article[start : start + _SAMPLE_SIZE] in seen for start in starts) >= len(starts)
+
+
+def _letters(text: str) -> str:
+    return _NOT_LETTERS.sub("", text).casefold()

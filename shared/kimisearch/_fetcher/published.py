@@ -1,0 +1,87 @@
+"""The date that a web page states for itself. None is better than that of a comment or of another page."""
+
+import re
+from collections.abc import Iterable, Iterator
+
+from selectolax.lexbor import LexborHTMLParser, LexborNode
+
+from kimisearch._fetcher.dates import iso_date
+from kimisearch._fetcher.json_ld import Entity, is_of_type, text_of
+
+# The names of meta tags without their punctuation, the most trusted first.
+_PUBLISHED = (
+    "articlepublishedtime", "ogarticlepublishedtime", "ogpublishedtime", "citationpublicationdate",
+    "citationdate", "prismpublicationdate", "dcdateissued", "dctermsissued", "datepublished",
+    "parselypubdate", "pubdate", "publishdate", "publicationdate", "sailthrudate", "dcdatecreated",
+    "dctermscreated",
+)  # fmt: skip
+_OTHERWISE = ("dcdate", "dctermsdate", "date", "articlemodifiedtime", "ogupdatedtime", "dctermsmodified")
+_NOT_A_LETTER = re.compile("[^a-z]")
+_ARTICLES = ("Article", "Posting", "Report", "Recipe", "Question", "HowTo")
+_MARKED = "[itemprop~=datePublished], time[pubdate], time.published, .dt-published, abbr.published"
+_NOT_THE_PAGES = re.compile(
+    r"comment(?!s?-(?:open|closed))|related|sidebar|teaser|review|recent", re.IGNORECASE
+)
+_MOST_DATES = 100  # A page with more is a list of other things.
+_NEAR = 6  # How many elements around a date can tell whose it is.
+_LONGEST_BYLINE = 60  # Characters beside the date. With more, it is a date that a sentence speaks of.
+
+
+def date_of(tree: LexborHTMLParser, entities: list[Entity]) -> str:
+    """When the page was published or, failing that, changed, as YYYY-MM-DD or ""."""
+    return next(filter(None, map(_agreed, _statements(tree, entities))), "")
+
+
+def _statements(tree: LexborHTMLParser, entities: list[Entity]) -> Iterator[list[str]]:
+    """What each source says, the most trusted first."""
+    tags: dict[str, list[str]] = {}
+    for meta in tree.css("meta[content]"):
+        name = meta.attrs.get("property") or meta.attrs.get("name") or ""
+        tags.setdefault(_NOT_A_LETTER.sub("", name.lower()), []).append(meta.attrs.get("content") or "")
+    articles = [one for one in entities if is_of_type(one, _ARTICLES)]
+    pages = [one for one in entities if is_of_type(one, ("Page",))]
+    yield [text_of(one, "datePublished") for one in articles]
+    yield from (tags[name] for name in _PUBLISHED if name in tags)
+    yield [text_of(one, "datePublished") for one in pages]
+    yield [_written(one) for one in _own(tree.css(_MARKED))]
+    yield [_written(one) for one in _own(tree.css("article time, main header time")) if _is_in_a_byline(one)]
+    yield from (tags[name] for name in _OTHERWISE if name in tags)
+    yield [text_of(one, "dateModified") for one in articles + pages]
+
+
+def _agreed(statements: Iterable[str]) -> str:
+    """The one date that they give. Several are those of a list's items."""
+    dates = set(map(iso_date, statements)) - {""}
+    return dates.pop() if len(dates) == 1 else ""
+
+
+def _written(element: LexborNode) -> str:
+    values = (element.attrs.get(name) for name in ("datetime", "content", "title"))
+    return next(filter(None, values), None) or element.text()
+
+
+def _own(elements: list[LexborNode]) -> list[LexborNode]:
+    return list(filter(_is_the_pages_own, elements)) if len(elements) <= _MOST_DATES else []
+
+
+def _is_the_pages_own(element: LexborNode) -> bool:
+    holder, depth = element.parent, 0
+    while holder is not None and holder.tag not in ("body", "main", "html"):
+        if holder.tag in ("aside", "nav", "table", "blockquote"):
+            return False
+        if holder.tag == "article" and holder.css_first("h1"):
+            return True
+        if holder.tag == "article" and holder.css_first(":is(h2, h3, h4) > a[href], a[href] :is(h2, h3, h4)"):
+            return False  # A card that leads to another page.
+        if depth < _NEAR and _NOT_THE_PAGES.search(f"{holder.id} {holder.attrs.get('class')}"):
+            return False
+        holder, depth = holder.parent, depth + 1
+    return True
+
+
+def _is_in_a_byline(time: LexborNode) -> bool:
+    line = time.parent
+    if line is None or line.tag not in ("p", "li", "dd"):
+        return True
+    beside = line.text(strip=True).replace(time.text(strip=True), "")
+    return len(beside) <= _LONGEST_BYLINE and not beside.endswith((".", "。"))

@@ -1,0 +1,62 @@
+"""The date that a page states."""
+
+import json
+
+import pytest
+
+from kimisearch._fetcher.dates import iso_date
+from kimisearch._fetcher.html import read_html
+
+OTHER = '<time datetime="2020-01-02">Then</time>'
+OURS = '<time datetime="2024-03-05T23:00-08:00">Tuesday</time>'
+
+
+def json_ld(value):
+    return f'<script type="application/ld+json">{json.dumps(value)}</script>'
+
+
+def date(html):
+    return read_html(f"{html}<p>The tide is in.", "https://example.org/").date
+
+
+@pytest.mark.parametrize(
+    "text",
+    ["2024/3/5", "2024年3月5日", "20240305T10", "5.3.2024", "March 5th, 2024", "Tue, 05 Mar 2024 10:00"],
+)
+def test_dates_are_read_in_the_usual_forms(text):
+    assert iso_date(text) == "2024-03-05"
+
+
+@pytest.mark.parametrize(
+    "text", ["03/05/2024", "2024-02-30", "1970-01-01", "9999-01-01", "2024", "1709600000"]
+)
+def test_a_doubtful_date_is_none(text):
+    assert iso_date(text) == ""
+
+
+@pytest.mark.parametrize(
+    "html",
+    [
+        '<meta property=og:updated_time content=2025-01-01><meta name="DC.date.issued" content=2024-03-05>',
+        json_ld({"@graph": [{"@type": ["NewsArticle"], "datePublished": "2024-03-05"}]}),
+        '<span itemprop="datePublished">5 March 2024</span>',
+        f'<article><h1>Tides</h1>{OURS}<div class="comment">{OTHER}</div><aside>{OTHER}</aside></article>',
+    ],
+)
+def test_the_pages_own_date_is_found(html):
+    assert date(html) == "2024-03-05"
+
+
+@pytest.mark.parametrize(
+    "html",
+    [
+        f"<article>{OURS}</article><article>{OTHER}</article>",
+        f'<article><h2><a href="/b">Another page</a></h2>{OTHER}</article>',
+        f"<article><p>The flood came on {OTHER}.</p></article>",
+        f"<footer>{OTHER}</footer>",
+        json_ld({"@type": "Product", "review": {"@type": "Review", "datePublished": "2020-01-02"}}),
+        json_ld([1, None, {"@type": "Article", "datePublished": {}}]) + json_ld("")[:-10] + "</script>",
+    ],
+)
+def test_the_dates_of_other_things_are_not_the_pages(html):
+    assert date(html) == ""
