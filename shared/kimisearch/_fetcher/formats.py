@@ -1,46 +1,68 @@
 """The kinds of page that the local fetcher can read."""
 
 import mimetypes
-from email.message import Message
+import re
 from typing import Literal
 
 from kimisearch._exceptions import InvalidRequestError
 
-Format = Literal["html", "pdf", "text"]
+Format = Literal["html", "markdown", "pdf", "text"]
 
 _FORMATS: dict[str, Format] = {
     "text/html": "html",
     "application/xhtml+xml": "html",
+    "text/markdown": "markdown",
+    "text/x-markdown": "markdown",
     "application/pdf": "pdf",
     "application/x-pdf": "pdf",
 }
-_VAGUE = ("application/octet-stream", "binary/octet-stream")
-_OPENINGS: dict[bytes, Format] = {b"%pdf-": "pdf", b"<!doctype html": "html", b"<html": "html"}
+_TEXT = re.compile(
+    r"text/(?!event-stream).+|message/rfc822|application/(?:.+\+|x-)?"
+    r"(?:json|json5|jsonl|jsonlines|ndjson|json-seq|xml|xml-dtd|yaml|toml|csv|sql|graphql|n-triples"
+    r"|javascript|ecmascript|typescript|sh|csh|shellscript|python|perl|ruby|php|httpd-php"
+    r"|tex|latex|bibtex|troff|subrip)"
+)
+_VAGUE = ("", "application/octet-stream", "binary/octet-stream", "application/unknown", "unknown/unknown")
+_MEDIA_TYPE = re.compile(r"(?:^|,)\s*+([\w.+-]++/[\w.+-]++)")
 _OPENING_SIZE = 1024
+_START = rb"(?:\xef\xbb\xbf)?\s*+"
+_PDF = re.compile(_START + rb"%PDF-\d")
+_HTML = re.compile(_START + rb"(?:<\?[^>]*+>\s*+|<!--(?>.*?-->)\s*+)*+<(?:!doctype\s+)?html\b", re.I | re.S)
+# The control characters that, by the MIME Sniffing Standard, no text has.
+_BINARY = re.compile(rb"[\x00-\x08\x0b\x0e-\x1a\x1c-\x1f]")
 
 
 def declared_format(content_type: str) -> Format | None:
     """The format that a Content-Type names, or None if it leaves that open. Any other kind is an error."""
-    (header := Message()).set_default_type(_VAGUE[0])
-    if "/" in content_type:
-        header["content-type"] = content_type
-    if (kind := header.get_content_type()) in _VAGUE:
+    if (kind := _media_type(content_type)) in _VAGUE:
         return None
-    if kind in _FORMATS or (kind.startswith("text/") and kind != "text/event-stream"):
+    if kind in _FORMATS or _TEXT.fullmatch(kind):
         return _FORMATS.get(kind, "text")
     raise _unreadable(f"is {kind:.60}")
 
 
 def format_of(content_type: str, path: str, body: bytes) -> Format:
-    """File servers call much of what they hold a stream of bytes, so the opening and the name count too."""
-    if found := declared_format(content_type):
-        return found
-    opening = body[:_OPENING_SIZE].lstrip().lower()
-    if found := next((kind for start, kind in _OPENINGS.items() if opening.startswith(start)), None):
-        return found
-    if found := "text" if path.endswith(".md") else declared_format(mimetypes.guess_type(path)[0] or ""):
-        return found
+    """Servers mislabel files or call them a stream of bytes, so the opening and the name count too."""
+    declared, opening = declared_format(content_type), body[:_OPENING_SIZE]
+    if _PDF.match(opening):
+        return "pdf"
+    may_be_html = declared in (None, "pdf") or _media_type(content_type).endswith("/xml")
+    if may_be_html and _HTML.match(opening):
+        return "html"
+    if declared:
+        return declared
+    if path.endswith(".md"):
+        return "markdown"
+    named = mimetypes.guess_type(path)[0] or ""
+    if named in _FORMATS or named.startswith("text/") or not _BINARY.search(opening):
+        return _FORMATS.get(named, "text")
     raise _unreadable("is of an unknown kind")
+
+
+def _media_type(content_type: str) -> str:
+    """A header that was sent twice names two, and browsers take the last."""
+    kinds = _MEDIA_TYPE.findall(content_type.lower())
+    return kinds[-1] if kinds else ""
 
 
 def _unreadable(what: str) -> InvalidRequestError:

@@ -12,6 +12,7 @@ from contextlib import suppress
 from kimisearch._exceptions import InvalidRequestError
 from kimisearch._fetcher.document import Document
 from kimisearch._fetcher.formats import Format
+from kimisearch._text import clean
 
 MAX_MEMORY = 2**30
 MAX_CHARACTERS = 10_000_000
@@ -21,39 +22,28 @@ _LONGEST_JOB = 60  # Seconds. The parent stops a job much sooner, unless it was 
 def convert(body: bytes, kind: Format, content_type: str, url: str) -> Document:
     """Each library is imported by the first page that needs it."""
     if kind == "pdf":
-        return _read_pdf(body)
+        from kimisearch._fetcher.pdf import read_pdf
+
+        return read_pdf(body)
     from w3lib.encoding import html_to_unicode
 
-    _, text = html_to_unicode(content_type, body, auto_detect_fun=_likely_encoding)
-    if kind == "text":
-        if "\0" in text:
-            raise InvalidRequestError("This page is not text, whatever its server says. Use another source.")
-        return Document(markdown=text)
-    from kimisearch._fetcher.html import read_html
+    _, text = html_to_unicode(content_type, body, url=url)
+    if _is_binary(text, kind):
+        raise InvalidRequestError("This page is not text, whatever its server says. Use another source.")
+    if kind == "html":
+        from kimisearch._fetcher.html import read_html
 
-    return read_html(text, url)
+        return read_html(text, url, is_xml="xml" in content_type)
+    if kind == "markdown":
+        from kimisearch._fetcher.front_matter import read_markdown
 
-
-def _likely_encoding(body: bytes) -> str | None:
-    from charset_normalizer import detect
-
-    return detect(body)["encoding"]
+        return read_markdown(clean(text))
+    return Document(markdown=clean(text))
 
 
-def _read_pdf(body: bytes) -> Document:
-    import pypdfium2  # type: ignore[import-untyped]
-
-    try:
-        document = pypdfium2.PdfDocument(body)
-    except pypdfium2.PdfiumError:
-        raise InvalidRequestError("This PDF is damaged or needs a password. Use another source.") from None
-    with document:
-        pages = []
-        for page in document:
-            pages.append(page.get_textpage().get_text_bounded())
-            page.close()
-        # PDFium writes this control character for a hyphen that splits a word over two lines.
-        return Document(document.get_metadata_value("Title"), "\n\n".join(pages).replace("\x02", ""))
+def _is_binary(text: str, kind: Format) -> bool:
+    """A stray NUL is a slip in what starts as markup, and browsers pass over it."""
+    return "\0" in text and not (kind == "html" and text.lstrip("\0\t\n\r \ufeff").startswith("<"))
 
 
 def _outcome(body: bytes, job: dict[str, str]) -> dict[str, object]:
