@@ -50,7 +50,8 @@ def _holds(element: LexborNode, inner: LexborNode | None) -> bool:
 
 def _fallback_after(slot: LexborNode) -> list[LexborNode]:
     """What is shown meanwhile. It ends at the comment "/$", and may hold other pairs of such comments."""
-    nodes, depth, node = [], 0, slot.next
+    nodes: list[LexborNode] = []
+    depth, node = 0, slot.next
     while node is not None:
         comment = (node.html or "") if node.is_comment_node else ""
         if comment == "<!--/$-->":
