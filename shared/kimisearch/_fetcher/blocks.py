@@ -45,7 +45,7 @@ class Block:
     has_code: bool = False
     has_substance: bool = False  # A table, definitions, a quotation or a formula.
     has_field: bool = False
-    has_button: bool = False
+    has_button: bool = False  # Or a link that is only an icon.
     is_removed: bool = False
 
     @property
@@ -113,7 +113,7 @@ def measure(root: LexborNode, with_fields: set[int]) -> dict[int, Block]:
 
     def read_block(node: LexborNode, tag: str, parent: Block | None) -> Block:
         block = blocks[node.mem_id] = Block(node, tag, parent)
-        _finish(block, _length(node.text()) if tag in _OPAQUE_TAGS else read_inside(node, block))
+        _finish(block, text_length(node.text()) if tag in _OPAQUE_TAGS else read_inside(node, block))
         return block
 
     def read_inside(node: LexborNode, block: Block) -> int:
@@ -124,7 +124,7 @@ def measure(root: LexborNode, with_fields: set[int]) -> dict[int, Block]:
         for inner in node.iter(include_text=True):
             tag = inner.tag or "-comment"
             if tag == "-text":
-                own += _length(inner.text_content or "")
+                own += text_length(inner.text_content or "")
             elif tag in _INLINE_TAGS:
                 own += read_inside(inner, block)
             elif tag != "-comment":
@@ -138,7 +138,7 @@ def measure(root: LexborNode, with_fields: set[int]) -> dict[int, Block]:
 def _adopt(block: Block, child: Block) -> None:
     block.children.append(child)
     block.has_field |= child.has_field
-    block.has_button |= child.has_button or child.tag == "button"
+    block.has_button |= child.has_button
     if not child.length:
         return
     block.length += child.length
@@ -158,6 +158,9 @@ def _finish(block: Block, own: int) -> None:
     if block.tag == "a":
         if _is_a_link(block):
             block.linked, block.prose, block.links = block.length, 0, 1
+            block.has_button |= not block.length
+    elif block.tag == "button":
+        block.has_button = True
     elif block.tag in HEADING_TAGS:
         block.heading, block.has_title = block, block.tag == "h1"
         if own or block.links > 1:  # It only mentions other pages, as a signature does.
@@ -181,5 +184,5 @@ def _is_a_link(anchor: Block) -> bool:
     return not (is_heading and address.startswith("#"))
 
 
-def _length(text: str) -> int:
+def text_length(text: str) -> int:
     return len(text.encode().translate(None, b" \t\r\n"))

@@ -17,6 +17,7 @@ from kimisearch._fetcher.blocks import (
     SHORTEST_ARTICLE,
     Block,
     measure,
+    text_length,
 )
 
 HEADINGS = ", ".join(HEADING_TAGS)
@@ -51,17 +52,18 @@ def main_content(body: LexborNode) -> LexborNode:
     """The element that holds the content, with the boilerplate taken out of it."""
     with_fields = {field.parent.mem_id for field in body.css(_FIELDS) if field.parent}
     remove(body.css(_NEVER_TEXT))
-    blocks = measure(body, with_fields)
-    content = _find_main(blocks[body.mem_id], blocks)
+    main = _find_main(body)
+    blocks = measure(main, with_fields)
+    content = blocks[main.mem_id]
     _remove_by_element(content, blocks)
     marked = [] if body.css_first(posts.FORUMS) else _select(content, posts.POSTS, blocks)
     if marked:
         posts.remove_comments(content)
-        posts.remove_sidebars(content, max(marked, key=lambda post: post.prose))
-    # One that is a link is the site's name.
-    title = next((one for one in _select(content, "h1", blocks) if one.length and not one.linked), None)
+    title = _find_title(content, blocks)
+    if post := max(marked, key=lambda one: one.prose, default=None) or _find_unmarked_post(content, blocks):
+        posts.remove_sidebars(content, post, title)
     core = layout.find_core(content)
-    article = layout.find_article(content, core, is_titled=title is not None)
+    article = layout.find_article(content, core, title)
     article.prune(_is_boilerplate_in_an_article, _MOST_OF_BOILERPLATE)
     if article is not content:
         is_main = content.tag != "body"
@@ -87,12 +89,31 @@ def _select(holder: Block, selector: str, blocks: dict[int, Block]) -> list[Bloc
     return [blocks[one.mem_id] for one in holder.node.css(selector) if one.mem_id in blocks]
 
 
-def _find_main(body: Block, blocks: dict[int, Block]) -> Block:
-    for noscript in _select(body, "noscript:not(noscript *)", blocks):
-        if noscript.length < LONGEST_SCRAP:  # Forums such as Discourse put the whole thread in a long one.
-            noscript.remove()
-    least = _LEAST_OF_MAIN * body.unlinked
-    return next((main for main in _select(body, "main, [role=main]", blocks) if main.unlinked > least), body)
+def _find_main(body: LexborNode) -> LexborNode:
+    # A long one stays, since forums such as Discourse put the whole thread there.
+    remove(one for one in body.css("noscript:not(noscript *)") if text_length(one.text()) < LONGEST_SCRAP)
+    main = body.css_first("main, [role=main]")
+    return main if main and text_length(main.text()) > _LEAST_OF_MAIN * text_length(body.text()) else body
+
+
+def _find_title(content: Block, blocks: dict[int, Block]) -> Block | None:
+    """The <h1> that has most of the page's <title>, or else the first. A link is the site's name."""
+    element = content.node.parser.css_first("head > title")
+    stated = " ".join(element.text().split())[:LONGEST_SCRAP] if element else ""
+
+    def length_in_title(heading: Block) -> int:
+        is_stated = heading.length < LONGEST_SCRAP and " ".join(heading.node.text().split()) in stated
+        return heading.length if is_stated else 0
+
+    headings = [one for one in _select(content, "h1", blocks) if one.length and not one.linked]
+    return max(headings, key=length_in_title, default=None)
+
+
+def _find_unmarked_post(content: Block, blocks: dict[int, Block]) -> Block | None:
+    """The least that holds the first headline and an article's worth of prose."""
+    headlines = (one for one in _select(content, "h1, h2", blocks) if one.length and not one.linked)
+    around = headline.lineage() if (headline := next(headlines, None)) else ()
+    return next((one for one in around if one.prose >= SHORTEST_ARTICLE), None)
 
 
 def _remove_by_element(content: Block, blocks: dict[int, Block]) -> None:
@@ -128,12 +149,12 @@ def _is_boilerplate_in_an_article(block: Block) -> bool:
         return False
     if block.link_density > MOST_LINKED_IN_TEXT:
         return True
-    if block.heading is not None:
-        return block.unlinked <= block.heading.length
-    if block.tag == "form" and block.outermost(lambda one: one.tag == "p"):
+    if block.unlinked > (block.heading.length if block.heading else LONGEST_LABEL):
         return False
-    is_a_plain_remark = block.tag == "aside" and not block.links and not hints.suggests_boilerplate(block)
-    return block.unlinked <= LONGEST_LABEL and not is_a_plain_remark
+    if block.tag == "form":
+        return not block.outermost(lambda one: one.tag == "p")
+    # With nothing to click, it is no menu and shares nothing. It may be a dish and its price.
+    return block.links > 0 or block.has_button or hints.suggests_a_notice(block)
 
 
 def _calls_to_action(block: Block) -> bool:

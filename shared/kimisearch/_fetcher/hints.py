@@ -26,12 +26,14 @@ _BOILERPLATE = frozenset(
     | {"cta", "promo", "ad", "ads", "advert", "advertisement", "advertising", "banner", "banners"}
     | {"sponsor", "sponsors", "sponsored", "announcement", "share", "sharing", "social", "feedback"}
     | {"related", "recommended", "recommendations", "popular", "teaser", "teasers", "tags"}
-    | {"btn", "button", "cart", "search", "respond", "copyright", "copyrights"}
+    | {"btn", "button", "cart", "search", "respond", "copyright", "copyrights", "blogroll", "recentcomments"}
 )
 _PITCH = frozenset(
     {"cta", "promo", "advert", "advertisement", "banner", "banners", "newsletter", "subscribe", "signup"}
     | {"consent", "modal", "popup"}
 )
+_NOTICE = _PITCH | {"ad", "ads", "advertising", "sponsored", "cookie", "cookies", "copyright", "copyrights"}
+_SIDEBAR = frozenset({"sidebar", "secondary", "footer"})
 _SMALL_PRINT = frozenset({"author", "bio", "cta", "disclosure", "tooltip", "privacy", "credit", "credits"})
 _COMMENTS = frozenset({"comment", "comments", "commentlist", "disqus", "kommentare", "commentaires"})
 _FORUM = frozenset(
@@ -58,6 +60,17 @@ def suggests_boilerplate(block: Block) -> bool:
 
 def suggests_a_pitch(block: Block) -> bool:
     return _suggests(block, _PITCH)
+
+
+def suggests_a_notice(block: Block) -> bool:
+    """Unless the block around it is named likewise, and so is what they are both about."""
+    if not _suggests(block, _NOTICE):
+        return False
+    return block.parent is None or not _suggests(block.parent, _NOTICE) or not block.parent.prose
+
+
+def suggests_a_sidebar(block: Block) -> bool:
+    return block.tag == "aside" or (block.tag in CONTAINER_TAGS and _suggests(block, _SIDEBAR))
 
 
 def suggests_small_print(block: Block) -> bool:

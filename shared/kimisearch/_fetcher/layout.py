@@ -12,7 +12,7 @@ from kimisearch._fetcher.blocks import (
 )
 
 _LIST_TAGS = ("ul", "ol", "li", "details")
-_SCRAP_TAGS = ("div", "header", "footer", "a")
+_SCRAP_TAGS = ("div", "header", "footer", "a", "td", "address")
 _LEAST_OF_CORE = 0.7  # As a share of the prose.
 _LEAST_LINKED_IN_A_WIDGET = 0.15
 
@@ -36,14 +36,15 @@ def _continues(block: Block, other: Block) -> bool:
     return (other.tag in ("section", "tr") and other.prose > 0) or "" != block.classes == other.classes
 
 
-def find_article(content: Block, core: Block, is_titled: bool) -> Block:
+def find_article(content: Block, core: Block, title: Block | None) -> Block:
     """The core with its title, and with whatever else the page marks as the same article."""
     around = list(takewhile(lambda one: one is not content, core.lineage()))
     if marked := next((one for one in around if one.tag == "article"), None):
         return marked
-    if not is_titled:
+    if title is None:
         return core
-    return next((one for one in around if one.has_title), content)
+    around_title = set(title.lineage())
+    return next((one for one in around if one in around_title), content)
 
 
 def trim_around(core: Block, article: Block, content: Block) -> None:

@@ -34,19 +34,24 @@ def remove_comments(content: Block) -> None:
             thread.remove()
 
 
-def remove_sidebars(content: Block, post: Block) -> None:
-    """Beside a post that the page marks as one, a sidebar goes however long it is."""
-    around = set(post.lineage())
-    if post.prose < SHORTEST_ARTICLE or post is content or any(one.is_removed for one in around):
+def remove_sidebars(content: Block, post: Block, title: Block | None) -> None:
+    """Beside a post, a sidebar goes however long it is, and though its widgets have an <h1> each."""
+    spared = {*post.lineage(), *(title.lineage() if title else ())}
+    if post.prose < SHORTEST_ARTICLE or post is content or any(one.is_removed for one in spared):
         return
-    for block in content.outermost(lambda one: one not in around and hints.is_suspect(one), skip=post):
-        has_the_title = block.has_title and post.heading is None  # Some themes give each widget an <h1>.
-        if not (has_the_title or block.has_code or block.tag == "form" or layout.is_a_section_of_text(block)):
+    for block in content.outermost(
+        lambda one: one not in spared and hints.suggests_a_sidebar(one), skip=post
+    ):
+        if not (block.has_code or hints.suggests_a_remark(block) or layout.is_a_section_of_text(block)):
             block.remove()
 
 
 def remove_inserts(content: Block, page: LexborHTMLParser) -> None:
-    content.prune(_is_small_print, _MOST_OF_AN_INSERT)
+    notes = set(content.outermost(_is_small_print))
+    if (
+        sum(note.length for note in notes) < _MOST_OF_AN_INSERT * content.length
+    ):  # More is a page about people.
+        content.prune(lambda one: one in notes, _MOST_OF_AN_INSERT)
     # In a manual or on an index, a box of links is part of the text.
     if content.has_code or content.link_density > MOST_LINKED_IN_TEXT or not page.css_first(_DATES):
         return
@@ -64,7 +69,7 @@ def _is_a_thread(block: Block) -> bool:
 
 
 def _is_small_print(block: Block) -> bool:
-    if block.tag not in CONTAINER_TAGS or not 0 < block.prose < _LONGEST_SMALL_PRINT:
+    if not (block.tag in CONTAINER_TAGS or block.tag == "p") or not 0 < block.prose < _LONGEST_SMALL_PRINT:
         return False
     return hints.suggests_small_print(block) and not layout.is_a_section_of_text(block)
 

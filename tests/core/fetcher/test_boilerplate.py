@@ -57,6 +57,10 @@ def test_a_word_in_a_name_never_removes_a_heading_with_its_prose(page, attribute
     [
         '<div id="lunch-menu"><h2>Today</h2><ul><li>KEPT soup, 4<li>Bread, 2</ul></div>',
         '<div class="market-share"><table><tr><td>KEPT<td>40%</table></div>',
+        '<div class="menu-item"><h3>KEPT soup</h3><div class="menu-price">KEPT 4</div></div>',
+        '<div class="menu-title"><h3>KEPT</h3></div>',
+        f'<div class="cookie-recipe">{KEPT}<div class="cookie-time">KEPT 10 min</div></div>',
+        f'<div class="bio">{KEPT}</div>' * 20,
         f'<div class="market-share">{KEPT}</div>',
         '<div class="social">KEPT 潮水每天涨两次，也落两次，不论天气如何都是这样。</div>',
         f'<form action="/cart"><h2>Kettle</h2>{KEPT}<input name="quantity"><button>GONE</button></form>',
