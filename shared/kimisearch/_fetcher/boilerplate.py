@@ -35,12 +35,16 @@ _LANDMARKS = (
     "footer:not(article *, section *, blockquote *, figure *)"
 )
 _CHROME = (
-    "[role=banner], header:not(main *, article *, section *, blockquote *, figure *),"
+    "body > :is(#footer, .footer), [role=banner],"
+    "header:not(main *, article *, section *, blockquote *, figure *),"
     # Other buttons name the tabs that hold each language's code, or hold the questions of an FAQ.
     "button:not([role=tab], h2 *, h3 *, h4 *, dt *)"
 )
 _FOR_SCREEN_READERS = ":is(.sr-only, .visually-hidden, .screen-reader-text):not(td *, li *, p *)"
-_SIGNPOSTS = "a:is([rel~=next], [rel~=prev], [rel~=previous], [rel~=tag], [rel~=category])"
+_SIGNPOSTS = (
+    "a:is([rel~=next], [rel~=prev], [rel~=previous], [rel~=tag], [rel~=category],"
+    "[accesskey=n], [accesskey=p])"
+)
 
 # Shares of the text.
 _LEAST_OF_MAIN = 0.2  # With less, <main> is not where the content is.
@@ -93,7 +97,10 @@ def _find_main(body: LexborNode) -> LexborNode:
     # A long one stays, since forums such as Discourse put the whole thread there.
     remove(one for one in body.css("noscript:not(noscript *)") if text_length(one.text()) < LONGEST_SCRAP)
     main = body.css_first("main, [role=main]")
-    return main if main and text_length(main.text()) > _LEAST_OF_MAIN * text_length(body.text()) else body
+    if main is None:
+        return body
+    menus = sum(text_length(one.text()) for one in body.css("nav:not(nav *)"))
+    return main if text_length(main.text()) > _LEAST_OF_MAIN * (text_length(body.text()) - menus) else body
 
 
 def _find_title(content: Block, blocks: dict[int, Block]) -> Block | None:
@@ -118,19 +125,26 @@ def _find_unmarked_post(content: Block, blocks: dict[int, Block]) -> Block | Non
 
 def _remove_by_element(content: Block, blocks: dict[int, Block]) -> None:
     landmarks = set(_select(content, _LANDMARKS, blocks))
+    landmarks.update(filter(None, map(_signpost, _select(content, _SIGNPOSTS, blocks))))
     content.prune(lambda one: one in landmarks, _MOST_OF_A_LANDMARK)
     chrome = {one for one in _select(content, _CHROME, blocks) if not _is_a_question(one)}
-    for link in _select(content, _SIGNPOSTS, blocks):
-        line = link.parent
-        if (
-            line
-            and line.tag in ("div", "p", "footer")
-            and not line.prose
-            and not line.heading
-            and line.length < LONGEST_SCRAP
-        ):
-            chrome.add(line)
-    content.prune(lambda one: one in chrome, _MOST_OF_BOILERPLATE)
+    content.prune(lambda one: one in chrome or _is_a_prompt(one), _MOST_OF_BOILERPLATE)
+
+
+def _signpost(link: Block) -> Block | None:
+    """The line or the small table that is there only for links such as this one."""
+    holder = link.parent
+    if holder and holder.tag == "td" and "accesskey" in link.node.attrs:  # As DocBook lays them out.
+        holder = next((one for one in holder.lineage() if one.tag == "table"), None)
+    if holder is None or holder.tag not in ("div", "p", "footer", "table"):
+        return None
+    return None if holder.prose or holder.heading or holder.length > LONGEST_SCRAP else holder
+
+
+def _is_a_prompt(block: Block) -> bool:
+    """A few words around a field, which ask the visitor to subscribe, log in, search or reply."""
+    is_a_box = block.tag in ("div", "section") and not block.has_substance
+    return is_a_box and block.has_field and block.length < LONGEST_SCRAP
 
 
 def _is_a_question(block: Block) -> bool:

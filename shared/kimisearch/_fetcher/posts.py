@@ -7,9 +7,9 @@ from kimisearch._fetcher.blocks import (
     CONTAINER_TAGS,
     HEADING_TAGS,
     LEAST_LINKED_IN_A_MENU,
+    LONGEST_LABEL,
     LONGEST_SCRAP,
     MOST_LINKED_IN_TEXT,
-    SHORTEST_ARTICLE,
     Block,
 )
 
@@ -37,12 +37,13 @@ def remove_comments(content: Block) -> None:
 def remove_sidebars(content: Block, post: Block, title: Block | None) -> None:
     """Beside a post, a sidebar goes however long it is, and though its widgets have an <h1> each."""
     spared = {*post.lineage(), *(title.lineage() if title else ())}
-    if post.prose < SHORTEST_ARTICLE or post is content or any(one.is_removed for one in spared):
+    if post.prose < LONGEST_LABEL or post is content or any(one.is_removed for one in spared):
         return
     for block in content.outermost(
         lambda one: one not in spared and hints.suggests_a_sidebar(one), skip=post
     ):
-        if not (block.has_code or hints.suggests_a_remark(block) or layout.is_a_section_of_text(block)):
+        is_text = block.has_code or hints.suggests_a_remark(block) or layout.is_a_section_of_text(block)
+        if not (is_text or _has_a_longer_text(block, post)):
             block.remove()
 
 
@@ -59,6 +60,16 @@ def remove_inserts(content: Block, page: LexborHTMLParser) -> None:
     site = _site(canonical.attrs.get("href") or "") if canonical else ""
     content.prune(lambda one: _is_a_box_of_links(one) or _is_a_plug(one, site), _MOST_OF_AN_INSERT)
     _trim_last_headings(content)
+
+
+def _has_a_longer_text(sidebar: Block, post: Block) -> bool:
+    """Then the post is only a teaser, and the name is that of a layout such as "with-sidebar"."""
+
+    def is_longer(block: Block) -> bool:
+        paragraphs = sum(one.prose for one in block.children if one.tag == "p")
+        return paragraphs > max(post.prose, _LONGEST_SMALL_PRINT)
+
+    return is_longer(sidebar) or bool(sidebar.outermost(is_longer))
 
 
 def _is_a_thread(block: Block) -> bool:

@@ -113,6 +113,23 @@ def test_what_stands_beside_a_post_goes(block):
     assert_is_sorted_out(POST + block)
 
 
+def test_a_layout_named_after_its_sidebar_stays_beside_a_teaser():
+    assert_is_sorted_out(f'<div class="with-sidebar">{KEPT * 20}</div><article>{KEPT * 2}</article>')
+
+
+@pytest.mark.parametrize(
+    "navigation",
+    [
+        '<table><tr><td><a accesskey="n" href="b">Next</a><tr><td>GONE: the next chapter</table>',
+        '<div id="footer">GONE: updated in May</div>',
+        '<div>GONE: join us <input type="email"></div>',
+    ],
+    ids=["DocBook's links", "a footer", "a prompt"],
+)
+def test_a_short_page_loses_its_navigation(navigation):
+    assert_is_sorted_out(KEPT + navigation)
+
+
 def thread(text):
     comment = f'<li class="comment">{text}</li>'
     return f'<div id="comments"><ol>{comment * 40}</ol></div>'
