@@ -143,3 +143,24 @@ def test_a_site_that_wants_a_login_does_not_reject_the_services_key(service, sit
             site.serves("/", Answer(401))
         )
     assert len(site.requests) == 1
+
+
+def meta_refresh(url):
+    return f'<meta http-equiv="refresh" content="0; url={url}"><p>Redirecting...'
+
+
+def test_a_meta_refresh_is_followed_with_its_cookie(client, site):
+    new = site.serves("/new", lambda request: f"<p>With {request.headers['Cookie']}.")
+    old = Answer(200, meta_refresh("new#top"), {"Content-Type": "text/html", "Set-Cookie": "a=1"})
+    page = client.fetch(site.serves("/old", old))
+    assert (page.url, page.markdown) == (new, "With a=1.")
+
+
+def test_a_meta_refresh_is_guarded_and_counted_like_a_redirect(client, sites):
+    site, private = sites
+    with pytest.raises(InvalidRequestError, match="not a public address"):
+        client.fetch(site.serves("/", meta_refresh(private.url)))
+    assert private.requests == []
+    site.serves("/b", meta_refresh("a"))
+    with pytest.raises(InvalidRequestError, match="more than 10 times"):
+        client.fetch(site.serves("/a", meta_refresh("b")))
