@@ -15,6 +15,7 @@ _TEMPLATE = re.compile(r"<(/?)template(?=[\s>])", re.IGNORECASE)
 _DIALOGS = (
     "dialog, [role*=dialog], [aria-modal], [class*=modal], [class*=cookie], [id*=cookie], [id*=consent]"
 )
+_LONGEST_FALLBACK = 100  # Nodes.
 _SHORTEST_ARTICLE = 200
 _TAG = re.compile(r"</(?:p|div|h\d|li|a|b|em|strong)>|<br ?/?>", re.IGNORECASE)
 _LINK_TARGET = re.compile(r"\]\([^()\s]*+\)")
@@ -52,7 +53,7 @@ def _fallback_after(slot: LexborNode) -> list[LexborNode]:
     """What is shown meanwhile. It ends at the comment "/$", and may hold other pairs of such comments."""
     nodes: list[LexborNode] = []
     depth, node = 0, slot.next
-    while node is not None:
+    while node is not None and len(nodes) < _LONGEST_FALLBACK:
         comment = (node.html or "") if node.is_comment_node else ""
         if comment == "<!--/$-->":
             if depth == 0:
