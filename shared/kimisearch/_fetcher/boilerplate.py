@@ -26,9 +26,10 @@ _NEVER_TEXT = (
     # Permalinks, line numbers, edit links and the second copy of a formula.
     ".headerlink, .linenos, .lineno, .mw-editsection, .katex-html"
 )
-# What a visitor signs up, logs in, searches or replies with. A product's form asks for none of these.
+# What a visitor signs up, logs in, searches or replies with. An order's form may ask for a gift note.
 _FIELDS = (
-    "textarea, input:is([type=email], [type=password], [type=search], [name*=mail i], [name=q], [name=s])"
+    ":is(textarea, input:is([type=email], [type=password], [type=search], [name*=mail i],"
+    "[name=q], [name=s])):not(form:is([action*=cart], [action*=basket], .cart) *)"
 )
 _LANDMARKS = (
     "nav, dialog, [role=navigation], [role=contentinfo], [role=search], [role=dialog], [role=menu],"
@@ -36,10 +37,10 @@ _LANDMARKS = (
 )
 _CHROME = (
     "body > :is(#footer, .footer), [role=banner],"
-    "header:not(main *, article *, section *, blockquote *, figure *),"
-    # Other buttons name the tabs that hold each language's code, or hold the questions of an FAQ.
-    "button:not([role=tab], h2 *, h3 *, h4 *, dt *)"
+    "header:not(main *, article *, section *, blockquote *, figure *)"
 )
+# Others name the tabs that hold each language's code, or hold the questions of an FAQ.
+_BUTTONS = "button:not([role=tab], h1 *, h2 *, h3 *, h4 *, dt *)"
 _FOR_SCREEN_READERS = ":is(.sr-only, .visually-hidden, .screen-reader-text):not(td *, li *, p *)"
 _SIGNPOSTS = (
     "a:is([rel~=next], [rel~=prev], [rel~=previous], [rel~=tag], [rel~=category],"
@@ -80,7 +81,9 @@ def main_content(body: LexborNode) -> LexborNode:
         layout.trim_above(title, content)
     if content.link_density < MOST_LINKED_IN_TEXT:  # On an index, links are the content.
         content.prune(_is_a_row_of_links, _MOST_OF_BOILERPLATE)
-    remove(one for one in content.node.css(_FOR_SCREEN_READERS) if len(one.text()) < LONGEST_SCRAP)
+    # Pruning does not look into running text, where a figure or code has its "Copy".
+    labels = main.css(_FOR_SCREEN_READERS) + [one for one in main.css(_BUTTONS) if not _is_a_question(one)]
+    remove(one for one in labels if text_length(one.text()) < min(LONGEST_SCRAP, content.length))
     return content.node
 
 
@@ -127,7 +130,8 @@ def _remove_by_element(content: Block, blocks: dict[int, Block]) -> None:
     landmarks = set(_select(content, _LANDMARKS, blocks))
     landmarks.update(filter(None, map(_signpost, _select(content, _SIGNPOSTS, blocks))))
     content.prune(lambda one: one in landmarks, _MOST_OF_A_LANDMARK)
-    chrome = {one for one in _select(content, _CHROME, blocks) if not _is_a_question(one)}
+    chrome = set(_select(content, _CHROME, blocks))
+    chrome.update(one for one in _select(content, _BUTTONS, blocks) if not _is_a_question(one.node))
     content.prune(lambda one: one in chrome or _is_a_prompt(one), _MOST_OF_BOILERPLATE)
 
 
@@ -147,8 +151,8 @@ def _is_a_prompt(block: Block) -> bool:
     return is_a_box and block.has_field and block.length < LONGEST_SCRAP
 
 
-def _is_a_question(block: Block) -> bool:
-    return block.tag == "button" and block.node.text(strip=True).endswith(("?", "？"))
+def _is_a_question(button: LexborNode) -> bool:
+    return button.text(strip=True).endswith(("?", "？"))
 
 
 def _is_boilerplate_in_an_article(block: Block) -> bool:

@@ -64,6 +64,8 @@ def test_a_word_in_a_name_never_removes_a_heading_with_its_prose(page, attribute
         f'<div class="market-share">{KEPT}</div>',
         '<div class="social">KEPT 潮水每天涨两次，也落两次，不论天气如何都是这样。</div>',
         f'<form action="/cart"><h2>Kettle</h2>{KEPT}<input name="quantity"><button>GONE</button></form>',
+        f'<form action="/cart/add">{KEPT}<textarea name="note"></textarea></form>',
+        "<figure><button>GONE</button><pre>KEPT<button>GONE</button></pre></figure>",
         "<form><p>KEPT: a steel kettle.</p><select><option>GONE</select></form>",
         '<p>Source: <a href="https://example.net/b">KEPT, a long study of the tides of the world</a></p>',
         '<ul><li><a href="/b">KEPT</a><li><a href="/c">KEPT</a></ul>',
