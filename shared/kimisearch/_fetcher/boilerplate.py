@@ -35,6 +35,7 @@ _LANDMARKS = (
     "nav, dialog, [role=navigation], [role=contentinfo], [role=search], [role=dialog], [role=menu],"
     "footer:not(article *, section *, blockquote *, figure *)"
 )
+_DIALOGS_IN_MAIN = "main :is(dialog, [role=dialog])"
 _CHROME = (
     "body > :is(#footer, .footer), [role=banner],"
     "header:not(main *, article *, section *, blockquote *, figure *)"
@@ -128,6 +129,9 @@ def _find_unmarked_post(content: Block, blocks: dict[int, Block]) -> Block | Non
 
 def _remove_by_element(content: Block, blocks: dict[int, Block]) -> None:
     landmarks = set(_select(content, _LANDMARKS, blocks))
+    # A shop may show a product's description in a panel that slides in.
+    panels = filter(layout.is_plain_text, _select(content, _DIALOGS_IN_MAIN, blocks))
+    landmarks -= {one for one in panels if not hints.suggests_a_notice(one)}
     landmarks.update(filter(None, map(_signpost, _select(content, _SIGNPOSTS, blocks))))
     content.prune(lambda one: one in landmarks, _MOST_OF_A_LANDMARK)
     chrome = set(_select(content, _CHROME, blocks))

@@ -14,6 +14,7 @@ from kimisearch._fetcher.blocks import (
 _LIST_TAGS = ("ul", "ol", "li", "details")
 _SCRAP_TAGS = ("div", "header", "footer", "a", "td", "address")
 _LEAST_OF_CORE = 0.7  # As a share of the prose.
+_MOST_LINKED_IN_PLAIN_TEXT = 0.05
 _LEAST_LINKED_IN_A_WIDGET = 0.15
 
 
@@ -85,6 +86,12 @@ def leads_away(block: Block) -> bool:
     if block.tag not in CONTAINER_TAGS or block.has_substance or block.has_code:
         return False
     return block.link_density > LEAST_LINKED_IN_A_MENU or block.teasing > block.length / 2
+
+
+def is_plain_text(block: Block) -> bool:
+    """Paragraphs with next to nothing to click or fill in."""
+    is_mostly_prose = block.prose > _LEAST_OF_CORE * block.length
+    return is_mostly_prose and block.link_density < _MOST_LINKED_IN_PLAIN_TEXT and not block.has_field
 
 
 def is_a_section_of_text(block: Block) -> bool:

@@ -132,6 +132,11 @@ def test_a_short_page_loses_its_navigation(navigation):
     assert_is_sorted_out(KEPT + navigation)
 
 
+def test_a_panel_of_plain_text_in_the_main_part_stays_and_a_cookie_notice_goes():
+    notice = f'<div role="dialog" class="cookies">{GONE}</div>'
+    assert_is_sorted_out(f'<main><h1>Kettle</h1>{KEPT}<div role="dialog">{KEPT * 2}</div>{notice}</main>')
+
+
 def thread(text):
     comment = f'<li class="comment">{text}</li>'
     return f'<div id="comments"><ol>{comment * 40}</ol></div>'
