@@ -1,64 +1,125 @@
-"""HTML as Markdown."""
+"""HTML as Markdown that says what the page says."""
 
 import re
 from collections.abc import Callable
-from contextlib import suppress
 
 from html_to_markdown import ConversionOptions, PreprocessingOptions, convert
 from selectolax.lexbor import LexborNode
 
-from kimisearch._fetcher.boilerplate import HEADINGS, remove
+from kimisearch._fetcher import anchors
+from kimisearch._fetcher.code import plain_code_blocks
+from kimisearch._fetcher.dom import HEADINGS, empty, outermost, wrap
+from kimisearch._fetcher.escaping import EMPHASIS, mark_text, write_text
+from kimisearch._fetcher.figures import diagrams_as_text, images_as_text
+from kimisearch._fetcher.formulas import mark_formulas
+from kimisearch._fetcher.marks import ANY_MARK, DEFINITION, NOTHING, VERBATIM, Formulas
+from kimisearch._fetcher.tables import repeat_spanning_cells, unfold_tables
+from kimisearch._text import clean
 
-_LONGEST_SPAN = 100  # A cell that spans a thousand rows and columns would be written out a million times.
-_DEFINITION = "\U000f0000"  # A private character, which marks the list items that stand for definitions.
-_PERMALINK_MARKS = "#§¶🔗\u200b\xa0 \t\n"
 # An address that is relative or has one of these schemes, and is not only a place on the same page.
 LEADS_AWAY = re.compile(r"\s*+(?:(?:https?|mailto|tel|ftp):|(?!#)[^:/?#]*+(?:[/?#]|\Z))", re.IGNORECASE)
+_CALLOUTS = (
+    ":is(div, aside, section, details, p):is(.admonition, .admonitionblock, .theme-admonition, .callout,"
+    ".markdown-alert, .notecard, .starlight-aside, .custom-block, .note, .warning, .tip, .caution,"
+    ".important, .danger, .alert, [role=note]):not(td *, th *, blockquote > :only-child),"
+    "dl.section:is(.note, .warning)"
+)
+_BLOCKS = f"p, div, li, pre, table, dl, blockquote, {HEADINGS}"
+_INLINE_CODE = ":is(code, kbd, samp)"
 
 
 def to_markdown(
     body: LexborNode, url: str, choose: Callable[[LexborNode], LexborNode]
 ) -> tuple[str, dict[str, int]]:
     """The Markdown of the part of a page that `choose` picks, and the offsets of its anchors."""
+    formulas = Formulas()
+    # These come first, since they read elements that are no text, which `choose` removes.
+    _drop_stray_marks(body)
+    permalinks = anchors.permalinks(body)
+    mark_formulas(body, formulas)
+    diagrams_as_text(body)
+    plain_code_blocks(body)
+
     content = choose(body)
-    content.unwrap_tags(["noscript"])
-    for summary in content.css(f"summary:has({HEADINGS})"):
-        summary.unwrap()  # The converter would write the heading in bold, and so break it.
-    for second in content.css("pre > code + code"):
-        second.insert_before("\n")
-    _images_as_text(content)
+    _simplify(content)
+    names = anchors.mark_targets(content)
     _drop_idle_links(content)
+    _drop_idle_emphasis(content)
     _mark_definitions(content)
-    _repeat_spanning_cells(content)
+    repeat_spanning_cells(content)
+
+    html = anchors.move_marks_to_words(clean(content.html or ""))
+    markdown, line_of = anchors.take_marks(_convert(mark_text(html, formulas), url))
+    markdown = write_text(markdown.replace(f"- {DEFINITION}", f": {NOTHING}").replace(DEFINITION, NOTHING))
+    lines = [formulas.restore(line) if VERBATIM in line else line for line in markdown.split("\n")]
+    return "\n".join(lines), anchors.offsets(lines, line_of, names, permalinks)
+
+
+def _convert(html: str, url: str) -> str:
     options = ConversionOptions(
         base_url=url,
         bullets="-",
         compact_tables=True,
+        expand_abbreviations=False,
         extract_metadata=False,
         hidden_content="reachable",  # Such as the tabs that are not in front.
+        highlight_style="none",
         preprocessing=PreprocessingOptions(enabled=False),
         sub_symbol="~",
         sup_symbol="^",  # Or 10³ would read as 103.
     )
-    markdown = convert(content.html or "", options).content or ""
-    return markdown.replace(f"- {_DEFINITION}", ": ").replace(_DEFINITION, "").strip(), {}
+    return clean(convert(html, options).content or "").strip()
 
 
-def _images_as_text(content: LexborNode) -> None:
-    for image in content.css("img"):
-        image.replace_with(f" {image.attrs.get('alt') or ''} ")
+def _drop_stray_marks(body: LexborNode) -> None:
+    if ANY_MARK.search(body.text()):
+        for node in [one for one in body.traverse(include_text=True) if one.is_text_node]:
+            node.replace_with(ANY_MARK.sub("", node.text()))
+
+
+def _simplify(content: LexborNode) -> None:
+    """Leave only what Markdown can say."""
+    content.unwrap_tags(["noscript"])
+    for summary in content.css(f"summary:has({HEADINGS})"):
+        summary.unwrap()  # The converter would write the heading in bold, and so break it.
+    images_as_text(content)
+    unfold_tables(content)
+    for callout in outermost(content, _CALLOUTS):
+        if callout.tag != "blockquote" and not callout.css_first("h1"):
+            wrap(callout, "blockquote")
+    for link in content.css("a[href]"):
+        text = link.text()
+        if not text.strip(anchors.PERMALINK_SIGNS) and not _is_a_word(link, text):
+            empty(link)
+            if text.isspace():
+                link.insert_child(" ")
+
+
+def _is_a_word(link: LexborNode, text: str) -> bool:
+    """A sign such as "#" is the text of a link where the page sets it as code."""
+    return bool(text.strip() and link.css_first("code"))
 
 
 def _drop_idle_links(content: LexborNode) -> None:
     """Those with no text or no other page behind them cost tokens and tell a model nothing."""
-    remove(link for link in content.css("a:not(pre *)") if not link.text().strip(_PERMALINK_MARKS))
-    for link in content.css("pre a"):
-        link.unwrap()
     for link in content.css("a"):
-        if not LEADS_AWAY.match(link.attrs.get("href") or "#"):
-            link.unwrap()
-        elif "title" in link.attrs:
+        if not LEADS_AWAY.match(href := link.attrs.get("href") or "#") or not link.text().strip():
+            link.unwrap(delete_empty=True)
+            continue
+        link.attrs["href"] = ANY_MARK.sub("", href)
+        if "title" in link.attrs:
             del link.attrs["title"]
+
+
+def _drop_idle_emphasis(content: LexborNode) -> None:
+    """Markdown's emphasis holds only words, and in a signature its stars would read as the code's own."""
+    for inner in content.css(f":is({EMPHASIS}, dt, summary, .sig) :is({EMPHASIS})"):
+        inner.unwrap(delete_empty=True)
+    for emphasis in content.css(EMPHASIS):
+        if not emphasis.text().strip() or emphasis.css_first(_BLOCKS):
+            emphasis.unwrap(delete_empty=True)
+    for inner in content.css(f"{_INLINE_CODE} {_INLINE_CODE}"):
+        inner.unwrap(delete_empty=True)
 
 
 def _mark_definitions(content: LexborNode) -> None:
@@ -69,34 +130,6 @@ def _mark_definitions(content: LexborNode) -> None:
             first = next((one for one in first.iter(include_text=True) if one.text(strip=True)), None)
         if first is None:
             continue
-        first.insert_before(_DEFINITION)
-        holder, item = content.parser.create_node("ul"), content.parser.create_node("li")
-        definition.insert_before(holder, move=True)
-        holder.insert_child(item, move=True)
-        item.insert_child(definition, move=True)
+        first.insert_before(DEFINITION)
+        wrap(wrap(definition, "li"), "ul")
         definition.unwrap()
-
-
-def _repeat_spanning_cells(content: LexborNode) -> None:
-    """Each row gets the text of the cells that reach down into it, so that it is true on its own."""
-    for cell in content.css("[colspan]"):
-        cell.attrs["colspan"] = str(_span(cell, "colspan"))
-    for rows in content.css(":is(thead, tbody, tfoot):has(> tr > [rowspan])"):
-        reaching: dict[int, tuple[LexborNode, int]] = {}  # By column, a cell and the last row that it spans.
-        for number, row in enumerate(one for one in rows.iter() if one.tag == "tr"):
-            row.insert_child(end := content.parser.create_node("td"), move=True)
-            column = 0
-            for cell in [one for one in row.iter() if one.tag in ("td", "th")]:
-                while column in reaching and reaching[column][1] >= number:
-                    cell.insert_before(above := reaching[column][0])
-                    column += _span(above, "colspan")
-                reaching[column] = cell, number + _span(cell, "rowspan") - 1
-                cell.attrs["rowspan"] = "1"
-                column += _span(cell, "colspan")
-            remove([end])
-
-
-def _span(cell: LexborNode, direction: str) -> int:
-    with suppress(ValueError):
-        return min(max(int(cell.attrs.get(direction) or ""), 1), _LONGEST_SPAN)
-    return 1

@@ -8,6 +8,7 @@ from hypothesis import strategies as st
 
 from kimisearch import InvalidRequestError
 from kimisearch._fetcher.html import read_html
+from kimisearch._fetcher.marks import ANY_MARK
 from tests.support import Answer
 
 PROSE = "<p>The tide comes in twice a day, and it goes out twice a day as well.</p>" * 30
@@ -116,7 +117,7 @@ TAGS = """<p> <div> </div> <dl> <dt> <dd> <table> <tr> <td> <td/rowspan=3> <th/c
 def test_any_soup_of_tags_is_read(tags):
     document = read_html("".join(tags), "https://example.org/")
     title, text = document.title, document.markdown
-    assert "\U000f0000" not in title + text
+    assert not ANY_MARK.search(title + text)
 
 
 @pytest.mark.parametrize("declared_in", ["header", "meta", "nothing"])

@@ -1,0 +1,112 @@
+"""The places that a page's fragments lead to, as offsets in its Markdown."""
+
+import re
+from itertools import accumulate
+from urllib.parse import unquote
+
+from selectolax.lexbor import LexborNode
+
+from kimisearch._fetcher.dom import HEADINGS, outermost
+from kimisearch._fetcher.marks import ANCHOR, ANCHOR_ABOVE, END, NOTHING
+
+PERMALINK_SIGNS = "#§¶🔗⚓\uf0c1\u200b\ufeff\xa0 \t\n"
+_TARGETS = ":is([id], a[name])"
+_TITLES = (*HEADINGS.split(", "), "dt")
+_INLINE_CODE = ("code", "kbd", "samp")
+_MARK = re.compile(f"([{ANCHOR}{ANCHOR_ABOVE}])([0-9]++){END}")
+_MARK_BEFORE_SPACE = re.compile(rf"({ANCHOR}[0-9]++{END})(\s++)")
+
+
+def permalinks(body: LexborNode) -> set[str]:
+    """The fragments that the page offers as the addresses of its own headings and terms."""
+    names = set()
+    for link in body.css("a[href*='#']"):
+        is_in_a_title = link.parent is not None and link.parent.tag in _TITLES
+        address, _, name = (link.attrs.get("href") or "").partition("#")
+        if (is_in_a_title and not address) or not link.text().strip(PERMALINK_SIGNS):
+            names.update((name, unquote(name)))
+    return names
+
+
+def mark_targets(content: LexborNode) -> list[list[str]]:
+    """Put a numbered mark before the first text of each target, and return the names for each number."""
+    places: dict[int, tuple[LexborNode, list[str]]] = {}
+    known: dict[int, LexborNode | None] = {}
+    targets = [(target, target) for target in content.css(_TARGETS)]
+    # An empty anchor at the end of a heading or a term belongs to it, and not to the text below.
+    titles = outermost(content, f"{HEADINGS}, dt")
+    title_of = {inner.mem_id: title for title in titles for inner in title.css(_TARGETS)}
+    wrapper = content.parent
+    while wrapper is not None and wrapper.is_element_node:
+        if wrapper.id:
+            targets.append((wrapper, content))
+        wrapper = wrapper.parent
+    for target, start in targets:
+        if (place := _first_text(title_of.get(start.mem_id, start), content, known)) is not None:
+            names = [target.id, target.attrs.get("name") if target.tag == "a" else None]
+            places.setdefault(place.mem_id, (place, []))[1].extend(filter(None, names))
+    for number, (place, _) in enumerate(places.values()):
+        if place.tag == "pre" and (code := place.first_child) and (first := code.first_child):
+            first.insert_before(f"{ANCHOR_ABOVE}{number}{END}")
+        else:
+            place.insert_before(f"{ANCHOR}{number}{END}")
+    return [names for _, names in places.values()]
+
+
+def _first_text(
+    start: LexborNode, content: LexborNode, known: dict[int, LexborNode | None]
+) -> LexborNode | None:
+    """The first text or code from a node on. With `known`, no stretch of the page is walked twice."""
+    passed = []
+    node: LexborNode | None = start
+    while node is not None:
+        if node.mem_id in known:
+            node = known[node.mem_id]
+            break
+        passed.append(node.mem_id)
+        if _shows_text(node):
+            break
+        node = node.first_child or _following(node, content)
+    known.update(dict.fromkeys(passed, node))
+    return node
+
+
+def _shows_text(node: LexborNode) -> bool:
+    is_whole = node.is_text_node or node.tag == "pre" or node.tag in _INLINE_CODE
+    return is_whole and bool(node.text().strip())
+
+
+def _following(node: LexborNode, content: LexborNode) -> LexborNode | None:
+    while node.mem_id != content.mem_id and (parent := node.parent) is not None:
+        if (sibling := node.next) is not None:
+            return sibling
+        node = parent
+    return None
+
+
+def move_marks_to_words(html: str) -> str:
+    """Before white space, a mark would keep the converter from trimming it."""
+    return _MARK_BEFORE_SPACE.sub(r"\2\1", html)
+
+
+def take_marks(markdown: str) -> tuple[str, dict[int, int]]:
+    """The Markdown without the marks, and the line of each mark's number."""
+    lines: dict[int, int] = {}
+    line = position = 0
+    for mark in _MARK.finditer(markdown):
+        line += markdown.count("\n", position, mark.start())
+        position = mark.start()
+        lines.setdefault(int(mark[2]), max(line - 1, 0) if mark[1] == ANCHOR_ABOVE else line)
+    return _MARK.sub(NOTHING, markdown), lines
+
+
+def offsets(
+    lines: list[str], line_of: dict[int, int], names: list[list[str]], preferred: set[str]
+) -> dict[str, int]:
+    """Each name's offset, in the page's order. Within a line, the `preferred` names come first."""
+    starts = [0, *accumulate(len(line) + 1 for line in lines)]
+    anchors: dict[str, int] = {}
+    for number, line in line_of.items():
+        for name in names[number]:
+            anchors.setdefault(name, starts[line])
+    return dict(sorted(anchors.items(), key=lambda anchor: (anchor[1], anchor[0] not in preferred)))

@@ -1,0 +1,160 @@
+"""Code blocks as plain `<pre><code>`, line for line, with their language and without line numbers."""
+
+import re
+from collections.abc import Iterator
+
+from selectolax.lexbor import LexborNode
+
+from kimisearch._fetcher.dom import empty, outermost, rename
+
+_NUMBERS = (
+    ".lineno, .linenos, .linenodiv, .gutter, .rouge-gutter, .ln, .lnt, .line-number, .linenumber, .line-num,"
+    ".line-numbers, .line-numbers-rows, .line-numbers-wrapper, .hljs-ln-numbers, .blob-num, .crayon-nums,"
+    ".LineNr, [style*='user-select:none'], [style*='user-select: none']"
+)
+_NOT_CODE = (
+    "button, script, style, svg, .hover-container, .twoslash-popup-container, .ttc, .tooltip,"
+    "div[class*=header], div[class*=toolbar], div.buttons"
+)
+# Blocks of code that are written without <pre>.
+_BLOCKS = (
+    "div.fragment:has(> div.line), div.code-block[data-lang], code.block, div.cm-content,"
+    "td.code > div.container,"
+    "table:has(> tbody > tr > td.blob-code), div > code[style*='white-space: pre']:only-child,"
+    "div > code[style*='white-space:pre']:only-child"
+)
+_LINE_TAGS = ("div", "p", "li", "tr")
+_LINE_CLASSES = {"line", "code-line", "token-line", "cm-line"}
+_HAS_STRUCTURE = "br, div, p, li, tr, .line, .code-line, .token-line, .cm-line, [data-line], [id], a[name]"
+_ONLY_NUMBERS = re.compile(r"[\d\s:.|]*+")
+_LANGUAGE = re.compile(
+    r"(?<!\S)(?:language-|lang-|highlight-(?:source-)?|brush: ?|sourceCode |src-)([\w+#.-]{1,30})(?![^\s;])"
+)
+_HEXO_LANGUAGE = re.compile(r"highlight ([\w+#-]{1,30})")
+_LANGUAGE_NAME = re.compile(r"[\w+#.-]{1,30}")
+_NO_LANGUAGE = {"default", "none", "plain", "plaintext", "text", "nohighlight", "undefined"}
+_WRAPPERS_ASKED = 3  # Sphinx names the language on the second wrapper around the block.
+_BLANK_LINES_FIRST = re.compile(r"\A(?:[ \t]*+\n)++")
+
+
+def plain_code_blocks(body: LexborNode) -> None:
+    for block in outermost(body, _BLOCKS):
+        if not block.css_first("pre"):
+            language = _language(block)
+            rename(block, "pre").attrs["data-lang"] = language
+    for table in body.css("table:has(pre)"):
+        _drop_the_gutter(table)
+    for block in outermost(body, "pre"):
+        _flatten(block)
+    for wrapper in body.css(":is(code, kbd, samp):has(pre)"):
+        wrapper.unwrap()
+
+
+def _drop_the_gutter(table: LexborNode) -> None:
+    """A row of two cells, of which the first only numbers the lines of the second, is one block of code."""
+    cells = table.css("td, th")
+    if len(cells) != 2 or not cells[1].css_first("pre") or not _ONLY_NUMBERS.fullmatch(cells[0].text()):
+        return
+    if cells[0].css_first(f"pre, {_NUMBERS}"):
+        table.insert_before(cells[1], move=True)
+        rename(cells[1], "div")
+        table.decompose(recursive=False)
+
+
+def _flatten(block: LexborNode) -> None:
+    language = _language(block)
+    for extra in block.css(f":is({_NUMBERS}, {_NOT_CODE})"):
+        if extra.mem_id != block.mem_id and _is_not_code(extra):
+            extra.decompose(recursive=False)
+    for second in block.css("pre > code + code"):
+        if second.prev is not None and second.prev.tag == "code":
+            second.insert_before("\n")
+    pieces = _pieces(block) if block.css_first(_HAS_STRUCTURE) else [(block.text(), "")]
+    empty(block)
+    code = block.parser.create_node("code")
+    block.insert_child(code, move=True)
+    for name in ("class", "lang"):
+        if name in block.attrs:
+            del block.attrs[name]
+    if language:
+        code.attrs["class"] = f"language-{language}"
+    pieces[0] = _BLANK_LINES_FIRST.sub("", pieces[0][0]), pieces[0][1]
+    for text, target in pieces:
+        if text:
+            code.insert_child(text.replace("\xa0", " "))
+        if target:
+            code.insert_child(anchor := block.parser.create_node("span"), move=True)
+            anchor.attrs["id"] = target
+
+
+def _is_not_code(element: LexborNode) -> bool:
+    text = element.text()
+    if _ONLY_NUMBERS.fullmatch(text):
+        return True
+    return any(one.mem_id == element.mem_id for one in element.css(_NOT_CODE))
+
+
+def _pieces(block: LexborNode) -> list[tuple[str, str]]:
+    """The text as a browser breaks it into lines, in pieces that each end before the id of a target."""
+    pieces: list[tuple[str, str]] = []
+    texts: list[str] = []
+    is_line_open = is_break_due = False
+
+    def visit(parent: LexborNode) -> None:
+        nonlocal is_line_open, is_break_due
+        for node in parent.iter(include_text=True):
+            if node.is_text_node or node.tag == "br":
+                text = "\n" if node.tag == "br" else node.text()
+                if is_break_due and not text.strip(" \t"):
+                    continue
+                if is_break_due and not text.lstrip(" \t").startswith("\n"):
+                    texts.append("\n")
+                texts.append(text)
+                is_line_open, is_break_due = not text.endswith("\n"), False
+            elif node.is_element_node:
+                is_a_line = _is_a_line(node)
+                if is_a_line and (is_line_open or is_break_due):
+                    texts.append("\n")
+                    is_line_open = is_break_due = False
+                if target := node.id or (node.tag == "a" and node.attrs.get("name")):
+                    pieces.append(("".join(texts), target))
+                    texts.clear()
+                visit(node)
+                if is_a_line and (is_line_open or (not node.text() and not node.css_first("br"))):
+                    is_break_due = True
+
+    visit(block)
+    return [*pieces, ("".join(texts), "")]
+
+
+def _is_a_line(element: LexborNode) -> bool:
+    attributes = element.attributes
+    if element.tag == "span":
+        return "data-line" in attributes or not _LINE_CLASSES.isdisjoint(
+            (attributes.get("class") or "").split()
+        )
+    parent_classes = (element.parent and element.parent.attrs.get("class")) or ""
+    return element.tag in _LINE_TAGS and "ec-line" not in parent_classes
+
+
+def _language(block: LexborNode) -> str:
+    for element in _labelled(block):
+        attributes = element.attributes
+        classes = attributes.get("class") or ""
+        found = _LANGUAGE.search(classes) or (element.tag == "figure" and _HEXO_LANGUAGE.fullmatch(classes))
+        name = attributes.get("data-lang") or attributes.get("data-language") or (found[1] if found else "")
+        if _LANGUAGE_NAME.fullmatch(name):
+            return "" if name.lower() in _NO_LANGUAGE else name
+    return ""
+
+
+def _labelled(block: LexborNode) -> Iterator[LexborNode]:
+    """The elements that may name a block's language, nearest first."""
+    if code := block.css_first("code"):
+        yield code
+    element: LexborNode | None = block
+    for _ in range(1 + _WRAPPERS_ASKED):
+        if element is None or element.tag not in ("pre", "code", "div", "figure", "table"):
+            return
+        yield element
+        element = element.parent

@@ -1,0 +1,42 @@
+"""Images and diagrams as their text."""
+
+import re
+
+from selectolax.lexbor import LexborNode
+
+from kimisearch._fetcher.dom import outermost, replace_by_text
+from kimisearch._fetcher.marks import ANY_MARK
+
+_LARGEST_ICON = 100  # Pixels on the longer side.
+_FEWEST_SHAPES = 8  # Of a drawing that has no words and no stated size.
+_PIXELS = re.compile(r"([0-9]{1,6})(?:\.[0-9]*+)?(?:px|pt)?")
+_ICON_NAME = re.compile(r"icon|logo|avatar|spinner|emoji", re.IGNORECASE)
+_DECORATIONS = (
+    ":is(a, button, label, summary) svg, svg[aria-hidden=true], svg[role=presentation], svg[hidden]"
+)
+_SHAPES = ":is(path, rect, circle, ellipse, line, polyline, polygon):not(defs *, symbol *)"
+
+
+def diagrams_as_text(body: LexborNode) -> None:
+    """Icons are left for the removal of boilerplate."""
+    decorations = {one.mem_id for one in body.css(_DECORATIONS)}
+    for drawing in outermost(body, "svg"):
+        if drawing.mem_id in decorations or _ICON_NAME.search(drawing.attrs.get("class") or ""):
+            continue
+        sizes = [_PIXELS.fullmatch(drawing.attrs.get(side) or "") for side in ("width", "height")]
+        size = max((int(one[1]) for one in sizes if one), default=None)
+        if size is not None and size <= _LARGEST_ICON:
+            continue
+        labels = [one for one in drawing.css("*") if one.tag in ("text", "foreignObject", "foreignobject")]
+        is_a_figure = drawing.parent is not None and drawing.parent.tag == "figure"
+        if labels or size or is_a_figure or len(drawing.css(_SHAPES)) >= _FEWEST_SHAPES:
+            titles = [one for one in drawing.iter() if one.tag in ("title", "desc")]
+            texts = [one.text(separator=" ") for one in titles + labels]
+            texts.insert(0, "" if titles else ANY_MARK.sub("", drawing.attrs.get("aria-label") or ""))
+            words = "; ".join(" ".join(text.split()) for text in texts if text.strip())
+            replace_by_text(drawing, f" [Diagram: {words}] " if words else " [Diagram] ")
+
+
+def images_as_text(content: LexborNode) -> None:
+    for image in content.css("img"):
+        replace_by_text(image, f" {ANY_MARK.sub('', image.attrs.get('alt') or '')} ")

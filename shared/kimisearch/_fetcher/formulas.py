@@ -1,0 +1,77 @@
+"""Formulas as the LaTeX that the page carries, between dollar signs."""
+
+import re
+
+from selectolax.lexbor import LexborNode
+
+from kimisearch._fetcher.dom import outermost, replace_by_text
+from kimisearch._fetcher.marks import Formulas
+from kimisearch._fetcher.mathml import to_latex
+
+_SOURCE_ATTRIBUTES = ("data-math", "data-latex", "data-tex", "data-formula", "data-entry", "alttext")
+_SCRIPT = "script[type^='math/tex']"
+_FORMULAS = (
+    "math, mjx-container, .katex, .katex-display, .mwe-math-element, .hurmet-tex, .MathJax, .MathJax_SVG,"
+    f".MathJax_CHTML, [data-math], [data-latex], [data-tex], [data-formula], {_SCRIPT}"
+)
+_DISPLAYED = (
+    "[display=block], [display=true], .katex-display, .math-block, .math-display, [type*='mode=display']"
+)
+_IMAGE_HINT = re.compile(r"(?<![a-z])(?:math|latex|tex|equation|formula)(?![a-z])|codecogs")
+_COMMAND = re.compile(r"(?<![\w:\\])\\(?:[a-zA-Z]{2}|\|)|\\[a-zA-Z]++\{|[_^]\{")
+_COMMENT = re.compile(r"(?<!\\)%[^\n]*+\n")
+_DELIMITERS = (("$$", "$$"), ("\\[", "\\]"), ("$", "$"), ("\\(", "\\)"))
+_MOST_WRAPPERS = 3  # MathJax 2 writes a preview and a rendering before the script that holds the source.
+
+
+def mark_formulas(body: LexborNode, formulas: Formulas) -> None:
+    for script in body.css(_SCRIPT):
+        _drop_renderings_before(script)
+    for element in outermost(body, _FORMULAS):
+        if latex := _source(element).strip():
+            is_displayed = element.css_first(_DISPLAYED) is not None
+            replace_by_text(element, formulas.mark(_delimited(latex, is_displayed)))
+
+    for image in body.css("img[alt]"):
+        alt = (image.attrs.get("alt") or "").strip()
+        if alt and (_COMMAND.search(alt) or _is_named_as_formula(image)):
+            replace_by_text(image, formulas.mark(_delimited(alt, is_displayed=False)))
+
+
+def _is_named_as_formula(image: LexborNode) -> bool:
+    classes = f"{image.attrs.get('class')} {image.parent and image.parent.attrs.get('class')}"
+    return bool(_IMAGE_HINT.search(classes)) or "latex." in (image.attrs.get("src") or "")
+
+
+def _drop_renderings_before(script: LexborNode) -> None:
+    for _ in range(_MOST_WRAPPERS):
+        before = script.prev
+        if before is not None and before.is_text_node and not before.text().strip():
+            before = before.prev
+        if before is None or not before.is_element_node or "MathJax" not in (before.attrs.get("class") or ""):
+            return
+        before.decompose(recursive=False)
+
+
+def _source(element: LexborNode) -> str:
+    if element.tag == "script":
+        return element.text()
+    math = element.css_first("math")
+    for holder in (element, math or element):
+        for name in _SOURCE_ATTRIBUTES:
+            if (latex := holder.attrs.get(name)) and latex not in ("true", "false", "inline", "display"):
+                return latex
+    if annotation := element.css_first("annotation[encoding*=tex i]"):
+        return annotation.text()
+    if math:
+        return to_latex(math)
+    if image := element.css_first("img[alt]"):
+        return image.attrs.get("alt") or ""
+    return element.text() if element.css_first(".katex-html") else ""
+
+
+def _delimited(latex: str, is_displayed: bool) -> str:
+    latex = _COMMENT.sub(" ", latex)  # On one line, a comment would swallow the rest.
+    if any(latex.startswith(opening) and latex.endswith(closing) for opening, closing in _DELIMITERS):
+        return latex
+    return f"$${latex}$$" if is_displayed else f"${latex}$"
