@@ -1,0 +1,125 @@
+"""Whether the Markdown says what the page says, as markdown-it-py reads it.
+
+It takes a file of pages with `html`, `code` and `math`, a JSON file that gives each site's `package`, `root`
+and `start`, and the folder in which the packages are unpacked. A number after them limits the pages a site.
+"""
+
+import json
+import re
+import sys
+import time
+from collections import Counter
+from pathlib import Path
+
+import trafilatura
+from data import read
+from markdown_it import MarkdownIt
+from selectolax.lexbor import LexborHTMLParser
+
+from kimisearch._fetcher.html import read_html
+
+URL = "https://example.org/page.html"
+PARSER = MarkdownIt("commonmark", {"maxNesting": 100}).enable(["table", "strikethrough"])
+# A definition is indented as a list item is, and CommonMark knows only the latter.
+DEFINITION = re.compile(r"^((?:[ >]|- |\d+\. )*):(?= |$)", re.MULTILINE)
+MAIN = ("[role=main]", "main", "#content", "body")
+NOT_CONTENT = (
+    "script, style, nav, button, svg, .headerlink, .linenos, .navheader, .navfooter, .docnav,"
+    "#title, #banner, #footer, .toc"
+)
+BLOCKS = "p, div, li, dt, dd, td, th, pre, br, h1, h2, h3, h4, h5, h6, blockquote, caption, sup, sub, img"
+WORD = re.compile(r"[^\W_]+")
+KINDS = ("code", "headings", "signatures", "words")
+
+
+def ours(html):
+    return read_html(html, URL).markdown
+
+
+def theirs(html):
+    options = {"include_tables": True, "include_formatting": True}
+    return trafilatura.extract(html, output_format="markdown", **options) or ""
+
+
+METHODS = {"kimisearch": ours, "trafilatura": theirs}
+
+
+def squeezed(text):
+    return "".join(text.split())
+
+
+def code_and_math(method, pages):
+    code, math = [], []
+    for page in pages:
+        markdown = method(page["html"])
+        lines = set(map(squeezed, markdown.splitlines())) | {""}
+        code += [lines.issuperset(map(squeezed, block.splitlines())) for block in page["code"]]
+        math += [squeezed(formula) in squeezed(markdown) for formula in page["math"]]
+    return code, math
+
+
+def parts(root, signatures):
+    """What a reader sees: code with its indentation, headings and signatures as lines, and every word."""
+    for line_break in root.css("br"):
+        line_break.replace_with("\n")
+    blocks = (one.text().replace("\xa0", " ").expandtabs(4) for one in root.css("pre"))
+    code = ["\n".join(map(str.rstrip, block.splitlines())).strip("\n") for block in blocks]
+    headings, terms = (
+        [" ".join(one.text().split()) for one in root.css(selector)]
+        for selector in ("h1, h2, h3, h4, h5, h6", signatures)
+    )
+    for block in root.css(BLOCKS):
+        block.insert_before(" ")
+        block.insert_after(" ")
+    return [Counter(filter(None, one)) for one in (code, headings, terms, WORD.findall(root.text()))]
+
+
+def expected(html):
+    tree = LexborHTMLParser(html)
+    main = next(filter(None, map(tree.css_first, MAIN)), tree.root)
+    for extra in main.css(NOT_CONTENT):
+        extra.decompose(recursive=False)
+    return parts(main, "dt.sig")
+
+
+def written(markdown, definitions=True):
+    if definitions:
+        markdown = DEFINITION.sub(r"\1-", markdown)
+    return parts(LexborHTMLParser(PARSER.render(markdown)).body, "p, li")
+
+
+def site_pages(site, folder, most):
+    start = folder / site["package"] / site["root"] / (site["start"] or "index.html")
+    paths = [path for path in sorted(start.parent.rglob("*.html")) if path.is_file()]
+    return {path: path.read_text(errors="replace") for path in paths[:: max(len(paths) // most, 1)]}
+
+
+def measure(method, pages):
+    kept, totals, seconds = Counter(), Counter(), 0
+    for html in pages.values():
+        start = time.process_time()
+        markdown = method(html)
+        seconds += time.process_time() - start
+        for kind, wanted, found in zip(KINDS, expected(html), written(markdown), strict=True):
+            kept[kind] += (wanted & found).total()
+            totals[kind] += wanted.total()
+    shares = [f"{kept[kind] / totals[kind]:.2%} of {totals[kind]}" if totals[kind] else "" for kind in KINDS]
+    return f"{' | '.join(shares)} | {1000 * seconds / len(pages):.1f} ms"
+
+
+def main(labelled, sites, folder, most=sys.maxsize):
+    print("| Method | Code kept | Formulas kept |\n|---|---|---|")
+    for label, method in METHODS.items():
+        shares = [f"{sum(one)} of {len(one)}" for one in code_and_math(method, read(Path(labelled)))]
+        print(f"| {label} | {' | '.join(shares)} |")
+    print(
+        "\n| Site | Method | Code | Headings | Signatures | Words | A page |\n|---|---|---|---|---|---|---|"
+    )
+    for name, site in json.loads(Path(sites).read_text()).items():
+        pages = site_pages(site, Path(folder), int(most))
+        for label, method in METHODS.items():
+            print(f"| {name}, {len(pages)} pages | {label} | {measure(method, pages)} |", flush=True)
+
+
+if __name__ == "__main__":
+    main(*sys.argv[1:])
