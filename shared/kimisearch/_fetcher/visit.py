@@ -45,6 +45,8 @@ async def visit(downloader: Downloader, url: str, wanted: Wanted = PAGE) -> Page
         if not document.refresh:
             break
         address = str(web_address(document.refresh, target))
+    if document.obstacle:
+        raise InvalidRequestError(document.obstacle)
     return Page(
         url=url if target == web_address(url) else without_fragment(str(target)),
         title=document.title or title_of(document.markdown),

@@ -60,6 +60,8 @@ def test_hidden_text_beside_an_article_stays_hidden():
         ("<title>Just a moment...</title><h1>example.org</h1>", "bot check"),
         ("<h1>example.org</h1><p>Verifying you are human. This may take a few seconds.", "bot check"),
         ('<iframe src="/_Incapsula_Resource?a=1"></iframe>', "bot check"),
+        (f'<nav><a href="/b">Docs</a></nav><div>Loading…</div>{SCRIPT}', "needs JavaScript"),
+        ('<frameset><frame src="b"></frameset>', "Fetch one of them"),
     ],
 )
 def test_what_stands_in_for_a_page_is_an_error(client, site, html, reason):
