@@ -8,6 +8,7 @@ import pytest
 
 from cookbook.stand_ins import ChatModel, StandIn, objection
 from kimisearch import KimiSearchClient
+from tests.core.fetcher.conftest import Site
 from tests.support import ROOT, Answer, command
 
 PAGES = [*ROOT.glob("*.md"), *ROOT.glob("docs/*.md")]
@@ -25,17 +26,29 @@ def chat_model(monkeypatch):
         server.shutdown()
 
 
+@pytest.fixture
+def docs_site(monkeypatch):
+    """What stands for https://docs.acme.example in the examples."""
+    site = Site()
+    html = "<title>{0}</title><h1>{0}</h1><p>{1} See <a href='/install.html'>how to install it</a>."
+    site.serves("/", html.format("Acme", "Acme sends reports."))
+    site.serves("/install.html", html.format("Install", "Set the proxy in acme.toml."))
+    monkeypatch.setenv("KIMISEARCH_ALLOW_HOSTS", site.host)
+    yield site
+    site.close()
+
+
 @pytest.mark.parametrize(
     "page", sorted(p for p in PAGES if examples(p, "python")), ids=lambda page: page.name
 )
-def test_python_examples_run(page, keyed, service, chat_model, capsys, request, monkeypatch):
+def test_python_examples_run(page, keyed, service, chat_model, docs_site, capsys, request, monkeypatch):
     request.addfinalizer(lambda: logging.getLogger("kimisearch").setLevel(logging.NOTSET))
     monkeypatch.setenv("SEARXNG_URL", service.says(Answer(200, {"results": [{"url": service.url}]})).url)
     names = {"__name__": "example"}
     for example in examples(page, "python"):
-        exec(compile(example, page.name, "exec"), names)
+        exec(compile(example.replace("https://docs.acme.example", docs_site.url), page.name, "exec"), names)
     assert "Error: kimi_" not in capsys.readouterr().out
-    assert keyed.requests or service.requests or page.name == "testing.md"
+    assert keyed.requests or service.requests or docs_site.requests or page.name == "testing.md"
 
 
 @pytest.mark.parametrize(
