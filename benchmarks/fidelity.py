@@ -1,4 +1,4 @@
-"""Whether the Markdown says what the page says, as markdown-it-py reads it.
+"""Whether the Markdown says what the page says, as markdown-it-py reads it with definition lists.
 
 It takes a file of pages with `html`, `code` and `math`, a JSON file that gives each site's `package`, `root`
 and `start`, and the folder in which the packages are unpacked. A number after them limits the pages a site.
@@ -14,14 +14,13 @@ from pathlib import Path
 import trafilatura
 from data import read
 from markdown_it import MarkdownIt
+from mdit_py_plugins.deflist import deflist_plugin
 from selectolax.lexbor import LexborHTMLParser
 
 from kimisearch._fetcher.html import read_html
 
 URL = "https://example.org/page.html"
-PARSER = MarkdownIt("commonmark", {"maxNesting": 100}).enable(["table", "strikethrough"])
-# A definition is indented as a list item is, and CommonMark knows only the latter.
-DEFINITION = re.compile(r"^((?:[ >]|- |\d+\. )*):(?= |$)", re.MULTILINE)
+PARSER = MarkdownIt("commonmark", {"maxNesting": 100}).enable(["table", "strikethrough"]).use(deflist_plugin)
 MAIN = ("[role=main]", "main", "#content", "body")
 NOT_CONTENT = (
     "script, style, nav, button, svg, .headerlink, .linenos, .navheader, .navfooter, .docnav,"
@@ -82,10 +81,8 @@ def expected(html):
     return parts(main, "dt.sig")
 
 
-def written(markdown, definitions=True):
-    if definitions:
-        markdown = DEFINITION.sub(r"\1-", markdown)
-    return parts(LexborHTMLParser(PARSER.render(markdown)).body, "p, li")
+def written(markdown):
+    return parts(LexborHTMLParser(PARSER.render(markdown)).body, "p, li, dt, dd, td")
 
 
 def site_pages(site, folder, most):

@@ -19,7 +19,7 @@ _MARK_BEFORE_SPACE = re.compile(rf"({ANCHOR}[0-9]++{END})(\s++)")
 
 def permalinks(body: LexborNode) -> set[str]:
     """The fragments that the page offers as the addresses of its own headings and terms."""
-    names = set()
+    names: set[str] = set()
     for link in body.css("a[href*='#']"):
         is_in_a_title = link.parent is not None and link.parent.tag in _TITLES
         address, _, name = (link.attrs.get("href") or "").partition("#")

@@ -36,6 +36,17 @@ def replace_by_text(element: LexborNode, text: str, tag: str = "span") -> None:
     element.decompose(recursive=False)
 
 
+def inside(root: LexborNode, outer: str, inner: str) -> list[LexborNode]:
+    """The descendants that match `inner`. The parser's own `:is(...) :is(...)` misses some."""
+    holders = outermost(root, outer)
+    return [
+        one
+        for holder in filter(_has_children, holders)
+        for one in holder.css(inner)
+        if one.mem_id != holder.mem_id
+    ]
+
+
 def outermost(root: LexborNode, selector: str) -> list[LexborNode]:
     """The elements that match, without those that lie in another."""
     found: list[LexborNode] = []
@@ -43,5 +54,12 @@ def outermost(root: LexborNode, selector: str) -> list[LexborNode]:
     for element in root.css(f":is({selector})"):
         if element.mem_id not in inner and element.mem_id != root.mem_id:
             found.append(element)
-            inner.update(one.mem_id for one in element.css(selector))
+            if _has_children(element):
+                inner.update(one.mem_id for one in element.css(selector))
     return found
+
+
+def _has_children(element: LexborNode) -> bool:
+    """Whether it holds more than one text, which is far quicker to see than a selector is to parse."""
+    child = element.first_child
+    return child is not None and (child.is_element_node or child.next is not None)

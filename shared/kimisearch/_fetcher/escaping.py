@@ -25,6 +25,8 @@ EMPHASIS = "em, i, var, dfn, b, strong"
 # These read HTML as the parser writes it, with every tag closed and "<" and ">" nowhere else.
 _COMMENT = re.compile(r"<!--.*?-->", re.DOTALL)
 _CODE = re.compile(r"(<pre\b.*?</pre>|<code\b.*?</code>|<kbd\b.*?</kbd>|<samp\b.*?</samp>)", re.DOTALL)
+_ADJACENT_CODE = re.compile(r"</code><code\b[^>]*+>")  # Their backticks would run together.
+_LINE_BREAK = re.compile(r"\n\s*+")
 _EMPHASIS_TAGS = [
     (re.compile(r"<(?:em|i|var|dfn)(?: [^>]*+)?>(\s*+)"), rf"\1{ITALIC}"),
     (re.compile(r"<(?:b|strong)(?: [^>]*+)?>(\s*+)"), rf"\1{BOLD}"),
@@ -33,7 +35,7 @@ _EMPHASIS_TAGS = [
 _IN_LATEX = r"(?:[^<$\ufdd0-\ufdef]|<br>)"
 _NEXT_TO_MARK = re.compile(
     rf"""(?P<before>(?:[^<*_`~\\&$\]!]++ | <[^>]*+> | (?<=[^\W_])_++(?=[^\W_]) | &(?!lt;|amp;\#?\w++;)
-            | \](?!(?:<[^>]*+>|{CLOSE})*+[(:]) | !(?!<a[ ]))*+)
+            | \](?!(?:<[^>]*+>|{CLOSE})*+[(:]) | !(?!(?:</[^>]*+>|{CLOSE})*+<a[ ]))*+)
         (?: (?P<latex>\$\${_IN_LATEX}{{1,2000}}+\$\$
                 | \$(?!\s)(?=[^<$]{{0,200}}?(?:\\[a-zA-Z|{{]|[_^]\{{))
                     [^<$\ufdd0-\ufdef]{{1,500}}+(?<!\s)\$(?!\d)
@@ -72,10 +74,11 @@ def mark_text(html: str, formulas: Formulas) -> str:
         literal = found["literal"] or ""
         return found["before"] + (found["bracket"] or "") + _LITERAL_MARKS.get(literal, literal)
 
-    parts = _CODE.split(_COMMENT.sub("", html))
+    parts = _CODE.split(_ADJACENT_CODE.sub("", _COMMENT.sub("", html)))
     prose = CODE.join(parts[::2]).replace("\n", " ")
     for tag, replacement in _EMPHASIS_TAGS:
         prose = tag.sub(replacement, prose)
+    parts[1::2] = [code if code.startswith("<pre") else _LINE_BREAK.sub(" ", code) for code in parts[1::2]]
     parts[::2] = _NEXT_TO_MARK.sub(mark, prose).split(CODE)
     return "".join(parts)
 
@@ -108,7 +111,7 @@ def _emphasis(found: re.Match[str]) -> str:
     before = space_before.replace(NOTHING, "")[-1:] or _neighbour(text, found.start() - 1, -1)
     after = space_after.replace(NOTHING, "")[:1] or _neighbour(text, found.end(), 1)
     is_crowded = _STAR in inside or before in (_STAR, CLOSE) or after == _STAR or " | " in inside
-    is_code = words.startswith("`") and words.endswith("`")
+    is_code = found[1] == ITALIC and words.startswith("`") and words.endswith("`")
     if not words or is_crowded or is_code or not (_flanks(before, words[0]) and _flanks(after, words[-1])):
         return f"{NOTHING}{inside}{NOTHING}"
     stars = "**" if found[1] == BOLD else "*"

@@ -12,7 +12,7 @@ _FEWEST_SHAPES = 8  # Of a drawing that has no words and no stated size.
 _PIXELS = re.compile(r"([0-9]{1,6})(?:\.[0-9]*+)?(?:px|pt)?")
 _ICON_NAME = re.compile(r"icon|logo|avatar|spinner|emoji", re.IGNORECASE)
 _DECORATIONS = (
-    ":is(a, button, label, summary) svg, svg[aria-hidden=true], svg[role=presentation], svg[hidden]"
+    "a svg, button svg, label svg, summary svg, svg[aria-hidden=true], svg[role=presentation], svg[hidden]"
 )
 _SHAPES = ":is(path, rect, circle, ellipse, line, polyline, polygon):not(defs *, symbol *)"
 

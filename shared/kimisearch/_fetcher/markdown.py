@@ -8,7 +8,7 @@ from selectolax.lexbor import LexborNode
 
 from kimisearch._fetcher import anchors
 from kimisearch._fetcher.code import plain_code_blocks
-from kimisearch._fetcher.dom import HEADINGS, empty, outermost, wrap
+from kimisearch._fetcher.dom import HEADINGS, empty, inside, outermost, rename, wrap
 from kimisearch._fetcher.escaping import EMPHASIS, mark_text, write_text
 from kimisearch._fetcher.figures import diagrams_as_text, images_as_text
 from kimisearch._fetcher.formulas import mark_formulas
@@ -25,7 +25,8 @@ _CALLOUTS = (
     "dl.section:is(.note, .warning)"
 )
 _BLOCKS = f"p, div, li, pre, table, dl, blockquote, {HEADINGS}"
-_INLINE_CODE = ":is(code, kbd, samp)"
+_DEFINITION_ITEM = re.compile(f"- {DEFINITION} *+")
+_INLINE_CODE = "code, kbd, samp"
 
 
 def to_markdown(
@@ -50,7 +51,7 @@ def to_markdown(
 
     html = anchors.move_marks_to_words(clean(content.html or ""))
     markdown, line_of = anchors.take_marks(_convert(mark_text(html, formulas), url))
-    markdown = write_text(markdown.replace(f"- {DEFINITION}", f": {NOTHING}").replace(DEFINITION, NOTHING))
+    markdown = write_text(_DEFINITION_ITEM.sub(f": {NOTHING}", markdown).replace(DEFINITION, NOTHING))
     lines = [formulas.restore(line) if VERBATIM in line else line for line in markdown.split("\n")]
     return "\n".join(lines), anchors.offsets(lines, line_of, names, permalinks)
 
@@ -113,17 +114,19 @@ def _drop_idle_links(content: LexborNode) -> None:
 
 def _drop_idle_emphasis(content: LexborNode) -> None:
     """Markdown's emphasis holds only words, and in a signature its stars would read as the code's own."""
-    for inner in content.css(f":is({EMPHASIS}, dt, summary, .sig) :is({EMPHASIS})"):
+    for inner in inside(content, f"{EMPHASIS}, dt, summary, caption, figcaption, .sig", EMPHASIS):
         inner.unwrap(delete_empty=True)
     for emphasis in content.css(EMPHASIS):
         if not emphasis.text().strip() or emphasis.css_first(_BLOCKS):
             emphasis.unwrap(delete_empty=True)
-    for inner in content.css(f"{_INLINE_CODE} {_INLINE_CODE}"):
+    for inner in inside(content, _INLINE_CODE, _INLINE_CODE):
         inner.unwrap(delete_empty=True)
 
 
 def _mark_definitions(content: LexborNode) -> None:
     """The converter writes terms and definitions alike. As a list item, a definition is indented."""
+    for term in content.css("dt"):
+        rename(term, "p")  # In a list, the converter does not always indent a term.
     for definition in content.css("dd"):
         first: LexborNode | None = definition
         while first is not None and first.tag in ("dd", "div", "p"):

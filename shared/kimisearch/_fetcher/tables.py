@@ -8,12 +8,13 @@ from kimisearch._fetcher.dom import HEADINGS, rename
 
 _LONGEST_SPAN = 100  # A cell that spans a thousand rows and columns would be written out a million times.
 _LONGEST_LABEL = 100
+_HEADING_IN_A_CELL = ", ".join(f"td {heading}" for heading in HEADINGS.split(", "))
+_UNFIT = f":is(table:has(pre, table, {_HEADING_IN_A_CELL}), .admonitionblock > table)"
 
 
 def unfold_tables(content: LexborNode) -> None:
     """A cell is one line in Markdown, so a table with code, headings or tables in it becomes blocks."""
-    unfit = f"table:has(pre, table, td :is({HEADINGS})), .admonitionblock > table, div.note > table[summary]"
-    for table in content.css(f":is({unfit})"):
+    for table in content.css(_UNFIT):
         if table.mem_id == content.mem_id:
             continue
         groups = [one for one in table.iter() if one.tag in ("thead", "tbody", "tfoot")]

@@ -46,6 +46,23 @@ def test_emphasis_stays_where_markdown_can_say_it():
     assert markdown("<p><b>Bold </b>and <i>so</i>, x<i>(a)</i>y") == "**Bold** and *so*, x(a)y"
 
 
+@pytest.mark.parametrize(
+    ("html", "expected"),
+    [
+        ("<p><code>SETOF\n  <em><code>type</code></em></code> or so", "`SETOF type` or so"),
+        ("<p><code>a`</code><code>b</code>", "``a`b``"),
+        ("<dl><dt>f(<span><em>n</em></span>)</dl>", "f(n)"),
+        ("<p><b>Mind <span><i>this</i></span></b>", "**Mind this**"),
+        ("<table><td><div><h2>Use</h2></div><p>It.</table>", "## Use\n\nIt."),
+        ('<p>See <a href="/"><span><svg width="600"><text>Logo</text></svg></span></a>', "See"),
+        ('<table><td><div><div class="note">A</div></div></table>', "| A |\n| --- |"),
+        ("<dl><dt>a<dd><dl><dt>b<dd><pre>c</pre></dd><dt>\nd<dd>\ne</dl></dl>", "  d\n\n  : e"),
+    ],
+)
+def test_nested_markup_keeps_its_meaning(html, expected):
+    assert markdown(html).endswith(expected)
+
+
 PIECES = [*"*_`~\\<>&[]():!#-+=|. a1中\n", "<b>", "&amp;", "1. ", "](", "~~", "word"]
 TEXTS = st.lists(st.sampled_from(PIECES), max_size=6).map("".join)
 FORMS = [
