@@ -21,7 +21,7 @@ from kimisearch._fetcher.html import read_html
 
 URL = "https://example.org/page.html"
 PARSER = MarkdownIt("commonmark", {"maxNesting": 100}).enable(["table", "strikethrough"]).use(deflist_plugin)
-MAIN = ("[role=main]", "main", "#content", "body")
+MAIN = ("[role=main]", "main", "#main-content", "#content", "body")
 NOT_CONTENT = (
     "script, style, nav, button, svg, .headerlink, .linenos, .navheader, .navfooter, .docnav,"
     "#title, #banner, #footer, .toc"
@@ -61,7 +61,7 @@ def parts(root, signatures):
     """What a reader sees: code with its indentation, headings and signatures as lines, and every word."""
     for line_break in root.css("br"):
         line_break.replace_with("\n")
-    blocks = (one.text().replace("\xa0", " ").expandtabs(4) for one in root.css("pre"))
+    blocks = (one.text().replace("\xa0", " ").expandtabs(4) for one in root.css("pre:not(pre *)"))
     code = ["\n".join(map(str.rstrip, block.splitlines())).strip("\n") for block in blocks]
     headings, terms = (
         [" ".join(one.text().split()) for one in root.css(selector)]

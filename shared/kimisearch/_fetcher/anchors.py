@@ -7,13 +7,13 @@ from urllib.parse import unquote
 from selectolax.lexbor import LexborNode
 
 from kimisearch._fetcher.dom import HEADINGS, outermost
-from kimisearch._fetcher.marks import ANCHOR, ANCHOR_ABOVE, END, NOTHING
+from kimisearch._fetcher.marks import ANCHOR, ANCHOR_ABOVE, ANCHOR_IN_CODE, END, NOTHING
 
 PERMALINK_SIGNS = "#§¶🔗⚓\uf0c1\u200b\ufeff\xa0 \t\n"
 _TARGETS = ":is([id], a[name])"
 _TITLES = (*HEADINGS.split(", "), "dt")
 _INLINE_CODE = ("code", "kbd", "samp")
-_MARK = re.compile(f"([{ANCHOR}{ANCHOR_ABOVE}])([0-9]++){END}")
+_MARK = re.compile(f"([{ANCHOR}{ANCHOR_ABOVE}{ANCHOR_IN_CODE}])([0-9]++){END}")
 _MARK_BEFORE_SPACE = re.compile(rf"({ANCHOR}[0-9]++{END})(\s++)")
 
 
@@ -48,6 +48,8 @@ def mark_targets(content: LexborNode) -> list[list[str]]:
     for number, (place, _) in enumerate(places.values()):
         if place.tag == "pre" and (code := place.first_child) and (first := code.first_child):
             first.insert_before(f"{ANCHOR_ABOVE}{number}{END}")
+        elif place.parent and place.parent.parent and place.parent.parent.tag == "pre":
+            place.insert_before(f"{ANCHOR_IN_CODE}{number}{END}")
         else:
             place.insert_before(f"{ANCHOR}{number}{END}")
     return [names for _, names in places.values()]
@@ -97,7 +99,7 @@ def take_marks(markdown: str) -> tuple[str, dict[int, int]]:
         line += markdown.count("\n", position, mark.start())
         position = mark.start()
         lines.setdefault(int(mark[2]), max(line - 1, 0) if mark[1] == ANCHOR_ABOVE else line)
-    return _MARK.sub(NOTHING, markdown), lines
+    return _MARK.sub(lambda mark: NOTHING if mark[1] == ANCHOR else "", markdown), lines
 
 
 def offsets(

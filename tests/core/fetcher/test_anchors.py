@@ -26,13 +26,17 @@ def lines_at_anchors(html):
         ('<ul><li>A<li id="x">B</ul>', "- B"),
         ('<table><tr><th>A<tr id="x"><td>B</table>', "| B |"),
         ('<div id="x"><pre class="language-c">a\nb</pre></div>', "```c"),
-        ('<pre>a\n<b id="x">b</b></pre>', "b"),
+        ('<pre>a\n<b id="x"># b</b></pre>', "# b"),
         ('<p>a\x01\u202e\u2028b<p id="x">1. *c*', r"1\. \*c\*"),
         ('<math id="x"><mi>y</mi></math>', "$y$"),
     ],
 )
 def test_an_anchor_is_the_start_of_its_line(html, line):
     assert lines_at_anchors(f"<p>Before.</p>{html}<p>After.") == {"x": line}
+
+
+def test_an_anchor_on_a_code_block_leaves_its_code_alone():
+    assert read_html('<pre id="x"># ls</pre>', "https://example.org/").markdown == "```\n# ls\n```"
 
 
 def test_a_wrapper_of_the_content_is_its_first_line():
