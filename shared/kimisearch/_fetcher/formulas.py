@@ -4,7 +4,7 @@ import re
 
 from selectolax.lexbor import LexborNode
 
-from kimisearch._fetcher.dom import outermost, replace_by_text
+from kimisearch._fetcher.dom import HEADINGS, outermost, replace_by_text
 from kimisearch._fetcher.marks import Formulas
 from kimisearch._fetcher.mathml import to_latex
 
@@ -14,6 +14,8 @@ _FORMULAS = (
     "math, mjx-container, .katex, .katex-display, .mwe-math-element, .hurmet-tex, .MathJax, .MathJax_SVG,"
     f".MathJax_CHTML, [data-math], [data-latex], [data-tex], [data-formula], {_SCRIPT}"
 )
+# On an article, such an attribute or class only turns the rendering of its formulas on.
+_ONLY_A_FORMULA = f":is({_FORMULAS}):not(:has(p, li, pre, {HEADINGS}))"
 _DISPLAYED = (
     "[display=block], [display=true], .katex-display, .math-block, .math-display, [type*='mode=display']"
 )
@@ -27,7 +29,7 @@ _MOST_WRAPPERS = 3  # MathJax 2 writes a preview and a rendering before the scri
 def mark_formulas(body: LexborNode, formulas: Formulas) -> None:
     for script in body.css(_SCRIPT):
         _drop_renderings_before(script)
-    for element in outermost(body, _FORMULAS):
+    for element in outermost(body, _ONLY_A_FORMULA):
         if latex := _source(element).strip():
             is_displayed = element.css_first(_DISPLAYED) is not None
             replace_by_text(element, formulas.mark(_delimited(latex, is_displayed)))

@@ -119,6 +119,7 @@ def test_a_table_with_code_keeps_the_names_of_its_columns():
         ),
         ("<math><mfrac><mn>1</mn><msup><mi>x</mi><mn>2</mn></msup></mfrac></math>", r"$\frac{1}{x^{2}}$"),
         (r'<div class="math-block" data-math="a_1 * \{b\}"></div>', r"$$a_1 * \{b\}$$"),
+        ('<div data-math="katex"><p>So <math><mi>x</mi></math></div>', "So $x$"),
         (r'<img alt="\|g\|">', r"$\|g\|$"),
         (r'<table><th><img alt="\|g\|"></table>', "| $\\Vert g\\Vert $ |\n| --- |"),
         (
