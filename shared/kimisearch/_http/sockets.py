@@ -20,9 +20,11 @@ class Socket(httpcore.AsyncNetworkBackend, httpcore.AsyncNetworkStream):
     async def connect_tcp(
         self, host: str, port: int, timeout: float | None = None, *_: Any, **__: Any
     ) -> Self:
+        # With one address there is no race to run, and a race that is cancelled can leak its socket.
+        delay = None if self._ip else _NEXT_ADDRESS_AFTER
         async with asyncio.timeout(timeout):
             self._reader, self._writer = await asyncio.open_connection(
-                self._ip or host, port, limit=2**18, happy_eyeballs_delay=_NEXT_ADDRESS_AFTER
+                self._ip or host, port, limit=2**18, happy_eyeballs_delay=delay
             )
         return self
 
