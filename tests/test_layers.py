@@ -19,6 +19,7 @@ LAYERS = [
         "_client",
         "_pacing",
         "_stores",
+        "_crawler",
         "_fetcher",
         "_auth",
         "_settings",

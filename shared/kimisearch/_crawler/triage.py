@@ -1,0 +1,85 @@
+"""Telling a site's documents from its assets, source views, indexes, error pages and stubs."""
+
+import hashlib
+import re
+
+from kimisearch._crawler.scope import Address
+from kimisearch._models import Page
+
+_ASSET = re.compile(
+    r"""(?ix) \.(?:png|jpe?g|gif|svgz?|webp|avif|ico|bmp|tiff?|eps|ps|psd|mp[34]|m4[av]|ogg|wav|webm|mov|avi
+        |css|[cm]?js|map|wasm|woff2?|[ot]tf|eot|json|xml|rss|atom|inv|ya?ml|toml|csv|ipynb|py|patch|diff
+        |zip|gz|tgz|bz2|xz|zst|7z|rar|tar|whl|jar|deb|rpm|exe|msi|dmg|apk|iso|bin|asc|sig
+        |docx?|xlsx?|pptx?|epub|mobi|rst\.txt)\Z
+    | /_sources/ | /llms(?:-\w++)?\.txt\Z | /robots\.txt\Z"""
+)
+_PRODUCT = re.compile(r"/(?:[A-Z]\w*+|node|vue|next|three|d3)\.js\Z")  # Such as /Node.js, which is a page.
+# By their addresses, what generators add to a site: source views, indexes, and forms of it for printing.
+_APPARATUS = re.compile(
+    r"""(?ix) /_modules/ | /src/.*\.\w{1,4}\.html\Z | [_-]source\.html\Z | /_print/
+    | /(?:genindex(?:-[^/]*)?|py-modindex|modindex|bookindex|404|print_page)(?:\.html?|/)?\Z
+    | (?-i:-Index)\.html\Z | /ix\d\d\.html\Z
+    | [?&](?:print(?:able)?=|action=(?:edit|history|raw|info)|(?:oldid|diff|replytocom)=)"""
+)
+# A manual may well have a page on searching or printing, so these need a second sign.
+_SEARCH_PATH = re.compile(r"(?i)/search(?:\.\w{3,4}|/|/index\.html)?\Z")
+_SEARCH_QUERY = re.compile(r"[?&](?:q|s|query|search)=")
+_PRINT_PATH = re.compile(r"(?i)/print(?:\.html?|/)?\Z")
+_TOP_HEADING = re.compile(r"(?m)^# ")
+_CHAPTERS_OF_A_BOOK = 2
+_ERROR_TITLE = re.compile(
+    r"(?i)(?:error )?(?:404\W{0,3})?(?:(?:page|file|document) )?not found|404(?: error)?"
+    r"|页面(?:不存在|未找到)"
+)
+_TITLE_PARTS = re.compile(r" [-|–—·] ")
+_REDIRECT_NOTICE = re.compile(r"(?i)\W*+(?:redirecting|this page has (?:been )?moved)")
+_SOURCE_ENDING = re.compile(r"(?:/index)?(?:\.html)?\.(?:md|txt)\Z")
+_LINK_TARGET = re.compile(r"\]\(https?://[^()\s]*+")
+_LONGEST_NOTICE = 600  # Characters in a search form, an error page or a stub.
+
+
+def is_an_asset(address: Address) -> bool:
+    """Whether it is not worth a request, since it has neither text for a reader nor links."""
+    return bool(_ASSET.search(address.path)) and not _PRODUCT.search(address.path)
+
+
+def is_apparatus(address: Address) -> bool:
+    """Whether its address alone shows that it is no document."""
+    return bool(
+        _APPARATUS.search(address.url.removeprefix(address.origin)) or _SEARCH_QUERY.search(address.url)
+    )
+
+
+def may_be_apparatus(address: Address) -> bool:
+    return is_apparatus(address) or bool(
+        _SEARCH_PATH.search(address.path) or _PRINT_PATH.search(address.path)
+    )
+
+
+def is_a_document(address: Address, page: Page) -> bool:
+    if is_apparatus(address) or not page.markdown.strip():
+        return False
+    if _PRINT_PATH.search(address.path) and len(_TOP_HEADING.findall(page.markdown)) >= _CHAPTERS_OF_A_BOOK:
+        return False
+    if len(page.markdown) > _LONGEST_NOTICE:
+        return True
+    names = [*_TITLE_PARTS.split(page.title), page.markdown.partition("\n")[0].strip("# ")]
+    is_an_error = any(_ERROR_TITLE.fullmatch(name.strip()) for name in names)
+    return not (is_an_error or _SEARCH_PATH.search(address.path) or _REDIRECT_NOTICE.match(page.markdown))
+
+
+def may_be_a_source(address: Address) -> bool:
+    return address.key.endswith((".md", ".txt"))
+
+
+def pages_of_source(address: Address) -> list[str]:
+    """For guide.md or guide.html.md, the keys of the pages that would say the same as HTML."""
+    if not may_be_a_source(address):
+        return []
+    stem = _SOURCE_ENDING.sub("", address.key)
+    return [f"{stem}.html", stem] if address.key.endswith(".md") else [f"{stem}.html"]
+
+
+def fingerprint(page: Page) -> bytes:
+    """The same for copies of a page, whose links may lead to other copies."""
+    return hashlib.blake2b(_LINK_TARGET.sub("", page.markdown).encode(), digest_size=16).digest()
