@@ -19,7 +19,7 @@ if TYPE_CHECKING:
     from kimisearch._client.usage import Usage
     from kimisearch._fetcher.fetcher import LocalFetcher
     from kimisearch._http.messages import Limit, Reply, Request
-    from kimisearch._models import Link, Page, SearchResponse
+    from kimisearch._models import Link, Page, SearchResponse, SiteMap
     from kimisearch._providers.base import Provider
     from kimisearch._search.arguments import Search
     from kimisearch._search.filters import SearchFilters
@@ -45,6 +45,7 @@ __all__ = [
     "SearchResponse",
     "SearchResult",
     "ServiceError",
+    "SiteMap",
     "UnreadablePageError",
     "Usage",
     "__version__",
@@ -64,6 +65,7 @@ _ON_FIRST_USE = {
     "SearchFilters": "_search.filters",
     "SearchResponse": "_models",
     "SearchResult": "_search.result",
+    "SiteMap": "_models",
     "Usage": "_client.usage",
 }
 

@@ -1,5 +1,7 @@
 """What a search or a fetch returns."""
 
+from collections.abc import Iterable
+
 from pydantic import BaseModel, ConfigDict, Field
 
 from kimisearch._observation.budget import DEFAULT_MAX_TOKENS
@@ -69,16 +71,43 @@ class Page(BaseModel):
     @property
     def links(self) -> list[Link]:
         """Each link of the page once, in page order. The local fetcher gives those of the menus too."""
-        from kimisearch._observation.links import links_in  # As in `render`.
-
-        found = links_in(self.markdown, self.url).items() if self.html_links is None else self.html_links
-        return [Link(url=url, text=text) for url, text in found]
+        return [Link(url=url, text=text) for url, text in link_pairs(self)]
 
     def to_markdown(
         self, max_tokens: int | None = DEFAULT_MAX_TOKENS, *, query: str | None = None, page: int = 1
     ) -> str:
         """The passages that match `query` or, without one, part number `page` of the whole text."""
         return render(self, max_tokens, query, page)[0]
+
+
+class SiteMap(list[Link]):
+    """A site's pages, each as a link with its title."""
+
+    def __init__(self, links: Iterable[Link] = (), *, url: str = "", is_partial: bool = False) -> None:
+        super().__init__(links)
+        self.url = url
+        """The start, after its redirects."""
+        self.is_partial = is_partial
+        """Whether the site may have pages that are not listed."""
+
+    def to_markdown(self, max_tokens: int | None = DEFAULT_MAX_TOKENS) -> str:
+        """As many of the pages as fit, those nearest to the start first."""
+        return render_site_map(self, max_tokens)
+
+
+def render_site_map(pages: SiteMap, max_tokens: int | None, note: str = "") -> str:
+    from kimisearch._observation.site_maps import render_map  # As in `render`.
+
+    return render_map(
+        pages.url, [(link.url, link.text) for link in pages], pages.is_partial, max_tokens, note
+    )
+
+
+def link_pairs(page: Page) -> list[tuple[str, str]]:
+    """The address and the text of each link, which are much quicker to list than `Link`s."""
+    from kimisearch._observation.links import links_in  # As in `render`.
+
+    return list(links_in(page.markdown, page.url).items()) if page.html_links is None else page.html_links
 
 
 def render(

@@ -4,7 +4,7 @@ import mimetypes
 import re
 from typing import Literal
 
-from kimisearch._exceptions import InvalidRequestError
+from kimisearch._exceptions import InvalidRequestError, UnreadablePageError
 
 Format = Literal["html", "markdown", "pdf", "text"]
 
@@ -66,6 +66,6 @@ def _media_type(content_type: str) -> str:
 
 
 def _unreadable(what: str) -> InvalidRequestError:
-    return InvalidRequestError(
+    return UnreadablePageError(
         f"This page {what}, and only HTML, PDF and text can be read. Use another source."
     )

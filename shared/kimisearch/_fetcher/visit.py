@@ -47,8 +47,12 @@ async def visit(downloader: Downloader, url: str, wanted: Wanted = PAGE) -> Page
         address = str(web_address(document.refresh, target))
     if document.obstacle:
         raise InvalidRequestError(document.obstacle)
+    return page_from(document, url if target == web_address(url) else without_fragment(str(target)))
+
+
+def page_from(document: Document, url: str) -> Page:
     return Page(
-        url=url if target == web_address(url) else without_fragment(str(target)),
+        url=url,
         title=document.title or title_of(document.markdown),
         markdown=document.markdown,
         date=document.date,
