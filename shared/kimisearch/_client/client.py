@@ -23,9 +23,16 @@ from kimisearch._exceptions import ConfigurationError, KimiSearchError, reworded
 from kimisearch._fetcher.fetcher import LocalFetcher, with_settings
 from kimisearch._http.connections import pool
 from kimisearch._http.loop import arun, run
-from kimisearch._models import Page, SearchResponse
+from kimisearch._models import Page, SearchResponse, SiteMap
 from kimisearch._providers.base import Provider
-from kimisearch._search.arguments import DEFAULT_LIMIT, check_search, check_url
+from kimisearch._search.arguments import (
+    DEFAULT_LIMIT,
+    DEFAULT_PAGES,
+    check_pages,
+    check_query,
+    check_search,
+    check_url,
+)
 from kimisearch._search.filters import SearchFilters
 from kimisearch._search.result import fragment_of
 from kimisearch._settings.options import hidden
@@ -173,6 +180,22 @@ class KimiSearchClient:
         """Like `fetch`."""
         return (await arun(self._fetch(url, call_id)))[0]
 
+    def map(self, url: str) -> SiteMap:
+        """The pages of the site that starts at `url`, found in at most 20 requests. It needs `fetcher`."""
+        return run(self._map(url))
+
+    async def amap(self, url: str) -> SiteMap:
+        """Like `map`."""
+        return await arun(self._map(url))
+
+    def crawl(self, url: str, query: str, limit: int = DEFAULT_PAGES) -> SearchResponse:
+        """Up to `limit` pages of the site at `url`, best for `query` first. It needs `fetcher`."""
+        return run(self._crawl(url, query, limit))
+
+    async def acrawl(self, url: str, query: str, limit: int = DEFAULT_PAGES) -> SearchResponse:
+        """Like `crawl`."""
+        return await arun(self._crawl(url, query, limit))
+
     def close(self) -> None:
         """Close the idle connections, and forget the answers in memory that this client asked for.
 
@@ -267,6 +290,26 @@ class KimiSearchClient:
         if fragment := fragment_of(url):
             page = page.model_copy(update={"fragment": fragment})
         return page, has_changed
+
+    async def _map(self, url: str, filters: SearchFilters | None = None) -> SiteMap:
+        fetcher = self._crawling_fetcher()
+        from kimisearch._client.sites import map_at  # It needs the extra.
+
+        return await map_at(self._call(None), fetcher, check_url(url), filters)
+
+    async def _crawl(
+        self, url: str, query: str, limit: int, filters: SearchFilters | None = None
+    ) -> SearchResponse:
+        fetcher = self._crawling_fetcher()
+        from kimisearch._client.sites import ask_at  # It needs the extra.
+
+        url, query, limit = check_url(url), check_query(query), check_pages(limit)
+        return await ask_at(self._call(None), fetcher, url, query, limit, filters)
+
+    def _crawling_fetcher(self) -> LocalFetcher:
+        if self._fetcher is None:
+            raise ConfigurationError('Sites are read from this machine, so the client needs fetcher="local".')
+        return self._fetcher
 
     def _call(self, call_id: str | None) -> Call:
         if call_id:

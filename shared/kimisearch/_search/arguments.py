@@ -15,6 +15,9 @@ from kimisearch._text import clean
 DEFAULT_LIMIT = 5
 MAX_LIMIT = 20
 MAX_QUERY = 2000
+DEFAULT_PAGES = 20
+MAX_PAGES = 50
+"""For one question to a site."""
 
 _NO_FILTERS = SearchFilters()
 _INTEGER = TypeAdapter(int)
@@ -59,6 +62,10 @@ def check_query(query: object) -> str:
 
 def check_limit(limit: object, name: str = "limit") -> int:
     return check_count(limit, name, MAX_LIMIT)
+
+
+def check_pages(limit: object) -> int:
+    return check_count(limit, "limit", MAX_PAGES)
 
 
 def check_count(value: object, name: str, most: int | None = None) -> int:

@@ -1,0 +1,56 @@
+"""Listing a site's pages in a few requests."""
+
+from collections.abc import Sequence
+
+from kimisearch._crawler.crawl import Crawl
+from kimisearch._crawler.frontier import Frontier, Lead
+from kimisearch._crawler.listings import read_listings
+from kimisearch._crawler.triage import is_apparatus, pages_of_source
+from kimisearch._crawler.visitor import Site, Visitor
+from kimisearch._exceptions import InvalidRequestError
+from kimisearch._models import Link, Page, SiteMap
+
+MAX_REQUESTS = 20
+_MOST_SITEMAPS = 10
+_AT_ONCE = 6
+
+
+class _Register(Frontier):
+    """A frontier that also notes the first name that a link gives each page."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.pages: dict[str, Lead] = {}
+
+    def offer(self, leads: Sequence[Lead], source: Page | None) -> None:
+        super().offer(leads, source)
+        for lead in leads:
+            known = self.pages.get(lead.address.key)
+            if known is None or not known.text:
+                self.pages[lead.address.key] = lead
+
+
+async def map_site(site: Site, visitor: Visitor) -> SiteMap:
+    register = _Register()
+    crawl = Crawl(site, visitor, register, MAX_REQUESTS, _AT_ONCE)
+    register.offer([Lead(site.start.address, "")], None)
+    listing = await read_listings(visitor, site, _MOST_SITEMAPS)
+    listed = crawl.offer(listing.links.items())
+    is_listed = bool(listed and listing.sitemap_entries) and listing.is_whole
+    titles = {}
+    try:
+        while page := await crawl.next():
+            titles[page.url] = page.title
+    finally:
+        crawl.close()
+    links = [
+        Link(url=address.url, text=titles.get(address.url) or text)
+        for key, (address, text) in register.pages.items()
+        if key not in crawl.dead_ends
+        and not is_apparatus(address)
+        and register.pages.keys().isdisjoint(pages_of_source(address))
+    ]
+    if not links and site.start.obstacle:
+        raise InvalidRequestError(site.start.obstacle)
+    is_partial = not is_listed and (crawl.has_more() or bool(crawl.failures))
+    return SiteMap(links, url=site.start.address.url, is_partial=is_partial or bool(crawl.forbidden))
