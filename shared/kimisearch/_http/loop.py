@@ -195,6 +195,11 @@ def in_background(work: Coroutine[Any, Any, T]) -> asyncio.Task[T]:
     return task
 
 
+def call_soon(work: Callable[[], None]) -> None:
+    """Have the loop do something, without waiting for it."""
+    _started().call_soon_threadsafe(work)
+
+
 def at_exit(clean_up: Callable[[], Coroutine[Any, Any, None]]) -> None:
     """Run this on the loop as the process ends, if the loop was ever started."""
 

@@ -9,22 +9,27 @@ from kimisearch._search.arguments import DEFAULT_LIMIT
 from kimisearch._settings.options import hidden
 from kimisearch._settings.resolve import ApiKey
 from kimisearch.tools._documents import Document, Loader, Retriever
-from kimisearch.tools._options import client_for, refuse_unknown, with_key
+from kimisearch.tools._options import client_for, crawling_client, refuse_unknown, with_key
 from kimisearch.tools._schemas import is_default_schema
-from kimisearch.tools._tools import FetchTool, Observation, SearchTool, Tool
+from kimisearch.tools._sites import DEFAULT_SITE_LIMIT, SiteLoader
+from kimisearch.tools._tools import CrawlTool, FetchTool, Observation, SearchTool, Tool
 
 __all__ = [
     "DEFAULT_LIMIT",
     "DEFAULT_MAX_TOKENS",
+    "DEFAULT_SITE_LIMIT",
     "ApiKey",
+    "CrawlTool",
     "Document",
     "FetchTool",
     "Loader",
     "Observation",
     "Retriever",
     "SearchTool",
+    "SiteLoader",
     "Tool",
     "client_for",
+    "crawling_client",
     "hidden",
     "is_default_schema",
     "refuse_unknown",

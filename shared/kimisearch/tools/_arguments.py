@@ -56,6 +56,11 @@ _INSTEAD_FOR_A_PAGE = {
     "prompt|question|search|keyword|topic|^q$": "use query",
     "": "this tool takes url, query and page",
 }
+_INSTEAD_FOR_A_SITE = {
+    "depth|pages|max|count|breadth": "use limit",
+    "prompt|question|search|keyword|topic|instruction|^q$": "use query",
+    "": "this tool takes url, query and limit",
+}
 _MOST_NAMES = 4
 
 
@@ -178,7 +183,9 @@ def unused_note(arguments: Mapping[str, object], known: Iterable[str]) -> str:
     """A note on the arguments that the tool does not have, with how to ask instead."""
     known = list(known)
     unused = [str(name) for name, value in arguments.items() if name not in known and is_given(value)]
-    advice = _INSTEAD_FOR_A_PAGE if "url" in known else _INSTEAD
+    advice = _INSTEAD
+    if "url" in known:
+        advice = _INSTEAD_FOR_A_PAGE if "page" in known else _INSTEAD_FOR_A_SITE
     notes = []
     for name in unused[:_MOST_NAMES]:
         how = next(how for pattern, how in advice.items() if re.search(pattern, name.lower()))

@@ -133,10 +133,14 @@ class Loader:
         url, page = loaded
         progress.update()
         if isinstance(page, Page):
-            yield Document(without_payloads(page.markdown), described(page), 1, _id(page.url))
+            yield from page_documents(page, None)
         else:
             self.failures[url] = page
             logger.warning("%s was not loaded. %s", one_line(str(url), 200), page)
+
+
+def page_documents(page: Page, max_tokens: int | None) -> list[Document]:
+    return [Document(without_payloads(page.markdown), described(page), 1, _id(page.url))]
 
 
 def described(found: SearchResult | Page) -> dict[str, str]:

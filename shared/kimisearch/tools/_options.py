@@ -22,6 +22,12 @@ def client_for(client: KimiSearchClient | None, api_key: ApiKey | None) -> KimiS
     return _checked(client)
 
 
+def crawling_client(client: KimiSearchClient | None) -> KimiSearchClient:
+    """The given client, or a shared one that has the local fetcher on and needs no key."""
+    client = hidden(client)
+    return shared_client({"fetcher": "local"}) if client is None else _checked(client)
+
+
 def with_key(client: KimiSearchClient, api_key: ApiKey | None) -> KimiSearchClient:
     """A client like this one, with another key."""
     api_key = hidden(api_key)

@@ -1,4 +1,4 @@
-"""The search tool and the fetch tool: a model's arguments in, an observation out."""
+"""The search, fetch and crawl tools: a model's arguments in, an observation out."""
 
 import asyncio
 from abc import ABC, abstractmethod
@@ -12,7 +12,7 @@ from pydantic import BaseModel, ValidationError
 from kimisearch._client.client import KimiSearchClient
 from kimisearch._exceptions import InvalidRequestError, KimiSearchError, reworded
 from kimisearch._http.loop import arun, run
-from kimisearch._models import Page, SearchResponse, render
+from kimisearch._models import Page, SearchResponse, SiteMap, render, render_site_map
 from kimisearch._observation.budget import DEFAULT_MAX_TOKENS
 from kimisearch._observation.results import render_results
 from kimisearch._search.arguments import DEFAULT_LIMIT, check_include_content, check_limit
@@ -50,7 +50,7 @@ class _Answered:
 
 
 class Tool(ABC):
-    """What an adapter needs of either tool."""
+    """What an adapter needs of any tool."""
 
     name: ClassVar[str]
     description: ClassVar[str]
@@ -130,12 +130,8 @@ class SearchTool(Tool):
         found = await self.client._search(
             given.query, given.limit, given.include_content, self.filters, call_id
         )
-        return _Answered(partial(self._observe, found, note), any(result.content for result in found.results))
-
-    def _observe(self, response: SearchResponse, note: str) -> Observation:
-        note = f"{response.note} {note}".strip()
-        text, shown = render_results(response.query, response.results, self.max_tokens, note)
-        return Observation(text, [_source(described(one.result), one.text, response) for one in shown])
+        has_pages = any(result.content for result in found.results)
+        return _Answered(partial(_observe_results, found, self.max_tokens, note), is_slow=has_pages)
 
 
 @dataclass
@@ -174,6 +170,46 @@ class FetchTool(Tool):
     def _observe(self, page: Page, given: Any, note: str) -> Observation:
         text, shown = render(page, self.max_tokens, given.query, given.page, note)
         return Observation(text, [_source(described(page), shown, page)])
+
+
+@dataclass
+class CrawlTool(Tool):
+    """`kimi_crawl`. It keeps to the sites of `filters`, and its client must have the local fetcher."""
+
+    client: KimiSearchClient
+    max_tokens: int | None = DEFAULT_MAX_TOKENS
+    filters: SearchFilters | None = None
+
+    name = "kimi_crawl"
+    description = _schemas.CRAWL_DESCRIPTION
+
+    def __post_init__(self) -> None:
+        check_options(self.client, self.max_tokens, self.filters)
+        self.client._crawling_fetcher()
+
+    @property
+    def schema(self) -> type[BaseModel]:
+        return _schemas.CrawlArguments
+
+    async def _answer(self, given: Any, note: str, call_id: str | None) -> _Answered:
+        if not given.query:
+            pages = await self.client._map(given.url, self.filters)
+            return _Answered(partial(self._observe_map, pages, note), is_slow=True)
+        found = await self.client._crawl(given.url, given.query, given.limit, self.filters)
+        return _Answered(partial(_observe_results, found, self.max_tokens, note), is_slow=True)
+
+    def _observe_map(self, pages: SiteMap, note: str) -> Observation:
+        text = render_site_map(pages, self.max_tokens, note)
+        about = {"url": pages.url, "title": pages[0].text if pages else "", "date": ""}
+        return Observation(
+            text, [{**about, "text": text, "provider": "local", "cached": False, "request_id": ""}]
+        )
+
+
+def _observe_results(response: SearchResponse, max_tokens: int | None, note: str) -> Observation:
+    note = f"{response.note} {note}".strip()
+    text, shown = render_results(response.query, response.results, max_tokens, note)
+    return Observation(text, [_source(described(one.result), one.text, response) for one in shown])
 
 
 def _source(about: dict[str, str], text: str, answer: SearchResponse | Page) -> dict[str, Any]:
