@@ -8,7 +8,14 @@ except ModuleNotFoundError as error:
         'where kimisearch is installed, or `pip install ".[langchain]"` in a clone.'
     ) from error
 
-from langchain_kimisearch._documents import KimiPageLoader, KimiSearchRetriever
-from langchain_kimisearch._tools import KimiFetchTool, KimiSearchTool
+from langchain_kimisearch._documents import KimiPageLoader, KimiSearchRetriever, KimiSiteLoader
+from langchain_kimisearch._tools import KimiCrawlTool, KimiFetchTool, KimiSearchTool
 
-__all__ = ["KimiFetchTool", "KimiPageLoader", "KimiSearchRetriever", "KimiSearchTool"]
+__all__ = [
+    "KimiCrawlTool",
+    "KimiFetchTool",
+    "KimiPageLoader",
+    "KimiSearchRetriever",
+    "KimiSearchTool",
+    "KimiSiteLoader",
+]

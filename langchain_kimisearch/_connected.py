@@ -6,7 +6,7 @@ from typing import Any, Self
 from pydantic import BaseModel, ConfigDict, Field, ValidationError
 
 from kimisearch import ConfigurationError, KimiSearchClient, SearchFilters
-from kimisearch.tools import DEFAULT_MAX_TOKENS, ApiKey, client_for, with_key
+from kimisearch.tools import DEFAULT_MAX_TOKENS, ApiKey, client_for, hidden, with_key
 
 
 def _problem(details: Mapping[str, Any]) -> str:
@@ -34,8 +34,8 @@ class Connected(BaseModel):
 
     def __init__(self, **options: Any) -> None:
         # The key leaves `options` first, because error reporters show the locals of this frame.
-        options["client"] = client_for(
-            api_key=options.pop("api_key", None), client=options.pop("client", None)
+        options["client"] = self._client_for(
+            api_key=hidden(options.pop("api_key", None)), client=hidden(options.pop("client", None))
         )
         try:
             # `configurable_fields` passes the cached attributes of the original along with its fields.
@@ -49,6 +49,10 @@ class Connected(BaseModel):
             return
         options.clear()
         raise ConfigurationError(f"{type(self).__name__} has a bad option. {problem}")
+
+    @staticmethod
+    def _client_for(client: KimiSearchClient | None, api_key: ApiKey | None) -> KimiSearchClient:
+        return client_for(client, api_key)
 
     def _apply_options(self) -> None:
         """Refuse bad options now, and not at the first call."""

@@ -1,6 +1,7 @@
-"""The retriever and the loader."""
+"""The retriever and the loaders."""
 
-from collections.abc import AsyncIterator, Iterable, Iterator
+from collections.abc import AsyncIterator, Iterable, Iterator, Sequence
+from contextlib import aclosing
 from typing import Any
 
 from langchain_core.document_loaders import BaseLoader
@@ -68,6 +69,59 @@ class KimiPageLoader(BaseLoader):
     async def alazy_load(self) -> AsyncIterator[Document]:
         async for found in self._loader.aload(self.urls):
             yield _document(found)
+
+
+class KimiSiteLoader(BaseLoader):
+    """Loads the pages of a site, each once. This machine reads them, so it needs no key.
+
+    Args:
+        url: The start. The load keeps to its scheme, host, port and folder.
+        limit: The most pages to load.
+        include: Globs on the path. If there are any, other pages are read only for their links.
+        exclude: Globs on the paths that are not read at all.
+        obey_robots: Whether to keep to robots.txt.
+        max_tokens: With it, documents are sections of at most this size, and not whole pages.
+        show_progress: Whether to show a progress bar.
+        client: A client that has the local fetcher, for settings such as `allow_hosts`.
+    """
+
+    def __init__(
+        self,
+        url: str,
+        limit: int = tools.DEFAULT_SITE_LIMIT,
+        include: Sequence[str] = (),
+        exclude: Sequence[str] = (),
+        obey_robots: bool = True,
+        max_tokens: int | None = None,
+        show_progress: bool = False,
+        *,
+        client: KimiSearchClient | None = None,
+        **unknown: Any,
+    ) -> None:
+        tools.refuse_unknown(unknown)
+        self.url = url
+        self._loader = tools.SiteLoader(
+            tools.crawling_client(client), limit, include, exclude, obey_robots, max_tokens, show_progress
+        )
+
+    @property
+    def incomplete(self) -> str:
+        """Why the last load may lack pages of the site, or nothing if it has them all."""
+        return self._loader.incomplete
+
+    @property
+    def failures(self) -> dict[str, KimiSearchError]:
+        """The error of each page that the last load could not read."""
+        return self._loader.failures
+
+    def lazy_load(self) -> Iterator[Document]:
+        for found in self._loader.load(self.url):
+            yield _document(found)
+
+    async def alazy_load(self) -> AsyncIterator[Document]:
+        async with aclosing(self._loader.aload(self.url)) as documents:
+            async for found in documents:
+                yield _document(found)
 
 
 def _document(found: tools.Document, **more: float) -> Document:

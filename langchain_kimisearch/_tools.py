@@ -1,4 +1,4 @@
-"""The search and fetch tools."""
+"""The search, fetch and crawl tools."""
 
 import inspect
 from abc import abstractmethod
@@ -12,8 +12,18 @@ from langchain_core.tools import BaseTool, ToolException
 from langchain_core.utils.pydantic import get_fields
 from pydantic import ValidationError
 
-from kimisearch import KimiSearchError
-from kimisearch.tools import DEFAULT_LIMIT, FetchTool, Observation, SearchTool, Tool, is_default_schema
+from kimisearch import ConfigurationError, KimiSearchClient, KimiSearchError
+from kimisearch.tools import (
+    DEFAULT_LIMIT,
+    ApiKey,
+    CrawlTool,
+    FetchTool,
+    Observation,
+    SearchTool,
+    Tool,
+    crawling_client,
+    is_default_schema,
+)
 from langchain_kimisearch._connected import Connected
 
 
@@ -152,3 +162,25 @@ class KimiFetchTool(_KimiTool):
 
     async def _arun(self, url: str, query: str | None = None, page: int | None = None, **_: Any) -> Any:
         return await self._aanswer(url=str(url), query=query, page=page)
+
+
+class KimiCrawlTool(_KimiTool):
+    """Lets an agent ask a whole site a question, or list its pages. This machine reads the site."""
+
+    name: str = CrawlTool.name
+    description: str = CrawlTool.description
+
+    @staticmethod
+    def _client_for(client: KimiSearchClient | None, api_key: ApiKey | None) -> KimiSearchClient:
+        if api_key is not None:
+            raise ConfigurationError("There is no such option: api_key. A crawl needs no key.")
+        return crawling_client(client)
+
+    def _core(self) -> CrawlTool:
+        return CrawlTool(self.client, self.max_tokens, self.filters)
+
+    def _run(self, url: str, query: str | None = None, limit: int | None = None, **_: Any) -> Any:
+        return self._answer(url=str(url), query=query, limit=limit)
+
+    async def _arun(self, url: str, query: str | None = None, limit: int | None = None, **_: Any) -> Any:
+        return await self._aanswer(url=str(url), query=query, limit=limit)

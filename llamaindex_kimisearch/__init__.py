@@ -8,8 +8,16 @@ except ModuleNotFoundError as error:
         'where kimisearch is installed, or `pip install ".[llamaindex]"` in a clone.'
     ) from error
 
-from llamaindex_kimisearch._documents import KimiPageReader, KimiSearchRetriever
+from llamaindex_kimisearch._documents import KimiPageReader, KimiSearchRetriever, KimiSiteReader
 from llamaindex_kimisearch._spec import KimiSearchToolSpec
-from llamaindex_kimisearch._tools import KimiFetchTool, KimiSearchTool
+from llamaindex_kimisearch._tools import KimiCrawlTool, KimiFetchTool, KimiSearchTool
 
-__all__ = ["KimiFetchTool", "KimiPageReader", "KimiSearchRetriever", "KimiSearchTool", "KimiSearchToolSpec"]
+__all__ = [
+    "KimiCrawlTool",
+    "KimiFetchTool",
+    "KimiPageReader",
+    "KimiSearchRetriever",
+    "KimiSearchTool",
+    "KimiSearchToolSpec",
+    "KimiSiteReader",
+]

@@ -1,6 +1,7 @@
-"""The retriever and the reader."""
+"""The retriever and the readers."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import replace
 from typing import Any
 
 from llama_index.core.callbacks import CallbackManager
@@ -91,6 +92,62 @@ class KimiPageReader(BaseReader):
         loader = tools.Loader(self.client, show_progress or self.show_progress)
         self.failures = loader.failures
         return loader
+
+
+class KimiSiteReader(BaseReader):
+    """Loads the pages of a site, each once. This machine reads them, so it needs no key.
+
+    Args:
+        limit: The most pages to load.
+        include: Globs on the path. If there are any, other pages are read only for their links.
+        exclude: Globs on the paths that are not read at all.
+        obey_robots: Whether to keep to robots.txt.
+        max_tokens: With it, documents are sections of at most this size, and not whole pages.
+        show_progress: Whether to show a progress bar.
+        client: A client that has the local fetcher, for settings such as `allow_hosts`.
+    """
+
+    def __init__(
+        self,
+        *,
+        limit: int = tools.DEFAULT_SITE_LIMIT,
+        include: Sequence[str] = (),
+        exclude: Sequence[str] = (),
+        obey_robots: bool = True,
+        max_tokens: int | None = None,
+        show_progress: bool = False,
+        client: KimiSearchClient | None = None,
+        **unknown: Any,
+    ) -> None:
+        tools.refuse_unknown(unknown)
+        self.show_progress = show_progress
+        self._last = tools.SiteLoader(
+            tools.crawling_client(client), limit, include, exclude, obey_robots, max_tokens
+        )
+
+    @property
+    def incomplete(self) -> str:
+        """Why the last load may lack pages of the site, or nothing if it has them all."""
+        return self._last.incomplete
+
+    @property
+    def failures(self) -> dict[str, KimiSearchError]:
+        """The error of each page that the last load could not read."""
+        return self._last.failures
+
+    def lazy_load_data(self, url: str, show_progress: bool = False) -> Iterator[Document]:
+        for found in self._loader(show_progress).load(url):
+            yield _document(found)
+
+    async def alazy_load_data(self, url: str, show_progress: bool = False) -> list[Document]:
+        return [_document(found) async for found in self._loader(show_progress).aload(url)]
+
+    async def aload_data(self, url: str, show_progress: bool = False) -> list[Document]:
+        return await self.alazy_load_data(url, show_progress)
+
+    def _loader(self, show_progress: bool) -> tools.SiteLoader:
+        self._last = replace(self._last, show_progress=show_progress or self.show_progress)
+        return self._last
 
 
 def _node(found: tools.Document) -> NodeWithScore:

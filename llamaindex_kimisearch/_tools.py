@@ -1,4 +1,4 @@
-"""The search and fetch tools."""
+"""The search, fetch and crawl tools."""
 
 import inspect
 from typing import Any
@@ -10,11 +10,13 @@ from kimisearch.tools import (
     DEFAULT_LIMIT,
     DEFAULT_MAX_TOKENS,
     ApiKey,
+    CrawlTool,
     FetchTool,
     Observation,
     SearchTool,
     Tool,
     client_for,
+    crawling_client,
     hidden,
     refuse_unknown,
 )
@@ -128,4 +130,26 @@ class KimiFetchTool(_KimiTool):
     ) -> None:
         api_key = hidden(api_key)
         core = FetchTool(client_for(client, api_key), max_tokens, filters)
+        super().__init__(core, name, description, return_direct, options)
+
+
+class KimiCrawlTool(_KimiTool):
+    """Lets an agent ask a whole site a question, or list its pages. This machine reads the site.
+
+    The options are those of `KimiSearchTool`, but it needs no key.
+    """
+
+    def __init__(
+        self,
+        *,
+        client: KimiSearchClient | None = None,
+        max_tokens: int | None = DEFAULT_MAX_TOKENS,
+        filters: SearchFilters | None = None,
+        name: str = CrawlTool.name,
+        description: str = CrawlTool.description,
+        return_direct: bool = False,
+        **options: Any,
+    ) -> None:
+        client = hidden(client)
+        core = CrawlTool(crawling_client(client), max_tokens, filters)
         super().__init__(core, name, description, return_direct, options)

@@ -1,7 +1,7 @@
 """The site loader: a whole site as documents."""
 
 import logging
-from collections.abc import AsyncIterator, Iterator, Sequence
+from collections.abc import AsyncGenerator, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any
@@ -58,7 +58,7 @@ class SiteLoader:
         for page in self.pages(url):
             yield from page_documents(page, self.max_tokens)
 
-    async def aload(self, url: str) -> AsyncIterator[Document]:
+    async def aload(self, url: str) -> AsyncGenerator[Document, None]:
         with self._loading(load := await arun(self._start(url))) as progress:
             while page := await arun(self._next(load)):
                 progress.update()
