@@ -7,19 +7,14 @@ from typing import Any
 
 import click
 
+from kimisearch._cli.options import max_tokens_option
+from kimisearch._cli.sites import crawl, map_site
 from kimisearch._cli.startup import quick_start
-from kimisearch._cli.terminal import say, waiting
+from kimisearch._cli.terminal import say, show, waiting
 from kimisearch._exceptions import KimiSearchError
 from kimisearch._observation.budget import DEFAULT_MAX_TOKENS
 from kimisearch._text import clean
 from kimisearch._version import __version__
-
-_max_tokens = click.option(
-    "--max-tokens",
-    type=click.IntRange(min=1),
-    metavar="N",
-    help=f"The most in one observation.  [default: {DEFAULT_MAX_TOKENS}]",
-)
 
 
 class _Commands(click.Group):
@@ -38,11 +33,15 @@ def main() -> None:
         sys.stdout.reconfigure(encoding="utf-8")
 
 
+main.add_command(map_site)
+main.add_command(crawl)
+
+
 @main.command()
 @click.argument("query", nargs=-1, required=True)
 @click.option("--limit", default=5, show_default=True, metavar="N", help="How many results, 1 to 20.")
 @click.option("--include-content", is_flag=True, help="Add the passages of each page that match.")
-@_max_tokens
+@max_tokens_option
 @click.option("--site", "sites", multiple=True, metavar="HOST", help="Keep to this site. May be repeated.")
 @click.option("--json", "as_json", is_flag=True, help="Print the whole response as JSON.")
 def search(
@@ -64,16 +63,16 @@ def search(
             " ".join(query), limit, include_content, SearchFilters(sites=sites)
         )
     if as_json:
-        _print(response.model_dump_json(indent=2))
+        show(response.model_dump_json(indent=2))
     else:
-        _print(response.to_markdown(max_tokens or DEFAULT_MAX_TOKENS))
+        show(response.to_markdown(max_tokens or DEFAULT_MAX_TOKENS))
 
 
 @main.command()
 @click.argument("url")
 @click.option("--query", metavar="TEXT", help="Print the passages that match this.")
 @click.option("--page", default=1, metavar="N", help="Print this part of a long page.")
-@_max_tokens
+@max_tokens_option
 @click.option("--json", "as_json", is_flag=True, help="Print the whole page, with its links, as JSON.")
 def fetch(url: str, query: str | None, page: int, max_tokens: int | None, as_json: bool) -> None:
     """Read one page as Markdown."""
@@ -89,9 +88,9 @@ def fetch(url: str, query: str | None, page: int, max_tokens: int | None, as_jso
     if as_json:
         links = [link.model_dump() for link in found.links]
         whole = found.model_dump(exclude={"html_links"}) | {"links": links}
-        _print(json.dumps(whole, indent=2, ensure_ascii=False))
+        show(json.dumps(whole, indent=2, ensure_ascii=False))
     else:
-        _print(found.to_markdown(max_tokens or DEFAULT_MAX_TOKENS, query=query, page=page))
+        show(found.to_markdown(max_tokens or DEFAULT_MAX_TOKENS, query=query, page=page))
 
 
 @main.command()
@@ -130,9 +129,9 @@ def login(key_stdin: bool, oauth: bool, client_id: str | None, from_cli: bool, *
 
 
 @main.command()
-@_max_tokens
+@max_tokens_option
 def mcp(max_tokens: int | None) -> None:
-    """Serve both tools to an MCP client, over standard input and output."""
+    """Serve the tools to an MCP client, over standard input and output."""
     from kimisearch._settings.resolve import require
 
     require("The MCP server", "mcp", "mcp")
@@ -157,7 +156,3 @@ def doctor(search: bool) -> None:
     from kimisearch._cli.diagnosis import diagnose
 
     diagnose(search)
-
-
-def _print(text: str) -> None:
-    click.echo(text.rstrip("\n"))

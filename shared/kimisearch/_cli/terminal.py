@@ -1,4 +1,4 @@
-"""Talking to the person, on standard error."""
+"""Results go to standard output, and all that is said to the person goes to standard error."""
 
 import itertools
 import sys
@@ -10,6 +10,10 @@ from contextlib import contextmanager
 import click
 
 from kimisearch._text import clean
+
+
+def show(result: str) -> None:
+    click.echo(result.rstrip("\n"))
 
 
 def say(text: str) -> None:
