@@ -1,4 +1,4 @@
-"""The MCP server: both tools over standard input and output."""
+"""The MCP server: the tools over standard input and output."""
 
 import asyncio
 from typing import Any
@@ -10,7 +10,7 @@ from mcp.server.stdio import stdio_server
 from kimisearch._client.client import KimiSearchClient
 from kimisearch._exceptions import KimiSearchError
 from kimisearch._version import __version__
-from kimisearch.tools import FetchTool, SearchTool, Tool
+from kimisearch.tools import CrawlTool, FetchTool, SearchTool, Tool
 
 _READ_ONLY = types.ToolAnnotations(
     read_only_hint=True, destructive_hint=False, idempotent_hint=True, open_world_hint=True
@@ -23,6 +23,8 @@ def serve(max_tokens: int) -> None:
     offered: list[Tool] = [SearchTool(client, max_tokens)] if client.can_search else []
     if client.can_fetch:
         offered.append(FetchTool(client, max_tokens))
+    if client.can_crawl:
+        offered.append(CrawlTool(client, max_tokens))
     tools = {tool.name: tool for tool in offered}
 
     async def list_tools(context: Any, params: Any) -> types.ListToolsResult:

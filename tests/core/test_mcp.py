@@ -6,7 +6,7 @@ import sys
 from mcp import Client, StdioServerParameters, stdio_client
 
 from kimisearch.tools import FetchTool, SearchTool
-from tests.support import log_in
+from tests.support import Answer, log_in
 
 
 def server(*options):
@@ -41,3 +41,12 @@ async def test_it_does_not_offer_a_fetch_that_can_only_fail(service, home):
     (home / "config.toml").write_text(f'provider = "searxng"\nbase_url = "{service.url}"')
     async with server() as client:
         assert [tool.name for tool in (await client.list_tools()).tools] == ["kimi_search"]
+
+
+async def test_with_the_fetcher_and_no_key_it_serves_fetch_and_crawl(service, home):
+    service.says(Answer(200, "<h1>Tides</h1><p>They turn at six.", {"Content-Type": "text/html"}))
+    (home / "config.toml").write_text(f'fetcher = "local"\nallow_hosts = ["{service.host}"]')
+    async with server() as client:
+        assert [tool.name for tool in (await client.list_tools()).tools] == ["kimi_fetch", "kimi_crawl"]
+        result = await client.call_tool("kimi_crawl", {"url": service.url, "query": "tides"})
+        assert "They turn at six." in result.content[0].text

@@ -144,6 +144,11 @@ class KimiSearchClient:
         return not self._settings.key.missing
 
     @property
+    def can_crawl(self) -> bool:
+        """Whether the local fetcher is on, which `map` and `crawl` need."""
+        return self._fetcher is not None
+
+    @property
     def usage(self) -> Usage:
         """The calls so far, and what they have cost."""
         return self._meter.usage
