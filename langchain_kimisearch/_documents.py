@@ -42,7 +42,10 @@ class KimiSearchRetriever(Connected, BaseRetriever):
 
 
 class KimiPageLoader(BaseLoader):
-    """Loads whole pages for an index, at once and in order, with `source`, `url`, `title` and `date`."""
+    """Loads whole pages for an index, at once and in order, with `source`, `url`, `title` and `date`.
+
+    With `max_tokens` it gives their sections, whose `source` is the page and whose `url` has the anchor.
+    """
 
     def __init__(
         self,
@@ -51,10 +54,11 @@ class KimiPageLoader(BaseLoader):
         api_key: tools.ApiKey | None = None,
         client: KimiSearchClient | None = None,
         show_progress: bool = False,
+        max_tokens: int | None = None,
         **unknown: Any,
     ) -> None:
         api_key = tools.hidden(api_key)
-        self._loader = tools.Loader(tools.client_for(client, api_key), show_progress)
+        self._loader = tools.Loader(tools.client_for(client, api_key), show_progress, max_tokens=max_tokens)
         tools.refuse_unknown(unknown)
         self.urls = [urls] if isinstance(urls, str) else list(urls)
 

@@ -62,7 +62,10 @@ class KimiSearchRetriever(BaseRetriever):
 
 
 class KimiPageReader(BaseReader):
-    """Loads whole pages for an index, at once and in order. A document's id is its URL."""
+    """Loads whole pages for an index, at once and in order. A document's id is its URL.
+
+    With `max_tokens` it gives their sections, whose `source` is the page and whose `url` has the anchor.
+    """
 
     def __init__(
         self,
@@ -70,14 +73,16 @@ class KimiPageReader(BaseReader):
         api_key: tools.ApiKey | None = None,
         client: KimiSearchClient | None = None,
         show_progress: bool = False,
+        max_tokens: int | None = None,
         **unknown: Any,
     ) -> None:
         api_key = tools.hidden(api_key)
         self.client = tools.client_for(client, api_key)
-        self.show_progress = show_progress
+        self.show_progress, self.max_tokens = show_progress, max_tokens
         tools.refuse_unknown(unknown)
         self.failures: dict[str, KimiSearchError] = {}
         """The error of each URL that the last load left out."""
+        self._loader(show_progress)  # Refuse bad options now, and not at the first load.
 
     def lazy_load_data(self, urls: Iterable[str], show_progress: bool = False) -> Iterator[Document]:
         return map(_document, self._loader(show_progress).load(urls))
@@ -89,7 +94,7 @@ class KimiPageReader(BaseReader):
         return await self.alazy_load_data(urls, show_progress)
 
     def _loader(self, show_progress: bool) -> tools.Loader:
-        loader = tools.Loader(self.client, show_progress or self.show_progress)
+        loader = tools.Loader(self.client, show_progress or self.show_progress, max_tokens=self.max_tokens)
         self.failures = loader.failures
         return loader
 
@@ -159,4 +164,12 @@ def _node(found: tools.Document) -> NodeWithScore:
 
 
 def _document(found: tools.Document) -> Document:
-    return Document(id_=found.metadata["url"], text=found.text, metadata=found.metadata)
+    if "source" not in found.metadata:
+        return Document(id_=found.metadata["url"], text=found.text, metadata=found.metadata)
+    return Document(  # A section's `url` says all that its `source` does.
+        id_=found.id,
+        text=found.text,
+        metadata=found.metadata,
+        excluded_embed_metadata_keys=["source"],
+        excluded_llm_metadata_keys=["source"],
+    )

@@ -13,8 +13,9 @@ from kimisearch._client.client import KimiSearchClient
 from kimisearch._exceptions import InvalidRequestError, KimiSearchError, reworded
 from kimisearch._http.loop import arun, run_ahead
 from kimisearch._models import Page, SearchResponse
-from kimisearch._observation.budget import DEFAULT_MAX_TOKENS
+from kimisearch._observation.budget import DEFAULT_MAX_TOKENS, budget
 from kimisearch._observation.markup import without_payloads
+from kimisearch._observation.places import split_page
 from kimisearch._observation.results import render_documents
 from kimisearch._search.arguments import DEFAULT_LIMIT, MAX_LIMIT, check_include_content, check_limit
 from kimisearch._search.filters import SearchFilters
@@ -29,14 +30,14 @@ _Loaded = tuple[str, Page | KimiSearchError]
 
 
 class Document(NamedTuple):
-    """One result or one page, for a retrieval chain."""
+    """One result, page or section, for a retrieval chain."""
 
     text: str
     metadata: dict[str, str]
     score: float
     """From the service's ranking: 1 for the first result, and 0.05 less for each after it."""
     id: str
-    """A UUID that depends on the URL of a page, or on the URL and the text of a result."""
+    """A UUID that depends on a page's URL, on a section's place, or on a result's URL and text."""
 
 
 @dataclass
@@ -73,7 +74,7 @@ class Retriever:
 
 @dataclass
 class Loader:
-    """Whole pages, fetched at once under the pace and given back in order.
+    """Whole pages, fetched at once under the pace and given back in order. With `max_tokens`, their sections.
 
     A URL that fails is logged and noted in `failures`. If every URL fails for a reason that is not its own,
     such as a bad key, that error is raised.
@@ -82,6 +83,10 @@ class Loader:
     client: KimiSearchClient
     show_progress: bool = False
     failures: dict[str, KimiSearchError] = field(default_factory=dict)
+    max_tokens: int | None = None
+
+    def __post_init__(self) -> None:
+        check_options(self.client, self.max_tokens, None)
 
     def load(self, urls: Iterable[str]) -> Iterator[Document]:
         with (
@@ -89,7 +94,8 @@ class Loader:
             closing(run_ahead(map(self._get, each), _AHEAD)) as loaded,
         ):
             for outcome in loaded:
-                yield from self._documents(outcome, progress)
+                if page := self._noted(outcome, progress):
+                    yield from page_documents(page, self.max_tokens)
 
     async def aload(self, urls: Iterable[str]) -> AsyncIterator[Document]:
         async def get(url: str) -> _Loaded:
@@ -101,8 +107,9 @@ class Loader:
                 for count, url in enumerate(each, 1):
                     started.append(asyncio.create_task(get(url)))
                     while started and (len(started) == _AHEAD or count == len(each)):
-                        for document in self._documents(await started.popleft(), progress):
-                            yield document
+                        if page := self._noted(await started.popleft(), progress):
+                            for document in await apage_documents(page, self.max_tokens):
+                                yield document
             finally:
                 for task in started:
                     task.cancel()
@@ -129,18 +136,35 @@ class Loader:
             return url, reworded(error, str(error))
         return url, page if page.markdown.strip() else InvalidRequestError("The page has no readable text.")
 
-    def _documents(self, loaded: _Loaded, progress: Any) -> Iterator[Document]:
+    def _noted(self, loaded: _Loaded, progress: Any) -> Page | None:
         url, page = loaded
         progress.update()
         if isinstance(page, Page):
-            yield from page_documents(page, None)
-        else:
-            self.failures[url] = page
-            logger.warning("%s was not loaded. %s", one_line(str(url), 200), page)
+            return page
+        self.failures[url] = page
+        logger.warning("%s was not loaded. %s", one_line(str(url), 200), page)
+        return None
 
 
 def page_documents(page: Page, max_tokens: int | None) -> list[Document]:
-    return [Document(without_payloads(page.markdown), described(page), 1, _id(page.url))]
+    """The whole page or, with `max_tokens`, its sections. A section's `source` is the page's address."""
+    if max_tokens is None:
+        return [Document(without_payloads(page.markdown), described(page), 1, _id(page.url))]
+    documents = []
+    for place in split_page(
+        page.markdown, page.anchors, budget(max_tokens), is_html=page.html_links is not None
+    ):
+        url = f"{page.url}#{place.fragment}" if place.fragment else page.url
+        metadata = {**described(page), "url": url, "source": page.url}
+        documents.append(Document(place.text, metadata, 1, _id(f"{page.url} {place.name}")))
+    return documents
+
+
+async def apage_documents(page: Page, max_tokens: int | None) -> list[Document]:
+    """Like `page_documents`, without holding up the caller's loop."""
+    if max_tokens is None:
+        return page_documents(page, None)
+    return await asyncio.to_thread(page_documents, page, max_tokens)
 
 
 def described(found: SearchResult | Page) -> dict[str, str]:

@@ -13,7 +13,7 @@ from kimisearch._models import Page
 from kimisearch._search.arguments import check_count, check_url
 from kimisearch._search.filters import one_or_many
 from kimisearch._text import one_line
-from kimisearch.tools._documents import Document, page_documents
+from kimisearch.tools._documents import Document, apage_documents, page_documents
 from kimisearch.tools._options import as_options, check_options
 
 if TYPE_CHECKING:
@@ -62,7 +62,7 @@ class SiteLoader:
         with self._loading(load := await arun(self._start(url))) as progress:
             while page := await arun(self._next(load)):
                 progress.update()
-                for document in page_documents(page, self.max_tokens):
+                for document in await apage_documents(page, self.max_tokens):
                     yield document
 
     def pages(self, url: str) -> Iterator[Page]:
