@@ -1,0 +1,179 @@
+"""Loading whole sites, beside Scrapy with trafilatura. `served_sites.py` describes the list and the cache.
+
+    python benchmarks/loading.py LIST CACHE [speed] [delay] [memory] [--sites NAME ...]
+
+Each load runs in a new process, and is timed from after its imports, so ours pays for starting its workers.
+"""
+
+import argparse
+import logging
+import math
+import multiprocessing
+import time
+import warnings
+from concurrent.futures import ProcessPoolExecutor
+from pathlib import Path
+from typing import NamedTuple
+from urllib.parse import urljoin
+
+import psutil
+from served_sites import Contents, Site, contents_of, read_sites, served
+
+AT_ONCE = 6
+DELAY = 0.05
+FEW_PAGES, MANY_PAGES = 1_000, 10_000
+
+
+class Run(NamedTuple):
+    urls: list[str]
+    seconds: float
+    cpu_seconds: float
+
+
+def processes() -> list[psutil.Process]:
+    return [psutil.Process(), *psutil.Process().children()]
+
+
+def cpu_seconds() -> float:
+    return sum(sum(process.cpu_times()[:4]) for process in processes())
+
+
+def site_loader(url: str, **options):
+    """What the loaders of both frameworks are made of."""
+    from kimisearch import KimiSearchClient, LocalFetcher
+    from kimisearch.tools import SiteLoader
+
+    client = KimiSearchClient(fetcher=LocalFetcher(allow_hosts=[url.split("/")[2]]))
+    return SiteLoader(client, **options)
+
+
+def ours(url: str) -> Run:
+    loader = site_loader(url)
+    started, spent = time.monotonic(), cpu_seconds()
+    urls = [document.metadata["url"] for document in loader.load(url)]
+    return Run(urls, time.monotonic() - started, cpu_seconds() - spent)
+
+
+def scrapy_with_trafilatura(url: str) -> Run:
+    warnings.simplefilter("ignore")
+    import scrapy
+    import trafilatura
+    from scrapy.crawler import CrawlerProcess
+    from scrapy.exceptions import IgnoreRequest
+    from scrapy.linkextractors import LinkExtractor
+
+    folder, urls, links, marks = urljoin(url, "."), [], LinkExtractor(), []
+
+    class Fence:
+        """Redirects and refreshes pass through here too, so no request leaves the served folder."""
+
+        def process_request(self, request, spider=None):
+            if not request.url.startswith(folder):
+                raise IgnoreRequest
+
+    class Spider(scrapy.Spider):
+        name = "site"
+
+        async def start(self):
+            marks.append((time.monotonic(), cpu_seconds()))
+            yield scrapy.Request(url)
+
+        def parse(self, response):
+            if not isinstance(response, scrapy.http.HtmlResponse):
+                return
+            if trafilatura.extract(response.text, output_format="markdown"):
+                urls.append(response.url)
+            for target in dict.fromkeys(link.url.partition("#")[0] for link in links.extract_links(response)):
+                if target.startswith(folder):
+                    yield scrapy.Request(target)
+
+    settings = {
+        "CONCURRENT_REQUESTS": AT_ONCE,
+        "CONCURRENT_REQUESTS_PER_DOMAIN": AT_ONCE,
+        "DOWNLOAD_DELAY": 0,
+        "DOWNLOADER_MIDDLEWARES": {Fence: 0},
+        "HTTPPROXY_ENABLED": False,
+        "LOG_LEVEL": "ERROR",
+        "REMOTE_CONTROL_ENABLED": False,
+        "TELNETCONSOLE_ENABLED": False,
+    }
+    process = CrawlerProcess(settings)
+    process.crawl(Spider)
+    process.start()
+    started, spent = marks[0]
+    return Run(urls, time.monotonic() - started, cpu_seconds() - spent)
+
+
+CONTENDERS = {"kimisearch": ours, "Scrapy": scrapy_with_trafilatura}
+
+
+def in_a_new_process(function, *arguments):
+    with ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as pool:
+        return pool.submit(function, *arguments).result()
+
+
+def figures(run: Run, site: Site, contents: Contents) -> str:
+    files = [site.file_at(url) for url in run.urls]
+    pages = [contents.texts[file] for file in files if file in contents.texts]
+    found, junk = len(contents.linked.intersection(pages)), len(files) - len(pages)
+    quality = f"{found / len(contents.linked):.1%} | {len(pages) - len(set(pages))} | {junk / len(files):.1%}"
+    return f"{quality} | {found / run.seconds:.0f} | {1000 * run.cpu_seconds / found:.1f} ms"
+
+
+def speed(sites: dict[str, Site]) -> None:
+    """What is loaded and how fast, with no delay. A page counts if it is content, and only once."""
+    print("| Site | Pages | Unlinked | Loader | Found | Duplicates | Junk | Pages a second | CPU a page |")
+    print("|---|---|---|---|---|---|---|---|---|")
+    for name, site in sites.items():
+        contents = contents_of(site)
+        size = f"{len(contents.linked)} | {len(set(contents.texts.values()) - contents.linked)}"
+        with served(site) as (url, _):
+            for label, contender in CONTENDERS.items():
+                run = in_a_new_process(contender, url)
+                print(f"| {name} | {size} | {label} | {figures(run, site, contents)} |", flush=True)
+
+
+def delay(sites: dict[str, Site]) -> None:
+    """The floor is the delay alone: of robots.txt, then of the start, then of the rest at six at once."""
+    print("| Site | Requests of 50 ms | Seconds | Of the floor |")
+    print("|---|---|---|---|")
+    for name, site in sites.items():
+        with served(site, DELAY) as (url, requests):
+            run = in_a_new_process(ours, url)
+        floor = DELAY * (2 + math.ceil((requests.value - 2) / AT_ONCE))
+        print(f"| {name} | {requests.value} | {run.seconds:.1f} | {floor / run.seconds:.0%} |", flush=True)
+
+
+def megabytes_on_the_way(url: str) -> dict[int, list[float]]:
+    logging.disable()  # The load ends at its limit, as it is meant to.
+    sizes = {}
+    for count, _ in enumerate(site_loader(url, limit=MANY_PAGES).load(url), 1):
+        if count in (FEW_PAGES, MANY_PAGES):
+            sizes[count] = [process.memory_info().rss / 2**20 for process in processes()]
+    return sizes
+
+
+def memory(sites: dict[str, Site]) -> None:
+    """On a generated site, where as many addresses wait as were visited."""
+    print("| Pages loaded | The program | Workers | The largest worker |")
+    print("|---|---|---|---|")
+    with served(None) as (url, _):
+        for count, (own, *workers) in in_a_new_process(megabytes_on_the_way, url).items():
+            print(f"| {count:,} | {own:.0f} MB | {len(workers)} | {max(workers):.0f} MB |")
+
+
+PARTS = {part.__name__: part for part in (speed, delay, memory)}
+
+if __name__ == "__main__":
+    parser = argparse.ArgumentParser(description="Load whole sites, beside Scrapy with trafilatura.")
+    parser.add_argument("list", type=Path)
+    parser.add_argument("cache", type=Path)
+    parser.add_argument("parts", nargs="*", metavar="part", help=f"any of {', '.join(PARTS)}; all by default")
+    parser.add_argument("--sites", nargs="+", metavar="NAME", help="all of the list by default")
+    options = parser.parse_args()
+    known = read_sites(options.list, options.cache)
+    if unknown := {*options.parts} - {*PARTS} | {*(options.sites or ())} - {*known}:
+        parser.error(f"no part or site is called {', '.join(sorted(unknown))}")
+    for part in options.parts or PARTS:
+        PARTS[part]({name: known[name] for name in options.sites or known})
+        print()
