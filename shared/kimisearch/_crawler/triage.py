@@ -18,7 +18,7 @@ _PRODUCT = re.compile(r"/(?:[A-Z]\w*+|node|vue|next|three|d3)\.js\Z")  # Such as
 _APPARATUS = re.compile(
     r"""(?ix) /_modules/ | /src/.*\.\w{1,4}\.html\Z | [_-]source\.html\Z | /_print/
     | /(?:genindex(?:-[^/]*)?|py-modindex|modindex|bookindex|404|print_page)(?:\.html?|/)?\Z
-    | (?-i:-Index)\.html\Z | /ix\d\d\.html\Z
+    | (?-i:-Index|_abt)\.html\Z | /ix\d\d\.html\Z
     | [?&](?:print(?:able)?=|action=(?:edit|history|raw|info)|(?:oldid|diff|replytocom)=)"""
 )
 # A manual may well have a page on searching or printing, so these need a second sign.
@@ -35,7 +35,8 @@ _TITLE_PARTS = re.compile(r" [-|–—·] ")
 _REDIRECT_NOTICE = re.compile(r"(?i)\W*+(?:redirecting|this page has (?:been )?moved)")
 _SOURCE_ENDING = re.compile(r"(?:/index)?(?:\.html)?\.(?:md|txt)\Z")
 _LINK_TARGET = re.compile(r"\]\(https?://[^()\s]*+")
-_LONGEST_NOTICE = 600  # Characters in a search form, an error page or a stub.
+_LONGEST_NOTICE = 600  # Characters in an error page or a stub.
+_LONGEST_FORM = 1000  # A search form is so short that the site's footer is taken for its content.
 
 
 def is_an_asset(address: Address) -> bool:
@@ -61,7 +62,7 @@ def is_a_document(address: Address, page: Page) -> bool:
         return False
     if _PRINT_PATH.search(address.path) and len(_TOP_HEADING.findall(page.markdown)) >= _CHAPTERS_OF_A_BOOK:
         return False
-    if len(page.markdown) > _LONGEST_NOTICE:
+    if len(page.markdown) > (_LONGEST_FORM if _SEARCH_PATH.search(address.path) else _LONGEST_NOTICE):
         return True
     names = [*_TITLE_PARTS.split(page.title), page.markdown.partition("\n")[0].strip("# ")]
     is_an_error = any(_ERROR_TITLE.fullmatch(name.strip()) for name in names)

@@ -64,6 +64,16 @@ def test_what_is_no_document_still_gives_its_links(client, site):
     assert not {"/logo.png", "/_sources/a.rst.txt"} & set(asked(site))
 
 
+def test_a_search_form_with_a_long_footer_and_texinfos_legend_are_no_documents(client, site):
+    form = "<h1>Search</h1><p>" + "This manual is under a licence. " * 22
+    site.pages = {
+        "/": page("Home", "search.html", "a_abt.html"),
+        "/search.html": form,
+        "/a_abt.html": page("A"),
+    }
+    assert titles(SiteLoader(client), site.url) == ["Home"]
+
+
 def test_a_manuals_page_on_searching_is_a_document(client, site):
     site.pages = {"/": page("Home", "search.html"), "/search.html": page("Search") + "<p>It ranks. " * 99}
     site.pages["/search.html"] = site.pages["/search.html"].replace("</main>", "")
