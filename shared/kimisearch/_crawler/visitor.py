@@ -15,6 +15,7 @@ from kimisearch._fetcher.download import Downloader, web_address
 from kimisearch._fetcher.fetcher import LocalFetcher
 from kimisearch._fetcher.request import Wanted
 from kimisearch._fetcher.visit import PAGE, convert, page_from
+from kimisearch._fetcher.workers import workers
 from kimisearch._models import Page, link_pairs
 from kimisearch._version import __version__
 
@@ -80,6 +81,7 @@ class Visitor:
 
     async def open(self, url: str, *, obey_robots: bool = True) -> Site:
         """Read the start, wherever its own redirects lead. It raises if that fails."""
+        workers().warm_up()
         known: dict[str, Robots] = {}
         for _ in range(_MOST_MOVES):
             if (address := address_of(url)) is None:

@@ -18,7 +18,7 @@ from kimisearch._fetcher.document import Document
 from kimisearch._fetcher.formats import Format
 from kimisearch._fetcher.slots import Slots
 from kimisearch._http import greenlets
-from kimisearch._http.loop import at_exit, in_real_thread, per_process
+from kimisearch._http.loop import at_exit, in_background, in_real_thread, per_process
 
 _CANNOT_START = "The local fetcher could not start a worker process. Check that sys.executable is Python."
 _FROZEN = (
@@ -28,6 +28,7 @@ _FROZEN = (
 _IN_A_WORKER = "_KIMISEARCH_IN_A_WORKER"  # A program that was started in Python's place finds this set.
 _MOST_WORKERS = 8
 _CORES = os.cpu_count() or 1
+_WARMED_UP = 2
 _KEEP_ALIVE = 60
 _PATIENCE = 0.5  # Seconds to wait for a busy worker, once each core has one, before another is started.
 # Workers read hostile files, so they get what Python needs to start, and none of the keys in the environment.
@@ -108,9 +109,18 @@ class Workers:
             raise InvalidRequestError(outcome["error"])
         return Document(**outcome)
 
+    def warm_up(self) -> None:
+        """Have workers start and import their libraries while a crawl's first requests are on their way."""
+        for _ in range(min(_CORES, _WARMED_UP) - len(self._idle) - len(self._busy)):
+            in_background(self._convert_a_sample())
+
     def stop_all(self) -> None:
         for worker in (*self._idle, *self._busy):
             worker.stop()
+
+    async def _convert_a_sample(self) -> None:
+        async with self.slots.held(""):
+            await self.convert(b"<p>Ready.</p>", "html", "text/html", "")
 
     async def _take(self) -> Worker:
         patient_until = asyncio.get_running_loop().time() + _PATIENCE
