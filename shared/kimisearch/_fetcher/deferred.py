@@ -7,8 +7,9 @@ from selectolax.lexbor import LexborHTMLParser, LexborNode
 
 from kimisearch._fetcher.json_ld import Entity, text_of
 
+# Without the star, the parser takes `:is(...) x` for `:is(...) > x`.
 _HIDDEN = (
-    ":is([hidden], [style*='display:none' i], [style*='display: none' i],"
+    "*:is([hidden], [style*='display:none' i], [style*='display: none' i],"
     "[style*='visibility:hidden' i], [style*='visibility: hidden' i])"
 )
 _TEMPLATE = re.compile(r"<(/?)template(?=[\s>])", re.IGNORECASE)
