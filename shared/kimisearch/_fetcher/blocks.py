@@ -1,7 +1,7 @@
 """A page as a tree of blocks, each measured once: how much text it holds, and of what sort."""
 
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 
 from selectolax.lexbor import LexborNode
 
@@ -14,6 +14,7 @@ _INLINE_TAGS = frozenset(
 )
 _OPAQUE_TAGS = ("pre", "svg", "math", "script")  # Their markup says nothing about the page's layout.
 _SUBSTANTIAL_TAGS = ("table", "dl", "blockquote", "math")
+_TELLING_TAGS = frozenset({"a", "button", "pre", *HEADING_TAGS, *_SUBSTANTIAL_TAGS})
 
 # Link densities.
 MOST_LINKED_IN_TEXT = 0.3
@@ -33,7 +34,7 @@ class Block:
     node: LexborNode
     tag: str
     parent: "Block | None"
-    children: list["Block"] = field(default_factory=list)
+    children: list["Block"]
     length: int = 0
     linked: int = 0  # The text in links.
     prose: int = 0  # The text in paragraphs, whatever their tag, and in code.
@@ -67,8 +68,8 @@ class Block:
             yield block
             block = block.parent
 
-    def outermost(self, matches: Callable[["Block"], bool], skip: "Block | None" = None) -> list["Block"]:
-        """The blocks with text that match, without looking into them, into `skip` or into running text."""
+    def find(self, matches: Callable[["Block"], bool], skip: "Block | None" = None) -> list["Block"]:
+        """The blocks with text that match. It does not look into them, into `skip` or into running text."""
         found, waiting = [], self.children[::-1]
         while waiting:
             block = waiting.pop()
@@ -92,7 +93,7 @@ class Block:
                 return False
             return (block.length < most or block.unlinked < most_unlinked) and matches(block)
 
-        for block in self.outermost(goes, skip=spare):
+        for block in self.find(goes, skip=spare):
             block.remove()
 
     def remove(self) -> None:
@@ -112,24 +113,25 @@ def measure(root: LexborNode, with_fields: set[int]) -> dict[int, Block]:
     blocks: dict[int, Block] = {}
 
     def read_block(node: LexborNode, tag: str, parent: Block | None) -> Block:
-        block = blocks[node.mem_id] = Block(node, tag, parent)
-        _finish(block, text_length(node.text()) if tag in _OPAQUE_TAGS else read_inside(node, block))
+        block = blocks[node.mem_id] = Block(node, tag, parent, [])
+        own = text_length(node.text() if tag in _OPAQUE_TAGS else read_inside(node, block))
+        block.length += own
+        if own >= _SHORTEST_PARAGRAPH or block.heading or tag in _TELLING_TAGS:
+            _finish(block, own)
         return block
 
-    def read_inside(node: LexborNode, block: Block) -> int:
-        """Add the blocks in `node` to `block`, and return the length of the text between them."""
-        own = 0
-        if node.mem_id in with_fields:
+    def read_inside(node: LexborNode, block: Block) -> str:
+        """Add the blocks in `node` to `block`, and return the text between them, in any order."""
+        texts = [node.text(deep=False)]
+        if with_fields and node.mem_id in with_fields:
             block.has_field = True
-        for inner in node.iter(include_text=True):
+        for inner in node.iter():
             tag = inner.tag or "-comment"
-            if tag == "-text":
-                own += text_length(inner.text_content or "")
-            elif tag in _INLINE_TAGS:
-                own += read_inside(inner, block)
+            if tag in _INLINE_TAGS:
+                texts.append(read_inside(inner, block))
             elif tag != "-comment":
                 _adopt(block, read_block(inner, tag, block))
-        return own
+        return "".join(texts)
 
     read_block(root, root.tag or "", None)
     return blocks
@@ -137,24 +139,29 @@ def measure(root: LexborNode, with_fields: set[int]) -> dict[int, Block]:
 
 def _adopt(block: Block, child: Block) -> None:
     block.children.append(child)
-    block.has_field |= child.has_field
-    block.has_button |= child.has_button
+    if child.has_field:
+        block.has_field = True
+    if child.has_button:
+        block.has_button = True
     if not child.length:
         return
     block.length += child.length
-    block.linked += child.linked
     block.prose += child.prose
-    block.teasing += child.teasing
-    block.links += child.links
-    block.heading = block.heading or child.heading
-    block.has_title |= child.has_title
-    block.has_code |= child.has_code
-    block.has_substance |= child.has_substance
+    if child.links:
+        block.linked += child.linked
+        block.links += child.links
+    if child.heading:
+        block.teasing += child.teasing
+        block.heading = block.heading or child.heading
+        block.has_title |= child.has_title
+    if child.has_code:
+        block.has_code = True
+    if child.has_substance:
+        block.has_substance = True
 
 
 def _finish(block: Block, own: int) -> None:
     """Count the text that is in none of its children, as its tag says."""
-    block.length += own
     if block.tag == "a":
         if _is_a_link(block):
             block.linked, block.prose, block.links = block.length, 0, 1

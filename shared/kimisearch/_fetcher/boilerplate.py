@@ -62,7 +62,9 @@ def main_content(body: LexborNode) -> LexborNode:
     blocks = measure(main, with_fields)
     content = blocks[main.mem_id]
     _remove_by_element(content, blocks)
-    marked = [] if body.css_first(posts.FORUMS) else _select(content, posts.POSTS, blocks)
+    marked = _select(content, posts.POSTS, blocks)
+    if marked and body.css_first(posts.FORUMS):
+        marked = []
     if marked:
         posts.remove_comments(content)
     title = _find_title(content, blocks)
@@ -103,8 +105,11 @@ def _find_main(body: LexborNode) -> LexborNode:
     main = body.css_first("main, [role=main]")
     if main is None:
         return body
-    menus = sum(text_length(one.text()) for one in body.css("nav:not(nav *)"))
-    return main if text_length(main.text()) > _LEAST_OF_MAIN * (text_length(body.text()) - menus) else body
+    most_in_all = text_length(main.text()) / _LEAST_OF_MAIN
+    in_all = text_length(body.text())
+    if in_all >= most_in_all:
+        in_all -= sum(text_length(one.text()) for one in body.css("nav:not(nav *)"))
+    return main if in_all < most_in_all else body
 
 
 def _find_title(content: Block, blocks: dict[int, Block]) -> Block | None:
@@ -174,14 +179,14 @@ def _is_boilerplate_in_an_article(block: Block) -> bool:
     if block.unlinked > (block.heading.length if block.heading else LONGEST_LABEL):
         return False
     if block.tag == "form":
-        return not block.outermost(lambda one: one.tag == "p")
+        return not block.find(lambda one: one.tag == "p")
     # With nothing to click, it is no menu and shares nothing. It may be a dish and its price.
     return block.links > 0 or block.has_button or hints.suggests_a_notice(block)
 
 
 def _calls_to_action(block: Block) -> bool:
     """Whether it has a button, or a link outside its paragraphs."""
-    return block.has_button or bool(block.links and block.outermost(lambda one: one.tag == "a"))
+    return block.has_button or bool(block.links and block.find(lambda one: one.tag == "a"))
 
 
 def _is_boilerplate_outside(block: Block, is_in_main: bool) -> bool:
@@ -203,4 +208,4 @@ def _is_a_row_of_links(block: Block) -> bool:
         return is_one_row and block.links > 2 and block.length < LONGEST_LABEL
     if block.tag != "div" or block.unlinked or any(one.tag in ("li", "td") for one in block.lineage()):
         return False
-    return not block.outermost(lambda one: one.tag in ("p", "li", "table"))
+    return not block.find(lambda one: one.tag in ("p", "li", "table"))

@@ -1,5 +1,8 @@
 """Small edits of a parsed page."""
 
+from collections.abc import Callable
+from itertools import filterfalse
+
 from selectolax.lexbor import LexborNode
 
 HEADINGS = "h1, h2, h3, h4, h5, h6"
@@ -37,29 +40,37 @@ def replace_by_text(element: LexborNode, text: str, tag: str = "span") -> None:
 
 
 def inside(root: LexborNode, outer: str, inner: str) -> list[LexborNode]:
-    """The descendants that match `inner`. The parser's own `:is(...) :is(...)` misses some."""
-    holders = outermost(root, outer)
-    return [
-        one
-        for holder in filter(_has_children, holders)
-        for one in holder.css(inner)
-        if one.mem_id != holder.mem_id
-    ]
+    """The elements that match `inner` and lie in one that matches `outer`, both beneath the root."""
+    candidates = _beneath(root, inner)
+    if not candidates:
+        return []
+    return list(filter(_lies_in(candidates if outer == inner else _beneath(root, outer)), candidates))
 
 
 def outermost(root: LexborNode, selector: str) -> list[LexborNode]:
     """The elements that match, without those that lie in another."""
-    found: list[LexborNode] = []
-    inner: set[int] = set()
-    for element in root.css(f":is({selector})"):
-        if element.mem_id not in inner and element.mem_id != root.mem_id:
-            found.append(element)
-            if _has_children(element):
-                inner.update(one.mem_id for one in element.css(selector))
-    return found
+    matches = _beneath(root, selector)
+    return list(filterfalse(_lies_in(matches), matches))
 
 
-def _has_children(element: LexborNode) -> bool:
-    """Whether it holds more than one text, which is far quicker to see than a selector is to parse."""
-    child = element.first_child
-    return child is not None and (child.is_element_node or child.next is not None)
+def _beneath(root: LexborNode, selector: str) -> list[LexborNode]:
+    """Each match once. The parser gives one for each selector of a bare list, and may give the root."""
+    matches = root.css(f":is({selector})")
+    return matches[1:] if matches and matches[0].mem_id == root.mem_id else matches
+
+
+def _lies_in(holders: list[LexborNode]) -> Callable[[LexborNode], bool]:
+    """A test that climbs through no element twice, which is far quicker than a search in each holder."""
+    is_held = {holder.mem_id: True for holder in holders}
+
+    def test(element: LexborNode) -> bool:
+        passed, parent = [], element.parent
+        while parent is not None and parent.mem_id not in is_held:
+            passed.append(parent.mem_id)
+            parent = parent.parent
+        answer = parent is not None and is_held[parent.mem_id]
+        for mem_id in passed:
+            is_held[mem_id] = answer
+        return answer
+
+    return test

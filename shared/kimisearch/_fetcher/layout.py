@@ -66,7 +66,7 @@ def trim_around(core: Block, article: Block, content: Block) -> None:
             if _stands_apart(other, is_inside):
                 other.remove()
                 continue
-            for box in other.outermost(lambda one: one.tag not in (*_LIST_TAGS, "a") and leads_away(one)):
+            for box in other.find(lambda one: one.tag not in (*_LIST_TAGS, "a") and leads_away(one)):
                 box.remove()
 
 
@@ -127,4 +127,4 @@ def _is_a_scrap(block: Block) -> bool:
         return False
     if block.has_title or block.has_code or block.has_substance:
         return False
-    return not (hints.suggests_a_remark(block) or block.outermost(hints.suggests_a_remark))
+    return not (hints.suggests_a_remark(block) or block.find(hints.suggests_a_remark))

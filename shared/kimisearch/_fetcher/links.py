@@ -14,6 +14,8 @@ _LONGEST_TEXT = 300  # A link may wrap a whole card, or the rest of the page if 
 _LONGEST_ADDRESS = 8192
 _LONGEST_DELAY = 10  # Seconds. A page that waits longer is there to be read.
 _WEB_ADDRESS = re.compile(r"https?://[^/?#]")
+_ORIGIN = re.compile(r"https?://[\w.:-]++(?=/)", re.ASCII)
+_FROM_THE_ROOT = re.compile(r"/(?:[\w~%+-][\w.~%+-]*+/?)*+(?:\?.+)?")  # With no `.`, `..` or `//` in it.
 # Folders and then a file's name, with nothing in it that needs resolving.
 _FILE_IN_A_FOLDER = re.compile(r"(/?(?:[\w.~%+-]++/)*+)((?:[\w~%+-][\w.~%+-]*+)(?:\?.+)?)")
 _REFRESH = re.compile(
@@ -27,6 +29,7 @@ class Resolver:
 
     def __init__(self, base: str) -> None:
         self._base = base.partition("#")[0]
+        self._origin = found[0] if (found := _ORIGIN.match(base)) else ""
         self._joined: dict[str, str] = {}
 
     def resolve(self, reference: str) -> str:
@@ -36,6 +39,8 @@ class Resolver:
         address, _, fragment = reference.strip().replace(" ", "%20").partition("#")
         if not address:
             address = self._base
+        elif self._origin and _FROM_THE_ROOT.fullmatch(address):
+            address = self._origin + address
         elif found := _FILE_IN_A_FOLDER.fullmatch(address):
             address = self._join(found[1] or "./") + found[2]
         elif not _WEB_ADDRESS.match(address):
@@ -66,11 +71,14 @@ def links_of(tree: LexborHTMLParser, base: str) -> list[tuple[str, str]]:
     resolver = Resolver(base)
     texts: dict[str, str] = {}
     for link in tree.css(_LINKS):
-        reference = link.attrs.get("src" if link.tag in _FRAMES else "href")
+        tag = link.tag
+        reference = link.attrs.get("src" if tag in _FRAMES else "href")
         if not reference or reference == "#":  # A button for a script.
             continue
         if (address := resolver.resolve(reference)) and not texts.get(address):
-            texts[address] = _text_of(link)
+            # What a frame holds is for browsers without frames.
+            words = (link.text().split() if tag == "a" else None) or _label_of(link).split()
+            texts[address] = clean(" ".join(words))[:_LONGEST_TEXT]
     return list(texts.items())
 
 
@@ -85,9 +93,6 @@ def refresh_of(tree: LexborHTMLParser, base: str, url: str) -> str:
     return ""
 
 
-def _text_of(link: LexborNode) -> str:
-    text = link.text() if link.tag == "a" else ""  # What a frame holds is for browsers without frames.
-    if not text or text.isspace():
-        holders = [link, *link.css("img")]
-        text = next((label for name in _LABELS for one in holders if (label := one.attrs.get(name))), "")
-    return clean(" ".join(text.split()))[:_LONGEST_TEXT]
+def _label_of(link: LexborNode) -> str:
+    holders = [link, *link.css("img")]
+    return next((label for name in _LABELS for one in holders if (label := one.attrs.get(name))), "")

@@ -78,12 +78,14 @@ def obstacle_in(html: str, title: str, markdown: str, links: list[tuple[str, str
     tree.strip_tags(["script", "style", "template", "title", "svg"])
     for menu in tree.css(_MENUS):
         menu.decompose(recursive=False)
-    if _is_a_challenge(tree, title):
+    sentences = _sentences(tree)
+    if _is_a_challenge(tree, title, sentences):
         return BOT_CHECK
     notices = [one for one in tree.css("noscript") if _is_a_notice(one.text())]
     for notice in notices:
         notice.decompose(recursive=False)
-    sentences = _sentences(tree)
+    if notices:
+        sentences = _sentences(tree)
     is_loading = any(map(_PLACEHOLDER.fullmatch, sentences))
     asks = bool(notices) or any(map(_ASKS_FOR_JAVASCRIPT.fullmatch, sentences))
     own = sum(len(one) for one in sentences if not _is_stock(one) and one not in title.lower())
@@ -105,12 +107,11 @@ def _first_addresses(links: list[tuple[str, str]]) -> list[str]:
     return addresses
 
 
-def _is_a_challenge(tree: LexborHTMLParser, title: str) -> bool:
+def _is_a_challenge(tree: LexborHTMLParser, title: str, sentences: list[str]) -> bool:
     if tree.css_first("blockquote, q, pre, article, textarea:not([name*=captcha])"):
         return False  # Someone quotes a check, or a form that people write in has one.
     if _CHALLENGE_TITLE.fullmatch(title.lower()):
         return True
-    sentences = _sentences(tree)
     first = next((at for at, one in enumerate(sentences) if _CHALLENGE.fullmatch(one)), None)
     if first is None:
         return False
@@ -127,10 +128,13 @@ def _is_stock(sentence: str) -> bool:
 
 
 def _sentences(tree: LexborHTMLParser) -> list[str]:
-    """In lower case and without their closing marks. The end of a block ends one too."""
-    page = tree.clone()
-    page.unwrap_tags(["a", "b", "code", "em", "i", "span", "strong"])
-    page.merge_text_nodes()
-    blocks = page.text(separator="\0").lower().replace("’", "'").split("\0")
-    parts = (part for block in blocks for part in _SENTENCE_END.split(" ".join(block.split())))
+    """In lower case and without their closing marks. The end of a block ends one too.
+
+    It takes the inline tags out of the tree.
+    """
+    tree.unwrap_tags(["a", "b", "code", "em", "i", "span", "strong"])
+    tree.merge_text_nodes()
+    blocks = tree.text(separator="\0").lower().replace("’", "'").split("\0")
+    texts = (" ".join(words) for words in map(str.split, blocks) if words)
+    parts = (part for text in texts for part in _SENTENCE_END.split(text))
     return [part.strip() for part in parts if part.strip()]

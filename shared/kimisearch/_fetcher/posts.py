@@ -26,7 +26,7 @@ _SHORTEST_HEADLINE = 25
 
 def remove_comments(content: Block) -> None:
     """Readers' comments go where the page has a post without them. A forum's replies stay."""
-    threads = content.outermost(_is_a_thread)
+    threads = content.find(_is_a_thread)
     if content.prose - sum(thread.prose for thread in threads) < LONGEST_SCRAP:
         return
     for thread in threads:
@@ -39,16 +39,14 @@ def remove_sidebars(content: Block, post: Block, title: Block | None) -> None:
     spared = {*post.lineage(), *(title.lineage() if title else ())}
     if post.prose < LONGEST_LABEL or post is content or any(one.is_removed for one in spared):
         return
-    for block in content.outermost(
-        lambda one: one not in spared and hints.suggests_a_sidebar(one), skip=post
-    ):
+    for block in content.find(lambda one: one not in spared and hints.suggests_a_sidebar(one), skip=post):
         is_text = block.has_code or hints.suggests_a_remark(block) or layout.is_a_section_of_text(block)
         if not (is_text or _has_a_longer_text(block, post)):
             block.remove()
 
 
 def remove_inserts(content: Block, page: LexborHTMLParser) -> None:
-    notes = set(content.outermost(_is_small_print))
+    notes = set(content.find(_is_small_print))
     if (
         sum(note.length for note in notes) < _MOST_OF_AN_INSERT * content.length
     ):  # More is a page about people.
@@ -69,14 +67,14 @@ def _has_a_longer_text(sidebar: Block, post: Block) -> bool:
         paragraphs = sum(one.prose for one in block.children if one.tag == "p")
         return paragraphs > max(post.prose, _LONGEST_SMALL_PRINT)
 
-    return is_longer(sidebar) or bool(sidebar.outermost(is_longer))
+    return is_longer(sidebar) or bool(sidebar.find(is_longer))
 
 
 def _is_a_thread(block: Block) -> bool:
     """A section on a language's comments has neither a field to write in nor comments inside it."""
     if block.tag not in CONTAINER_TAGS or block.has_title or not hints.suggests_comments(block):
         return False
-    return block.has_field or bool(block.outermost(hints.suggests_comments))
+    return block.has_field or bool(block.find(hints.suggests_comments))
 
 
 def _is_small_print(block: Block) -> bool:

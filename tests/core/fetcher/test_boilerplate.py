@@ -65,6 +65,7 @@ def test_a_word_in_a_name_never_removes_a_heading_with_its_prose(page, attribute
         '<div class="social">KEPT 潮水每天涨两次，也落两次，不论天气如何都是这样。</div>',
         f'<form action="/cart"><h2>Kettle</h2>{KEPT}<input name="quantity"><button>GONE</button></form>',
         f'<form action="/cart/add">{KEPT}<textarea name="note"></textarea></form>',
+        f'<form action="/cart/add">{KEPT}<div><p><label><textarea></textarea></label></p></div></form>',
         "<figure><button>GONE</button><pre>KEPT<button>GONE</button></pre></figure>",
         "<form><p>KEPT: a steel kettle.</p><select><option>GONE</select></form>",
         '<p>Source: <a href="https://example.net/b">KEPT, a long study of the tides of the world</a></p>',
