@@ -6,8 +6,11 @@ from pydantic import BaseModel, ConfigDict, Field
 
 from kimisearch._observation.budget import DEFAULT_MAX_TOKENS
 from kimisearch._observation.notebook import render_html
-from kimisearch._observation.results import render_results
+from kimisearch._observation.results import Shown, render_results
 from kimisearch._search.result import Line, SearchResult, Text, Url
+
+SITE_PROVIDER = "local"
+"""The provider of a response whose results are the pages that a crawl read."""
 
 
 class SearchResponse(BaseModel):
@@ -27,7 +30,7 @@ class SearchResponse(BaseModel):
 
     def to_markdown(self, max_tokens: int | None = DEFAULT_MAX_TOKENS) -> str:
         """The observation for a model, in at most `4 * max_tokens` bytes. None means no limit."""
-        return render_results(self.query, self.results, max_tokens, self.note)[0]
+        return render_response(self, max_tokens)[0]
 
     def _repr_html_(self) -> str:
         origin = f"{self.provider}, cached" if self.cached else self.provider
@@ -93,6 +96,18 @@ class SiteMap(list[Link]):
     def to_markdown(self, max_tokens: int | None = DEFAULT_MAX_TOKENS) -> str:
         """As many of the pages as fit, those nearest to the start first."""
         return render_site_map(self, max_tokens)
+
+
+def render_response(
+    response: SearchResponse, max_tokens: int | None, note: str = ""
+) -> tuple[str, list[Shown]]:
+    """The observation, and what it shows of each result."""
+    note = f"{response.note} {note}".strip()
+    if response.provider != SITE_PROVIDER:
+        return render_results(response.query, response.results, max_tokens, note)
+    from kimisearch._observation.site_passages import render_site_passages  # As in `render`.
+
+    return render_site_passages(response.query, response.results, max_tokens, note)
 
 
 def render_site_map(pages: SiteMap, max_tokens: int | None, note: str = "") -> str:

@@ -16,6 +16,7 @@ from kimisearch._observation.scraps import is_boilerplate, is_stray_label, quota
 from kimisearch._observation.skim import skim
 from kimisearch._observation.statements import Novelty, Statements
 from kimisearch._observation.terms import Query
+from kimisearch._observation.weights import WEIGHTS, Features
 from kimisearch._text import shortened, size
 
 MAX_CHARACTERS = 2_000_000
@@ -36,6 +37,8 @@ class Source(NamedTuple):
     """Bytes of the room that go to something else, unless this source gets a passage."""
     evidence: str = ""
     """The snippet, if a search engine chose it for the query."""
+    head: int = 0
+    """Bytes of the room that it takes beside its passages, if it gets any."""
 
 
 class Excerpts:
@@ -46,7 +49,13 @@ class Excerpts:
     """
 
     def __init__(
-        self, query: str, sources: Sequence[Source], room: int, links_from: str | None = None
+        self,
+        query: str,
+        sources: Sequence[Source],
+        room: int,
+        links_from: str | None = None,
+        weights: Features = WEIGHTS,
+        depth: int = 1,
     ) -> None:
         self._query, self._sources, self._room, self._url = query, sources, room, links_from
         wanted, titles = Query(query), [source.title for source in sources]
@@ -57,14 +66,19 @@ class Excerpts:
             blocks.restore_breaks(text) if is_flat else text
             for text, is_flat in zip(lines, flat, strict=True)
         ]
-        skimmed = skim(wanted, lines, titles, room)
+        skimmed = skim(wanted, lines, titles, room, depth)
         self.pages = [
             Outline(page.text, title, is_flat=is_flat, note_links=links_from is not None)
             for page, title, is_flat in zip(skimmed, titles, flat, strict=True)
         ]
         snippets = [source.evidence for source in sources if source.evidence]
         self.ranking = Ranking(
-            wanted, self.pages, skimmed, with_menus=links_from is not None, snippets=snippets
+            wanted,
+            self.pages,
+            skimmed,
+            with_menus=links_from is not None,
+            snippets=snippets,
+            weighting=weights,
         )
         self._snippets = [wording(source.snippet) for source in sources]
         self.endings = [
@@ -94,7 +108,10 @@ class Excerpts:
                 escape(join(page, picked)) + ending if picked else ""
                 for page, picked, ending in zip(self.pages, picks, self.endings, strict=True)
             ]
-            taken = sum(size(text) or source.held for text, source in zip(found, self._sources, strict=True))
+            taken = sum(
+                size(text) + source.head if text else source.held
+                for text, source in zip(found, self._sources, strict=True)
+            )
             if taken <= self._room:
                 return found
             reserve = 2 * reserve + taken - self._room  # Escaping took more, as it does on unusual pages.
@@ -193,7 +210,7 @@ class Excerpts:
             new = {j: self._text(p, j) for j in needed if j not in picked and not is_stray_label(page, j)}
             if i not in new:
                 continue
-            to_start = 0 if picked else CUT_SIZE + size(self.endings[p]) - source.held
+            to_start = 0 if picked else CUT_SIZE + size(self.endings[p]) + source.head - source.held
             if not any(picks) and needed == {i} and block.kind is Kind.PROSE and size(text) > room:
                 # Some of the best passage is worth more than the whole of a short, poor one.
                 new = _start_of(page, i, room - to_start) or new

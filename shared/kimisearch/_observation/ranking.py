@@ -90,13 +90,14 @@ class Ranking:
         *,
         with_menus: bool,
         snippets: Sequence[str] = (),
+        weighting: Features = weights.WEIGHTS,
     ) -> None:
         """Without `with_menus`, a line of links counts only for a term that its page has nowhere else.
 
         `snippets` are those that a search engine chose for this query.
         """
         self._query, self._pages, self._skimmed, self._with_menus = query, pages, skimmed, with_menus
-        self._snippets = snippets
+        self._snippets, self._weights = snippets, weighting
         self._matches = [_Matches(query, page) for page in pages]
         rarity = _rarity(query, skimmed)
         self._share, self._plain_share = _Shares(rarity), _Shares(query.weights)
@@ -133,7 +134,7 @@ class Ranking:
 
     def scores(self, room: int) -> dict[Place, float]:
         """The score of more than enough passages for `room` bytes."""
-        return {place: sum(map(mul, one, weights.WEIGHTS)) for place, one in self.features(room).items()}
+        return {place: sum(map(mul, one, self._weights)) for place, one in self.features(room).items()}
 
     def features(self, room: int) -> dict[Place, Features]:
         places = self._candidates(max(_LEAST_CANDIDATES, room // _ROOM_A_CANDIDATE))
@@ -209,7 +210,7 @@ class Ranking:
 
     def _rough_scores(self, p: int) -> list[float]:
         """The score of each passage of a page, by those features that cost little to work out."""
-        page, found, share, weight = self._pages[p], self._matches[p], self._share, weights.WEIGHTS
+        page, found, share, weight = self._pages[p], self._matches[p], self._share, self._weights
         # The costly features go along with these two.
         for_match = weight.match + weight.distinct + weight.exact + weight.name
         for_nearby = weight.nearby + weight.paragraph

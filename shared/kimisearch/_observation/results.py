@@ -62,7 +62,7 @@ def render_results(
     room = budget(max_tokens)
     if not results:
         return clip(note if note.startswith(ALL_FILTERED) else f"{NO_RESULTS} {note}".rstrip(), room), []
-    note = " ".join(filter(None, [*_absences(query, results, room), note]))
+    note = " ".join(filter(None, [*absences(query, results, room), note]))
     longest = max(_LONG_URL, room // _LONG_URLS_SHARE)
     kept, ending = [r for r in results if is_citable(r.url) and size(r.url) <= longest], note
     while True:
@@ -73,18 +73,18 @@ def render_results(
                 else "to fit the token budget"
             )
             ending = f"[{left_out} of {len(results)} results left out {cause}.] {note}".rstrip()
-        if (heads := size(_layout([Shown(r, "", "") for r in kept], ending))) <= room:
+        if (heads := size(layout([Shown(r, "", "") for r in kept], ending))) <= room:
             break
         if not kept:
             return clip(ending, room), []
         kept.pop()
-    shown = _whole(kept, room)
-    if shown is None or size(text := _layout(shown, ending)) > room:
-        text = _layout(shown := _shorten(query, kept, room - heads), ending)
+    shown = uncut(kept, room)
+    if shown is None or size(text := layout(shown, ending)) > room:
+        text = layout(shown := _shorten(query, kept, room - heads), ending)
     return text, shown
 
 
-def _absences(query: str, results: Sequence[SearchResult], room: int) -> list[str]:
+def absences(query: str, results: Sequence[SearchResult], room: int) -> list[str]:
     """Notes on what the pages lack. Snippets alone show too little of them to tell."""
     contents = [result.content for result in results if result.content]
     if not contents:
@@ -105,7 +105,7 @@ def render_documents(query: str, results: Sequence[SearchResult], max_tokens: in
     """One text for each result. The passages are chosen across all the pages, as for an observation."""
     room = budget(max_tokens)
     results = [_as_document(result) for result in results]
-    shown = _whole(results, room)
+    shown = uncut(results, room)
     if shown is None or sum(size(one.text) for one in shown) > room:
         shown = _shorten(query, results, room)
     return [one.text for one in shown]
@@ -119,7 +119,7 @@ def _as_document(result: SearchResult) -> SearchResult:
     )
 
 
-def _layout(shown: Sequence[Shown], ending: str) -> str:
+def layout(shown: Sequence[Shown], ending: str) -> str:
     entries = []
     for result, summary, content in shown:
         if starts_with_code(summary):
@@ -129,7 +129,7 @@ def _layout(shown: Sequence[Shown], ending: str) -> str:
     return SEPARATOR.join(entries) + ending
 
 
-def _whole(results: Sequence[SearchResult], room: int) -> list[Shown] | None:
+def uncut(results: Sequence[SearchResult], room: int) -> list[Shown] | None:
     """The results uncut, or None if it is plain that they do not fit."""
     contents = [without_payloads(result.content) for result in results]
     if sum(map(len, contents)) > room:

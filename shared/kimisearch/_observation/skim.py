@@ -112,15 +112,20 @@ def _without_targets(text: str) -> str:
     return _LINK_TARGET.sub("]", text) if "]" in text else text
 
 
-def skim(query: Query, texts: Sequence[str], titles: Sequence[str], room: int) -> list[Skimmed]:
-    """The pages without what stands no chance of being shown in `room` bytes. Each starts a new line."""
+def skim(
+    query: Query, texts: Sequence[str], titles: Sequence[str], room: int, depth: int = 1
+) -> list[Skimmed]:
+    """The pages without what stands no chance of being shown in `room` bytes. Each starts a new line.
+
+    `depth` multiplies the text that is kept.
+    """
     pages = [_Stretches(text) for text in texts]
     hits = [
         occurrences(query.terms, [*map(_without_targets, page.texts), title])
         for page, title in zip(pages, titles, strict=True)
     ]
     counts = [[len(places) for places in found] for found in hits]
-    to_read = max(_LEAST_READ, _READ_A_BYTE_SHOWN * room)
+    to_read = depth * max(_LEAST_READ, _READ_A_BYTE_SHOWN * room)
     if sum(map(len, texts)) > to_read:
         wanted: list[set[int]] = [{0} for _ in pages]
         left = to_read

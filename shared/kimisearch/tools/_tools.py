@@ -12,9 +12,8 @@ from pydantic import BaseModel, ValidationError
 from kimisearch._client.client import KimiSearchClient
 from kimisearch._exceptions import InvalidRequestError, KimiSearchError, reworded
 from kimisearch._http.loop import arun, run
-from kimisearch._models import Page, SearchResponse, SiteMap, render, render_site_map
+from kimisearch._models import Page, SearchResponse, SiteMap, render, render_response, render_site_map
 from kimisearch._observation.budget import DEFAULT_MAX_TOKENS
-from kimisearch._observation.results import render_results
 from kimisearch._search.arguments import DEFAULT_LIMIT, check_include_content, check_limit
 from kimisearch._search.filters import SearchFilters
 from kimisearch.tools import _schemas
@@ -207,8 +206,7 @@ class CrawlTool(Tool):
 
 
 def _observe_results(response: SearchResponse, max_tokens: int | None, note: str) -> Observation:
-    note = f"{response.note} {note}".strip()
-    text, shown = render_results(response.query, response.results, max_tokens, note)
+    text, shown = render_response(response, max_tokens, note)
     return Observation(text, [_source(described(one.result), one.text, response) for one in shown])
 
 
