@@ -24,7 +24,7 @@ from kimisearch._stores.answers import Entry
 from kimisearch._stores.question import Answer, Question
 from kimisearch._stores.store import open_store
 
-__all__ = ["Answer", "Ask", "Cache", "Question"]
+__all__ = ["Answer", "Ask", "Cache", "Question", "weight_of"]
 
 Ask = Callable[[], Coroutine[Any, Any, Answer]]
 
@@ -41,15 +41,22 @@ class _Kept(NamedTuple):
     asked_at: float
     expires: float
     payer: int
+    weight: int = 0
+    """Bytes, for what is no answer."""
 
 
-def _weight(kept: _Kept) -> int:
-    models = [kept.answer, *getattr(kept.answer, "results", ())]
+def weight_of(answer: Any) -> int:
+    """The bytes of memory that a page or a response takes."""
+    models = [answer, *getattr(answer, "results", ())]
     weight = sum(_OBJECT_SIZE + sum(map(sys.getsizeof, vars(model).values())) for model in models)
-    if isinstance(page := kept.answer, Page):
+    if isinstance(page := answer, Page):
         weight += sum(_ITEM_SIZE + len(url) + len(text) for url, text in page.html_links or ())
         weight += sum(_ITEM_SIZE + len(name) for name in page.anchors)
     return weight
+
+
+def _weight(kept: _Kept) -> int:
+    return kept.weight or weight_of(kept.answer)
 
 
 @per_process
@@ -66,6 +73,18 @@ class Cache:
         """Forget what this client asked for, in this process."""
         for name in [name for name, kept in _memory().items() if kept.payer == self._id]:
             _memory().pop(name, None)
+
+    def hold(self, name: str, value: object, weight: int) -> None:
+        """Keep something that is no answer, and takes `weight` bytes. It never enters the store."""
+        if self._ttl:
+            now = time.monotonic()
+            with suppress(ValueError):  # It is larger than the whole cache.
+                _memory()[name] = _Kept(value, 0, now, now + self._ttl, self._id, weight)
+
+    def held(self, name: str) -> Any:
+        """What `hold` was given, or None."""
+        kept = _memory().get(name)
+        return kept.answer if kept and kept.asked_at > time.monotonic() - self._ttl else None
 
     async def recall(self, question: Question[Answer], deadline: Deadline) -> Answer | None:
         """The answer, if it is there without a request."""

@@ -1,31 +1,118 @@
 """A call that maps a site, or asks it a question."""
 
+import sys
 import time
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass
 
+from kimisearch._client.account import digest
+from kimisearch._client.cache import Question, weight_of
 from kimisearch._client.call import Call
-from kimisearch._crawler.asking import EXTRA_REQUESTS, ask_site
+from kimisearch._crawler.asking import EXTRA_REQUESTS, Guides, ask_site, read_guides
 from kimisearch._crawler.mapping import MAX_REQUESTS, map_site
-from kimisearch._crawler.visitor import Visitor
+from kimisearch._crawler.robots import MAX_ROBOTS
+from kimisearch._crawler.visitor import Site, Visitor
+from kimisearch._exceptions import KimiSearchError
 from kimisearch._fetcher.fetcher import LocalFetcher
-from kimisearch._models import SearchResponse, SiteMap
+from kimisearch._models import Page, SearchResponse, SiteMap
 from kimisearch._search.filters import SearchFilters
+from kimisearch._search.result import page_of
 
 SITE_DEADLINE = 25.0
 """Seconds after which a call answers with what it has. Some MCP hosts allow a call 30."""
 
 
+@dataclass
+class _SiteCache:
+    """The client's cache, as a crawl sees it. A page has the name that `fetch_locally` gives it."""
+
+    call: Call
+    name: str
+
+    async def recall(self, url: str) -> Page | None:
+        with suppress(KimiSearchError):  # The store is too slow, and the site may not be.
+            return await self.call.cache.recall(self._question(url), self.call.deadline)
+        return None
+
+    async def keep(self, url: str, page: Page) -> None:
+        async def answer() -> Page:
+            return page
+
+        for address in {url, page.url}:
+            with suppress(KimiSearchError):  # It joined a fetch of the same page, which failed.
+                await self.call.cached(self._question(address), answer)
+
+    def recall_site(self, url: str) -> tuple[Site, Guides] | None:
+        known: tuple[Site, Guides] | None = self.call.cache.held(digest(self.name, "site", url))
+        return known
+
+    def keep_site(self, url: str, site: Site, guides: Guides) -> None:
+        weight = weight_of(site.start.page) + len(site.start_html) + MAX_ROBOTS
+        weight += sum(sys.getsizeof(part) for link in guides.links.items() for part in (link, *link))
+        weight += guides.index.weight if guides.index else 0
+        self.call.cache.hold(digest(self.name, "site", url), (site, guides), weight)
+
+    def _question(self, url: str) -> Question[Page]:
+        return Question(Page, [digest(self.name, url)])
+
+
 async def map_at(call: Call, fetcher: LocalFetcher, url: str, filters: SearchFilters | None) -> SiteMap:
     visitor = _visitor(call, fetcher, filters, MAX_REQUESTS)
-    return await map_site(await visitor.open(url), visitor)
+    with _counting_failure(call):
+        return await map_site(await visitor.open(url), visitor)
 
 
 async def ask_at(
     call: Call, fetcher: LocalFetcher, url: str, query: str, limit: int, filters: SearchFilters | None
 ) -> SearchResponse:
     visitor = _visitor(call, fetcher, filters, limit + EXTRA_REQUESTS)
-    return await ask_site(await visitor.open(url), visitor, query, limit)
+    visitor.cache = cache = await _cache_of(call, fetcher)
+    with _counting_failure(call):
+        site, guides = await _open(visitor, cache, url)
+        response = await ask_site(site, guides, visitor, query, limit)
+    if response.cached:
+        call.client.meter.count_cached()
+    return response
+
+
+async def _open(visitor: Visitor, cache: _SiteCache | None, url: str) -> tuple[Site, Guides]:
+    """The site and its guides, from an earlier question if there was one."""
+    known = cache.recall_site(url) if cache else None
+    if known and visitor.allows(url) and visitor.allows(known[0].start.address.url):
+        site, guides = known
+    else:
+        site, guides = await visitor.open(url), Guides()
+        if cache and not site.start.obstacle:
+            await cache.keep(site.start.address.url, site.start.page)
+    if not guides.is_settled:
+        guides = await read_guides(site, visitor)
+        if cache and not site.start.obstacle and (guides.is_settled or not known):
+            cache.keep_site(url, site, guides)
+    return site, guides
+
+
+@contextmanager
+def _counting_failure(call: Call) -> Iterator[None]:
+    try:
+        yield
+    except KimiSearchError:
+        call.client.meter.count_failed()
+        raise
+
+
+async def _cache_of(call: Call, fetcher: LocalFetcher) -> _SiteCache | None:
+    """Its names start from the account. A crawl needs no key, so it goes on uncached if that fails."""
+    try:
+        await call.identify()
+    except KimiSearchError:
+        return None
+    return _SiteCache(call, digest(call.name, fetcher))
 
 
 def _visitor(call: Call, fetcher: LocalFetcher, filters: SearchFilters | None, most_requests: int) -> Visitor:
+    def allows(url: str) -> bool:
+        return page_of(url) not in call.unsafe and (filters is None or filters.allows_site(url))
+
     ends_at = time.monotonic() + min(call.deadline.left, SITE_DEADLINE)
-    return Visitor(fetcher, (filters or SearchFilters()).allows_site, most_requests, ends_at)
+    return Visitor(fetcher, allows, most_requests, ends_at)

@@ -1,48 +1,140 @@
 """Reading the pages of a site that are likeliest to answer a question."""
 
-from collections.abc import Sequence
+import asyncio
+import time
+from dataclasses import dataclass, field
+from urllib.parse import quote
 
 from kimisearch._crawler.crawl import Crawl
-from kimisearch._crawler.frontier import Lead
-from kimisearch._crawler.scope import Address
+from kimisearch._crawler.generators import read_search_index
+from kimisearch._crawler.listings import read_listings
+from kimisearch._crawler.scope import Address, address_of
+from kimisearch._crawler.scoring import BestFirst
+from kimisearch._crawler.search_index import Entry, SearchIndex
 from kimisearch._crawler.visitor import Site, Visitor
-from kimisearch._models import Page, SearchResponse
-from kimisearch._observation.terms import Query, occurrences
+from kimisearch._exceptions import InvalidRequestError
+from kimisearch._fetcher.clock import OutOfTimeError
+from kimisearch._models import SITE_PROVIDER, Page, SearchResponse
+from kimisearch._observation.markup import as_text
+from kimisearch._observation.terms import Query
 from kimisearch._search.result import SearchResult
 
 EXTRA_REQUESTS = 5
 """Beyond the limit, for robots.txt, a search index and pages that turn out to be no document."""
 _AT_ONCE = 3
+_MOST_SITEMAPS = 2
+_MOST_LISTED = 10_000
+_TIME_FOR_GUIDES = 1 / 3  # Of what is left.
+_SECTION = 1000  # Characters.
+_LONGEST_RANKED = 2_000_000  # Characters of a page.
+_LONGEST_NOTE = 500  # What a response keeps of one.
+_MOST_UNREAD = 3
+_URL_PUNCTUATION = "%/:?&=+~@!$,;*'"
 
 
-class _BestFirst:
-    def __init__(self, query: str) -> None:
-        self._query = Query(query)
-        self._scores: dict[Address, int] = {}
-        self._taken: set[Address] = set()
+@dataclass
+class Guides:
+    """What a site says of its own pages. It serves any question."""
 
-    def offer(self, leads: Sequence[Lead], source: Page | None) -> None:
-        held = [set(places) for places in occurrences(self._query.terms, [lead.text for lead in leads])]
-        for i, (address, _) in enumerate(leads):
-            if address not in self._taken:
-                score = sum(i in places for places in held)
-                self._scores[address] = max(score, self._scores.get(address, 0))
-
-    def take(self) -> Address | None:
-        if not self._scores:
-            return None
-        self._taken.add(best := max(self._scores, key=self._scores.__getitem__))
-        del self._scores[best]
-        return best
+    index: SearchIndex | None = None
+    links: dict[str, str] = field(default_factory=dict)
+    """By its URL, the title of each page that the index, a sitemap or llms.txt lists."""
+    is_settled: bool = False
+    """Whether reading them again would give the same."""
 
 
-async def ask_site(site: Site, visitor: Visitor, query: str, limit: int) -> SearchResponse:
-    crawl, results = Crawl(site, visitor, _BestFirst(query), limit, _AT_ONCE), []
+async def read_guides(site: Site, visitor: Visitor) -> Guides:
+    """The search index or, without one, the listings. They leave the pages most of the time and requests."""
+    guides, most_requests = Guides(), visitor.most_requests
+    visitor.most_requests = min(most_requests, EXTRA_REQUESTS)
+    seconds = _TIME_FOR_GUIDES * (visitor.ends_at - time.monotonic())
+    try:
+        async with asyncio.timeout(seconds):
+            may_pass = False
+            try:
+                guides.index = await read_search_index(visitor, site)
+            except InvalidRequestError as error:
+                may_pass = error.status_code is not None or visitor.is_spent
+            if guides.index:
+                guides.links = guides.index.titles
+            elif (
+                site.robots.crawl_delay * EXTRA_REQUESTS < seconds
+            ):  # Or the turns are better spent on pages.
+                sitemaps = _MOST_SITEMAPS if site.robots.sitemaps else 1
+                links = (await read_listings(visitor, site, sitemaps)).links
+                inside = [link for link in links.items() if site.scope.folder in link[0]]
+                guides.links = dict(sorted(inside, key=lambda link: not link[1])[:_MOST_LISTED])
+            guides.is_settled = not may_pass
+    except TimeoutError:
+        pass
+    finally:
+        visitor.most_requests = most_requests
+    return guides
+
+
+async def ask_site(site: Site, guides: Guides, visitor: Visitor, query: str, limit: int) -> SearchResponse:
+    wanted = Query(query)
+    index_scores = await asyncio.to_thread(guides.index.scores, wanted) if guides.index else {}
+    order = BestFirst(wanted, site.start.address, index_scores)
+    crawl = Crawl(site, visitor, order, limit, _AT_ONCE, is_excluded=lambda one: not visitor.allows(one.url))
+    crawl.offer(guides.links.items())
+    pages = []
     try:
         while page := await crawl.next():
-            results.append(
-                SearchResult(url=page.url, title=page.title, content=page.markdown, date=page.date)
-            )
+            pages.append(page)
     finally:
         crawl.close()
-    return SearchResponse(query=query, results=results, provider="local")
+    if not pages and site.start.obstacle:
+        raise InvalidRequestError(site.start.obstacle)
+    note = _note(crawl, pages, order.promising())
+    results = [
+        SearchResult(url=page.url, title=page.title, content=page.markdown, date=page.date)
+        for page in await asyncio.to_thread(_best_first, wanted, pages)
+    ]
+    return SearchResponse(
+        query=query, results=results, provider=SITE_PROVIDER, cached=not visitor.requests, note=note
+    )
+
+
+def _best_first(query: Query, pages: list[Page]) -> list[Page]:
+    entries = []
+    for page in pages:
+        text = as_text(page.markdown[:_LONGEST_RANKED])
+        entries.append(Entry(page.url, page.title, ""))
+        entries += [Entry(page.url, "", text[i : i + _SECTION]) for i in range(0, len(text), _SECTION)]
+    scores = SearchIndex(entries).scores(query)
+    return sorted(pages, key=lambda page: -scores.get(page.url, 0))
+
+
+def _note(crawl: Crawl, pages: list[Page], promising: list[Address]) -> str:
+    """Why pages are missing, and the best of those that were not read."""
+    is_late = time.monotonic() >= crawl.visitor.ends_at
+    late = {url for url, error in crawl.failures.items() if isinstance(error, OutOfTimeError)}
+    notes = []
+    if len(pages) < crawl.limit and (is_late or late):
+        notes.append(f"[Time ran out after {_pages(len(pages))}. Ask again to read more.]")
+    if failed := len(crawl.failures) - len(late):
+        notes.append(f"[{_pages(failed)} could not be read.]")
+    if crawl.forbidden:
+        notes.append(f"[The site's robots.txt forbids {_pages(len(crawl.forbidden))}.]")
+    read = {address.key for page in pages if (address := address_of(page.url))}
+    unread: list[str] = []
+    for address in promising:
+        if len(unread) == _MOST_UNREAD:
+            break
+        is_no_document = address.key in crawl.dead_ends and address.url not in crawl.failures
+        url = address.origin + quote(address.url.removeprefix(address.origin), safe=_URL_PUNCTUATION)
+        fits = len(" ".join([*notes, _unread_note([*unread, url])])) <= _LONGEST_NOTE
+        if fits and not is_no_document and address.key not in read:
+            unread.append(url)
+    if unread:
+        notes.append(_unread_note(unread))
+    return " ".join(notes)
+
+
+def _unread_note(urls: list[str]) -> str:
+    return f"[Promising pages that were not read: {' '.join(urls)} ]"
+
+
+def _pages(count: int) -> str:
+    return "1 page" if count == 1 else f"{count:,} pages"

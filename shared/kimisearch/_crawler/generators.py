@@ -1,0 +1,153 @@
+"""Finding and reading the search index that a site's generator made. It is untrusted, and never run."""
+
+import asyncio
+import html
+import json
+import re
+from collections.abc import Iterator
+from itertools import islice
+from typing import Any
+
+from kimisearch._crawler.scope import address_of
+from kimisearch._crawler.search_index import Entry, SearchIndex
+from kimisearch._crawler.visitor import Site, Visitor
+from kimisearch._fetcher.links import Resolver
+from kimisearch._fetcher.request import Wanted
+from kimisearch._models import link_pairs
+from kimisearch._text import clean, one_line
+
+MAX_INDEX = 12 * 2**20
+"""Bytes. The Rust book's has 4 MB."""
+_INDEX = Wanted("application/json, text/javascript, */*;q=0.5", MAX_INDEX)
+_MOST_ENTRIES, _MOST_POSTINGS = 100_000, 2_000_000
+_LONGEST_HEADING, _LONGEST_TERM = 200, 16  # Characters.
+
+_PATH = r"""([^"'\s<>]{0,200}?)"""
+# A sign of the generator in the start's HTML, which holds the way to the site's top, and the file there.
+_SIGNS = [
+    (re.compile(sign), file)
+    for sign, file in (
+        (rf"""src=["']{_PATH}_static/(?:documentation_options|doctools)\.js""", "searchindex.js"),  # Sphinx
+        (rf'"base": ?"{_PATH}"', "search/search_index.json"),  # Material for MkDocs
+        (rf"""src=["']{_PATH}search/main\.js""", "search/search_index.json"),  # MkDocs
+        (rf'path_to_searchindex_js = "{_PATH}"', ""),  # mdBook, with a hash in the file's name
+        (rf'path_to_root = "{_PATH}"', "searchindex.js"),  # mdBook
+        (rf'documenterBaseURL ?= ?"{_PATH}"', "search_index.js"),  # Documenter
+        (rf'src="{_PATH}assets/js/just-the-docs\.js', "assets/js/search-data.json"),  # Just the Docs
+        (rf'name="quarto:offset" content="{_PATH}"', "search.json"),  # Quarto
+        (rf'data-search-index="{_PATH}search\.json"', "search.json"),  # pkgdown
+    )
+]
+_JSON_START = re.compile(r"[{\[]")
+_IN_A_STRING = "JSON.parse('"
+_STRING_ESCAPE = re.compile(r"\\([\\'])")
+_STRING_OR_BARE_KEY = re.compile(r'"(?:[^"\\]++|\\.)*+"?|(?<=[{,])(\w++)(?=:)')
+_TAG = re.compile(r"</?[a-zA-Z][^<>]{0,500}+>")
+_INDEX_DOCUMENT = re.compile(r"(?:^|(?<=/))index/\Z")
+
+
+async def read_search_index(visitor: Visitor, site: Site) -> SearchIndex | None:
+    """It makes a request only if the start shows a known generator, and raises if that request fails."""
+    start = site.start_html.decode(errors="replace")
+    for sign, file in _SIGNS:
+        if found := sign.search(start):
+            path = found[1]
+            if file and path and not path.endswith("/"):
+                path += "/"
+            url = Resolver(site.start.address.url).resolve(path + file)
+            body = await visitor.download(site, url, _INDEX)
+            if body is None:
+                return None
+            return await asyncio.to_thread(_parse, body, url.removesuffix(file), site)
+    return None
+
+
+def _parse(body: bytes, top: str, site: Site) -> SearchIndex | None:
+    resolver = Resolver(top)
+    try:
+        data = _json_in(body.decode(errors="replace"))
+        if "docnames" in data:
+            found = _sphinx_entries(data, resolver, site)
+        elif "doc_urls" in data:
+            found = _mdbook_entries(data)
+        else:
+            found = _listed_entries(data)
+        entries = []
+        for location, heading, text in islice(found, _MOST_ENTRIES):
+            address = address_of(resolver.resolve(location or "./"))
+            if address and site.scope.holds(address):
+                title = one_line(_plain(heading).strip(), _LONGEST_HEADING)
+                entries.append(Entry(address.url, title, _plain(text)))
+        is_whole = next(found, None) is None
+    except (ValueError, TypeError, LookupError, AttributeError, RecursionError):
+        return None  # It has some other shape, and the crawl goes by links.
+    return SearchIndex(entries, is_whole) if entries else None
+
+
+def _plain(text: str) -> str:
+    return clean(html.unescape(_TAG.sub(" ", text)))
+
+
+def _json_in(script: str) -> Any:
+    """The first object or array in a script."""
+    if (start := _JSON_START.search(script)) is None:
+        raise ValueError("The script has no data.")
+    text = script[start.start() :]
+    if script.endswith(_IN_A_STRING, 0, start.start()):
+        text = _STRING_ESCAPE.sub(r"\1", text)
+    elif text[1:2].isalpha():  # Sphinx before 5 leaves most keys unquoted.
+        text = _STRING_OR_BARE_KEY.sub(lambda found: f'"{found[1]}"' if found[1] else found[0], text)
+    return json.JSONDecoder(strict=False).raw_decode(text)[0]
+
+
+def _sphinx_entries(data: Any, resolver: Resolver, site: Site) -> Iterator[Entry]:
+    """Sphinx keeps no text, so a page's text is the stems that it has, each once."""
+    locations = _sphinx_locations(data["docnames"][:_MOST_ENTRIES], resolver, site)
+    stems: list[list[str]] = [[] for _ in locations]
+    postings = (
+        (term[:_LONGEST_TERM], number)
+        for field in ("titleterms", "terms")
+        for term, numbers in data[field].items()
+        for number in (numbers if isinstance(numbers, list) else [numbers])
+    )
+    for term, number in islice(postings, _MOST_POSTINGS):
+        stems[number].append(term)
+    yield from map(Entry, locations, data["titles"], map(" ".join, stems))
+    for field in ("alltitles", "indexentries"):
+        for heading, places in data.get(field, {}).items():
+            yield from (Entry(locations[place[0]], heading[:_LONGEST_HEADING], "") for place in places)
+
+
+def _sphinx_locations(names: list[str], resolver: Resolver, site: Site) -> list[str]:
+    """A page is a file or a folder, by the builder that was used. The start's links tell which."""
+    linked = {address.key for url, _ in link_pairs(site.start.page) if (address := address_of(url))}
+
+    def count_linked(locations: list[str]) -> int:
+        addresses = (address_of(resolver.resolve(location)) for location in locations)
+        return sum(address.key in linked for address in addresses if address)
+
+    files = [name + ".html" for name in names]
+    folders = [_INDEX_DOCUMENT.sub("", name + "/") for name in names]
+    return max(files, folders, key=count_linked)
+
+
+def _mdbook_entries(data: Any) -> Iterator[Entry]:
+    sections = data["index"]["documentStore"]["docs"]
+    for number, location in enumerate(data["doc_urls"]):
+        section = sections[str(number)]
+        yield Entry(location, section["title"], section["body"])
+
+
+def _listed_entries(data: Any) -> Iterator[Entry]:
+    """The other generators list records, and differ in what they call the fields."""
+    records = data.get("docs", data.values()) if isinstance(data, dict) else data
+    for record in records:
+        yield Entry(
+            _field(record, "location", "url", "href", "path"),
+            _field(record, "section", "title", "page"),
+            _field(record, "text", "content"),
+        )
+
+
+def _field(record: Any, *names: str) -> str:
+    return next((value for name in names if isinstance(value := record.get(name), str) and value), "")

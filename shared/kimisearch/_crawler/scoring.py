@@ -1,0 +1,168 @@
+"""Which of a site's links is likeliest to lead to the answer."""
+
+import math
+import re
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
+from itertools import islice
+
+from kimisearch._crawler.frontier import Lead
+from kimisearch._crawler.scope import Address, address_of
+from kimisearch._crawler.triage import is_apparatus, may_be_apparatus
+from kimisearch._models import Page
+from kimisearch._observation.terms import Query, occurrences, word_count
+
+# What each kind of evidence is worth, beside 1 for the best that one link and its surroundings say.
+_FOR_THE_INDEX = 3.0
+_FOR_ALL_LINKS = 0.5  # The terms of all the links to a page together.
+_FOR_POPULARITY = 0.05  # Times the log of the links to it.
+_AROUND = 0.7  # A term beside a link, against one in its text.
+_WORDINESS = 0.02  # What each word of a link's text takes from its score.
+
+_MOST_CANDIDATES = 50_000
+_MOST_LINKS_A_PAGE = 10_000
+_REACH = 150  # Characters on either side of a link.
+_LINK_TARGET = re.compile(r"\]\((https?://[^()\s]++)[^()\n]{0,200}+\)")
+_NEXT_BLOCK = re.compile(r"\n(?!\n?(?::| {2,}+[^-*+\d\s]))")  # A definition belongs to the line above it.
+_CONTENTS_PATH = re.compile(
+    r"(?i)[/_-](?:bookindex|genindex|ix01|concept-index|toc|contents|site-?map|all-?pages)(?:\.html?|/)?\Z"
+)
+_CONTENTS_LABEL = re.compile(r"(?i)\W*+(?:(?:table of )?contents|(?:general )?index|索引|目[录錄次])\W*+")
+
+
+@dataclass(slots=True)
+class _Candidate:
+    address: Address
+    links: int = 0
+    mentions: set[tuple[int, int, int]] = field(default_factory=set)
+    """The terms in a link's text and those around it, with one bit for each, and the words in its text."""
+    in_the_index: float = 0
+
+
+class BestFirst:
+    """An order that goes by the site's search index, the text of links, and the text around them."""
+
+    def __init__(self, query: Query, start: Address, index_scores: Mapping[str, float]) -> None:
+        self._query = query
+        self._index_scores = index_scores
+        self._candidates: dict[str, _Candidate] = {}
+        self._taken = {start.key}
+        self._holders: list[set[str]] = [set() for _ in query.terms]
+        """For each term, the pages whose links have it."""
+        self._queue: list[Address] | None = None
+        self._wants_contents = not index_scores
+        self._contents: Address | None = None
+
+    def offer(self, leads: Sequence[Lead], source: Page | None) -> None:
+        if source:
+            leads = leads[:_MOST_LINKS_A_PAGE]
+        mentions = []
+        for address, text in leads:
+            self._note_contents(address, text)
+            if candidate := self._candidate(address):
+                candidate.links += 1
+                mentions.append((candidate, text or address.path, ""))
+        for url, text, around in _links_in_context(source.markdown if source else ""):
+            if (target := address_of(url)) and (candidate := self._candidates.get(target.key)):
+                mentions.append((candidate, text, around))
+        in_texts = self._terms_in([text for _, text, _ in mentions])
+        in_surroundings = self._terms_in([around for _, _, around in mentions])
+        for (candidate, text, _), own, near in zip(mentions, in_texts, in_surroundings, strict=True):
+            if own or near:
+                candidate.mentions.add((own, near & ~own, word_count(text)))
+                for bit in _bits(own | near):
+                    self._holders[bit].add(candidate.address.key)
+        self._queue = None
+
+    def take(self) -> Address | None:
+        """One contents or index page comes first, since it names the pages that the start does not."""
+        if self._wants_contents and self._contents and self._contents.key not in self._taken:
+            self._wants_contents = False
+            self._taken.add(self._contents.key)
+            return self._contents
+        if self._queue is None:
+            self._queue = [address for address, _ in self._ranked() if address.key not in self._taken][::-1]
+        if not self._queue:
+            return None
+        self._taken.add((best := self._queue.pop()).key)
+        return best
+
+    def promising(self) -> list[Address]:
+        """The pages, taken or not, that something says are about the query, best first."""
+        return [address for address, is_matched in self._ranked() if is_matched]
+
+    def _candidate(self, address: Address) -> _Candidate | None:
+        if address.key not in self._candidates:
+            if len(self._candidates) == _MOST_CANDIDATES or is_apparatus(address):
+                return None
+            self._candidates[address.key] = _Candidate(address)
+        candidate = self._candidates[address.key]
+        candidate.in_the_index = self._index_scores.get(address.url, candidate.in_the_index)
+        return candidate
+
+    def _note_contents(self, address: Address, text: str) -> None:
+        if not self._wants_contents or self._contents or address.key in self._taken:
+            return
+        if _CONTENTS_PATH.search(address.path) or _CONTENTS_LABEL.fullmatch(text):
+            self._contents = address
+
+    def _terms_in(self, texts: list[str]) -> list[int]:
+        found = [0] * len(texts)
+        for bit, places in enumerate(occurrences(self._query.terms, texts)):
+            for i in places:
+                found[i] |= 1 << bit
+        return found
+
+    def _ranked(self) -> list[tuple[Address, bool]]:
+        """Each page, and whether it matches at all. Among equals, the first that was seen comes first."""
+        candidates = list(self._candidates.values())
+        rarity = [
+            weight * math.log(1 + len(candidates) / (len(holders) + 1))
+            for weight, holders in zip(self._query.weights, self._holders, strict=True)
+        ]
+        by_links = [_link_score(candidate, rarity) for candidate in candidates]
+        best = max(by_links, default=0) or 1
+        scored = []
+        for candidate, by_link in zip(candidates, by_links, strict=True):
+            match = by_link / best + _FOR_THE_INDEX * candidate.in_the_index
+            score = match + _FOR_POPULARITY * math.log(candidate.links)
+            if may_be_apparatus(candidate.address) and not match:
+                score = -math.inf
+            scored.append((score, candidate.address, match > 0))
+        scored.sort(key=lambda one: -one[0])
+        return [(address, is_matched) for _, address, is_matched in scored]
+
+
+def _link_score(candidate: _Candidate, rarity: list[float]) -> float:
+    def worth(terms: int) -> float:
+        return sum(rarity[bit] for bit in _bits(terms))
+
+    best, together = 0.0, 0
+    for own, near, words in candidate.mentions:
+        best = max(best, worth(own) / (1 + _WORDINESS * words) + _AROUND * worth(near))
+        together |= own | near
+    return best + _FOR_ALL_LINKS * worth(together)
+
+
+def _bits(terms: int) -> Iterator[int]:
+    while terms:
+        yield (highest := terms.bit_length() - 1)
+        terms ^= 1 << highest
+
+
+def _links_in_context(markdown: str) -> Iterator[tuple[str, str, str]]:
+    """The address of each link, its text, and the text around it in its line or definition."""
+    return islice(
+        (link for block in _NEXT_BLOCK.split(markdown) if "](" in block for link in _links_of_block(block)),
+        _MOST_LINKS_A_PAGE,
+    )
+
+
+def _links_of_block(block: str) -> Iterator[tuple[str, str, str]]:
+    parts = _LINK_TARGET.split(block)
+    texts, urls = parts[::2], parts[1::2]
+    plain, end = " ".join(texts), 0
+    for before, url in zip(texts, urls, strict=False):
+        label = before.rpartition("[")[2][-_REACH:]
+        end += len(before) + 1
+        yield url, label, plain[max(end - len(label) - _REACH, 0) : end + _REACH]

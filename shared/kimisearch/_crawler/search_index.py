@@ -1,0 +1,85 @@
+"""A site's own search index, and how well each page in it matches a question."""
+
+import math
+import sys
+from collections import Counter
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+from kimisearch._observation.terms import Query, occurrences
+
+_SATURATION, _LENGTH_EFFECT = 1.2, 0.75  # BM25's k1 and b.
+_PAGE_LENGTH_EFFECT = 0.4  # A long page is likelier to answer, so its length counts less against it.
+_FOR_THE_PAGE, _FOR_A_SECTION, _FOR_A_HEADING = 1.0, 1.0, 0.5
+
+
+class Entry(NamedTuple):
+    """A page, or a section of one."""
+
+    url: str
+    """The page's, without a fragment."""
+    heading: str
+    text: str
+
+
+@dataclass
+class SearchIndex:
+    entries: list[Entry] = field(repr=False)
+    """A page's first entry has its title."""
+    is_whole: bool = True
+    """Whether it was read to its end."""
+
+    def __post_init__(self) -> None:
+        self.titles: dict[str, str] = {}
+        """By its URL, the title of each page."""
+        for entry in self.entries:
+            self.titles.setdefault(entry.url, entry.heading)
+        self.weight = sum(sys.getsizeof(part) for entry in self.entries for part in (entry, *entry))
+        """Bytes of memory."""
+
+    def scores(self, query: Query) -> dict[str, float]:
+        """By its URL, a score from 0 to 1 for each page that has a word of the query."""
+        entries = self.entries
+        in_headings = occurrences(query.terms, [entry.heading for entry in entries])
+        in_texts = occurrences(query.terms, [entry.text for entry in entries])
+        in_entries = [above + below for above, below in zip(in_headings, in_texts, strict=True)]
+        numbers = {url: number for number, url in enumerate(self.titles)}
+        page_of = [numbers[entry.url] for entry in entries]
+        in_pages = [[page_of[i] for i in places] for places in in_entries]
+        lengths = [len(entry.heading) + len(entry.text) for entry in entries]
+        page_lengths = [0] * len(numbers)
+        for page, length in zip(page_of, lengths, strict=True):
+            page_lengths[page] += length
+
+        by_page = bm25(query, in_pages, page_lengths, _PAGE_LENGTH_EFFECT)
+        by_section = _best_of_each(page_of, bm25(query, in_entries, lengths))
+        by_heading = _best_of_each(page_of, bm25(query, in_headings, [len(e.heading) for e in entries]))
+        scores = [
+            _FOR_THE_PAGE * score + _FOR_A_SECTION * by_section[page] + _FOR_A_HEADING * by_heading[page]
+            for page, score in enumerate(by_page)
+        ]
+        best = max(scores, default=0)
+        return {url: score / best for url, score in zip(self.titles, scores, strict=True) if score}
+
+
+def bm25(
+    query: Query, places: list[list[int]], lengths: list[int], length_effect: float = _LENGTH_EFFECT
+) -> list[float]:
+    """The score of each text, as a share of the best. `places` are the terms' `occurrences` in the texts."""
+    scores = [0.0] * len(lengths)
+    usual = sum(lengths) / (len(lengths) or 1) or 1
+    for weight, holders in zip(query.weights, map(Counter, places), strict=True):
+        rarity = weight * math.log(1 + (len(lengths) - len(holders) + 0.5) / (len(holders) + 0.5))
+        for i, count in holders.items():
+            saturation = _SATURATION * (1 - length_effect + length_effect * lengths[i] / usual)
+            scores[i] += rarity * count / (count + saturation)
+    best = max(scores, default=0) or 1
+    return [score / best for score in scores]
+
+
+def _best_of_each(pages: list[int], scores: Iterable[float]) -> dict[int, float]:
+    best: dict[int, float] = {}
+    for page, score in zip(pages, scores, strict=True):
+        best[page] = max(score, best.get(page, 0))
+    return best
