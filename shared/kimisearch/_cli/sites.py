@@ -18,7 +18,7 @@ from kimisearch._observation.budget import DEFAULT_MAX_TOKENS
 def map_site(url: str, as_json: bool) -> None:
     """List a site's pages, each with its title after a tab."""
     with quick_start():
-        from kimisearch import KimiSearchClient
+        from kimisearch._client.client import KimiSearchClient
 
     with waiting("Mapping"):
         pages = KimiSearchClient(fetcher="local").map(url)
@@ -75,7 +75,7 @@ def crawl(
 
 def _ask_site(url: str, query: str, limit: int | None, max_tokens: int) -> None:
     with quick_start():
-        from kimisearch import KimiSearchClient
+        from kimisearch._client.client import KimiSearchClient
         from kimisearch._search.arguments import DEFAULT_PAGES
 
     with waiting("Reading the site"):

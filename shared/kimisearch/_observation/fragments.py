@@ -41,17 +41,17 @@ def find_place(fragment: str, page: Sections, anchor: int | None) -> int | None:
     return _by_name(unquote(name), page)
 
 
-def _letters(text: str) -> str:
+def folded(text: str) -> str:
     return _NOT_LETTERS.sub("", text).casefold()
 
 
 def _by_text(directive: str, page: Sections) -> int | None:
     """A text fragment is `before-,start,end,-after`, of which only `start` is required."""
     terms = directive.split(",")
-    before = _letters(unquote(terms.pop(0))) if len(terms) > 1 and terms[0].endswith("-") else ""
-    after = _letters(unquote(terms.pop())) if len(terms) > 1 and terms[-1].startswith("-") else ""
-    start = _letters(unquote(terms[0]))
-    passages = [_letters(text) for text in page.outline.passages]
+    before = folded(unquote(terms.pop(0))) if len(terms) > 1 and terms[0].endswith("-") else ""
+    after = folded(unquote(terms.pop())) if len(terms) > 1 and terms[-1].startswith("-") else ""
+    start = folded(unquote(terms[0]))
+    passages = [folded(text) for text in page.outline.passages]
     if not start or (at := "".join(passages).find(before + start + (after if len(terms) == 1 else ""))) < 0:
         return None
     return bisect_right(list(accumulate(map(len, passages))), at + len(before))
@@ -87,20 +87,20 @@ def _by_name(name: str, page: Sections) -> int | None:
         names = defined_names(section)
         if name in names:
             identifiers.setdefault(name, section.passage)
-        for letters in {_letters(defined) for defined in names}:
+        for letters in {folded(defined) for defined in names}:
             places.setdefault(letters, []).append(section.passage)
         for defined in filter(IDENTIFIER.fullmatch, names):
-            identifiers.setdefault(f"-{_letters(defined)}", section.passage)
+            identifiers.setdefault(f"-{folded(defined)}", section.passage)
     if name in identifiers:
         return identifiers[name]
     for slug in (name, _PREFIX.sub("", name)):
-        if found := _letters(slug) and places.get(_letters(slug)):
+        if found := folded(slug) and places.get(folded(slug)):
             return found[0]
         if repeat := _REPEAT.search(slug):
-            same = places.get(_letters(slug[: repeat.start()]), [])
+            same = places.get(folded(slug[: repeat.start()]), [])
             if int(repeat[1]) < len(same):
                 return same[int(repeat[1])]
     for separator in _SEPARATOR.finditer(name):  # Such as #std-setting-DEBUG_SQL and #GUC-WORK-MEM.
-        if (key := f"-{_letters(name[separator.end() :])}") in identifiers:
+        if (key := f"-{folded(name[separator.end() :])}") in identifiers:
             return identifiers[key]
     return None

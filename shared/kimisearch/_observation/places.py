@@ -10,7 +10,7 @@ from urllib.parse import quote
 
 from kimisearch._observation import blocks
 from kimisearch._observation.chunks import Chunk, cut
-from kimisearch._observation.fragments import _letters
+from kimisearch._observation.fragments import folded
 from kimisearch._observation.markup import PERMALINKS, without_payloads
 from kimisearch._observation.names import defined_names, plain
 from kimisearch._observation.sections import Opener, Section
@@ -90,11 +90,11 @@ def _slugs(lines: str, units: list[Unit]) -> Iterator[tuple[int, str]]:
         slug = _NOT_IN_A_SLUG.sub("", plain(title.text).strip("# ").lower()).replace(" ", "-")
         if unit.role is Role.HEADING and (own := _OWN_ANCHOR.search(lines, unit.start, unit.end)):
             yield unit.start, own[1] or own[2] or own[3]
-        elif unit.role is Role.HEADING and _letters(slug) and len(slug) <= _LONGEST_SLUG:
-            earlier = seen[_letters(slug)]
+        elif unit.role is Role.HEADING and folded(slug) and len(slug) <= _LONGEST_SLUG:
+            earlier = seen[folded(slug)]
             yield unit.start, f"{slug}-{earlier}" if earlier else slug
         section = Section(0, Opener.TERM if title.is_a_term else Opener.HEADING, title.text)
-        seen.update({_letters(name) for name in defined_names(section)})
+        seen.update({folded(name) for name in defined_names(section)})
 
 
 def _nearest(chunk: Chunk, names: Mapping[int, str]) -> str:
