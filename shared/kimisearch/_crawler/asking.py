@@ -50,11 +50,11 @@ async def read_guides(site: Site, visitor: Visitor) -> Guides:
     seconds = _TIME_FOR_GUIDES * (visitor.ends_at - time.monotonic())
     try:
         async with asyncio.timeout(seconds):
-            may_pass = False
+            has_failed = False
             try:
                 guides.index = await read_search_index(visitor, site)
-            except InvalidRequestError as error:
-                may_pass = error.status_code is not None or visitor.is_spent
+            except InvalidRequestError:
+                has_failed = True
             if guides.index:
                 guides.links = guides.index.titles
             elif (
@@ -64,7 +64,7 @@ async def read_guides(site: Site, visitor: Visitor) -> Guides:
                 links = (await read_listings(visitor, site, sitemaps)).links
                 inside = [link for link in links.items() if site.scope.folder in link[0]]
                 guides.links = dict(sorted(inside, key=lambda link: not link[1])[:_MOST_LISTED])
-            guides.is_settled = not may_pass
+            guides.is_settled = not has_failed
     except TimeoutError:
         pass
     finally:

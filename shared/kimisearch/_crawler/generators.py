@@ -17,10 +17,10 @@ from kimisearch._models import link_pairs
 from kimisearch._text import clean, one_line
 
 MAX_INDEX = 12 * 2**20
-"""Bytes. The Rust book's has 4 MB."""
-_INDEX = Wanted("application/json, text/javascript, */*;q=0.5", MAX_INDEX)
+"""Bytes. The Rust book's has 4 MB. A longer one is cut, and so is not understood."""
+_INDEX = Wanted("application/json, text/javascript, */*;q=0.5", MAX_INDEX, truncate=True)
 _MOST_ENTRIES, _MOST_POSTINGS = 100_000, 2_000_000
-_LONGEST_HEADING, _LONGEST_TERM = 200, 16  # Characters.
+_LONGEST_HEADING, _LONGEST_TERM, _LONGEST_LOCATION = 200, 16, 500  # Characters.
 
 _PATH = r"""([^"'\s<>]{0,200}?)"""
 # A sign of the generator in the start's HTML, which holds the way to the site's top, and the file there.
@@ -74,6 +74,8 @@ def _parse(body: bytes, top: str, site: Site) -> SearchIndex | None:
             found = _listed_entries(data)
         entries = []
         for location, heading, text in islice(found, _MOST_ENTRIES):
+            if len(location) > _LONGEST_LOCATION:
+                continue
             address = address_of(resolver.resolve(location or "./"))
             if address and site.scope.holds(address):
                 title = one_line(_plain(heading).strip(), _LONGEST_HEADING)

@@ -2,8 +2,9 @@
 
 import math
 import re
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
+from functools import cache
 from itertools import islice
 
 from kimisearch._crawler.frontier import Lead
@@ -15,17 +16,18 @@ from kimisearch._observation.terms import Query, occurrences, word_count
 # What each kind of evidence is worth, beside 1 for the best that one link and its surroundings say.
 _FOR_THE_INDEX = 3.0
 _FOR_ALL_LINKS = 0.5  # The terms of all the links to a page together.
-_FOR_POPULARITY = 0.05  # Times the log of the links to it.
-_AROUND = 0.7  # A term beside a link, against one in its text.
+_FOR_POPULARITY = 0.1  # Times the log of the links to it.
+_AROUND = 0.45  # A term beside a link, against one in its text.
 _WORDINESS = 0.02  # What each word of a link's text takes from its score.
 
+_MOST_CONTENTS = 2  # The first may only be an index's list of letters.
 _MOST_CANDIDATES = 50_000
 _MOST_LINKS_A_PAGE = 10_000
 _REACH = 150  # Characters on either side of a link.
 _LINK_TARGET = re.compile(r"\]\((https?://[^()\s]++)[^()\n]{0,200}+\)")
 _NEXT_BLOCK = re.compile(r"\n(?!\n?(?::| {2,}+[^-*+\d\s]))")  # A definition belongs to the line above it.
 _CONTENTS_PATH = re.compile(
-    r"(?i)[/_-](?:bookindex|genindex|ix01|concept-index|toc|contents|site-?map|all-?pages)(?:\.html?|/)?\Z"
+    r"(?i)[/_-](?:bookindex|genindex(?:-all)?|index-all|ix01|concept-index|toc|contents|site-?map|all-?pages)(?:\.html?|/)?\Z"
 )
 _CONTENTS_LABEL = re.compile(r"(?i)\W*+(?:(?:table of )?contents|(?:general )?index|索引|目[录錄次])\W*+")
 
@@ -50,8 +52,8 @@ class BestFirst:
         self._holders: list[set[str]] = [set() for _ in query.terms]
         """For each term, the pages whose links have it."""
         self._queue: list[Address] | None = None
-        self._wants_contents = not index_scores
-        self._contents: Address | None = None
+        self._contents_left = 0 if index_scores else _MOST_CONTENTS
+        self._contents: list[Address] = []
 
     def offer(self, leads: Sequence[Lead], source: Page | None) -> None:
         if source:
@@ -75,11 +77,9 @@ class BestFirst:
         self._queue = None
 
     def take(self) -> Address | None:
-        """One contents or index page comes first, since it names the pages that the start does not."""
-        if self._wants_contents and self._contents and self._contents.key not in self._taken:
-            self._wants_contents = False
-            self._taken.add(self._contents.key)
-            return self._contents
+        """Contents and index pages come first, since they name the pages that the start does not."""
+        if self._contents:
+            return self._contents.pop(0)
         if self._queue is None:
             self._queue = [address for address, _ in self._ranked() if address.key not in self._taken][::-1]
         if not self._queue:
@@ -101,10 +101,12 @@ class BestFirst:
         return candidate
 
     def _note_contents(self, address: Address, text: str) -> None:
-        if not self._wants_contents or self._contents or address.key in self._taken:
+        if not self._contents_left or address.key in self._taken:
             return
         if _CONTENTS_PATH.search(address.path) or _CONTENTS_LABEL.fullmatch(text):
-            self._contents = address
+            self._contents_left -= 1
+            self._contents.append(address)
+            self._taken.add(address.key)
 
     def _terms_in(self, texts: list[str]) -> list[int]:
         found = [0] * len(texts)
@@ -120,7 +122,8 @@ class BestFirst:
             weight * math.log(1 + len(candidates) / (len(holders) + 1))
             for weight, holders in zip(self._query.weights, self._holders, strict=True)
         ]
-        by_links = [_link_score(candidate, rarity) for candidate in candidates]
+        worth = cache(lambda terms: sum(rarity[bit] for bit in _bits(terms)))
+        by_links = [_link_score(candidate, worth) for candidate in candidates]
         best = max(by_links, default=0) or 1
         scored = []
         for candidate, by_link in zip(candidates, by_links, strict=True):
@@ -133,10 +136,7 @@ class BestFirst:
         return [(address, is_matched) for _, address, is_matched in scored]
 
 
-def _link_score(candidate: _Candidate, rarity: list[float]) -> float:
-    def worth(terms: int) -> float:
-        return sum(rarity[bit] for bit in _bits(terms))
-
+def _link_score(candidate: _Candidate, worth: Callable[[int], float]) -> float:
     best, together = 0.0, 0
     for own, near, words in candidate.mentions:
         best = max(best, worth(own) / (1 + _WORDINESS * words) + _AROUND * worth(near))

@@ -11,7 +11,7 @@ from kimisearch._observation.terms import Query, occurrences
 
 _SATURATION, _LENGTH_EFFECT = 1.2, 0.75  # BM25's k1 and b.
 _PAGE_LENGTH_EFFECT = 0.4  # A long page is likelier to answer, so its length counts less against it.
-_FOR_THE_PAGE, _FOR_A_SECTION, _FOR_A_HEADING = 1.0, 1.0, 0.5
+_FOR_THE_PAGE, _FOR_A_SECTION, _FOR_A_HEADING = 1.0, 1.0, 1.0
 
 
 class Entry(NamedTuple):

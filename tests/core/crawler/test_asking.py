@@ -113,3 +113,21 @@ def test_pages_with_no_passage_take_no_room_and_are_no_sources(client, site, max
 def test_it_says_when_no_page_has_a_word_of_the_query(client, site):
     site.pages = ZOO
     assert client.crawl(site.url, "giraffe").to_markdown(100).startswith("[No page that was read has a word")
+
+
+def test_a_second_index_page_is_read_if_the_first_only_leads_to_it(client, site):
+    site.pages = ZOO | {
+        "/": page("Home", *FILLERS, "genindex.html"),
+        "/genindex.html": page("Index", "genindex-all.html"),
+        "/genindex-all.html": page("Index", "zebra"),
+    }
+    assert titles(client.crawl(site.url, "zebra", limit=10))[0] == "Zebras"
+
+
+def test_pages_outlive_the_client_in_its_store(site, tmp_path):
+    site.pages = ZOO
+    with client_of(site, store=tmp_path) as first:
+        first.crawl(site.url, "zebra", limit=2)
+    site.requests.clear()
+    assert titles(client_of(site, store=tmp_path).crawl(site.url, "zebra", limit=2)) == ["Zebras", "Home"]
+    assert asked(site) == ["/"]

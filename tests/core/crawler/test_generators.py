@@ -5,6 +5,7 @@ import json
 import pytest
 
 from kimisearch._crawler.generators import MAX_INDEX
+from kimisearch.testing._server import Answer
 from tests.core.crawler.conftest import asked, page, text
 
 SPHINX = '<script src="_static/documentation_options.js?v=1"></script>'
@@ -121,3 +122,16 @@ def test_an_index_leads_neither_out_of_the_site_nor_past_robots_txt(client, site
     }
     assert client.crawl(f"{site.url}/docs/", "zebra").note == "[The site's robots.txt forbids 1 page.]"
     assert (asked(site), other.requests) == (["/docs/", "/docs/search/search_index.json"], [])
+
+
+def test_an_index_that_failed_is_asked_for_again_and_then_kept(client, site):
+    site.pages = {
+        "/": page("Home") + SPHINX,
+        "/b.html": page("Zebras"),
+        "/searchindex.js": Answer(500, b"", {}),
+    }
+    assert len(client.crawl(site.url, "zebra").results) == 1
+    site.pages["/searchindex.js"] = text(json.dumps(TERMS))
+    for query in ("zebra", "zebras"):
+        assert client.crawl(site.url, query).results[0].title == "Zebras"
+    assert asked(site).count("/searchindex.js") == 2
