@@ -13,11 +13,13 @@ from typing import NamedTuple
 import trafilatura
 from data import read
 from selectolax.lexbor import LexborHTMLParser
+from trafilatura.meta import reset_caches
 
 from kimisearch import KimiSearchError
 from kimisearch._fetcher.worker import convert
 
 LINK_TARGET = re.compile(r"\]\((?:[^()\n]|\([^()\n]*\))*\)")
+PAGES_A_TURN = 10  # The methods take turns, so that a busy moment slows them alike.
 
 
 class Outcome(NamedTuple):
@@ -78,9 +80,14 @@ def main(paths):
     print("|---|---|---|---|---|---|---|")
     for path in paths:
         pages = read(path)
-        for method in METHODS.values():
-            method(pages[0])
-        outcomes = {label: [measure(method, page) for page in pages] for label, method in METHODS.items()}
+        for page in pages:  # Some page makes trafilatura load a date parser, which takes a second, once.
+            kimi_cli(page)
+        ours(pages[0])
+        reset_caches()
+        outcomes = {label: [] for label in METHODS}
+        for start in range(0, len(pages), PAGES_A_TURN):
+            for label, method in METHODS.items():
+                outcomes[label] += [measure(method, page) for page in pages[start : start + PAGES_A_TURN]]
         # The rules were written while reading the first, the third and so on.
         for part, chosen in {"held out": slice(1, None, 2), "all": slice(None)}.items():
             for label, measured in outcomes.items():
