@@ -1,6 +1,7 @@
 """A page as a tree of blocks, each measured once: how much text it holds, and of what sort."""
 
 from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
 
 from selectolax.lexbor import LexborNode
@@ -77,7 +78,7 @@ class Block:
                 continue
             if matches(block):
                 found.append(block)
-            elif block.tag not in TEXT_TAGS:
+            elif block.children and block.tag not in TEXT_TAGS:
                 waiting += block.children[::-1]
         return found
 
@@ -108,33 +109,31 @@ class Block:
             block.links -= self.links
 
 
-def measure(root: LexborNode, with_fields: set[int]) -> dict[int, Block]:
+@contextmanager
+def measured(root: LexborNode, with_fields: set[int]) -> Iterator[dict[int, Block]]:
     """The blocks by `mem_id`, in one walk. `with_fields` has the elements that held a field to type in."""
-    blocks: dict[int, Block] = {}
+    blocks = {root.mem_id: (block := Block(root, root.tag or "", None, []))}
+    _finish(block, text_length(_read_inside(root, block, blocks, with_fields)))
+    yield blocks
+    for block in blocks.values():  # Or the whole parsed page would wait for the garbage collector.
+        block.parent = block.heading = None
 
-    def read_block(node: LexborNode, tag: str, parent: Block | None) -> Block:
-        block = blocks[node.mem_id] = Block(node, tag, parent, [])
-        own = text_length(node.text() if tag in _OPAQUE_TAGS else read_inside(node, block))
-        block.length += own
-        if own >= _SHORTEST_PARAGRAPH or block.heading or tag in _TELLING_TAGS:
-            _finish(block, own)
-        return block
 
-    def read_inside(node: LexborNode, block: Block) -> str:
-        """Add the blocks in `node` to `block`, and return the text between them, in any order."""
-        texts = [node.text(deep=False)]
-        if with_fields and node.mem_id in with_fields:
-            block.has_field = True
-        for inner in node.iter():
-            tag = inner.tag or "-comment"
-            if tag in _INLINE_TAGS:
-                texts.append(read_inside(inner, block))
-            elif tag != "-comment":
-                _adopt(block, read_block(inner, tag, block))
-        return "".join(texts)
-
-    read_block(root, root.tag or "", None)
-    return blocks
+def _read_inside(node: LexborNode, block: Block, blocks: dict[int, Block], with_fields: set[int]) -> str:
+    """Add the blocks in `node` to `block`, and return the text between them, in any order."""
+    if with_fields and node.mem_id in with_fields:
+        block.has_field = True
+    texts = [node.text(deep=False)]
+    for inner in node.iter():
+        tag = inner.tag or "-comment"
+        if tag in _INLINE_TAGS:
+            texts.append(_read_inside(inner, block, blocks, with_fields))
+        elif tag != "-comment":
+            child = blocks[inner.mem_id] = Block(inner, tag, block, [])
+            text = inner.text() if tag in _OPAQUE_TAGS else _read_inside(inner, child, blocks, with_fields)
+            _finish(child, text_length(text) if text else 0)
+            _adopt(block, child)
+    return "".join(texts)
 
 
 def _adopt(block: Block, child: Block) -> None:
@@ -162,6 +161,9 @@ def _adopt(block: Block, child: Block) -> None:
 
 def _finish(block: Block, own: int) -> None:
     """Count the text that is in none of its children, as its tag says."""
+    block.length += own
+    if own < _SHORTEST_PARAGRAPH and not block.heading and block.tag not in _TELLING_TAGS:
+        return
     if block.tag == "a":
         if _is_a_link(block):
             block.linked, block.prose, block.links = block.length, 0, 1

@@ -16,7 +16,7 @@ from kimisearch._fetcher.blocks import (
     MOST_LINKED_IN_TEXT,
     SHORTEST_ARTICLE,
     Block,
-    measure,
+    measured,
     text_length,
 )
 
@@ -59,8 +59,12 @@ def main_content(body: LexborNode) -> LexborNode:
     with_fields = {field.parent.mem_id for field in body.css(_FIELDS) if field.parent}
     remove(body.css(_NEVER_TEXT))
     main = _find_main(body)
-    blocks = measure(main, with_fields)
-    content = blocks[main.mem_id]
+    with measured(main, with_fields) as blocks:
+        _remove_boilerplate(blocks[main.mem_id], blocks, body)
+    return main
+
+
+def _remove_boilerplate(content: Block, blocks: dict[int, Block], body: LexborNode) -> None:
     _remove_by_element(content, blocks)
     marked = _select(content, posts.POSTS, blocks)
     if marked and body.css_first(posts.FORUMS):
@@ -85,9 +89,9 @@ def main_content(body: LexborNode) -> LexborNode:
     if content.link_density < MOST_LINKED_IN_TEXT:  # On an index, links are the content.
         content.prune(_is_a_row_of_links, _MOST_OF_BOILERPLATE)
     # Pruning does not look into running text, where a figure or code has its "Copy".
+    main = content.node
     labels = main.css(_FOR_SCREEN_READERS) + [one for one in main.css(_BUTTONS) if not _is_a_question(one)]
     remove(one for one in labels if text_length(one.text()) < min(LONGEST_SCRAP, content.length))
-    return content.node
 
 
 def remove(elements: Iterable[LexborNode]) -> None:
@@ -135,10 +139,11 @@ def _find_unmarked_post(content: Block, blocks: dict[int, Block]) -> Block | Non
 def _remove_by_element(content: Block, blocks: dict[int, Block]) -> None:
     landmarks = set(_select(content, _LANDMARKS, blocks))
     # A shop may show a product's description in a panel that slides in.
-    panels = filter(layout.is_plain_text, _select(content, _DIALOGS_IN_MAIN, blocks))
-    landmarks -= {one for one in panels if not hints.suggests_a_notice(one)}
+    if panels := {one for one in landmarks if layout.is_plain_text(one) and not hints.suggests_a_notice(one)}:
+        landmarks -= panels.intersection(_select(content, _DIALOGS_IN_MAIN, blocks))
     landmarks.update(filter(None, map(_signpost, _select(content, _SIGNPOSTS, blocks))))
-    content.prune(lambda one: one in landmarks, _MOST_OF_A_LANDMARK)
+    if landmarks:
+        content.prune(lambda one: one in landmarks, _MOST_OF_A_LANDMARK)
     chrome = set(_select(content, _CHROME, blocks))
     chrome.update(one for one in _select(content, _BUTTONS, blocks) if not _is_a_question(one.node))
     content.prune(lambda one: one in chrome or _is_a_prompt(one), _MOST_OF_BOILERPLATE)

@@ -42,6 +42,8 @@ def plain_code_blocks(body: LexborNode) -> None:
         if not block.css_first("pre"):
             language = _language(block)
             rename(block, "pre").attrs["data-lang"] = language
+    if not body.css_first("pre"):
+        return
     for table in body.css("table:has(pre)"):
         _drop_the_gutter(table)
     for block in outermost(body, "pre"):

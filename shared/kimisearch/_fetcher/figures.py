@@ -19,8 +19,9 @@ _SHAPES = ":is(path, rect, circle, ellipse, line, polyline, polygon):not(defs *,
 
 def diagrams_as_text(body: LexborNode) -> None:
     """Icons are left for the removal of boilerplate."""
-    decorations = {one.mem_id for one in body.css(_DECORATIONS)}
-    for drawing in outermost(body, "svg"):
+    drawings = outermost(body, "svg")
+    decorations = {one.mem_id for one in body.css(_DECORATIONS)} if drawings else set()
+    for drawing in drawings:
         if drawing.mem_id in decorations or _ICON_NAME.search(drawing.attrs.get("class") or ""):
             continue
         sizes = [_PIXELS.fullmatch(drawing.attrs.get(side) or "") for side in ("width", "height")]

@@ -47,9 +47,8 @@ def remove_sidebars(content: Block, post: Block, title: Block | None) -> None:
 
 def remove_inserts(content: Block, page: LexborHTMLParser) -> None:
     notes = set(content.find(_is_small_print))
-    if (
-        sum(note.length for note in notes) < _MOST_OF_AN_INSERT * content.length
-    ):  # More is a page about people.
+    # More is a page about people.
+    if notes and sum(note.length for note in notes) < _MOST_OF_AN_INSERT * content.length:
         content.prune(lambda one: one in notes, _MOST_OF_AN_INSERT)
     # In a manual or on an index, a box of links is part of the text.
     if content.has_code or content.link_density > MOST_LINKED_IN_TEXT or not page.css_first(_DATES):
