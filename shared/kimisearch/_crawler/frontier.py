@@ -1,17 +1,16 @@
 """The addresses that a crawl has yet to visit."""
 
-import heapq
-import itertools
+from collections import deque
 from collections.abc import Callable, Sequence
 from typing import NamedTuple, Protocol
 
-from kimisearch._crawler.scope import Address
+from kimisearch._crawler.scope import Address, address_of
 from kimisearch._crawler.triage import may_be_a_source, may_be_apparatus
 from kimisearch._models import Page
 
 MAX_ADDRESSES = 500_000
 """A site can name new addresses far faster than they are visited."""
-_WANTED, _ON_THE_WAY, _SOURCE, _APPARATUS = range(4)
+_WANTED, _ON_THE_WAY, _SOURCE, _APPARATUS = _RANKS = range(4)
 
 
 class Lead(NamedTuple):
@@ -37,8 +36,8 @@ class Frontier:
     def __init__(self, is_wanted: Callable[[Address], bool] = lambda address: True) -> None:
         self._is_wanted = is_wanted
         self._seen: set[str] = set()
-        self._waiting: list[tuple[int, int, Address]] = []
-        self._tickets = itertools.count()
+        # A queue for each rank. A URL takes a quarter of the memory of its `Address`.
+        self._waiting: list[deque[str]] = [deque() for _ in _RANKS]
         self.has_overflowed = False
 
     def offer(self, leads: Sequence[Lead], source: Page | None) -> None:
@@ -49,10 +48,10 @@ class Frontier:
                 self.has_overflowed = True
                 return
             self._seen.add(address.key)
-            heapq.heappush(self._waiting, (self._rank(address), next(self._tickets), address))
+            self._waiting[self._rank(address)].append(address.url)
 
     def take(self) -> Address | None:
-        return heapq.heappop(self._waiting)[-1] if self._waiting else None
+        return next((address_of(queue.popleft()) for queue in self._waiting if queue), None)
 
     def _rank(self, address: Address) -> int:
         if may_be_apparatus(address):
