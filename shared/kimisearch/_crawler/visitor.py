@@ -74,6 +74,7 @@ class Visitor:
     """By `time.monotonic`. With no end, it waits for as long as a site asks."""
     cache: PageCache | None = None
     requests: int = 0
+    wants_only_links: Callable[[Address], bool] = lambda address: False
 
     @property
     def is_spent(self) -> bool:
@@ -169,10 +170,10 @@ class Visitor:
     ) -> tuple[Visit, bytes]:
         downloader = self._downloader(vet, robots)
         async with downloader.download(address.url, PAGE) as download:
-            document = await convert(download, downloader.clock)
-        landed = address
-        if download.url != web_address(address.url):
-            landed = address_of(str(download.url)) or address
+            landed = address
+            if download.url != web_address(address.url):
+                landed = address_of(str(download.url)) or address
+            document = await convert(download, downloader.clock, only_links=self.wants_only_links(landed))
         visit = Visit(landed, page_from(document, landed.url), document.refresh, document.obstacle)
         return visit, download.reply.body
 

@@ -23,7 +23,7 @@ _LONGEST_SHELL = 2000  # A page with more Markdown than this is the page itself.
 _SELF_CLOSED = re.compile(r"<(a|b|code|div|em|i|iframe|pre|script|span|style|textarea|title)(\s[^<>]*?)?/>")
 
 
-def read_html(html: str, url: str, *, is_xml: bool = False) -> Document:
+def read_html(html: str, url: str, *, is_xml: bool = False, only_links: bool = False) -> Document:
     if is_xml or html.lstrip().startswith("<?xml"):
         html = _SELF_CLOSED.sub(r"<\1\2></\1>", html)
     tree = LexborHTMLParser(html)
@@ -31,6 +31,8 @@ def read_html(html: str, url: str, *, is_xml: bool = False) -> Document:
     base, entities = base_of(tree, url), entities_of(tree)
     title, date, links = _title_of(tree), date_of(tree, entities), links_of(tree, base)
     refresh = refresh_of(tree, base, url)
+    if only_links:
+        return Document(title=title, links=links, refresh=refresh)
     markdown, anchors = _content_of(tree, base)
     obstacle = ""
     if len(markdown) <= _LONGEST_SHELL:

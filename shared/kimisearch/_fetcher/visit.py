@@ -62,8 +62,11 @@ def page_from(document: Document, url: str) -> Page:
     )
 
 
-async def convert(download: Download, clock: Clock) -> Document:
-    """What a worker makes of a download. Call it inside the download's block, where its clock runs."""
+async def convert(download: Download, clock: Clock, *, only_links: bool = False) -> Document:
+    """What a worker makes of a download. Call it inside the download's block, where its clock runs.
+
+    With `only_links`, HTML gives no Markdown, which is most of the work.
+    """
     url, body = download.url, download.reply.body
     content_type = download.reply.headers.get("content-type", "")
     kind = format_of(content_type, url.path, body)
@@ -72,4 +75,4 @@ async def convert(download: Download, clock: Clock) -> Document:
     async with AsyncExitStack() as held:
         with clock.stopped():
             await held.enter_async_context(workers().slots.held(host_key(url)))
-        return await workers().convert(body, kind, content_type, str(url))
+        return await workers().convert(body, kind, content_type, str(url), only_links)

@@ -19,7 +19,7 @@ MAX_CHARACTERS = 10_000_000
 _LONGEST_JOB = 60  # Seconds. The parent stops a job much sooner, unless it was killed itself.
 
 
-def convert(body: bytes, kind: Format, content_type: str, url: str) -> Document:
+def convert(body: bytes, kind: Format, content_type: str, url: str, only_links: bool = False) -> Document:
     """Each library is imported by the first page that needs it."""
     if kind == "pdf":
         from kimisearch._fetcher.pdf import read_pdf
@@ -33,7 +33,7 @@ def convert(body: bytes, kind: Format, content_type: str, url: str) -> Document:
     if kind == "html":
         from kimisearch._fetcher.html import read_html
 
-        return read_html(text, url, is_xml="xml" in content_type)
+        return read_html(text, url, is_xml="xml" in content_type, only_links=only_links)
     if kind == "markdown":
         from kimisearch._fetcher.front_matter import read_markdown
 

@@ -96,8 +96,15 @@ class Workers:
         self._taking = asyncio.Lock()
         self._freed = asyncio.Event()
 
-    async def convert(self, body: bytes, kind: Format, content_type: str, url: str) -> Document:
-        job: dict[str, object] = {"kind": kind, "content_type": content_type, "url": url}
+    async def convert(
+        self, body: bytes, kind: Format, content_type: str, url: str, only_links: bool = False
+    ) -> Document:
+        job: dict[str, object] = {
+            "kind": kind,
+            "content_type": content_type,
+            "url": url,
+            "only_links": only_links,
+        }
         worker, outcome = await self._take(), None
         try:
             outcome = await in_real_thread(partial(worker.do, job, body))

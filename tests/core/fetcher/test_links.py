@@ -30,6 +30,12 @@ def test_every_link_comes_once_in_order_with_its_text():
     ]
 
 
+def test_a_page_that_is_read_only_for_its_links_gives_them_all_and_no_text():
+    html = f'<nav><a href="/">Home</a></nav>{PROSE}<a href="b">B</a>'
+    page = read_html(html, URL, only_links=True)
+    assert (page.links, page.markdown) == ([(f"{SITE}/", "Home"), (f"{SITE}/docs/b", "B")], "")
+
+
 def test_frames_are_links_and_start_from_the_base():
     html = '<base href="/v2/"><frameset><frame src="toc.html" title="Contents"><frame src="b"></frameset>'
     assert read_html(html, URL).links == [(f"{SITE}/v2/toc.html", "Contents"), (f"{SITE}/v2/b", "")]
