@@ -15,7 +15,7 @@ from kimisearch._exceptions import InvalidRequestError
 from kimisearch._http.loop import in_background
 from kimisearch._models import Page
 
-_AHEAD = 32  # Pages that are asked for before the reader wants them.
+_AHEAD = 64  # Pages that are asked for before the reader wants them, and while a long one is converted.
 
 
 class Load:
