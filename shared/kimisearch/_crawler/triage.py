@@ -8,23 +8,26 @@ from kimisearch._models import Page
 
 _ASSET = re.compile(
     r"""(?ix) \.(?:png|jpe?g|gif|svgz?|webp|avif|ico|bmp|tiff?|eps|ps|psd|mp[34]|m4[av]|ogg|wav|webm|mov|avi
-        |css|[cm]?js|map|wasm|woff2?|[ot]tf|eot|json|xml|rss|atom|inv|ya?ml|toml|csv|ipynb|py|patch|diff
-        |zip|gz|tgz|bz2|xz|zst|7z|rar|tar|whl|jar|deb|rpm|exe|msi|dmg|apk|iso|bin|asc|sig
-        |docx?|xlsx?|pptx?|epub|mobi|rst\.txt)\Z
+        |css|wasm|woff2?|[ot]tf|eot|rss|atom|inv|ipynb|zip|gz|tgz|bz2|xz|zst|7z|rar|whl|jar|deb|rpm|exe|msi
+        |dmg|apk|iso|docx?|xlsx?|pptx?|epub|mobi|rst\.txt)\Z
     | /_sources/ | /llms(?:-\w++)?\.txt\Z | /robots\.txt\Z"""
 )
-_PRODUCT = re.compile(r"/(?:[A-Z]\w*+|node|vue|next|three|d3)\.js\Z")  # Such as /Node.js, which is a page.
+# Mostly data or code, but /package.json, /Array.map and /Node.js are pages. Only the reply can tell.
+_MAY_BE_A_FILE = re.compile(r"(?i)\.(?:[cm]?js|map|json|xml|ya?ml|toml|csv|py|patch|diff|tar|bin|asc|sig)\Z")
 # By their addresses, what generators add to a site: source views, indexes, and forms of it for printing.
 _APPARATUS = re.compile(
-    r"""(?ix) /_modules/ | /src/.*\.\w{1,4}\.html\Z | [_-]source\.html\Z | /_print/
-    | /(?:genindex(?:-[^/]*)?|py-modindex|modindex|bookindex|404|print_page)(?:\.html?|/)?\Z
-    | (?-i:-Index|_abt)\.html\Z | /ix\d\d\.html\Z
+    r"""(?ix) /_modules/ | /_print/
+    | /src/.*\.(?:rs|[jt]s|py|[ch]|[ch]pp|go|java)\.html\Z | _8\w{1,4}_source\.html\Z   # rustdoc, Doxygen
+    | /(?:genindex(?:-[^/]*)?|py-modindex|modindex|bookindex|print_page)(?:\.html?|/)?\Z | /404\.html\Z
+    | (?-i:(?:Concept|Function|Variable|Option|Command|Key|Tag|Type|General)s?-Index|_abt)\.html\Z  # Texinfo
+    | /ix\d\d\.html\Z
     | [?&](?:print(?:able)?=|action=(?:edit|history|raw|info)|(?:oldid|diff|replytocom)=)"""
 )
 # A manual may well have a page on searching or printing, so these need a second sign.
 _SEARCH_PATH = re.compile(r"(?i)/search(?:\.\w{3,4}|/|/index\.html)?\Z")
-_SEARCH_QUERY = re.compile(r"[?&](?:q|s|query|search)=")
+_SEARCH_QUERY = re.compile(r"[?&](?:q|s|query|search)=(?![^&]*/)")  # Drupal names its pages ?q=node/1.
 _PRINT_PATH = re.compile(r"(?i)/print(?:\.html?|/)?\Z")
+_DOUBTFUL_PATHS = (_SEARCH_PATH, _PRINT_PATH, _MAY_BE_A_FILE)
 _TOP_HEADING = re.compile(r"(?m)^# ")
 _CHAPTERS_OF_A_BOOK = 2
 _ERROR_TITLE = re.compile(
@@ -41,7 +44,7 @@ _LONGEST_FORM = 1000  # A search form is so short that the site's footer is take
 
 def is_an_asset(address: Address) -> bool:
     """Whether it is not worth a request, since it has neither text for a reader nor links."""
-    return bool(_ASSET.search(address.path)) and not _PRODUCT.search(address.path)
+    return bool(_ASSET.search(address.path))
 
 
 def is_apparatus(address: Address) -> bool:
@@ -52,13 +55,13 @@ def is_apparatus(address: Address) -> bool:
 
 
 def may_be_apparatus(address: Address) -> bool:
-    return is_apparatus(address) or bool(
-        _SEARCH_PATH.search(address.path) or _PRINT_PATH.search(address.path)
-    )
+    return is_apparatus(address) or any(sign.search(address.path) for sign in _DOUBTFUL_PATHS)
 
 
 def is_a_document(address: Address, page: Page) -> bool:
     if is_apparatus(address) or not page.markdown.strip():
+        return False
+    if _MAY_BE_A_FILE.search(address.path) and page.html_links is None:
         return False
     if _PRINT_PATH.search(address.path) and len(_TOP_HEADING.findall(page.markdown)) >= _CHAPTERS_OF_A_BOOK:
         return False

@@ -203,3 +203,17 @@ def test_a_load_that_is_left_early_is_incomplete_and_stops(client, site):
 def test_a_bad_option_is_refused_at_once(client, options):
     with pytest.raises(ConfigurationError, match=next(iter(options))):
         SiteLoader(client, **options)
+
+
+def test_a_page_is_not_lost_to_a_name_that_looks_like_a_files_or_an_indexs(client, site):
+    names = [
+        "package.json",
+        "Array.map",
+        "open-source.html",
+        "Z-Index.html",
+        "status/404",
+        "src/os.path.html",
+    ]
+    site.pages = {f"/{name}": page(name) for name in names}
+    site.pages |= {"/": page("Home", *names, "data.json"), "/data.json": text("{}", "application/json")}
+    assert sorted(titles(SiteLoader(client), site.url)) == sorted(["Home", *names])
