@@ -21,7 +21,8 @@ from kimisearch import KimiSearchClient, LocalFetcher
 from kimisearch._crawler.scope import address_of
 
 TUNING_SITES = {"python", "git", "drf", "zsh"}
-"""No weight was chosen by looking at any other site."""
+"""The passage and index weights were chosen on these alone. Link scoring has also seen postgresql and
+handbook-zh, so only rust-book is wholly unseen."""
 MARKUP = str.maketrans("", "", "*`\\")
 
 
@@ -103,7 +104,7 @@ def main() -> None:
             print_row(name, limit, outcomes)
             every += outcomes
         print_row("**Tuned on**", limit, [one for one in every if one.site in TUNING_SITES])
-        print_row("**Left out**", limit, [one for one in every if one.site not in TUNING_SITES])
+        print_row("**Others**", limit, [one for one in every if one.site not in TUNING_SITES])
         print_row("**All**", limit, every)
 
 

@@ -11,13 +11,16 @@ from kimisearch._crawler.frontier import Lead
 from kimisearch._crawler.scope import Address, address_of
 from kimisearch._crawler.triage import is_apparatus, may_be_apparatus
 from kimisearch._models import Page
-from kimisearch._observation.terms import Query, occurrences, word_count
+from kimisearch._observation.terms import Query, occurrences, query_words, word_count
 
 # What each kind of evidence is worth, beside 1 for the best that one link and its surroundings say.
 _FOR_THE_INDEX = 3.0
 _FOR_ALL_LINKS = 0.5  # The terms of all the links to a page together.
-_FOR_POPULARITY = 0.1  # Times the log of the links to it.
+_FOR_POPULARITY = 0.02  # Times the log of the links to it.
+_FOR_POPULARITY_BESIDE_AN_INDEX = 0.1  # An index scores many pages nearly alike.
 _AROUND = 0.45  # A term beside a link, against one in its text.
+_WHOLE_WORD = 0.5  # A long word of the query in its very form, on top of its stem.
+_LONGEST_STEM = 5
 _WORDINESS = 0.02  # What each word of a link's text takes from its score.
 
 _MOST_CONTENTS = 2  # The first may only be an index's list of letters.
@@ -25,7 +28,7 @@ _MOST_CANDIDATES = 50_000
 _MOST_LINKS_A_PAGE = 10_000
 _REACH = 150  # Characters on either side of a link.
 _LINK_TARGET = re.compile(r"\]\((https?://[^()\s]++)[^()\n]{0,200}+\)")
-_NEXT_BLOCK = re.compile(r"\n(?!\n?(?::| {2,}+[^-*+\d\s]))")  # A definition belongs to the line above it.
+_NEXT_LINE = re.compile(r"(?<!\n)\n++(?!: \S)")  # A definition belongs to the line above it.
 _CONTENTS_PATH = re.compile(
     r"(?i)[/_-](?:bookindex|genindex(?:-all)?|index-all|ix01|concept-index|toc|contents|site-?map|all-?pages)(?:\.html?|/)?\Z"
 )
@@ -45,11 +48,17 @@ class BestFirst:
     """An order that goes by the site's search index, the text of links, and the text around them."""
 
     def __init__(self, query: Query, start: Address, index_scores: Mapping[str, float]) -> None:
-        self._query = query
+        # A stem is short, so it cannot tell createuser from CREATE TABLE.
+        whole = [
+            f" {word} " for word in query_words(query.text) if word.isascii() and len(word) > _LONGEST_STEM
+        ]
+        whole = [term for term in whole if term not in query.terms]
+        self._terms = [*query.terms, *whole]
+        self._weights = [*query.weights, *[_WHOLE_WORD] * len(whole)]
         self._index_scores = index_scores
         self._candidates: dict[str, _Candidate] = {}
         self._taken = {start.key}
-        self._holders: list[set[str]] = [set() for _ in query.terms]
+        self._holders: list[set[str]] = [set() for _ in self._terms]
         """For each term, the pages whose links have it."""
         self._queue: list[Address] | None = None
         self._contents_left = 0 if index_scores else _MOST_CONTENTS
@@ -64,7 +73,8 @@ class BestFirst:
             if candidate := self._candidate(address):
                 candidate.links += 1
                 mentions.append((candidate, text or address.path, ""))
-        for url, text, around in _links_in_context(source.markdown if source else ""):
+        in_context = _links_in_context(source.markdown if source else "")
+        for url, text, around in islice(in_context, _MOST_LINKS_A_PAGE):
             if (target := address_of(url)) and (candidate := self._candidates.get(target.key)):
                 mentions.append((candidate, text, around))
         in_texts = self._terms_in([text for _, text, _ in mentions])
@@ -110,7 +120,7 @@ class BestFirst:
 
     def _terms_in(self, texts: list[str]) -> list[int]:
         found = [0] * len(texts)
-        for bit, places in enumerate(occurrences(self._query.terms, texts)):
+        for bit, places in enumerate(occurrences(self._terms, texts)):
             for i in places:
                 found[i] |= 1 << bit
         return found
@@ -120,15 +130,16 @@ class BestFirst:
         candidates = list(self._candidates.values())
         rarity = [
             weight * math.log(1 + len(candidates) / (len(holders) + 1))
-            for weight, holders in zip(self._query.weights, self._holders, strict=True)
+            for weight, holders in zip(self._weights, self._holders, strict=True)
         ]
         worth = cache(lambda terms: sum(rarity[bit] for bit in _bits(terms)))
         by_links = [_link_score(candidate, worth) for candidate in candidates]
         best = max(by_links, default=0) or 1
+        for_popularity = _FOR_POPULARITY_BESIDE_AN_INDEX if self._index_scores else _FOR_POPULARITY
         scored = []
         for candidate, by_link in zip(candidates, by_links, strict=True):
             match = by_link / best + _FOR_THE_INDEX * candidate.in_the_index
-            score = match + _FOR_POPULARITY * math.log(candidate.links)
+            score = match + for_popularity * math.log(candidate.links)
             if may_be_apparatus(candidate.address) and not match:
                 score = -math.inf
             scored.append((score, candidate.address, match > 0))
@@ -151,18 +162,19 @@ def _bits(terms: int) -> Iterator[int]:
 
 
 def _links_in_context(markdown: str) -> Iterator[tuple[str, str, str]]:
-    """The address of each link, its text, and the text around it in its line or definition."""
-    return islice(
-        (link for block in _NEXT_BLOCK.split(markdown) if "](" in block for link in _links_of_block(block)),
-        _MOST_LINKS_A_PAGE,
-    )
+    """The address of each link, its text, and the text around it.
 
-
-def _links_of_block(block: str) -> Iterator[tuple[str, str, str]]:
-    parts = _LINK_TARGET.split(block)
-    texts, urls = parts[::2], parts[1::2]
-    plain, end = " ".join(texts), 0
-    for before, url in zip(texts, urls, strict=False):
-        label = before.rpartition("[")[2][-_REACH:]
-        end += len(before) + 1
-        yield url, label, plain[max(end - len(label) - _REACH, 0) : end + _REACH]
+    That is its line with any definition and, for an indented line such as an index's subentry, its entry.
+    """
+    entry = ""
+    for line in _NEXT_LINE.split(markdown):
+        parts = _LINK_TARGET.split(line)
+        texts, urls = parts[::2], parts[1::2]
+        plain, end = " ".join(texts), 0
+        above = entry if line.startswith(" ") else ""
+        if not line.startswith((" ", ":")):
+            entry = texts[0][:_REACH].partition(", [")[0]
+        for before, url in zip(texts, urls, strict=False):
+            label = before.rpartition("[")[2][-_REACH:]
+            end += len(before) + 1
+            yield url, label, f"{above} {plain[max(end - len(label) - _REACH, 0) : end + _REACH]}"

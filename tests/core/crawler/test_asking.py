@@ -25,6 +25,11 @@ def client_of(site, **options):
         ("zebra stripes", '<p><a href="x">Zebras</a>'),
         ("zebra stripes", '<p>The stripes of a zebra are in <a href="x">chapter 9</a>.'),
         ("zebra stripes", '<dl><dt><a href="x">Chapter 9</a><dd>The stripes of a zebra.</dl>'),
+        ("createuser", '<p><a href="p1">Create</a><p><a href="x">createuser</a>'),
+        (
+            "zebra stripes",
+            '<dl><dt>zebra<dd><p>food, <a href="p1">9</a><p>stripes, <a href="x">8</a></dl>',
+        ),
         ("斑马为什么有条纹", '<p><a href="x">斑马的条纹</a>'),
     ],
 )
