@@ -16,6 +16,7 @@ LAYERS = [
         "testing",
         "_mcp",
         "tools",
+        "_citations",
         "_client",
         "_pacing",
         "_stores",

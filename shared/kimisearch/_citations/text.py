@@ -1,0 +1,129 @@
+"""Text as a person reads it, as what a quotation must not change: words, digits, signs and operators."""
+
+import html
+import re
+import unicodedata
+from bisect import bisect_right
+from itertools import accumulate
+
+from kimisearch._observation.markup import as_text
+
+CUT = "\0"
+"""The token for text that was left out. No quotation holds it, so none matches across it."""
+UNSPACED = "\u0e01-\u0eff\u3041-\u30fa\u30fc-\u30ff\u3400-\u9fff\uac00-\ud7a3\U00020000-\U0003ffff"
+ELLIPSIS = re.compile(r"[\[(]?+(?:\.{3,}+|[…⋯]++|\.[ ]\.[ ]\.)[\])]?+")
+FOOTNOTE = re.compile(r"\^?\[\s?(?:\d{1,3}|[a-z]|note \d|citation needed)\s?\]\^?")
+
+_BLOCK = "\n\n"
+_QUOTE_MARKS = re.compile(r"\n[ \t]*+(?:>[ \t]*+)++(?<![>]=)")
+_LINE_MARKS = re.compile(  # What starts a block, or is a line of markup.
+    r"\n[ \t]*+(?:(?:[-*+•:]|\#{1,6}|\d{1,3}[.)])[ \t]++"
+    r"|(?:```|~~~)[^`\n]*+(?![^\n])|[-=|: ]{3,}+(?![^\n]))++"
+)
+_ROW = re.compile(r"\n[ \t]*+\|.*+")
+_CELL_END = re.compile(r"(?<!\\)\|")
+_TAG = re.compile(
+    r"</?(?:b|i|u|em|strong|code|kbd|span|mark|sub|a)(?:[ ][a-z]++=[^<>\n]*+)?>|<(https?://[^<>\s]++)>"
+)
+_BREAK = re.compile(r"<br ?/?>")
+_ENTITY = re.compile(r"&#?\w{2,8};")
+_RAISED = re.compile(r"<sup>([^<>]{1,20})</sup>|\^([^\s^]{1,20})\^")
+_SUPERSCRIPTS = re.compile("[⁰¹²³⁴-⁹⁺⁻]++")
+_STRUCK_OR_LOWERED = re.compile(r"~~|~([^\s~]{1,20})~")
+_INITIAL = re.compile(r"\[([A-Z])\](?=[a-z])")  # "[T]he default"
+# A star is emphasis, unless it stands between spaces or between digits.
+_EMPHASIS = re.compile(r"\*(?<!\*\*)(?!(?<=[ ]\*)\*?[ ]|(?<=\d\*)\*?\d)\**+")
+_FOLDED_AT_ONCE = 2000  # Characters.
+_UNSEEN = ("`", "\\", "\u00ad", "\u200b", "\u2060", "\ufeff")
+
+_LETTER = rf"[^\W_{UNSPACED}]"
+_TOKEN = re.compile(
+    rf"""{_LETTER}++(?:(?:_++|['’]|(?<=\d)(?:\.(?=\d)|,(?=\d{{3}}(?!\d))))(?={_LETTER}){_LETTER}++)*+
+    | [{UNSPACED}{CUT}+<>=*/%&^~@\#$¢-¥°±×÷‰€₹\u2200-\u22ee\u0900-\u0dff]
+    | [-–](?<!{_LETTER}[-–])(?<![-–)\]][-–])(?:(?<=-)-?(?={_LETTER})|(?=[.$]?\d))  # a sign or an option
+    | [-–](?:(?<=\d.)|(?<=\d\s.))(?=\s?\d)                                         # a range or a difference
+    | -(?<=\b\w[ ]-)(?=[ ]\w\b)
+    | \.(?<![\w.)\]]\.)(?=\d)
+    | !(?==) | \|\|""",
+    re.VERBOSE,
+)
+_SPELLINGS = {"–": "-", "’": "", "'": "", ",": "", "≤": "< =", "≥": "> =", "≠": "! ="}
+
+
+def plain(markdown: str) -> str:
+    """The text without markup. A blank line stands between blocks, such as paragraphs, items and cells."""
+    text = "\n" + as_text(markdown)
+    if ">" in text:
+        text = _TAG.sub(r"\1", _BREAK.sub(_BLOCK, _QUOTE_MARKS.sub("\n", text)))
+    text = _LINE_MARKS.sub(_BLOCK, text)
+    if "|" in text:
+        text = _ROW.sub(lambda row: _CELL_END.sub(_BLOCK, row[0]), text)
+    if "^" in text or "<sup>" in text:
+        text = _RAISED.sub(r"^\1\2", text)
+    if "~" in text:
+        text = _STRUCK_OR_LOWERED.sub(r"\1", text)
+    if "&" in text:
+        text = _ENTITY.sub(lambda entity: html.unescape(entity[0]), text)
+    for mark in _UNSEEN:
+        text = text.replace(mark, "")
+    if not text.isascii():
+        text = _folded(_SUPERSCRIPTS.sub(r"^\g<0>", text))
+    return _EMPHASIS.sub("", _INITIAL.sub(r"\1", text))
+
+
+def _folded(text: str) -> str:
+    """Wide and other such forms as plain ones. Unsliced, a run of accents would take quadratic time."""
+    slices = (text[start : start + _FOLDED_AT_ONCE] for start in range(0, len(text), _FOLDED_AT_ONCE))
+    return "".join([unicodedata.normalize("NFKC", one) for one in slices]).replace("‐", "-").replace("−", "-")
+
+
+def tokens(text: str) -> str:
+    """The tokens of plain text, with a space before each."""
+    return _spelt("".join([f" {token}" for token in _TOKEN.findall(text)]))
+
+
+def _spelt(joined: str) -> str:
+    for written, meant in _SPELLINGS.items():
+        joined = joined.replace(written, meant)
+    return joined.casefold()
+
+
+class Reading:
+    """All that was shown of one page, ready to be searched."""
+
+    def __init__(self, markdown: str, *, with_footnotes: bool = True) -> None:
+        text = plain(markdown)
+        if not with_footnotes:
+            text = FOOTNOTE.sub(" ", text)
+        self._blocks = ELLIPSIS.sub(CUT, text).split(_BLOCK)
+        joined = [" ".join(["", *_TOKEN.findall(block)]) for block in self._blocks]
+        pieces = _spelt("\n".join(joined)).split("\n")
+        self._ends = list(accumulate(map(len, pieces)))
+        self._tokens = "".join(pieces) + " "
+
+    def find(self, wanted: str, start: int = 0) -> int:
+        """Where a run of tokens stands, unless a number at its edge has a sign there that it lacks."""
+        at = self._tokens.find(f"{wanted} ", start)
+        while at >= 0:
+            drops_a_sign = wanted[1].isdigit() and self._tokens.endswith((" -", " ."), 0, at)
+            drops_a_unit = wanted[-1].isdigit() and self._tokens.startswith((" %", " ^"), at + len(wanted))
+            if not (drops_a_sign or drops_a_unit):
+                break
+            at = self._tokens.find(f"{wanted} ", at + 1)
+        return at
+
+    def passages(self, start: int, end: int) -> list[list[str]]:
+        """For the first and the last block between two places, each token as written, with what follows."""
+        numbers = dict.fromkeys(bisect_right(self._ends, place) for place in (start, end - 1))
+        return [self._words(number, start, end) for number in numbers]
+
+    def _words(self, number: int, start: int, end: int) -> list[str]:
+        block, at = self._blocks[number], self._ends[number - 1] if number else 0
+        spans = []
+        for token in _TOKEN.finditer(block):
+            if at >= start:
+                spans.append(token.span())
+            if (at := at + len(_spelt(token[0])) + 1) >= end:
+                break
+        ends = [*(following for following, _ in spans[1:]), spans[-1][1]]
+        return [block[first:last] for (first, _), last in zip(spans, ends, strict=True)]
