@@ -1,0 +1,111 @@
+"""Where an answer quotes: in quotation marks, or in a block quote."""
+
+import re
+from bisect import bisect_left
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from kimisearch._citations.mentions import Mention
+from kimisearch._citations.text import UNSPACED
+
+
+def _between(opener: str, closer: str) -> str:
+    """It may hold one more pair of its own marks, and it ends with its paragraph."""
+    text = rf"[^{opener}{closer}\n]++|\n(?![ \t>]*+\n)"
+    return rf"{opener}(?:{text}|{opener}(?:{text})*+{closer})++{closer}"
+
+
+_LATIN = r"[A-Za-z0-9]"
+_INNER_QUOTATION = r'(?<=[ (])"(?=[^\s.,;:)\]])[^"\n]{1,80}+(?<! )"'  # It opens after a space, before a word.
+_QUOTATION = re.compile(
+    "|".join(
+        [
+            rf'"(?<!{_LATIN}")(?:[^"\n]++|\n(?![ \t>]*+\n)|(?<=\\)"|{_INNER_QUOTATION})++"',
+            *(_between(*pair) for pair in ("“”", "「」", "『』", "«»")),
+            "„[^„“”\n]++[“”]",
+            rf"‘(?:[^‘’\n]++|’(?={_LATIN}))++’",
+            rf"'(?<![^\s(:]')(?=\S)(?:[^'\n]++|(?<={_LATIN})'(?={_LATIN}))++(?<=\S)'",
+        ]
+    )
+)
+_BLOCK_QUOTE = re.compile(r"(?m)(?:^[ \t]*+>.*+\n?)++")
+_OWN_REMARK = re.compile(
+    r"(?i)[\s>*_⚠️💡]*+(?:\[!\w++\]|(?:note|tip|warning|caution|important|注意?|提示)\**+[:：])"
+)
+_ATTRIBUTION = re.compile(r"(?i)(?:\n[ \t>]*+[*_]*+(?:[—–]|--?[ ]|source\b|来源)|[ ]?——?[ ]?(?=\[|https?:))")
+_AFTER_A_SOURCE = " .。()（）[]【】"
+_END_OF_A_SOURCE = re.compile(rf"[{re.escape(_AFTER_A_SOURCE)}]*+\n")
+_AROUND = " \t\n>*_"
+_LEAST_WORDS = 4  # Fewer in quotes are a term.
+_ENOUGH = 200  # Characters in which to count them.
+_WORDS_A_LETTER = 0.6  # In a script without spaces.
+_WORD = re.compile(rf"([{UNSPACED}])|[^\s{UNSPACED}]*?[^\W_{UNSPACED}][^\s{UNSPACED}]*+")
+
+
+class Quotation(NamedTuple):
+    start: int
+    end: int
+    text: str
+
+
+def quotations_in(answer: str, prose: str, mentions: list[Mention]) -> list[Quotation]:
+    found: list[Quotation] = []
+    done = 0
+    for start, block_end, inside in _block_quotes(prose, mentions):
+        end = _end_of_quoted_text(prose, start, block_end, inside)
+        text = prose[start:end].strip(_AROUND)
+        if text[:1] in '"“「『«' and _QUOTATION.match(text):  # Its own marks say what is quoted.
+            continue
+        found += _in_marks(answer, prose, done, start)
+        lines = (line.lstrip(" \t").removeprefix(">").strip() for line in answer[start:end].split("\n"))
+        found.append(Quotation(start, end, "\n".join(lines).strip()))
+        done = block_end
+    found += _in_marks(answer, prose, done, len(prose))
+    return [quotation for quotation in found if _is_more_than_a_term(quotation.text)]
+
+
+def _block_quotes(prose: str, mentions: list[Mention]) -> Iterator[tuple[int, int, list[Mention]]]:
+    """The span of each, with its mentions. A line that ends with its source ends a quotation."""
+    starts = [mention.start for mention in mentions]
+    for block in _BLOCK_QUOTE.finditer(prose):
+        if _OWN_REMARK.match(block[0]):
+            continue
+        start, inside = block.start(), []
+        for mention in mentions[bisect_left(starts, start) : bisect_left(starts, block.end())]:
+            inside.append(mention)
+            line_end = _END_OF_A_SOURCE.match(prose, mention.end)
+            if line_end and not _is_a_word_of_it(mention, prose):
+                yield start, line_end.end(), inside
+                start, inside = line_end.end(), []
+        if start < block.end():
+            yield start, block.end(), inside
+
+
+def _end_of_quoted_text(prose: str, start: int, end: int, mentions: list[Mention]) -> int:
+    """Where a block quote ends, less the attribution and the references at its end."""
+    end = start + len(prose[start:end].rstrip())
+    last_line = max(prose.rfind("\n", start, end), start)
+    if attribution := _ATTRIBUTION.search(prose, last_line, end):
+        end = attribution.start()
+    for mention in reversed([one for one in mentions if one.end <= end]):
+        if prose[mention.end : end].strip(_AFTER_A_SOURCE) or _is_a_word_of_it(mention, prose):
+            break
+        end = mention.start
+    return start + len(prose[start:end].rstrip(" (（[【"))
+
+
+def _is_a_word_of_it(mention: Mention, prose: str) -> bool:
+    """Whether it is a link that a quoted sentence ends with, and not that sentence's source."""
+    is_a_link = "](" in prose[mention.start : mention.end]
+    return is_a_link and prose[mention.start - 2 : mention.start].strip()[-1:].isalnum()
+
+
+def _in_marks(answer: str, prose: str, start: int, end: int) -> Iterator[Quotation]:
+    for found in _QUOTATION.finditer(prose, start, end):
+        yield Quotation(*found.span(), answer[found.start() + 1 : found.end() - 1].strip())
+
+
+def _is_more_than_a_term(text: str) -> bool:
+    words = [_WORDS_A_LETTER if letter else 1 for letter in _WORD.findall(text[:_ENOUGH])]
+    is_a_figure_in_chinese = _WORDS_A_LETTER in words and any(map(str.isdigit, text))
+    return sum(words) >= (_LEAST_WORDS - 1 if is_a_figure_in_chinese else _LEAST_WORDS)
