@@ -3,12 +3,14 @@
 The LangChain and LlamaIndex packages are thin adapters over this one, and another framework's can be too.
 """
 
+from kimisearch._citations.check import Citation, check_citations
 from kimisearch._observation.budget import DEFAULT_MAX_TOKENS
 from kimisearch._observation.repeats import skip_repeats
 from kimisearch._search.arguments import DEFAULT_LIMIT
 from kimisearch._settings.options import hidden
 from kimisearch._settings.resolve import ApiKey
 from kimisearch.tools._documents import Document, Loader, Retriever
+from kimisearch.tools._known_urls import KnownUrls
 from kimisearch.tools._options import client_for, crawling_client, refuse_unknown, with_key
 from kimisearch.tools._schemas import is_default_schema
 from kimisearch.tools._sites import DEFAULT_SITE_LIMIT, SiteLoader
@@ -19,15 +21,18 @@ __all__ = [
     "DEFAULT_MAX_TOKENS",
     "DEFAULT_SITE_LIMIT",
     "ApiKey",
+    "Citation",
     "CrawlTool",
     "Document",
     "FetchTool",
+    "KnownUrls",
     "Loader",
     "Observation",
     "Retriever",
     "SearchTool",
     "SiteLoader",
     "Tool",
+    "check_citations",
     "client_for",
     "crawling_client",
     "hidden",

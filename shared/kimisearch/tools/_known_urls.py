@@ -1,0 +1,66 @@
+"""The URLs that an agent was given, as opposed to those that it, or a page, has made up."""
+
+import re
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from typing import Any
+
+from kimisearch._citations.urls import page_key, readings, urls_in
+from kimisearch._exceptions import InvalidRequestError
+from kimisearch._observation.links import links_in
+from kimisearch.tools._arguments import read_url, unpack
+
+# As people write an address: docs.python.org/3/
+_WITHOUT_A_SCHEME = re.compile(
+    r"(?<![\w@/.:-])(?:[A-Za-z0-9-]{1,63}+\.){1,9}+[A-Za-z]{2,24}+(?![\w@-])", re.ASCII
+)
+_UNKNOWN = (
+    "This URL was not given by the user or by a tool, so it was not visited. "
+    "Search first, and then use a URL from the results exactly as it stands there."
+)
+
+
+class KnownUrls:
+    """Those that stand in the user's messages and in tools' results. Iterating gives them."""
+
+    def __init__(self, urls: Iterable[str] = ()) -> None:
+        self._urls = {page_key(url): url for url in urls}
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self._urls.values())
+
+    def add_message(self, text: str) -> None:
+        """Take in a message from the user or the developer."""
+        self._add(urls_in(_WITHOUT_A_SCHEME.sub(r" https://\g<0>", text)))
+        self._add(urls_in(text))
+
+    def add_result(
+        self, text: str, sources: Sequence[Mapping[str, Any]] = (), arguments: object = ""
+    ) -> None:
+        """Take in a tool's result, but never an error. A URL that repeats `arguments` stays unknown."""
+        for source in sources:
+            self._urls.setdefault(page_key(source["url"]), source["url"])
+            self._add(links_in(source["text"], source["url"]))
+            self._add(urls_in(source["text"]))
+        if not sources:
+            said = str(arguments).casefold()
+            self._add(
+                url for url in urls_in(text) if readings(url)[-1].casefold().partition("://")[2] not in said
+            )
+
+    def check(self, arguments: object) -> None:
+        """Raise `InvalidRequestError` if the arguments of a fetch or a crawl name a URL that is not known."""
+        given = unpack(arguments, "url")
+        for value in [given["url"]] if "url" in given else given.values():
+            try:
+                url = read_url(value)
+            except InvalidRequestError:
+                if "://" in str(value):  # A user's own schema may read it in another way.
+                    raise
+                continue
+            if page_key(url) not in self._urls:
+                raise InvalidRequestError(_UNKNOWN)
+
+    def _add(self, urls: Iterable[str]) -> None:
+        for url in urls:
+            for reading in reversed(readings(url)):
+                self._urls.setdefault(page_key(reading), reading)
