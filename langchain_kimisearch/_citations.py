@@ -1,0 +1,89 @@
+"""Checking an agent's final answer against the sources of its conversation."""
+
+import asyncio
+import json
+from dataclasses import asdict
+from typing import Annotated, Any, NotRequired
+
+from langchain.agents.middleware import AgentState, hook_config
+from langchain.agents.middleware.types import PrivateStateAttr
+from langchain_core.messages import AIMessage, HumanMessage
+
+from kimisearch.tools import Citation, check_citations
+from langchain_kimisearch._evidence import WRITTEN_BY, Notes, NotingMiddleware, Shown
+
+_MOST_PROBLEMS, _LONGEST_QUOTE = 20, 200
+_AGAIN = (
+    "Write your whole answer again. Cite only pages that you were shown, and quote them exactly, with … for "
+    "what you leave out. Read a page if you need to, or drop what you cannot support."
+)
+
+
+class _State(AgentState[Any]):
+    kimisearch_sources: NotRequired[Notes]
+    kimisearch_was_told: NotRequired[Annotated[bool, PrivateStateAttr]]
+
+
+class CheckCitationsMiddleware(NotingMiddleware):
+    """Tells the model, once in a run, which citations of its answer fail, and lets it answer again.
+
+    It never changes an answer. The last message has the result in `response_metadata["citations"]`.
+    """
+
+    state_schema = _State
+    key = "kimisearch_sources"
+
+    def note(self, shown: Shown) -> dict[str, Any]:
+        """Any other text is a source for each URL in it, and one of its own."""
+        if not shown.sources:
+            return {"sources": [], "text": shown.text, "urls": shown.urls()}
+        # The model may cite the address that it fetched, although that led to another.
+        asked = shown.arguments.get("url") if isinstance(shown.arguments, dict) else None
+        aliases = (
+            [{**shown.sources[0], "url": asked}] if isinstance(asked, str) and len(shown.sources) == 1 else []
+        )
+        return {"sources": [*shown.sources, *aliases], "text": "", "urls": []}
+
+    def before_agent(self, state: Any, runtime: Any) -> dict[str, Any]:
+        return {**super().before_agent(state, runtime), "kimisearch_was_told": False}
+
+    @hook_config(can_jump_to=["model"])
+    def after_model(self, state: Any, runtime: Any) -> dict[str, Any] | None:
+        answer = state["messages"][-1]
+        if not isinstance(answer, AIMessage) or answer.tool_calls or state.get("kimisearch_was_told"):
+            return None
+        if not (failed := [one for one in self._check(answer.text, state) if one.problem]):
+            return None
+        problems = "".join(f"- {_explained(one)}\n" for one in failed[:_MOST_PROBLEMS])
+        text = f"An automatic check found these faults in your citations:\n\n{problems}\n{_AGAIN}"
+        message = HumanMessage(text, additional_kwargs={WRITTEN_BY: "citation_check"})
+        return {"messages": [message], "kimisearch_was_told": True, "jump_to": "model"}
+
+    @hook_config(can_jump_to=["model"])
+    async def aafter_model(self, state: Any, runtime: Any) -> dict[str, Any] | None:
+        return await asyncio.to_thread(self.after_model, state, runtime)
+
+    def after_agent(self, state: Any, runtime: Any) -> dict[str, Any]:
+        """A run that a tool ends has no answer of the model's, and so no citations."""
+        last = state["messages"][-1]
+        citations = self._check(last.text, state) if isinstance(last, AIMessage) else []
+        metadata = {**last.response_metadata, "citations": list(map(asdict, citations))}
+        return {"messages": [last.model_copy(update={"response_metadata": metadata})]}
+
+    async def aafter_agent(self, state: Any, runtime: Any) -> dict[str, Any]:
+        return await asyncio.to_thread(self.after_agent, state, runtime)
+
+    def _check(self, answer: str, state: Any) -> list[Citation]:
+        notes = state.get(self.key, {}).values()
+        sources = [source for note in notes for source in note["sources"]]
+        sources += [{"url": url, "text": note["text"]} for note in notes for url in ("", *note["urls"])]
+        return check_citations(str(answer), sources)
+
+
+def _explained(citation: Citation) -> str:
+    if citation.problem == "unknown_url":
+        if citation.url is None:
+            return "A number that you cite is not in your list of references."
+        return f"You were shown no page at {citation.url}"
+    quote = json.dumps((citation.quote or "")[:_LONGEST_QUOTE], ensure_ascii=False)
+    return f"The quotation {quote} is not in what you were shown of {citation.url or 'any page'}"
