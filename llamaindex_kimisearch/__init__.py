@@ -8,7 +8,9 @@ except ModuleNotFoundError as error:
         'where kimisearch is installed, or `pip install ".[llamaindex]"` in a clone.'
     ) from error
 
+from llamaindex_kimisearch._citations import check_response
 from llamaindex_kimisearch._documents import KimiPageReader, KimiSearchRetriever, KimiSiteReader
+from llamaindex_kimisearch._known_urls import KnownUrlsGuard
 from llamaindex_kimisearch._spec import KimiSearchToolSpec
 from llamaindex_kimisearch._tools import KimiCrawlTool, KimiFetchTool, KimiSearchTool
 
@@ -20,4 +22,6 @@ __all__ = [
     "KimiSearchTool",
     "KimiSearchToolSpec",
     "KimiSiteReader",
+    "KnownUrlsGuard",
+    "check_response",
 ]
