@@ -27,6 +27,8 @@ class Cited(NamedTuple):
     quote: str | None
     urls: list[str | None]
     """Those that are cited beside the quotation, or the one that is cited alone."""
+    may_hold_marks: bool = False
+    """Whether a [1] at the quotation's end may be the answer's own, and not the page's."""
 
 
 def find_cited(answer: str, numbered: Mapping[str, str]) -> list[Cited]:
@@ -44,7 +46,10 @@ def find_cited(answer: str, numbered: Mapping[str, str]) -> list[Cited]:
     mentions = [mention for mention in mentions if not is_quoted(mention)]
     found = [(mention.start, Cited(None, [url])) for mention in mentions for url in mention.urls]
     found += [
-        (quotation.start, Cited(quotation.text, [url for one in beside for url in one.urls]))
+        (
+            quotation.start,
+            Cited(quotation.text, [url for one in beside for url in one.urls], bool(references)),
+        )
         for quotation, beside in zip(quotations, _sources_beside(quotations, mentions, prose), strict=True)
     ]
     return [cited for _, cited in sorted(found, key=lambda item: item[0])]

@@ -15,7 +15,9 @@ from kimisearch._text import clean
 
 Problem = Literal["unknown_url", "quote_not_found"]
 
-_OWN_MARKS = re.compile(r"(?:\s?[\[【]\^?\d{1,3}(?:[,，–-] ?\d{1,3})*+[\]】]){1,9}+(?=[.。]?\Z)")
+_OWN_MARKS = re.compile(
+    r"(?<![A-Za-z_](?=\[))(?:\s?[\[【]\^?\d{1,3}(?:[,，–-] ?\d{1,3})*+[\]】]){1,9}+(?=[.。]?\Z)"
+)
 _WHOLE_PASSAGE, _EDGE_OF_A_PASSAGE = 16, 6  # Tokens in a text fragment.
 
 
@@ -75,7 +77,7 @@ class _Pages:
             return Citation(cited.urls[0] and likeliest(cited.urls[0]), cited.quote, None, "unknown_url")
         if cited.quote is None:
             return Citation(known[0].url or None, None, known[0].url or None, None)
-        for pieces, with_footnotes in _attempts(cited.quote):
+        for pieces, with_footnotes in _attempts(cited.quote, cited.may_hold_marks):
             for page in known or self._pages.values():
                 if link := self._link(page, pieces, with_footnotes):
                     return Citation(page.url or None, cited.quote, link if page.url else None, None)
@@ -106,12 +108,12 @@ def _reading(text: str, with_footnotes: bool) -> Reading:
     return Reading(text.replace(CUT, ""), with_footnotes=with_footnotes)
 
 
-def _attempts(quote: str) -> Iterator[tuple[list[str], bool]]:
+def _attempts(quote: str, may_hold_marks: bool) -> Iterator[tuple[list[str], bool]]:
     """The pieces between a quotation's ellipses and paragraphs.
 
     People leave out a page's footnotes, and add their own.
     """
-    for text in dict.fromkeys((quote, _OWN_MARKS.sub("", quote))):
+    for text in dict.fromkeys((quote, _OWN_MARKS.sub("", quote) if may_hold_marks else quote)):
         if pieces := [
             piece for piece in map(tokens, ELLIPSIS.split(plain(text.replace("\n\n", "\n\n…\n\n")))) if piece
         ]:

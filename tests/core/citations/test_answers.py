@@ -109,3 +109,7 @@ texts = st.lists(st.sampled_from(PIECES) | st.text(max_size=2), max_size=30).map
 def test_any_citation_has_either_a_link_or_a_problem(answer, text):
     for citation in check_citations(f"{answer}\n\n> {text}", [{"url": A, "text": text}]):
         assert (citation.link is None) != (citation.problem is None)
+
+
+def test_the_answers_own_mark_inside_a_quotation_is_no_part_of_it():
+    assert found(f'"{TIDE} [1]."\n\n[1] {A}') == [(A, f"{TIDE} [1]", None)]
