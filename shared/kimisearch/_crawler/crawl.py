@@ -1,6 +1,7 @@
 """One crawl: it follows links within a site in a given order, and gives each document once."""
 
 import asyncio
+import math
 from collections import deque
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
@@ -21,6 +22,7 @@ from kimisearch._models import Page, link_pairs
 
 _GONE = (404, 410)
 _LONGEST_BARREN_RUN = 3  # Copies and stubs that lead to one another. A longer run is a trap.
+_PATIENCE = 2.0  # Seconds.
 _VERDICTS_KEPT = 4096
 _LEAST_FRUITLESS = 500  # Visits that may give no document, or twice the limit if that is more.
 
@@ -51,6 +53,7 @@ class Crawl:
         self._barren_runs: dict[str, int] = {}
         self._verdicts: dict[str, bool] = {}
         self._under_way: deque[tuple[Address, asyncio.Task[Visit]]] = deque()
+        self._slow: set[asyncio.Task[Visit]] = set()
         self._is_cut_short = False
         self._start: Visit | None = self.site.start
 
@@ -63,6 +66,8 @@ class Crawl:
                 return page
         self._ask_ahead()
         while self._under_way:
+            if self.visitor.ends_at < math.inf:
+                await self._pass_slow_pages()
             address, task = self._under_way[0]
             page = None
             try:
@@ -94,6 +99,14 @@ class Crawl:
     def close(self) -> None:
         for _, task in self._under_way:
             task.cancel()
+
+    async def _pass_slow_pages(self) -> None:
+        """With a deadline, a page that hangs must not keep the crawl from those behind it."""
+        tasks = [task for _, task in self._under_way]
+        if tasks[0] not in self._slow and not (await asyncio.wait(tasks[:1], timeout=_PATIENCE))[0]:
+            self._slow.add(tasks[0])
+        await asyncio.wait(tasks, return_when=asyncio.FIRST_COMPLETED)
+        self._under_way.rotate(-next(i for i, task in enumerate(tasks) if task.done()))
 
     def _may_visit(self, address: Address) -> bool:
         if (verdict := self._verdicts.get(address.url)) is None:
@@ -161,6 +174,5 @@ class Crawl:
         self.dead_ends.add(address.key)
         is_no_page = isinstance(error, OutOfBoundsError | UnreadablePageError) or error.status_code in _GONE
         if not (is_no_page or may_be_apparatus(address)):
-            self.failures[address.url] = reworded(
-                error, str(error)
-            )  # Without the frames, which hold its body.
+            # A copy has none of the frames, which hold the page's body.
+            self.failures[address.url] = reworded(error, str(error))
