@@ -55,3 +55,7 @@ def clip(text: str, room: int) -> str:
     """The longest start of the text that fits in `room` bytes."""
     room = max(room, 0)
     return text[:room].encode()[:room].decode(errors="ignore")
+
+
+def in_pages(count: int) -> str:
+    return "1 page" if count == 1 else f"{count:,} pages"

@@ -10,6 +10,7 @@ from kimisearch._cli.options import max_tokens_option
 from kimisearch._cli.startup import quick_start
 from kimisearch._cli.terminal import say, show, waiting
 from kimisearch._observation.budget import DEFAULT_MAX_TOKENS
+from kimisearch._text import in_pages
 
 
 @click.command("map")
@@ -98,7 +99,7 @@ def _save_site(
     )
     out = out.expanduser()
     saved = [save(page, out) for page in loader.pages(url)]
-    say(f"Saved {len(saved):,} {'page' if len(saved) == 1 else 'pages'} in {out}.")
+    say(f"Saved {in_pages(len(saved))} in {out}.")
     for address, error in loader.failures.items():
         say(f"{address} was not read. {error}")
     if loader.failures:

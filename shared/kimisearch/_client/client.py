@@ -1,13 +1,10 @@
 """The client, for sync and async callers."""
 
 import asyncio
-import logging
 import os
 import threading
-import time
 import uuid
-from collections.abc import Hashable, Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from collections.abc import Hashable, Mapping, Sequence
 from functools import partial
 from typing import Any, Self
 from urllib.parse import quote
@@ -17,9 +14,10 @@ from kimisearch._auth.choice import credential_for
 from kimisearch._client.call import Call, ClientState
 from kimisearch._client.fallback import answer_or_fall_back
 from kimisearch._client.fetch import fetch
+from kimisearch._client.outcomes import count_answer, counting_failure
 from kimisearch._client.search import search
 from kimisearch._client.usage import Meter, Usage, lasting_meter
-from kimisearch._exceptions import ConfigurationError, KimiSearchError, reworded
+from kimisearch._exceptions import ConfigurationError, reworded
 from kimisearch._fetcher.fetcher import LocalFetcher, with_settings
 from kimisearch._http.connections import pool
 from kimisearch._http.loop import arun, run
@@ -37,8 +35,6 @@ from kimisearch._search.filters import SearchFilters
 from kimisearch._search.result import fragment_of
 from kimisearch._settings.options import hidden
 from kimisearch._settings.resolve import ApiKey, resolve
-
-logger = logging.getLogger("kimisearch")
 
 _LONGEST_CALL_ID = 200
 
@@ -261,12 +257,12 @@ class KimiSearchClient:
         """This and `_fetch` run on the background loop, for the methods above and for `tools`."""
         wanted = check_search(query, limit, include_content, filters)
         call, operation = self._call(call_id), partial(search, wanted=wanted)
-        with _counting_failure("search", call):
+        with counting_failure("search", call):
             if self._fallback:
                 response = await answer_or_fall_back(call, operation, (wanted.query, wanted.filters))
             else:
                 response = await call.answer(operation)
-        _count("search", call, response)
+        count_answer("search", call, response)
         return response
 
     async def _fetch(
@@ -281,14 +277,14 @@ class KimiSearchClient:
         address, (number, max_tokens) = check_url(url), part or (1, None)
         call = first = self._call(call_id)
         operation = partial(fetch, url=address, is_continued=number > 1, patient=patient)
-        with _counting_failure("fetch", first):
+        with counting_failure("fetch", first):
             while not (call.can_fetch or call.fetcher) and call.client.fallback:
                 call = Call(call.client.fallback, call.id, parent=call)
             if call.can_fetch:
                 page = await answer_or_fall_back(call, operation, address)
             else:  # The service has no part in this call, so its outages do not matter.
                 page = await call.answer(operation)
-        _count("fetch", first, page)
+        count_answer("fetch", first, page)
         has_changed = False
         if part and call.name:
             has_changed = call.account.breaks_a_reading((address, max_tokens), page.markdown, number)
@@ -336,29 +332,6 @@ class KimiSearchClient:
             await pool().close_idle(service.route)
         if self._fallback:
             await self._fallback._close()
-
-
-@contextmanager
-def _counting_failure(operation: str, call: Call) -> Iterator[None]:
-    try:
-        yield
-    except KimiSearchError as error:
-        call.client.meter.count_failed()
-        _log(operation, f"failed with {type(error).__name__}", call, error.request_id)
-        raise
-
-
-def _count(operation: str, call: Call, answer: SearchResponse | Page) -> None:
-    if answer.cached:
-        call.client.meter.count_cached()
-    outcome = "cached from" if answer.cached else "answered by"
-    _log(operation, f"{outcome} {answer.provider}", call, answer.request_id)
-
-
-def _log(operation: str, outcome: str, call: Call, request_id: str) -> None:
-    """The query and the URL are private, so the line has neither."""
-    taken = time.monotonic() - call.deadline.started_at
-    logger.debug("%s %s in %.3f s, request id %s", operation, outcome, taken, request_id or "none")
 
 
 _shared: WeakValueDictionary[Hashable, KimiSearchClient] = WeakValueDictionary()

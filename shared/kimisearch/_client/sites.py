@@ -2,13 +2,13 @@
 
 import sys
 import time
-from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import suppress
 from dataclasses import dataclass
 
 from kimisearch._client.account import digest
 from kimisearch._client.cache import Question, weight_of
 from kimisearch._client.call import Call
+from kimisearch._client.outcomes import count_answer, counting_failure
 from kimisearch._crawler.asking import EXTRA_REQUESTS, Guides, ask_site, read_guides
 from kimisearch._crawler.mapping import MAX_REQUESTS, map_site
 from kimisearch._crawler.robots import MAX_ROBOTS
@@ -59,7 +59,7 @@ class _SiteCache:
 
 async def map_at(call: Call, fetcher: LocalFetcher, url: str, filters: SearchFilters | None) -> SiteMap:
     visitor = _visitor(call, fetcher, filters, MAX_REQUESTS)
-    with _counting_failure(call):
+    with counting_failure("map", call):
         return await map_site(await visitor.open(url), visitor)
 
 
@@ -68,11 +68,10 @@ async def ask_at(
 ) -> SearchResponse:
     visitor = _visitor(call, fetcher, filters, limit + EXTRA_REQUESTS)
     visitor.cache = cache = await _cache_of(call, fetcher)
-    with _counting_failure(call):
+    with counting_failure("crawl", call):
         site, guides = await _open(visitor, cache, url)
         response = await ask_site(site, guides, visitor, query, limit)
-    if response.cached:
-        call.client.meter.count_cached()
+    count_answer("crawl", call, response)
     return response
 
 
@@ -90,15 +89,6 @@ async def _open(visitor: Visitor, cache: _SiteCache | None, url: str) -> tuple[S
         if cache and not site.start.obstacle and (guides.is_settled or not known):
             cache.keep_site(url, site, guides)
     return site, guides
-
-
-@contextmanager
-def _counting_failure(call: Call) -> Iterator[None]:
-    try:
-        yield
-    except KimiSearchError:
-        call.client.meter.count_failed()
-        raise
 
 
 async def _cache_of(call: Call, fetcher: LocalFetcher) -> _SiteCache | None:

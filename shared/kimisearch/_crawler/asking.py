@@ -18,6 +18,7 @@ from kimisearch._models import SITE_PROVIDER, Page, SearchResponse
 from kimisearch._observation.markup import as_text
 from kimisearch._observation.terms import Query
 from kimisearch._search.result import SearchResult
+from kimisearch._text import in_pages
 
 EXTRA_REQUESTS = 5
 """Beyond the limit, for robots.txt, a search index and pages that turn out to be no document."""
@@ -55,11 +56,10 @@ async def read_guides(site: Site, visitor: Visitor) -> Guides:
                 guides.index = await read_search_index(visitor, site)
             except InvalidRequestError:
                 has_failed = True
+            has_turns_to_spare = site.robots.crawl_delay * EXTRA_REQUESTS < seconds
             if guides.index:
                 guides.links = guides.index.titles
-            elif (
-                site.robots.crawl_delay * EXTRA_REQUESTS < seconds
-            ):  # Or the turns are better spent on pages.
+            elif has_turns_to_spare:
                 sitemaps = _MOST_SITEMAPS if site.robots.sitemaps else 1
                 links = (await read_listings(visitor, site, sitemaps)).links
                 inside = [link for link in links.items() if site.scope.folder in link[0]]
@@ -112,11 +112,11 @@ def _note(crawl: Crawl, pages: list[Page], promising: list[Address]) -> str:
     late = {url for url, error in crawl.failures.items() if isinstance(error, OutOfTimeError)}
     notes = []
     if len(pages) < crawl.limit and (is_late or late):
-        notes.append(f"[Time ran out after {_pages(len(pages))}. Ask again to read more.]")
+        notes.append(f"[Time ran out after {in_pages(len(pages))}. Ask again to read more.]")
     if failed := len(crawl.failures) - len(late):
-        notes.append(f"[{_pages(failed)} could not be read.]")
+        notes.append(f"[{in_pages(failed)} could not be read.]")
     if crawl.forbidden:
-        notes.append(f"[The site's robots.txt forbids {_pages(len(crawl.forbidden))}.]")
+        notes.append(f"[The site's robots.txt forbids {in_pages(len(crawl.forbidden))}.]")
     read = {address.key for page in pages if (address := address_of(page.url))}
     unread: list[str] = []
     for address in promising:
@@ -134,7 +134,3 @@ def _note(crawl: Crawl, pages: list[Page], promising: list[Address]) -> str:
 
 def _unread_note(urls: list[str]) -> str:
     return f"[Promising pages that were not read: {' '.join(urls)} ]"
-
-
-def _pages(count: int) -> str:
-    return "1 page" if count == 1 else f"{count:,} pages"

@@ -14,6 +14,7 @@ from kimisearch._crawler.visitor import Site, Visitor
 from kimisearch._exceptions import InvalidRequestError
 from kimisearch._http.loop import in_background
 from kimisearch._models import Page
+from kimisearch._text import in_pages
 
 _AHEAD = 64  # Pages that are asked for before the reader wants them, and while a long one is converted.
 
@@ -59,9 +60,9 @@ class Load:
         elif has_more or self._frontier.has_overflowed:
             reasons.append("the site names more addresses than its limit allows it to try")
         if crawl.failures:
-            reasons.append(f"{_pages(len(crawl.failures))} could not be read")
+            reasons.append(f"{in_pages(len(crawl.failures))} could not be read")
         if crawl.forbidden:
-            reasons.append(f"robots.txt forbids {_pages(len(crawl.forbidden))}")
+            reasons.append(f"robots.txt forbids {in_pages(len(crawl.forbidden))}")
         if not self._has_whole_lists:
             reasons.append("a sitemap could not be read to its end")
         return "; ".join(reasons)
@@ -82,7 +83,3 @@ def _matches(address: Address, globs: Sequence[str], folder: str) -> bool:
     forms = {address.path, address.path.rstrip("/"), address.path.removesuffix("index.html")}
     forms |= {form.removeprefix(folder) for form in forms} | {form.removeprefix("/") for form in forms}
     return any(fnmatchcase(form, glob) for glob in globs for form in forms)
-
-
-def _pages(count: int) -> str:
-    return "1 page" if count == 1 else f"{count:,} pages"

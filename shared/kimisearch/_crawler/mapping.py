@@ -8,7 +8,7 @@ from kimisearch._crawler.frontier import Frontier, Lead
 from kimisearch._crawler.generators import read_search_index
 from kimisearch._crawler.listings import read_listings
 from kimisearch._crawler.scope import address_of
-from kimisearch._crawler.triage import is_apparatus, pages_of_source
+from kimisearch._crawler.triage import is_apparatus, may_be_apparatus, pages_of_source
 from kimisearch._crawler.visitor import Site, Visitor
 from kimisearch._exceptions import InvalidRequestError
 from kimisearch._models import Link, Page, SiteMap
@@ -59,6 +59,7 @@ async def map_site(site: Site, visitor: Visitor) -> SiteMap:
         for key, (address, text) in register.pages.items()
         if key not in crawl.dead_ends
         and not is_apparatus(address)
+        and (key in titles or not may_be_apparatus(address))
         and register.pages.keys().isdisjoint(pages_of_source(address))
     ]
     if not links and site.start.obstacle:
