@@ -12,6 +12,7 @@ from tests.core.fetcher.conftest import Site
 from tests.support import ROOT, Answer, command
 
 PAGES = [*ROOT.glob("*.md"), *ROOT.glob("docs/*.md")]
+EXAMPLE_SITE = re.compile(r"https://docs\.(?:acme\.example|python\.org/[\w/-]*)")
 
 
 def examples(page, language):
@@ -28,7 +29,7 @@ def chat_model(monkeypatch):
 
 @pytest.fixture
 def docs_site(monkeypatch):
-    """What stands for https://docs.acme.example in the examples."""
+    """What stands for the site that the examples read."""
     site = Site()
     html = "<title>{0}</title><h1>{0}</h1><p>{1} See <a href='/install.html'>how to install it</a>."
     site.serves("/", html.format("Acme", "Acme sends reports."))
@@ -46,7 +47,7 @@ def test_python_examples_run(page, keyed, service, chat_model, docs_site, capsys
     monkeypatch.setenv("SEARXNG_URL", service.says(Answer(200, {"results": [{"url": service.url}]})).url)
     names = {"__name__": "example"}
     for example in examples(page, "python"):
-        exec(compile(example.replace("https://docs.acme.example", docs_site.url), page.name, "exec"), names)
+        exec(compile(EXAMPLE_SITE.sub(docs_site.url, example), page.name, "exec"), names)
     assert "Error: kimi_" not in capsys.readouterr().out
     assert keyed.requests or service.requests or docs_site.requests or page.name == "testing.md"
 
