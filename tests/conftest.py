@@ -18,7 +18,9 @@ settings.register_profile("quick", derandomize=True, max_examples=150, deadline=
 settings.register_profile("fuzz", max_examples=5000, deadline=None)
 settings.load_profile(os.environ.get("HYPOTHESIS_PROFILE", "quick"))
 
-OUTSIDE_SETTINGS = re.compile(r"KIMI|MOONSHOT|BRAVE|SEARXNG|LANGSMITH|LANGCHAIN|\w+_PROXY$", re.IGNORECASE)
+OUTSIDE_SETTINGS = re.compile(
+    r"KIMI|MOONSHOT|BRAVE|SEARXNG|TAVILY|LANGSMITH|LANGCHAIN|\w+_PROXY$", re.IGNORECASE
+)
 escapes = []
 
 

@@ -36,12 +36,17 @@ def diagnose(with_search: bool) -> None:
     _row("config", path := config_path(), "" if path.exists() else "no such file")
     settings = resolve()
     sources, proxy = settings.sources, settings.service.route.proxy
+    setup = BUILT_IN[settings.service.provider.name]
     _row("provider", settings.service.provider.name, _origin(sources["provider"]))
     _row("address", settings.service.route.base_url, _origin(sources["base_url"]))
     if settings.key.missing:
         _row("key", "none, so pages can be read and the web cannot be searched")
+    elif settings.key.source:
+        _row("key", f"from {settings.key.source}")
+    elif setup.keyless:
+        _row("key", f"none, so the keyless mode is used, at a low rate. {setup.key_advice}")
     else:
-        _row("key", f"from {settings.key.source}" if settings.key.source else "none needed")
+        _row("key", "none needed")
     _row(
         "proxy",
         without_login(proxy) if proxy else "none",
@@ -63,8 +68,8 @@ def diagnose(with_search: bool) -> None:
         )
     if settings.key.missing and with_search:
         raise ConfigurationError(settings.key.missing)
-    if not settings.key.missing and (check := BUILT_IN[settings.service.provider.name].key_check):
-        _row("key check", try_key(settings, check))
+    if settings.key.source and setup.key_check:
+        _row("key check", try_key(settings, setup.key_check))
     elif settings.key.source:
         with waiting("Reading the key"):
             run(_call(settings))

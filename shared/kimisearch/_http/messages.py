@@ -77,8 +77,10 @@ class Reply:
             return "" if self.is_html else self.text.strip()
         if not isinstance(error, dict):
             return ""
-        if isinstance(error.get("error"), dict):
-            error = error["error"]
+        for envelope in ("error", "detail"):
+            if isinstance(error.get(envelope), dict):
+                error = error[envelope]
+                break
         said = [error.get(name) for name in ("type", "code", "error", "message", "detail")]
         return ": ".join(dict.fromkeys(part for part in said if part and isinstance(part, str)))
 

@@ -28,6 +28,7 @@ from kimisearch._providers.base import (
 from kimisearch._providers.setup import KeyCheck, Setup
 from kimisearch._search.arguments import Search
 
+KEY_PREFIX = "sk-"
 _MAX_SITES = 5  # search_pro takes no more.
 _SITE_FAILED = ("upstream_failed", "timeout")
 _PRICES = {"/tools/search": 0.002, "/tools/search_pro": 0.003, "/tools/fetch": 0.002}

@@ -20,7 +20,11 @@ class Setup(NamedTuple):
     options: tuple[str, ...] = ()
     """The client's options that `provider` takes as keywords."""
     key_variable: str = ""
+    key_prefix: str = ""
+    """What marks a key as this service's, so that it is never sent to Kimi."""
     needs_key: bool = False
+    keyless: Provider | None = None
+    """The provider to use when there is no key, if the service then works differently."""
     key_advice: str = ""
     """Where to get a key, for a user who has none."""
     key_check: KeyCheck | None = None

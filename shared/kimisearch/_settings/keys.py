@@ -5,14 +5,13 @@ from typing import NamedTuple
 
 from pydantic import SecretStr
 
-from kimisearch._providers import BUILT_IN, KIMI, issuer_of
+from kimisearch._providers import BUILT_IN, KIMI, issuer_of, moonshot
 from kimisearch._providers.setup import Setup
 from kimisearch._settings.config import Login, variable
 from kimisearch._settings.options import check_key, one_of
 
 # These two serve either of Kimi's services, and the address applies only to this key.
 _KIMI_KEY, _KIMI_ADDRESS = "KIMI_API_KEY", "KIMI_BASE_URL"
-_KIMI_KEY_PREFIX = "sk-"
 
 
 class Key(NamedTuple):
@@ -30,7 +29,7 @@ class Key(NamedTuple):
     @property
     def looks_like_kimis(self) -> bool:
         value = self.value
-        return isinstance(value, SecretStr) and value.get_secret_value().startswith(_KIMI_KEY_PREFIX)
+        return isinstance(value, SecretStr) and value.get_secret_value().startswith(moonshot.KEY_PREFIX)
 
 
 NO_KEY = Key(None, "")
@@ -41,14 +40,14 @@ def find_key(api_key: object, named: Setup | None, login: Login | None) -> Key:
     if callable(api_key):
         return Key(api_key, "the api_key function")
     if api_key is not None:
-        return _fixed_key(api_key, "the api_key argument")
+        return _fixed_key(api_key, "the api_key argument", named)
     setups = (named,) if named else KIMI
     variables = [setup.key_variable for setup in setups if setup.key_variable]
     if setups[0] in KIMI:
         variables.append(_KIMI_KEY)
     for name in variables:
         if value := variable(name):
-            return _fixed_key(value, name)
+            return _fixed_key(value, name, named)
     if login and BUILT_IN[login.provider] in setups:
         return Key(login, f"the saved login ({login.storage})", BUILT_IN[login.provider])
     if named and not named.needs_key:
@@ -56,8 +55,10 @@ def find_key(api_key: object, named: Setup | None, login: Login | None) -> Key:
     return Key(None, "", setups[0], missing=_no_key(named, variables))
 
 
-def _fixed_key(value: object, source: str) -> Key:
+def _fixed_key(value: object, source: str, named: Setup | None) -> Key:
     key = check_key(value, source)
+    if named and named not in KIMI:
+        return Key(key, source)
     return Key(key, source, issuer_of(key.get_secret_value(), source))
 
 
@@ -68,5 +69,6 @@ def _no_key(named: Setup | None, variables: Sequence[str]) -> str:
         return f"{missing} Pass api_key=, or set {one_of(variables)}. {setup.key_advice}".rstrip()
     return (
         f"{missing} Run `kimisearch login`, pass api_key=, or set {one_of(variables)}. {setup.key_advice} "
-        "To try things without a key, use kimisearch.testing.Sandbox."
+        'To search with no key, pass provider="tavily" or set KIMISEARCH_PROVIDER=tavily. '
+        "To try things offline, use kimisearch.testing.Sandbox."
     )

@@ -111,6 +111,8 @@ def resolve(api_key: ApiKey | None = None, pinned: Sequence[str] = (), **argumen
         if pinned:
             layers.arguments["base_url"] = Setting(pinned[i], "the pickled client")
         provider = setup.provider(**{option: values[option] for option in setup.options})
+        if key.value is None and setup.keyless:
+            provider = setup.keyless
         services.append(_service(layers, setup, provider, key))
     sources = {option: setting.source for option, setting in found.items()} | dict(services[0].sources)
     sources["provider"] = named_by or (key.source if key.issuer else "")
