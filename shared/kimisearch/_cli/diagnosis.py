@@ -15,6 +15,7 @@ from kimisearch._client.call import Call, ClientState
 from kimisearch._client.search import read_response
 from kimisearch._client.usage import Meter
 from kimisearch._exceptions import ConfigurationError, ServiceError
+from kimisearch._fetcher.fetcher import LocalFetcher, with_settings
 from kimisearch._http.loop import run
 from kimisearch._http.messages import Reply, Request
 from kimisearch._http.proxy import without_login
@@ -57,8 +58,9 @@ def diagnose(with_search: bool) -> None:
         ", ".join(name for name, _ in settings.service.headers) or "none",
         _origin(sources["headers"]),
     )
+    fetcher = with_settings(LocalFetcher(), settings)  # It checks its options, and spells them its own way.
     for option in DEFAULTS:
-        value = getattr(settings, option)
+        value = getattr(fetcher if hasattr(fetcher, option) else settings, option)
         if isinstance(value, tuple):
             value = ", ".join(value) or None
         if value is None:

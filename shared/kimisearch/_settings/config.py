@@ -23,6 +23,7 @@ from kimisearch._settings.options import (
 )
 
 VERSION = 1
+_NEVER_HEADERS = ("fetcher", "allow_hosts", "user_agent")  # Others, such as "region", may be a gateway's.
 _EMPTY_LOGIN = re.compile(
     r"""^[ \t]*(\[[\s"']*login[\s"']*\]|["']?login["'\s]*=\s*\{[\s,]*\})[ \t]*\n?""", re.M
 )
@@ -64,6 +65,7 @@ def read_config(path: Path) -> Config:
     if (version := trim(str(values.get("version")))).isdecimal() and int(version) > VERSION:
         raise ConfigurationError(f"{path} is in format version {version}. Upgrade kimisearch to read it.")
     try:
+        _refuse_options_among_headers(values.get("headers"))
         return parse(Config, {name: value for name, value in values.items() if not _blank(value)})
     except Invalid as invalid:
         name = ".".join(invalid.path)
@@ -90,6 +92,13 @@ def write_login(path: Path, login: Login | None) -> None:
             document["login"].pop(name)
         text = _EMPTY_LOGIN.sub("", tomlkit.dumps(document))
     write_text(path, text)
+
+
+def _refuse_options_among_headers(headers: object) -> None:
+    """TOML puts a line that is added at the end of the file into the last table."""
+    for option in _NEVER_HEADERS:
+        if isinstance(headers, dict) and option in headers:
+            raise Invalid(("headers", option), "is an option and not a header. Move it above [headers]")
 
 
 def _blank(value: object) -> bool:

@@ -14,7 +14,8 @@ from kimisearch._providers import BUILT_IN
 
 M = TypeVar("M", bound=BaseModel)
 
-_AROUND = " \t\r\n\xa0\u200b\u3000\ufeff\"'“”‘’"  # What env files and copying leave around a value.
+_SPACES, _QUOTES = " \t\r\n\xa0\u200b\u3000\ufeff", "\"'“”‘’"
+_AROUND = _SPACES + _QUOTES  # What env files and copying leave around a value.
 _HEADER_NAME = re.compile(r"[\w!#$%&'*+.^`|~-]+", re.ASCII)
 _REDIS_SCHEMES = ("redis", "rediss", "unix")
 _HOST_AND_PORT = re.compile(r"\w:\d{2,5}(?:/\d*)?$")  # cache.internal:6379/0
@@ -48,6 +49,14 @@ def hidden(value: Any) -> Any:
 
 def _trimmed(value: object) -> object:
     return trim(value) if isinstance(value, str) else value
+
+
+def _phrase(value: object) -> object:
+    """Free text, in which a quote is left over only if one stands at each end."""
+    if not isinstance(value, str):
+        return value
+    text = value.strip(_SPACES)
+    return trim(text) if text.startswith(tuple(_QUOTES)) and text.endswith(tuple(_QUOTES)) else text
 
 
 def _number(value: object) -> object:
@@ -123,7 +132,9 @@ def _store(value: object) -> str:
 
 
 def _items(value: object) -> object:
-    """A list, which a variable gives as one text: a, b or ["a", "b"]."""
+    """A list, which a variable gives as one text: a, b or ["a", "b"]. An item may hold several too."""
+    if isinstance(value, list | tuple) and all(isinstance(item, str) for item in value):
+        value = ",".join(value)
     if not isinstance(value, str):
         return value
     text = trim(value)
@@ -159,8 +170,8 @@ class Options(Strict):
     store: Annotated[SecretStr, BeforeValidator(_store)] | None = None
     max_paid_calls: Annotated[int, Field(ge=0), _Number] | None = None
     fetcher: Annotated[Literal["local", "none"], BeforeValidator(lowered)] | None = None
-    allow_hosts: Annotated[tuple[Annotated[str, Trimmed], ...], BeforeValidator(_items)] | None = None
-    user_agent: Annotated[str, Trimmed] | None = None
+    allow_hosts: Annotated[tuple[str, ...], BeforeValidator(_items)] | None = None
+    user_agent: Annotated[str, BeforeValidator(_phrase)] | None = None
 
 
 class Invalid(Exception):
