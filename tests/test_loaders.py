@@ -1,5 +1,6 @@
 """Loading whole pages, in both frameworks."""
 
+import sys
 import threading
 
 import pytest
@@ -49,6 +50,13 @@ async def test_a_bad_url_is_reported_and_loses_no_other(service, load, caplog, c
     assert (texts, list(failures)) == (URLS, bad)
     assert "https://e.org/gone was not loaded. The page has no text." in caplog.text
     assert "8/8" in capsys.readouterr().err
+
+
+async def test_a_load_without_a_bar_leaves_tqdm_alone(service, load, monkeypatch):
+    """Importing it prints a warning in a notebook that has no widgets."""
+    monkeypatch.setitem(sys.modules, "tqdm.auto", None)
+    texts, _, _ = await load(service.says(echo).client(), URLS)
+    assert texts == URLS
 
 
 async def test_a_bad_key_is_an_error_and_not_an_empty_index(service, load):

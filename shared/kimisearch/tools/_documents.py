@@ -4,10 +4,10 @@ import asyncio
 import logging
 import uuid
 from collections import deque
-from collections.abc import AsyncIterator, Iterable, Iterator
+from collections.abc import AsyncIterator, Callable, Iterable, Iterator
 from contextlib import closing, contextmanager
 from dataclasses import dataclass, field
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from kimisearch._client.client import KimiSearchClient
 from kimisearch._exceptions import InvalidRequestError, KimiSearchError, reworded
@@ -22,6 +22,7 @@ from kimisearch._search.filters import SearchFilters
 from kimisearch._search.result import SearchResult
 from kimisearch._text import one_line
 from kimisearch.tools._options import as_options, check_options
+from kimisearch.tools._progress import progress_bar
 
 logger = logging.getLogger("kimisearch")
 
@@ -90,11 +91,11 @@ class Loader:
 
     def load(self, urls: Iterable[str]) -> Iterator[Document]:
         with (
-            self._loading(urls) as (each, progress),
+            self._loading(urls) as (each, advance),
             closing(run_ahead(map(self._get, each), _AHEAD)) as loaded,
         ):
             for outcome in loaded:
-                if page := self._noted(outcome, progress):
+                if page := self._noted(outcome, advance):
                     yield from page_documents(page, self.max_tokens)
 
     async def aload(self, urls: Iterable[str]) -> AsyncIterator[Document]:
@@ -102,12 +103,12 @@ class Loader:
             return await arun(self._get(url))
 
         started: deque[asyncio.Task[_Loaded]] = deque()
-        with self._loading(urls) as (each, progress):
+        with self._loading(urls) as (each, advance):
             try:
                 for count, url in enumerate(each, 1):
                     started.append(asyncio.create_task(get(url)))
                     while started and (len(started) == _AHEAD or count == len(each)):
-                        if page := self._noted(await started.popleft(), progress):
+                        if page := self._noted(await started.popleft(), advance):
                             for document in await apage_documents(page, self.max_tokens):
                                 yield document
             finally:
@@ -115,15 +116,11 @@ class Loader:
                     task.cancel()
 
     @contextmanager
-    def _loading(self, urls: Iterable[str]) -> Iterator[tuple[list[str], Any]]:
-        from tqdm.auto import tqdm  # It comes with either framework's extra.
-
+    def _loading(self, urls: Iterable[str]) -> Iterator[tuple[list[str], Callable[[], object]]]:
         each = list(dict.fromkeys([urls] if isinstance(urls, str) else urls))
         self.failures.clear()
-        with tqdm(
-            total=len(each), desc="Loading pages", unit="page", disable=not self.show_progress
-        ) as progress:
-            yield each, progress
+        with progress_bar("Loading pages", show=self.show_progress, total=len(each)) as advance:
+            yield each, advance
         if len(self.failures) == len(each):
             for error in self.failures.values():
                 if not isinstance(error, InvalidRequestError):
@@ -136,9 +133,9 @@ class Loader:
             return url, reworded(error, str(error))
         return url, page if page.markdown.strip() else InvalidRequestError("The page has no readable text.")
 
-    def _noted(self, loaded: _Loaded, progress: Any) -> Page | None:
+    def _noted(self, loaded: _Loaded, advance: Callable[[], object]) -> Page | None:
         url, page = loaded
-        progress.update()
+        advance()
         if isinstance(page, Page):
             return page
         self.failures[url] = page

@@ -1,10 +1,10 @@
 """The site loader: a whole site as documents."""
 
 import logging
-from collections.abc import AsyncGenerator, Iterator, Sequence
+from collections.abc import AsyncGenerator, Callable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 from kimisearch._client.client import KimiSearchClient
 from kimisearch._exceptions import ConfigurationError, KimiSearchError
@@ -15,6 +15,7 @@ from kimisearch._search.filters import one_or_many
 from kimisearch._text import one_line
 from kimisearch.tools._documents import Document, apage_documents, page_documents
 from kimisearch.tools._options import as_options, check_options
+from kimisearch.tools._progress import progress_bar
 
 if TYPE_CHECKING:
     from kimisearch._crawler.loading import Load
@@ -59,17 +60,17 @@ class SiteLoader:
             yield from page_documents(page, self.max_tokens)
 
     async def aload(self, url: str) -> AsyncGenerator[Document, None]:
-        with self._loading(load := await arun(self._start(url))) as progress:
+        with self._loading(load := await arun(self._start(url))) as advance:
             while page := await arun(self._next(load)):
-                progress.update()
+                advance()
                 for document in await apage_documents(page, self.max_tokens):
                     yield document
 
     def pages(self, url: str) -> Iterator[Page]:
         """The whole pages, with their links and anchors."""
-        with self._loading(load := run(self._start(url))) as progress:
+        with self._loading(load := run(self._start(url))) as advance:
             while page := run(self._next(load)):
-                progress.update()
+                advance()
                 yield page
 
     async def _start(self, url: str) -> "Load":
@@ -96,12 +97,10 @@ class SiteLoader:
         return None
 
     @contextmanager
-    def _loading(self, load: "Load") -> Iterator[Any]:
-        from tqdm.auto import tqdm
-
+    def _loading(self, load: "Load") -> Iterator[Callable[[], object]]:
         try:
-            with tqdm(desc="Loading the site", unit="page", disable=not self.show_progress) as progress:
-                yield progress
+            with progress_bar("Loading the site", show=self.show_progress) as advance:
+                yield advance
         finally:
             call_soon(load.close)
 
