@@ -1,8 +1,13 @@
 """What the notebooks run on: Kimi when MOONSHOT_API_KEY is set, and otherwise local stand-ins."""
 
+import atexit
 import os
+import shutil
+import tempfile
+from functools import partial
+from pathlib import Path
 
-from stand_ins import ChatModel, StandIn, Wiki
+from stand_ins import ChatModel, Files, StandIn, Wiki
 
 from kimisearch import KimiSearchClient
 from kimisearch.testing import Sandbox
@@ -26,3 +31,11 @@ def set_up() -> None:
 def wiki_url() -> str:
     """A team wiki with one page, for the notebook that writes a provider."""
     return StandIn(Wiki).url
+
+
+def serve_site() -> tuple[str, Path]:
+    """Serve a copy of the site folder that a notebook may change, and give its address and the copy."""
+    folder = Path(tempfile.mkdtemp())
+    atexit.register(shutil.rmtree, folder)
+    shutil.copytree(Path(__file__).with_name("site"), folder, dirs_exist_ok=True)
+    return StandIn(partial(Files, directory=folder)).url, folder

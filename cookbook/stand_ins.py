@@ -1,9 +1,10 @@
-"""Servers on loopback that stand in for Kimi's chat model and for a team wiki."""
+"""Servers on loopback that stand in for Kimi's chat model, a team wiki and a documentation site."""
 
 import json
 import re
 import threading
-from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from collections.abc import Callable
+from http.server import BaseHTTPRequestHandler, SimpleHTTPRequestHandler, ThreadingHTTPServer
 
 MODELS = ("kimi-k3", "kimi-k3.1-pro", "kimi-k3.1-pro-highspeed")
 EFFORTS = ("low", "high", "max")
@@ -15,7 +16,7 @@ SOURCE_OR_BREAK = re.compile(r"(URL: \S+|Source \d+:)|\n\n|\[…\]|…|(?<=\.)\s
 
 
 class StandIn(ThreadingHTTPServer):
-    def __init__(self, handler: type[BaseHTTPRequestHandler]) -> None:
+    def __init__(self, handler: Callable[..., BaseHTTPRequestHandler]) -> None:
         super().__init__(("127.0.0.1", 0), handler)
         self.url = f"http://127.0.0.1:{self.server_port}"
         threading.Thread(target=self.serve_forever, args=(0.05,), daemon=True).start()
@@ -31,6 +32,10 @@ class Handler(BaseHTTPRequestHandler):
 
     def log_message(self, *_: object) -> None:
         """Keep quiet."""
+
+
+class Files(Handler, SimpleHTTPRequestHandler):
+    """The files of a folder."""
 
 
 class Wiki(Handler):
@@ -83,7 +88,7 @@ def next_message(request: dict) -> dict:
     plan = [name for name in names for _ in range(2 if name == "kimi_search" else 1)]
     if len(read) >= len(plan):
         quotes = (best_quote(question, text) for text in read or [asked])
-        return {"content": "\n".join(dict.fromkeys(filter(None, quotes)))}
+        return {"content": "\n\n".join(dict.fromkeys(filter(None, quotes)))}
     name, best = plan[len(read)], re.search(r"URL: (https?://([^/\s]+)\S*)", "\n".join(read))
     if name == "kimi_search":  # The second time, it keeps to the site of the best result.
         arguments = {"query": f"{question} site:{best[2]}" if best else question}
