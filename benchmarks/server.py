@@ -9,6 +9,7 @@ import html
 import json
 import os
 import random
+import re
 import ssl
 import sys
 import time
@@ -21,6 +22,8 @@ TEXT = "\n\n".join(topics.values()) * 3
 requests: Counter[object] = Counter()
 served: dict[str, list[float]] = {}
 LIMITED_LATENCY = 0.2
+SITE_PAGE = re.compile(r"site/(\d+)\.html")
+GUIDES = (".txt", ".xml")  # The site has no robots.txt, llms.txt or sitemap.
 dice = random.Random(0)
 
 
@@ -45,24 +48,54 @@ LARGE = {kimi: results(20, 50_000, kimi) for kimi in (True, False)}
 
 
 SIZES = {"small": (5, 3000), "large": (20, 50_000)}  # The number of results, and the text of each page.
+SITES = {"small": (5, 3000), "large": (60, 15_000)}  # The number of pages, and the text of each.
+ENTRY_SIZE = 1500
 
 
 @cache
 def web_page(number: int, size: int) -> bytes:
     menu = "".join(f'<li><a href="/{i}">Section {i}</a>' for i in range(100))
     text = "".join(f"<p>{html.escape(part)}</p>" for part in TEXT[number * size :][:size].split("\n\n"))
-    data = f"<title>Page</title><nav><ul>{menu}</ul></nav><main>{text}</main>".encode()
+    return html_reply("Page", menu, text)
+
+
+@cache
+def site_page(mode: str, number: int) -> bytes:
+    """A page of a reference manual, with the whole site in its menu."""
+    count, size = SITES[mode]
+    menu = "".join(f'<li><a href="{i}.html">Module {i}</a>' for i in range(count))
+    text = ""
+    for name, entry in entries(number * size, size):
+        paragraphs = "".join(f"<p>{html.escape(part)}</p>" for part in entry.split("\n\n"))
+        text += f'<h2 id="{name}">{name}</h2>{paragraphs}'
+    return html_reply(f"Module {number}", menu, text)
+
+
+def entries(start: int, size: int) -> list[tuple[str, str]]:
+    """This much text, as the named entries of a reference."""
+    starts = range(start, start + size, ENTRY_SIZE)
+    return [(f"option_{i}", TEXT[at : at + ENTRY_SIZE]) for i, at in enumerate(starts)]
+
+
+def html_reply(title: str, menu: str, text: str) -> bytes:
+    data = f"<title>{title}</title><nav><ul>{menu}</ul></nav><main>{text}</main>".encode()
     head = f"HTTP/1.1 200 X\r\nContent-Type: text/html; charset=utf-8\r\nContent-Length: {len(data)}\r\n\r\n"
     return head.encode() + data
 
 
 @cache
 def fetched(mode: str) -> bytes:
-    return reply(200, {"title": "Page", "markdown": TEXT[: 300_000 if mode == "large" else 3000]})
+    named = entries(0, 300_000 if mode == "large" else 3000)
+    markdown = "\n\n".join(f"## {name}\n\n{entry}" for name, entry in named)
+    return reply(200, {"title": "Page", "markdown": markdown})
 
 
 async def answer(path: str, port: int) -> bytes | None:
-    _, mode, rest = path.split("/", 2)
+    mode, _, rest = path[1:].partition("/")
+    if page := SITE_PAGE.fullmatch(rest):
+        return site_page(mode, int(page[1]))
+    if path.endswith(GUIDES) or rest.startswith("site/"):
+        return reply(404, {})
     if mode == "count":
         return reply(200, {"requests": requests[rest], "served": served.pop(rest, [])})
     requests[mode] += 1
