@@ -1,24 +1,38 @@
-"""The MCP server: the tools over standard input and output."""
+"""The MCP server: the tools over standard input and output, on versions 1 and 2 of the SDK.
+
+The two versions name their models' fields differently, so models are built from the protocol's own names.
+"""
 
 import asyncio
+import sys
+from collections.abc import Awaitable, Callable
+from importlib.metadata import version
+from itertools import count
 from typing import Any
 
+from anyio import AsyncFile, create_task_group
 from mcp import types
 from mcp.server.lowlevel import Server
 from mcp.server.stdio import stdio_server
 
+from kimisearch._auth.session_bus import find_session_bus
 from kimisearch._client.client import KimiSearchClient
 from kimisearch._exceptions import KimiSearchError
+from kimisearch._http.loop import in_thread
 from kimisearch._version import __version__
 from kimisearch.tools import CrawlTool, FetchTool, SearchTool, Tool
 
-_READ_ONLY = types.ToolAnnotations(
-    read_only_hint=True, destructive_hint=False, idempotent_hint=True, open_world_hint=True
-)
+_NAME = "kimisearch"
+_READ_ONLY = {"readOnlyHint": True, "destructiveHint": False, "idempotentHint": True, "openWorldHint": True}
+_PROGRESS_INTERVAL = 1  # In seconds. The least patient hosts wait for 5.
+
+_Tools = dict[str, Tool]
+_ReportProgress = Callable[[float], Awaitable[None]]
 
 
 def serve(max_tokens: int) -> None:
-    """Serve until the client closes standard input."""
+    """Serve until the client closes standard input, or until Ctrl-C."""
+    find_session_bus()
     client = KimiSearchClient()
     offered: list[Tool] = [SearchTool(client, max_tokens)] if client.can_search else []
     if client.can_fetch:
@@ -26,32 +40,87 @@ def serve(max_tokens: int) -> None:
     if client.can_crawl:
         offered.append(CrawlTool(client, max_tokens))
     tools = {tool.name: tool for tool in offered}
+    server = _server_on_sdk_1(tools) if version("mcp").startswith("1.") else _server_on_sdk_2(tools)
+    asyncio.run(_run_as_one(server))
 
+
+async def _run_as_one(server: Server[Any]) -> None:
+    """Ctrl-C cancels the SDK's tasks together. One by one, a task would write to another's closed stream."""
+    async with create_task_group() as tasks:
+        tasks.start_soon(_run, server)
+
+
+async def _run(server: Server[Any]) -> None:
+    # Not sys.stdin, whose lock the interpreter takes at exit, and not closed, since a read may be waiting.
+    stdin = open(sys.stdin.fileno(), encoding="utf-8", errors="replace", closefd=False)  # noqa: SIM115
+    async with stdio_server(_InterruptibleFile(stdin)) as (received, sent):
+        await server.run(received, sent, server.create_initialization_options())
+
+
+class _InterruptibleFile(AsyncFile[str]):
+    """The SDK's own reader cannot be cancelled, so it would hold up Ctrl-C until the next line came."""
+
+    async def readline(self) -> str:
+        return await asyncio.wrap_future(in_thread(self.wrapped.readline))
+
+
+def _server_on_sdk_1(tools: _Tools) -> Any:
+    server: Any = Server(_NAME, version=__version__)
+
+    async def list_tools() -> list[types.Tool]:
+        return list(map(_described, tools.values()))
+
+    async def report_progress(progress: float) -> None:
+        context = server.request_context
+        if context.meta and context.meta.progressToken is not None:
+            await context.session.send_progress_notification(context.meta.progressToken, progress)
+
+    async def call_tool(name: str, arguments: dict[str, Any]) -> types.CallToolResult:
+        return await _call(tools, name, arguments, report_progress)
+
+    server.list_tools()(list_tools)
+    server.call_tool(validate_input=False)(call_tool)  # The tools accept more than their schemas say.
+    return server
+
+
+def _server_on_sdk_2(tools: _Tools) -> Server[Any]:
     async def list_tools(context: Any, params: Any) -> types.ListToolsResult:
         return types.ListToolsResult(tools=list(map(_described, tools.values())))
 
     async def call_tool(context: Any, params: types.CallToolRequestParams) -> types.CallToolResult:
-        if params.name not in tools:
-            return _result(f"Error: there is no such tool. Choose from {', '.join(tools)}.", is_error=True)
-        try:
-            return _result((await tools[params.name].arun(params.arguments or {})).text, is_error=False)
-        except KimiSearchError as error:
-            return _result(str(error), is_error=True)
+        return await _call(tools, params.name, params.arguments or {}, context.session.report_progress)
 
-    async def main() -> None:
-        server = Server("kimisearch", version=__version__, on_list_tools=list_tools, on_call_tool=call_tool)
-        async with stdio_server() as (received, sent):
-            await server.run(received, sent, server.create_initialization_options())
+    return Server(_NAME, version=__version__, on_list_tools=list_tools, on_call_tool=call_tool)
 
-    asyncio.run(main())
+
+async def _call(
+    tools: _Tools, name: str, arguments: dict[str, Any], report_progress: _ReportProgress
+) -> types.CallToolResult:
+    """Run a tool, and meanwhile report the seconds that it has taken."""
+    if name not in tools:
+        return _result(f"Error: there is no such tool. Choose from {', '.join(tools)}.", is_error=True)
+    call = asyncio.create_task(tools[name].arun(arguments))
+    try:
+        for seconds in count(_PROGRESS_INTERVAL, _PROGRESS_INTERVAL):
+            await asyncio.wait([call], timeout=_PROGRESS_INTERVAL)
+            if call.done():
+                break
+            await report_progress(seconds)
+        return _result(call.result().text, is_error=False)
+    except KimiSearchError as error:
+        return _result(str(error), is_error=True)
+    finally:
+        call.cancel()
 
 
 def _described(tool: Tool) -> types.Tool:
     schema = tool.schema.model_json_schema()
-    return types.Tool(
-        name=tool.name, description=tool.description, input_schema=schema, annotations=_READ_ONLY
+    return types.Tool.model_validate(
+        {"name": tool.name, "description": tool.description, "inputSchema": schema, "annotations": _READ_ONLY}
     )
 
 
 def _result(text: str, *, is_error: bool) -> types.CallToolResult:
-    return types.CallToolResult(content=[types.TextContent(type="text", text=text)], is_error=is_error)
+    """Text alone, because several hosts show a model only the structured content where there is any."""
+    content = [{"type": "text", "text": text}]
+    return types.CallToolResult.model_validate({"content": content, "isError": is_error})

@@ -10,6 +10,7 @@ from typing import Annotated, Any, Literal, TypeVar
 from filelock import FileLock
 from pydantic import PlainSerializer, SecretStr, ValidationError
 
+from kimisearch._auth.session_bus import missing_bus_note
 from kimisearch._exceptions import AuthenticationError, ConfigurationError
 from kimisearch._http.loop import in_thread
 from kimisearch._settings.config import Login, read_config, write_login
@@ -199,5 +200,5 @@ def _keyring(use: Callable[[Any], T]) -> T:
         cause = type(error).__name__
     raise ConfigurationError(
         f"The system keyring is locked or missing ({cause}). Unlock it, give the key in a variable, "
-        "or run `kimisearch login --storage file`."
+        f"or run `kimisearch login --storage file`.{missing_bus_note()}"
     )
