@@ -1,11 +1,14 @@
-"""Use an installed kimisearch, outside the checkout. The argument is the one extra that it has."""
+"""Use an installed kimisearch, outside the checkout. The argument is the one extra that it has.
+
+Two arguments are not extras: "core" has none, and "adapters" has `mcp` beside langchain-mcp-adapters.
+"""
 
 import asyncio
 import os
 import subprocess
 import sys
 import time
-from importlib.metadata import files
+from importlib.metadata import files, version
 from importlib.util import find_spec
 from pathlib import Path
 
@@ -21,6 +24,12 @@ MODULES = {
     "local": "selectolax",
     "mcp": "mcp",
     "redis": "redis",
+}
+EXPECTED = {"core": [], "adapters": ["langchain", "mcp"]}
+HTML = {"Content-Type": "text/html"}
+PAGES = {
+    "/": '<title>Harbour</title><h1>Harbour</h1><p>Boats moor here. See <a href="/tides">the tides</a>.',
+    "/tides": "<title>Tides</title><h1>Tides</h1><p>The tides turn at six.",
 }
 
 
@@ -43,22 +52,43 @@ def llamaindex():
 
 
 def local():
-    site = Server(lambda request: Answer(200, "<h1>Tides</h1>", {"Content-Type": "text/html"}))
+    def answer(request):
+        return Answer(200 if request.path in PAGES else 404, PAGES.get(request.path, ""), HTML)
+
+    site = Server(answer)
     client = KimiSearchClient(fetcher=LocalFetcher(allow_hosts=[site.host]))
-    assert client.fetch(site.url).markdown == "# Tides"
+    tides = f"{site.url}/tides"
+    assert client.fetch(tides).markdown == "# Tides\n\nThe tides turn at six."
+    assert [link.url for link in client.map(site.url)] == [f"{site.url}/", tides]
+    assert "The tides turn at six." in client.crawl(site.url, "when do the tides turn").to_markdown()
     return client.search(QUERY).to_markdown()
 
 
 def mcp():
+    """Alone, the extra brings version 2 of the SDK."""
     from mcp import Client, StdioServerParameters
 
     async def call():
-        async with Client(
-            StdioServerParameters(command=COMMAND, args=["mcp"], env=dict(os.environ))
-        ) as client:
+        async with Client(StdioServerParameters(**mcp_server())) as client:
             return (await client.call_tool("kimi_search", {"query": QUERY})).content[0].text
 
     return asyncio.run(call())
+
+
+def adapters():
+    from langchain_mcp_adapters.client import MultiServerMCPClient
+
+    async def call():
+        client = MultiServerMCPClient({"kimisearch": {"transport": "stdio", **mcp_server()}})
+        tools = {tool.name: tool for tool in await client.get_tools()}
+        return (await tools["kimi_search"].ainvoke({"query": QUERY}))[0]["text"]
+
+    print(f"langchain-mcp-adapters {version('langchain-mcp-adapters')} with mcp {version('mcp')}")
+    return asyncio.run(call())
+
+
+def mcp_server():
+    return {"command": COMMAND, "args": ["mcp"], "env": dict(os.environ)}
 
 
 def redis():
@@ -78,7 +108,7 @@ def redis():
 
 extra = sys.argv[1]
 assert sum(file.name == "py.typed" for file in files("kimisearch")) == 3
-assert [name for name, module in MODULES.items() if find_spec(module)] == [extra] * (extra != "core")
+assert [name for name, module in MODULES.items() if find_spec(module)] == EXPECTED.get(extra, [extra])
 with Sandbox() as sandbox:
     os.environ |= {"MOONSHOT_API_KEY": "sk-installed", "MOONSHOT_BASE_URL": sandbox.base_url()}
     text = globals()[extra]()
