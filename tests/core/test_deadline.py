@@ -5,9 +5,11 @@ import time
 from collections import Counter
 from contextvars import ContextVar
 
-from kimisearch import SearchFilters, ServiceError
+import pytest
+
+from kimisearch import RateLimitError, SearchFilters, ServiceError
 from kimisearch.tools import FetchTool, Loader
-from tests.support import FOUND, KEY, ROW, Answer, eventually, filler
+from tests.support import FOUND, KEY, ROW, Answer, eventually, failure, filler
 
 PAGE = Answer(200, {"markdown": "Text."})
 
@@ -71,3 +73,10 @@ def test_one_tenants_reading_is_nothing_to_another(service):
     for key, part in (("sk-tenant-a", 1), ("sk-tenant-b", 2)):
         tenant.set(key)
         assert "has changed" not in tool.run({"url": "https://e.org", "page": part}).text
+
+
+def test_a_wait_that_is_too_long_for_the_call_is_not_retried(service, caplog):
+    caplog.set_level("INFO", "kimisearch")
+    with pytest.raises(RateLimitError):
+        service.says(failure(429, "rate_limited", retry_after=300)).client().search("q")
+    assert (len(service.requests), "Retry 1" in caplog.text) == (1, False)

@@ -152,6 +152,8 @@ class Call:
                     except KimiSearchError as error:
                         if self.fetcher and isinstance(error, PageFailedError):
                             raise  # The fetcher gets the time that is left.
+                        if isinstance(error, RateLimitError) and not exchange.was_sent:
+                            raise  # The queue has run out of patience.
                         await retries.pause_or_raise(error, timer, exchange.retry_after)
         except KimiSearchError as error:
             if isinstance(error, RiskControlError) and exchange.reply:

@@ -46,7 +46,7 @@ class KimiSearchClient:
 
     Args:
         api_key: The key, or a function that is asked for it once a call.
-        provider: "moonshot", "kimi-code", "brave", "searxng" or your own `Provider`.
+        provider: "moonshot", "kimi-code", "brave", "searxng", "tavily" or your own `Provider`.
             By default, the Kimi service that the key belongs to.
         region: "global" or "cn". moonshot defaults to global, and kimi-code to cn.
         base_url: The service's address, such as https://api.moonshot.cn/v1.

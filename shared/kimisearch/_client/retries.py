@@ -69,13 +69,15 @@ class Retries:
             return
         if error is self._refusal and self._unexplained_refusals < _GIVE_UP_AFTER:
             return
-        is_out_of_patience = error is self._refusal or (
-            isinstance(error, RateLimitError) and not error.status_code
-        )
         self._failures.append(error)
         count = len(self._failures)
         pause = retry_after + back_off(0 if retry_after else count)
-        if is_out_of_patience or not error.transient or count > self._most or pause >= seconds_left(timer):
+        if (
+            error is self._refusal
+            or not error.transient
+            or count > self._most
+            or pause >= seconds_left(timer)
+        ):
             raise error
         logger.info("Retry %d of %d in %.1f s. %s", count, self._most, pause, error)
         await asyncio.sleep(pause)

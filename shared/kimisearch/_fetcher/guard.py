@@ -51,7 +51,7 @@ def allowed_host(given: object) -> str:
         with suppress(httpx.InvalidURL, ValueError):
             url = httpx.URL("host://" + text.split("://", 1)[-1])
             is_plain = url.raw_path == b"/" and not url.userinfo and not set(url.raw_host) & set(b"*%,")
-            if url.host and is_plain:
+            if url.host and not url.host.startswith(".") and is_plain:
                 return _name(url) if url.port is None else f"{_name(url)}:{url.port}"
     raise ConfigurationError(
         "allow_hosts takes whole host names and networks, such as wiki.internal, localhost:8080 or "

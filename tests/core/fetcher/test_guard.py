@@ -131,7 +131,9 @@ def test_allowed_hosts_as_people_type_them(typed, host):
     assert LocalFetcher(allow_hosts=typed) == LocalFetcher(allow_hosts=[host])
 
 
-@pytest.mark.parametrize("typed", ["", "*.internal", "10.0.0.0/33", "a.test, b.test", "wiki.test/docs", 7])
+@pytest.mark.parametrize(
+    "typed", ["", "*.internal", "10.0.0.0/33", ".internal", "a.test, b.test", "wiki.test/docs", 7]
+)
 def test_an_ambiguous_allowed_host_is_refused(typed):
     with pytest.raises(ConfigurationError, match="allow_hosts takes whole host names"):
         LocalFetcher(allow_hosts=[typed])
