@@ -22,6 +22,7 @@ from langchain_kimisearch.middleware import (
 )
 
 SEARCHES = {"small": 2, "large": 40}
+LISTED_URLS = {"small": 10, "large": 3000}
 RESULTS, SOURCE_SIZE, LINKS, QUOTED_WORDS = 5, 3000, 30, 12
 
 
@@ -50,6 +51,7 @@ def conversation_cases(size: str, client) -> list[Case]:
         Case("The turn, checking citations", [None, None, *turn(CheckCitationsMiddleware()), None, None]),
         Case("The turn, with known URLs", [None, None, *turn(KnownUrlsMiddleware()), None, None]),
         Case("The turn, skipping repeats", [None, None, *turn(SkipRepeatsMiddleware()), None, None]),
+        Case("Checking against a list of URLs", [None, None, *turn_after_a_list(client, size), None, None]),
         Case("Fetch a part under the guard", [None, None, None, None, *guarded_fetch(client, sources)]),
     ]
 
@@ -82,6 +84,15 @@ def agent_turn(client, messages, url, answer, *middleware):
     tool = langchain.KimiFetchTool(client=client, handle_tool_error=False)
     agent = create_agent(ScriptedModel(messages=replies), [tool], middleware=middleware)
     return partial(agent.invoke, {"messages": messages}), partial(agent.ainvoke, {"messages": messages})
+
+
+def turn_after_a_list(client, size):
+    """The user lists many URLs, and the answer has a quotation that is nowhere."""
+    urls = [f"https://docs.example/{i}" for i in range(LISTED_URLS[size])]
+    message = HumanMessage("\n".join(f"One of the pages that we should read is {url}" for url in urls))
+    return agent_turn(
+        client, [message], urls[0], 'It says "nothing of the kind".', CheckCitationsMiddleware()
+    )
 
 
 def guarded_fetch(client, sources):

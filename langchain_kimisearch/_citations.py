@@ -36,7 +36,8 @@ class CheckCitationsMiddleware(NotingMiddleware):
     def note(self, shown: Shown) -> dict[str, Any]:
         """Any other text is a source for each URL in it, and one of its own."""
         if not shown.sources:
-            return {"sources": [], "text": shown.text, "urls": shown.urls()}
+            # LangChain's text is a subclass of str, which the check would copy for each of the URLs.
+            return {"sources": [], "text": str(shown.text), "urls": shown.urls()}
         # The model may cite the address that it fetched, although that led to another.
         asked = shown.arguments.get("url") if isinstance(shown.arguments, dict) else None
         aliases = (

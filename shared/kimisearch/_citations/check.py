@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass
-from functools import lru_cache
+from functools import cached_property, lru_cache
 from typing import Any, Literal
 from urllib.parse import quote as percent_encoded
 
@@ -78,7 +78,7 @@ class _Pages:
         if cited.quote is None:
             return Citation(known[0].url or None, None, known[0].url or None, None)
         for pieces, with_footnotes in _attempts(cited.quote, cited.may_hold_marks):
-            for page in known or self._pages.values():
+            for page in known or self._distinct:
                 if link := self._link(page, pieces, with_footnotes):
                     return Citation(page.url or None, cited.quote, link if page.url else None, None)
         url = known[0].url if known else None
@@ -87,6 +87,14 @@ class _Pages:
     def _page_at(self, url: str | None) -> _Page | None:
         keys = () if url is None else map(page_key, readings(url))
         return next((self._pages[key] for key in keys if key in self._pages), None)
+
+    @cached_property
+    def _distinct(self) -> list[_Page]:
+        """The first page with each text. A message that lists many URLs is the text of them all."""
+        first: dict[tuple[str, ...], _Page] = {}
+        for page in self._pages.values():
+            first.setdefault(tuple(page.texts), page)
+        return list(first.values())
 
     def _link(self, page: _Page, pieces: list[str], with_footnotes: bool) -> str | None:
         """The link to the passage, if the page has all the pieces in their order."""

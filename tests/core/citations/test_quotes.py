@@ -14,6 +14,13 @@ def check(quote, text):
     return citation
 
 
+def test_a_quotation_with_no_url_belongs_to_the_first_source_that_has_it():
+    texts = ["Nothing of the kind.", "The tide turns at six."] * 2
+    sources = [{"url": f"{URL}/{i}", "text": text} for i, text in enumerate(texts)]
+    (citation,) = check_citations("It says “the tide turns at six”.", sources)
+    assert (citation.url, citation.problem) == (f"{URL}/1", None)
+
+
 @pytest.mark.parametrize(
     ("text", "quote"),
     [
