@@ -1,5 +1,6 @@
 """Keeping an agent to the addresses that it was given."""
 
+import asyncio
 from collections.abc import Awaitable, Callable
 from typing import Any, NotRequired
 
@@ -40,7 +41,7 @@ class KnownUrlsMiddleware(NotingMiddleware):
     async def awrap_tool_call(
         self, request: ToolCallRequest, handler: Callable[[ToolCallRequest], Awaitable[_Outcome]]
     ) -> _Outcome:
-        return self._refusal(request) or await handler(request)
+        return await asyncio.to_thread(self._refusal, request) or await handler(request)
 
     def _refusal(self, request: ToolCallRequest) -> ToolMessage | None:
         call = request.tool_call
