@@ -87,8 +87,9 @@ def _ask_site(url: str, query: str, limit: int | None, max_tokens: int) -> None:
 def _save_site(
     url: str, out: Path, limit: int | None, include: tuple[str, ...], exclude: tuple[str, ...]
 ) -> None:
-    from kimisearch._cli.saving import save
-    from kimisearch.tools import DEFAULT_SITE_LIMIT, SiteLoader, crawling_client
+    with quick_start():
+        from kimisearch._cli.saving import save
+        from kimisearch.tools import DEFAULT_SITE_LIMIT, SiteLoader, crawling_client
 
     loader = SiteLoader(
         crawling_client(None),
