@@ -76,7 +76,8 @@ class NotingMiddleware(AgentMiddleware[Any, Any]):
 
     def _new_notes(self, messages: Sequence[BaseMessage], state: Any) -> dict[str, Any]:
         noted = state.get(self.key, {})
-        named = ((sha256(ascii(shown.text).encode()).hexdigest(), shown) for shown in _shown(messages))
+        # Hash them all first. Each hash drops the GIL for an instant, and between notes that starves a loop.
+        named = [(sha256(ascii(shown.text).encode()).hexdigest(), shown) for shown in _shown(messages)]
         return {name: self.note(shown) for name, shown in named if name not in noted}
 
 
