@@ -93,7 +93,7 @@ async def mcp_call(client, case):
 
 
 def command(url):
-    table("Milliseconds a command, run once", *SIZES)
+    table("Milliseconds a command, the better of two runs", *SIZES)
     print_by_size(url, command_times)
 
 
@@ -105,11 +105,12 @@ def command_times(each):
         )
         return 1000 * (time.perf_counter() - start)
 
-    taken = {"python -c pass": python({}, "-c", "pass"), "--help": python({}, "-m", "kimisearch", "--help")}
+    floors = {"python -c pass": ["-c", "pass"], "--help": ["-m", "kimisearch", "--help"]}
+    taken = {name: min(python({}, *arguments) for _ in range(2)) for name, arguments in floors.items()}
     for case in each:
         if case.command:
-            case.functions[INTERFACES.index("LangChain, sync")]()  # It warms the server, and fills the store.
-            taken[case.name] = python(case.settings, "-m", "kimisearch", *case.command())
+            runs = (python(case.settings, "-m", "kimisearch", *case.command()) for _ in range(2))
+            taken[case.name] = min(runs)
     return taken
 
 
