@@ -16,6 +16,7 @@ _TRACKING = re.compile(
 )
 _INDEX_FILE = re.compile(r"(?i)/(?:index|default)\.(?:[sx]?html?|php|aspx?)\Z")
 _FILE = re.compile(r"(?i)\.(?:[sx]?html?|php|aspx?|jsp|pdf|txt|md)\Z")
+_CONTROL = re.compile(r"[\x00-\x1f\x7f]")
 _SLASHES = re.compile(r"[/\\]++")
 
 
@@ -41,7 +42,7 @@ def _address_of(url: str) -> Address | None:
         host, port = (parts.hostname or "").encode("idna").decode(), parts.port
     except ValueError:
         return None
-    if parts.scheme not in DEFAULT_PORTS or not host:
+    if parts.scheme not in DEFAULT_PORTS or not host or _CONTROL.search(url):
         return None
     origin = f"{parts.scheme}://[{host}]" if ":" in host else f"{parts.scheme}://{host}"
     if port not in (None, DEFAULT_PORTS[parts.scheme]):

@@ -109,6 +109,8 @@ def offsets(
     starts = [0, *accumulate(len(line) + 1 for line in lines)]
     anchors: dict[str, int] = {}
     for number, line in line_of.items():
+        if starts[line] >= starts[-1] - 1:  # Its text was all invisible, and nothing follows.
+            continue
         for name in names[number]:
             anchors.setdefault(name, starts[line])
     return dict(sorted(anchors.items(), key=lambda anchor: (anchor[1], anchor[0] not in preferred)))

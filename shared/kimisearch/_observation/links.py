@@ -19,7 +19,9 @@ WEB_FILE = r"\.(?:[sx]?html?|php|aspx?|jsp|pdf|txt)"
 _NEARBY = 4000  # Characters of the compact text: a quarter of a part at the default budget.
 
 _SAME_PARAGRAPH = r"\n(?![ \t>]*+(?:[\n|#]|[-*+:][ ]|\d++[.)][ ]))"
-_CODE_SPAN = rf"(?P<ticks>`{{1,8}}+)(?!`)(?:[^`\n]++|{_SAME_PARAGRAPH}|(?!(?P=ticks)(?!`))`++)*+(?P=ticks)"
+_CODE_SPAN = (
+    rf"(?P<ticks>`{{1,8}}+)(?!`)(?:[^`\n]++|{_SAME_PARAGRAPH}|(?!(?P=ticks)(?!`))`++){{0,64}}+(?P=ticks)"
+)
 # [label](target "Title"). Straight after a name, as in handlers[i](event.data), it must be beyond doubt.
 _LINK = re.compile(
     rf"""\\. | {_CODE_SPAN} | `++

@@ -17,7 +17,7 @@ class Parts:
     def __init__(self, text: str, room: int, ending: str = "") -> None:
         """`ending` follows the last part."""
         self.ending, room = ending, room - size(ending)
-        self.lines = mend_fences("\n" + text)
+        self.lines = mend_fences("\n" + text) or "\n"  # An empty block is dropped.
         """The text that offsets count in, which starts with a line feed."""
         self._blocks = list(code_blocks(self.lines))
         self._starts: list[int] = []
