@@ -8,18 +8,28 @@ from typing import NamedTuple
 from kimisearch._citations.mentions import Mention, mentions_in, references_in, without_code
 from kimisearch._citations.quotations import Quotation, quotations_in
 
-# What may stand between a quotation and its source, or between two sources.
+_SOURCE_IS = r"(?:sources?|url|link|see|from|per|via|according[ ]to|来源|出处|链接|[详参]?见|出自)[ :：*_]*+"
+# What may stand between a quotation and its source: punctuation, or the start of a parenthesis.
 _BESIDE = re.compile(
-    r"(?i)[\s.,;:。，；：、*_—–(（\[【>-]*+"
-    r"(?:(?:sources?|see|from|per|via|and|according to|来源|见|出自)[\s:：*_]*+)?"
+    rf"""(?:<sup>|[\s.,;:。，；：、*_\[【>-])*+
+    (?P<announced>[(（][^()（）\n"“「]{{0,80}}+\Z|[—–]++[ ]?)?(?P<named>{_SOURCE_IS})?""",
+    re.VERBOSE | re.IGNORECASE,
 )
+_SIGNED = re.compile(r"[\s.。*_>]*+(?:[—–]|--).{0,80}+")  # — The manual, 2nd edition
+_BETWEEN_SOURCES = re.compile(r"(?:</?sup>|[ ,;，；、和()（）\[\]【】]|and )*+")
+_BREAK = re.compile(r"[.。!?！？;；\n]")
+_ENDS_ITS_LINE = re.compile(r"[ .。*_)）\]】]*+(?:\n|\Z)")
+_GOES_ON = re.compile(r"[*_]*+(?:[:：,，'’]|[ ]?[^\W\dA-Z_])")
+_STARTS_A_LINE = re.compile(r"(?:\A|\n)[ #*_>\d.-]*+\Z")
+_NO_WORDS = re.compile(r"[\s*_>:：-]*+")
 _SENTENCE_END = re.compile(
     r"[.!?](?<![A-Z]\.)(?<!e\.g\.)(?<!i\.e\.)[*_)]*+\s"
     r"|[。！？]|\n[ \t]*+(?:\n|[-*+|#]|\d++[.)])"
 )
-_FULL_STOP_INSIDE = re.compile(r"[.!?].\s++[A-Z]|[。！？].")
+_FULL_STOP_INSIDE = re.compile(r"[.!?].\s++[A-Z\[]|[。！？].")
 _INTRODUCES = re.compile(r"[:：][\s>*_]*+\Z")
 _LONGEST_RUN = 20  # Sources of one quotation.
+_LONGEST_MARGIN = 16  # Characters of markup at the start of a line.
 _REACH = 400  # Characters from a quotation to its source.
 
 
@@ -34,7 +44,7 @@ class Cited(NamedTuple):
 def find_cited(answer: str, numbered: Mapping[str, str]) -> list[Cited]:
     """In the answer's order. `numbered` are references that the answer need not list."""
     prose = without_code(answer)
-    references = {**numbered, **references_in(prose)}
+    references = references_in(prose, numbered)
     mentions = list(mentions_in(prose, references))
     quotations = quotations_in(answer, prose, mentions)
     starts = [quotation.start for quotation in quotations]
@@ -58,25 +68,29 @@ def find_cited(answer: str, numbered: Mapping[str, str]) -> list[Cited]:
 def _sources_beside(
     quotations: list[Quotation], mentions: list[Mention], prose: str
 ) -> Iterator[list[Mention]]:
-    """For each quotation: what follows it at once, or else what its sentence cites before it, or after it."""
+    """For each quotation: what follows it at once, or else what is cited around it."""
     starts = [mention.start for mention in mentions]
     outside = _blanked(prose, [*quotations, *mentions])
-    taken = -1  # The last mention that directly follows an earlier quotation.
-    for quotation in quotations:
+    taken = -1  # The last mention that belongs to an earlier quotation.
+    for number, quotation in enumerate(quotations, 1):
         after = bisect_left(starts, quotation.start)
-        before = mentions[after - 1] if after else None
-        if before and before.end > quotation.start:  # It is the label of a link.
-            yield [before]
-        elif run := _run_from(quotation.end, after, mentions, prose):
-            taken = after + len(run) - 1
-            yield run
-        elif before and after - 1 > taken and _in_one_sentence(outside, before.end, quotation.start):
-            yield [before]
-        elif after < len(mentions) and _in_one_sentence(outside, quotation.end, starts[after]):
-            ends_its_sentence = _FULL_STOP_INSIDE.match(prose, max(quotation.end - 2, 0))
-            yield [] if ends_its_sentence else _run_from(starts[after], after, mentions, prose)
-        else:
-            yield []
+        before = mentions[after - 1 : after]
+        if before and before[0].end > quotation.start:  # It is the label of a link.
+            yield before
+            continue
+        leading = before if after - 1 > taken and _leads_to(quotation, before[0], outside) else []
+        run = _run_of(mentions[after : after + _LONGEST_RUN], prose)
+        if run and _follows(quotation, run, prose):
+            if not _has_a_break(quotation, run[0], prose):
+                leading = []
+            if not leading:  # Otherwise it may lead to the next quotation in the same way.
+                taken = after + len(run) - 1
+        elif run:
+            leads_on = number < len(quotations) and _leads_to(quotations[number], run[-1], outside)
+            is_anothers = (leading or leads_on) and _is_a_subject(run[-1], prose)
+            if is_anothers or not _is_later_in_its_sentence(quotation, run[0], prose, outside):
+                run = []
+        yield leading + run
 
 
 def _blanked(prose: str, spans: list[Quotation | Mention]) -> str:
@@ -87,16 +101,55 @@ def _blanked(prose: str, spans: list[Quotation | Mention]) -> str:
     return "".join(letters)
 
 
-def _run_from(at: int, first: int, mentions: list[Mention], prose: str) -> list[Mention]:
-    """The mentions that follow a place with nothing but punctuation between them."""
-    run: list[Mention] = []
-    for mention in mentions[first : first + _LONGEST_RUN]:
-        between = prose[at : min(mention.start, at + _REACH)]
-        if not _BESIDE.fullmatch(between.lstrip(")）]】")):
+def _run_of(mentions: list[Mention], prose: str) -> list[Mention]:
+    """The first mention, and those that are listed with it."""
+    run = mentions[:1]
+    for mention in mentions[1:]:
+        if mention.start - run[-1].end > _REACH or not _BETWEEN_SOURCES.fullmatch(
+            prose, run[-1].end, mention.start
+        ):
             break
         run.append(mention)
-        at = mention.end
     return run
+
+
+def _follows(quotation: Quotation, run: list[Mention], prose: str) -> bool:
+    """Whether the sources after a quotation are its own, and do not start the next sentence or a list."""
+    if run[0].start - quotation.end > _REACH:
+        return False
+    between = prose[quotation.end : run[0].start]
+    ends_its_line = bool(_ENDS_ITS_LINE.match(prose, run[-1].end))
+    if not (beside := _BESIDE.fullmatch(between)):
+        return ends_its_line and bool(_SIGNED.fullmatch(between))
+    if beside["announced"] or (beside["named"] or "").rstrip(" *_").endswith((":", "：")):
+        return True
+    if "\n" in between:
+        return ends_its_line and len(run) == 1
+    return not (_has_a_break(quotation, run[0], prose) and _is_a_subject(run[-1], prose))
+
+
+def _has_a_break(quotation: Quotation, mention: Mention, prose: str) -> bool:
+    return bool(_BREAK.search(quotation.text[-1] + prose[quotation.end : mention.start]))
+
+
+def _is_a_subject(mention: Mention, prose: str) -> bool:
+    """Whether a sentence goes on from a link or a URL. A reference's mark belongs to the words before it."""
+    return "://" in prose[mention.start : mention.end] and bool(_GOES_ON.match(prose, mention.end))
+
+
+def _leads_to(quotation: Quotation, mention: Mention, outside: str) -> bool:
+    """Whether a source stands earlier in the quotation's sentence, or is the heading above it."""
+    if not 0 <= quotation.start - mention.end <= _REACH:
+        return False
+    is_a_heading = _STARTS_A_LINE.search(outside, max(mention.start - _LONGEST_MARGIN, 0), mention.start)
+    if is_a_heading and _NO_WORDS.fullmatch(outside, mention.end, quotation.start):
+        return True
+    return _in_one_sentence(outside, mention.end, quotation.start)
+
+
+def _is_later_in_its_sentence(quotation: Quotation, mention: Mention, prose: str, outside: str) -> bool:
+    ends_its_sentence = _FULL_STOP_INSIDE.match(prose, max(quotation.end - 2, 0))
+    return not ends_its_sentence and _in_one_sentence(outside, quotation.end, mention.start)
 
 
 def _in_one_sentence(outside: str, start: int, end: int) -> bool:

@@ -18,6 +18,9 @@ Problem = Literal["unknown_url", "quote_not_found"]
 _OWN_MARKS = re.compile(
     r"(?<![A-Za-z_](?=\[))(?:\s?[\[【]\^?\d{1,3}(?:[,，–-] ?\d{1,3})*+[\]】]){1,9}+(?=[.。]?\Z)"
 )
+_EDITORS_NOTE = re.compile(r"(?i)[\[(](?:sic|emphasis (?:added|mine))[\])]|（原文如此）")
+_TRACKING = re.compile(r"[?&]utm_\w++=[^&#]*+")
+_PLACEHOLDER = re.compile(r"(?:localhost|(?:[\w-]++\.)?example\.com)(?::\d++)?")
 _WHOLE_PASSAGE, _EDGE_OF_A_PASSAGE = 16, 6  # Tokens in a text fragment.
 
 
@@ -68,11 +71,14 @@ class _Pages:
                 )
             page = self._pages.setdefault(page_key(source["url"]), _Page(source["url"], {}))
             page.texts |= {str(source.get(field) or ""): None for field in ("text", "title")}
+        self._hosts = {key.partition("/")[0] for key in self._pages}
         self._readings: dict[tuple[str, bool], Reading] = {}
 
     def check(self, cited: Cited) -> Citation:
         named = [self._page_at(url) for url in cited.urls]
         known = [page for page in named if page]
+        if cited.quote is None and not known and self._is_an_example(cited.urls[0]):
+            return Citation(None, None, None, None)
         if cited.urls and not known:
             return Citation(cited.urls[0] and likeliest(cited.urls[0]), cited.quote, None, "unknown_url")
         if cited.quote is None:
@@ -84,8 +90,13 @@ class _Pages:
         url = known[0].url if known else None
         return Citation(url or None, cited.quote, None, "quote_not_found")
 
+    def _is_an_example(self, url: str | None) -> bool:
+        """As in "then open http://localhost:8000", unless a source is on that host."""
+        host = page_key(likeliest(url or "")).partition("/")[0]
+        return bool(_PLACEHOLDER.fullmatch(host)) and host not in self._hosts
+
     def _page_at(self, url: str | None) -> _Page | None:
-        keys = () if url is None else map(page_key, readings(url))
+        keys = () if url is None else map(page_key, [*readings(url), *readings(_TRACKING.sub("", url))])
         return next((self._pages[key] for key in keys if key in self._pages), None)
 
     @cached_property
@@ -119,9 +130,10 @@ def _reading(text: str, with_footnotes: bool) -> Reading:
 def _attempts(quote: str, may_hold_marks: bool) -> Iterator[tuple[list[str], bool]]:
     """The pieces between a quotation's ellipses and paragraphs.
 
-    People leave out a page's footnotes, and add their own.
+    People leave out a page's footnotes, and add their own, or a [sic].
     """
-    for text in dict.fromkeys((quote, _OWN_MARKS.sub("", quote) if may_hold_marks else quote)):
+    bare = _EDITORS_NOTE.sub("", _OWN_MARKS.sub("", quote) if may_hold_marks else quote)
+    for text in dict.fromkeys((quote, bare)):
         if pieces := [
             piece for piece in map(tokens, ELLIPSIS.split(plain(text.replace("\n\n", "\n\n…\n\n")))) if piece
         ]:

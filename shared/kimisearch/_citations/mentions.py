@@ -1,32 +1,39 @@
 """Where an answer names a source: links, bare URLs and numbered references."""
 
 import re
+import unicodedata
 from collections.abc import Iterator, Mapping
 from typing import NamedTuple
 
-from kimisearch._citations.urls import URL
+from kimisearch._citations.urls import TARGET, URL
 from kimisearch._observation.blocks import code_spans
 
 _CODE_MARK = "\x03"  # It takes the place of each character of code.
-_INLINE_CODE = re.compile(r"(`{1,8}+)(?!`)(?:[^`\n]++|(?!\1(?!`))`++)++\1")
-_LINK_TITLE = re.compile(rf'(\]\(<?{URL}>?[ ])("[^"\n]*+")(?=\))')
+_INLINE_CODE = re.compile(r"(`{1,8}+)(?!`)(?:[^`\n]++|(?!\1(?!`))`++){1,64}+\1")
+_LINK_TITLE = re.compile(rf"""(\](?:\(|:[ ])<?{URL}>?[ ])("[^"\n]*+"|'[^'\n]*+')(?=[)\n]|\Z)""")
 _NOT_A_LINE_FEED = re.compile(r"[^\n]")
 _NUMBERS = r"\^?\d{1,3}(?:[ ]?[,，、;–-][ ]?\^?\d{1,3}){0,20}+"
+_NUMBER_SIGN = "[⁰¹²³⁴-⁹]{1,3}+|[①-⑳]"
 _MENTION = re.compile(
     rf"""(?P<image>!)?\[(?P<label>(?:[^\[\]\n]++|\[[^\[\]\n]*+\])*+)\]
-         (?:\(<?(?P<target>{URL})>?(?:[ ]{_CODE_MARK}++)?\)|\[(?P<name>[^\[\]\n\d^][^\[\]\n]*+)\])
+         (?:\(<?(?P<target>{TARGET})>?(?:[ ]{_CODE_MARK}++)?\)|\[(?P<name>[^\[\]\n\d^][^\[\]\n]*+)\])
     | <?(?P<bare>{URL})>?
-    | [\[【](?:(?:Source|来源)[ ]?)?(?P<numbers>{_NUMBERS})[\]】]
+    | \\?[\[【［](?:(?:Source|来源)[ ]?)?(?P<numbers>{_NUMBERS})(?:\^|†[^\[\]【】\n]*+)?\\?[\]】］]
+    | <sup>(?P<raised>{_NUMBERS})</sup> | (?<![A-Za-z0-9])(?P<sign>{_NUMBER_SIGN})
     | \[(?P<note>\^[\w-]++)\]""",
     re.VERBOSE | re.IGNORECASE,
 )
-# [1] Title, URL   [^1]: URL   1. [Title](URL)   [name]: URL, perhaps with the URL on a line of its own
-_REFERENCE = re.compile(
-    rf"""^[ \t]*+(?:[-*][ ])?\**+
-    (?:[\[【]\^?(?P<bracketed>\d{{1,3}})[\]】](?!\()|\[\^?(?P<named>[^\[\]\n]++)\]:|[(（]?(?P<listed>\d{{1,3}})[.)）、])
-    (?=(?:(?!https?://).)*+(?:\n[ \t]*+(?:[-*][ ])?(?:URL:[ ])?<?)?(?P<url>{URL}))""",
+# What starts an entry of a list of references: [1]   [^1]:   [name]:   1.   | 1 |   Source 1:   ①
+_LABEL = re.compile(
+    rf"""^[ \t>|]*+(?:[-*][ ])?\**+
+    (?:\\?[\[【［]{{1,2}}\^?(?P<bracketed>\d{{1,3}})\^?\\?[\]】］] | \[\^?(?P<named>[^\[\]\n]++)\]:
+      | (?:Source|来源)[ ]?(?P<source>\d{{1,3}})\**+[:：] | (?P<sign>{_NUMBER_SIGN})
+      | [(（]?(?P<listed>\d{{1,3}})(?:[.．)）、]|[ ]?\|))
+    | [\[【](?P<inline>\d{{1,3}})[\]】]:?[ ]?(?=<?https?://)""",
     re.VERBOSE | re.MULTILINE | re.IGNORECASE,
 )
+_URL_OF_AN_ENTRY = re.compile(rf"(?i)(?:(?!https?://|\n[ \t]*+\n)[\s\S])*+({URL})")
+_NAME_BEFORE = re.compile(r"[A-Za-z_]")
 _RANGE = re.compile(r"(\d++)(?:[ ]?[–-][ ]?\^?(\d++))?")
 _LONGEST_RANGE = 20
 
@@ -55,24 +62,40 @@ def _masked(code: re.Match[str]) -> str:
     return _CODE_MARK * len(code[0])
 
 
-def references_in(prose: str) -> dict[str, str]:
-    """An ordinary numbered list counts only for numbers that no reference has. The last one wins."""
-    found = list(_REFERENCE.finditer(prose))
-    listed = {line["listed"]: line["url"] for line in found if line["listed"]}
-    return listed | {
-        (line["bracketed"] or line["named"]).lower(): line["url"] for line in found if not line["listed"]
-    }
+def references_in(prose: str, numbered: Mapping[str, str]) -> dict[str, str | None]:
+    """By its label, the URL of each reference, or None for one that has none, such as a book.
+
+    An ordinary numbered list counts only for numbers that no reference has. The last one wins.
+    """
+    unlinked: dict[str, str | None] = {}
+    listed: dict[str, str] = {}
+    labelled: dict[str, str] = {}
+    labels = list(_LABEL.finditer(prose))
+    ends = [*(label.start() for label in labels), len(prose)][1:]
+    for label, end in zip(labels, ends, strict=True):
+        name = unicodedata.normalize("NFKC", "".join(label.groups(""))).lower()
+        if url := _URL_OF_AN_ENTRY.match(prose, label.end(), end):
+            (listed if label["listed"] else labelled)[name] = url[1]
+        elif label["bracketed"] and not numbered:
+            unlinked[name] = None
+    return {**unlinked, **listed, **numbered, **labelled}
 
 
-def mentions_in(prose: str, references: Mapping[str, str]) -> Iterator[Mention]:
+def mentions_in(prose: str, references: Mapping[str, str | None]) -> Iterator[Mention]:
     for found in _MENTION.finditer(prose):
         urls: list[str | None] = []
         if url := found["target"] or found["bare"]:
             urls = [url]
-        elif found["numbers"] and references:
-            urls = [references.get(number) for number in _numbers(found["numbers"])]
+        elif written := found["numbers"] or found["raised"] or found["sign"]:
+            numbers = list(_numbers(unicodedata.normalize("NFKC", written)))
+            # In argv[5], [0, 100] and 10<sup>9</sup>, a number that no reference has is no citation.
+            is_in_doubt = not found["numbers"] or _NAME_BEFORE.fullmatch(
+                prose[found.start() - 1 : found.start()]
+            )
+            if references and "0" not in numbers and (not is_in_doubt or references.keys() >= {*numbers}):
+                urls = [references.get(one) for one in numbers if references.get(one, "") is not None]
         elif name := found["name"] or found["note"]:
-            urls = [references[key]] if (key := name.lstrip("^").lower()) in references else []
+            urls = [url] if (url := references.get(name.lstrip("^").lower())) else []
         if urls and not found["image"]:
             end = found.start() + len(found[0].rstrip(".!?")) if found["bare"] else found.end()
             yield Mention(found.start(), end, urls)
@@ -81,4 +104,4 @@ def mentions_in(prose: str, references: Mapping[str, str]) -> Iterator[Mention]:
 def _numbers(written: str) -> Iterator[str]:
     for first, last in _RANGE.findall(written):
         end = min(max(int(last or first), int(first)), int(first) + _LONGEST_RANGE)
-        yield from (str(number) for number in range(int(first), end + 1) if number)
+        yield from map(str, range(int(first), end + 1))

@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 from kimisearch._citations.mentions import Mention
 from kimisearch._citations.text import UNSPACED
+from kimisearch._citations.urls import URL
 
 
 def _between(opener: str, closer: str) -> str:
@@ -16,26 +17,51 @@ def _between(opener: str, closer: str) -> str:
 
 
 _LATIN = r"[A-Za-z0-9]"
-_INNER_QUOTATION = r'(?<=[ (])"(?=[^\s.,;:)\]])[^"\n]{1,80}+(?<! )"'  # It opens after a space, before a word.
+_INNER_QUOTATION = (
+    r'(?<=[ (])"(?=[^\s.,;:)\]])[^"\n]{1,300}+(?<! )"'  # It opens after a space, before a word.
+)
+_OPENER = rf'"(?<![0-9¼-¾]")(?!(?<=\d ") )(?:(?<!{_LATIN}")|(?=[{UNSPACED}]))'  # It is no inch mark.
+_CLOSER = r'"(?!(?<= ")\w)'
 _QUOTATION = re.compile(
     "|".join(
         [
-            rf'"(?<!{_LATIN}")(?:[^"\n]++|\n(?![ \t>]*+\n)|(?<=\\)"|{_INNER_QUOTATION})++"',
+            rf'{_OPENER}(?<!\\")(?:[^"\n]++|\n(?![ \t>]*+\n)|(?<=\\)"|{_INNER_QUOTATION})++{_CLOSER}',
+            "＂[^＂\n]++＂",
             *(_between(*pair) for pair in ("“”", "「」", "『』", "«»")),
+            rf'“[^“”"\n]++{_CLOSER}|(?<!\S)”(?=\w)[^“”"\n]++”',  # The marks do not match.
             "„[^„“”\n]++[“”]",
             rf"‘(?:[^‘’\n]++|’(?={_LATIN}))++’",
-            rf"'(?<![^\s(:]')(?=\S)(?:[^'\n]++|(?<={_LATIN})'(?={_LATIN}))++(?<=\S)'",
+            rf"'(?<![^\s(:：，{UNSPACED}]')(?=\S)(?!\d0s)(?:[^'\n]++|(?<={_LATIN})'(?={_LATIN}))++(?<=\S)'",
         ]
     )
 )
-_BLOCK_QUOTE = re.compile(r"(?m)(?:^[ \t]*+>.*+\n?)++")
+_NO_QUOTATION_AFTER = re.compile(
+    r"""(?:\w=\Z | (?<!quote)":  # a value in HTML or JSON
+      | \b(?:search(?:ed|ing)?[ ]for|searched|query|you[ ]asked|click|not[ ]say)  # words that are no page's
+      | 搜索了?|关键词|[你您]问的?|点击|没有说
+    )[:： ]{0,2}\Z""",
+    re.VERBOSE | re.IGNORECASE,
+)
+_LOOK_BACK = 20  # Characters.
+_MARGIN = r"[ \t]*+(?:(?:[-*+]|\d{1,3}[.)])[ ]++)?>"
+_QUOTE_MARK = re.compile(rf"(?m)^{_MARGIN}")
+_BLOCK_QUOTE = re.compile(rf"(?m)^{_MARGIN}.*+\n?(?:[ \t]*+>.*+\n?)*+")
 _OWN_REMARK = re.compile(
     r"(?i)[\s>*_⚠️💡]*+(?:\[!\w++\]|(?:note|tip|warning|caution|important|注意?|提示)\**+[:：])"
 )
-_ATTRIBUTION = re.compile(r"(?i)(?:\n[ \t>]*+[*_]*+(?:[—–]|--?[ ]|source\b|来源)|[ ]?——?[ ]?(?=\[|https?:))")
+_CALLOUT = re.compile(
+    r"[\s>]*+(?:[ℹ☀-➿\U0001f300-\U0001faff]|\*\*[^*\n]{1,30}+(?:(?<=[:：])\*\*|\*\*[:：]))"
+)
+_INTRODUCTION = re.compile(r'(?:[^"“「\n:：]{1,60}+[:：][ *_]*+)?(?=["“「『«])')
+_QUOTE_LABEL = re.compile(r"(?i)\A\**+(?:quote|原文|引文)\**+[:：]\**+[ ]?")
+_ATTRIBUTION = re.compile(
+    r"(?i)\n[ \t>]*+[*_]*+(?:[—–]|--?[ ]|source\b|来源|出处)|[ ]?——?[ ]?(?=\[|https?:)"
+    r"|(?<=[.!?。！？\n>])[ ]?(?:[—–(（]|--|source:|来源)(?=[^.。\n]{0,80}?(?:https?:|\[\d))"
+)
 _AFTER_A_SOURCE = " .。()（）[]【】"
 _END_OF_A_SOURCE = re.compile(rf"[{re.escape(_AFTER_A_SOURCE)}]*+\n")
 _AROUND = " \t\n>*_"
+_URL = re.compile(URL)
 _LEAST_WORDS = 4  # Fewer in quotes are a term.
 _ENOUGH = 200  # Characters in which to count them.
 _WORDS_A_LETTER = 0.6  # In a script without spaces.
@@ -53,15 +79,22 @@ def quotations_in(answer: str, prose: str, mentions: list[Mention]) -> list[Quot
     done = 0
     for start, block_end, inside in _block_quotes(prose, mentions):
         end = _end_of_quoted_text(prose, start, block_end, inside)
-        text = prose[start:end].strip(_AROUND)
-        if text[:1] in '"“「『«' and _QUOTATION.match(text):  # Its own marks say what is quoted.
+        text = _QUOTE_MARK.sub("", prose[start:end]).strip(_AROUND)
+        if _has_its_own_marks(text) or (_CALLOUT.match(prose, start, end) and not inside):
             continue
         found += _in_marks(answer, prose, done, start)
-        lines = (line.lstrip(" \t").removeprefix(">").strip() for line in answer[start:end].split("\n"))
-        found.append(Quotation(start, end, "\n".join(lines).strip()))
+        lines = map(str.strip, _QUOTE_MARK.sub("", answer[start:end]).split("\n"))
+        found.append(Quotation(start, end, _QUOTE_LABEL.sub("", "\n".join(lines).strip())))
         done = block_end
     found += _in_marks(answer, prose, done, len(prose))
     return [quotation for quotation in found if _is_more_than_a_term(quotation.text)]
+
+
+def _has_its_own_marks(text: str) -> bool:
+    """Whether a block quote starts with a quotation in marks, or only introduces one."""
+    introduction = _INTRODUCTION.match(text)
+    quoted = introduction and _QUOTATION.match(text, introduction.end())
+    return bool(quoted and (quoted.start() == 0 or quoted.end() >= len(text.rstrip(".。"))))
 
 
 def _block_quotes(prose: str, mentions: list[Mention]) -> Iterator[tuple[int, int, list[Mention]]]:
@@ -102,10 +135,11 @@ def _is_a_word_of_it(mention: Mention, prose: str) -> bool:
 
 def _in_marks(answer: str, prose: str, start: int, end: int) -> Iterator[Quotation]:
     for found in _QUOTATION.finditer(prose, start, end):
-        yield Quotation(*found.span(), answer[found.start() + 1 : found.end() - 1].strip())
+        if not _NO_QUOTATION_AFTER.search(prose, max(found.start() - _LOOK_BACK, 0), found.start()):
+            yield Quotation(*found.span(), answer[found.start() + 1 : found.end() - 1].strip())
 
 
 def _is_more_than_a_term(text: str) -> bool:
-    words = [_WORDS_A_LETTER if letter else 1 for letter in _WORD.findall(text[:_ENOUGH])]
+    words = [_WORDS_A_LETTER if letter else 1 for letter in _WORD.findall(_URL.sub("url", text)[:_ENOUGH])]
     is_a_figure_in_chinese = _WORDS_A_LETTER in words and any(map(str.isdigit, text))
     return sum(words) >= (_LEAST_WORDS - 1 if is_a_figure_in_chinese else _LEAST_WORDS)
