@@ -3,16 +3,21 @@
 import re
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import Any
+from urllib.parse import unquote
 
 from kimisearch._citations.urls import page_key, readings, urls_in
 from kimisearch._exceptions import InvalidRequestError
 from kimisearch._observation.links import links_in
+from kimisearch._search.result import page_of, without_fragment
 from kimisearch.tools._arguments import read_url, unpack
 
 # As people write an address: docs.python.org/3/
 _WITHOUT_A_SCHEME = re.compile(
     r"(?<![\w@/.:-])(?:[A-Za-z0-9-]{1,63}+\.){1,9}+[A-Za-z]{2,24}+(?![\w@-])", re.ASCII
 )
+# Letters and digits that are encoded for no reason, and more slashes at the end, could spell out a message.
+_PADDING = re.compile(r"(?i)%(?:3\d|[46][1-9a-f]|[57][\da])|(?<!/)//++\Z")
+_LOST_IN_AN_ECHO = re.compile(r"[\s\\+]|amp;")
 _UNKNOWN = (
     "This URL was not given by the user or by a tool, so it was not visited. "
     "Search first, and then use a URL from the results exactly as it stands there."
@@ -42,10 +47,8 @@ class KnownUrls:
             self._add(links_in(source["text"], source["url"]))
             self._add(urls_in(source["text"]))
         if not sources:
-            said = str(arguments).casefold()
-            self._add(
-                url for url in urls_in(text) if readings(url)[-1].casefold().partition("://")[2] not in said
-            )
+            said = _bare(str(arguments))
+            self._add(url for url in urls_in(text) if not _repeats(url, said))
 
     def check(self, arguments: object) -> None:
         """Raise `InvalidRequestError` if the arguments of a fetch or a crawl name a URL that is not known."""
@@ -57,10 +60,24 @@ class KnownUrls:
                 if "://" in str(value):  # A user's own schema may read it in another way.
                     raise
                 continue
-            if page_key(url) not in self._urls:
+            known = self._urls.get(page_key(url))
+            if known is None or _padding(url) not in ([], _padding(known)):
                 raise InvalidRequestError(_UNKNOWN)
 
     def _add(self, urls: Iterable[str]) -> None:
         for url in urls:
             for reading in reversed(readings(url)):
                 self._urls.setdefault(page_key(reading), reading)
+
+
+def _padding(url: str) -> list[str]:
+    return _PADDING.findall(without_fragment(url))
+
+
+def _repeats(url: str, said: str) -> bool:
+    return any(_bare(page_of(reading)) in said for reading in readings(url))
+
+
+def _bare(text: str) -> str:
+    """The same however a tool has encoded or escaped what it repeats."""
+    return _LOST_IN_AN_ECHO.sub("", unquote(text)).casefold()
