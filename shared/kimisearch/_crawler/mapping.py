@@ -28,9 +28,9 @@ class _Register(Frontier):
     def offer(self, leads: Sequence[Lead], source: Page | None) -> None:
         super().offer(leads, source)
         for lead in leads:
-            known = self.pages.get(lead.address.key)
-            if known is None or not known.text:
-                self.pages[lead.address.key] = lead
+            known = self.pages.setdefault(lead.address.key, lead)
+            if not known.text:
+                self.pages[lead.address.key] = known._replace(text=lead.text)
 
 
 async def map_site(site: Site, visitor: Visitor) -> SiteMap:

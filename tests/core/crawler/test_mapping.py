@@ -8,7 +8,7 @@ from tests.core.crawler.test_loading import Calendar
 
 
 def test_a_small_site_is_mapped_whole_with_its_titles(client, site):
-    site.pages = {"/": page("Home", "a", "dead", "genindex.html", "a#top"), "/a": page("A [1]")}
+    site.pages = {"/": page("Home", "a", "dead", "genindex.html", "a#top"), "/a": page("A [1]", "index.html")}
     found = client.map(site.url)
     assert [(link.url, link.text) for link in found] == [(f"{site.url}/", "Home"), (f"{site.url}/a", "A [1]")]
     assert not found.is_partial
