@@ -14,7 +14,8 @@ _TRACKING = re.compile(
     r"(?i)(?:utm_\w+|[fgd]b?clid|msclkid|yclid|igshid|mc_[ce]id|_ga|_gl|spm|ref_src|highlight"
     r"|jsessionid|phpsessid|sessionid)(?:=|\Z)"
 )
-_INDEX_FILE = re.compile(r"(?i)/(?:index|default)\.(?:[sx]?html?|php|aspx?)\Z")
+# default.html and Index.html can be pages of their own. Where they are copies, their text shows it.
+_INDEX_FILE = re.compile(r"/index\.(?:[sx]?html?|php|aspx?)\Z")
 _FILE = re.compile(r"(?i)\.(?:[sx]?html?|php|aspx?|jsp|pdf|txt|md)\Z")
 _CONTROL = re.compile(r"[\x00-\x1f\x7f]")
 _SLASHES = re.compile(r"[/\\]++")

@@ -18,6 +18,8 @@ _MAY_BE_A_FILE = re.compile(r"(?i)\.(?:[cm]?js|map|json|xml|ya?ml|toml|csv|py|pa
 _APPARATUS = re.compile(
     r"""(?ix) /_modules/ | /_print/
     | /src/.*\.(?:rs|[jt]s|py|[ch]|[ch]pp|go|java)\.html\Z | _8\w{1,4}_source\.html\Z   # rustdoc, Doxygen
+    | /src-html/ | /src/(?-i:(?:[A-Z]\w*+\.){2,}+)html\Z                                # Javadoc, Haddock
+    | /(?:index-all|index-files/index-\d++|allclasses-\w++|doc-index(?:-\w++)?)\.html\Z
     | /(?:genindex(?:-[^/]*)?|py-modindex|modindex|bookindex|print_page)(?:\.html?|/)?\Z | /404\.html\Z
     | (?-i:(?:Concept|Function|Variable|Option|Command|Key|Tag|Type|General)s?-Index|_abt)\.html\Z  # Texinfo
     | /ix\d\d\.html\Z

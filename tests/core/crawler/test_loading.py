@@ -217,3 +217,34 @@ def test_a_page_is_not_lost_to_a_name_that_looks_like_a_files_or_an_indexs(clien
     site.pages = {f"/{name}": page(name) for name in names}
     site.pages |= {"/": page("Home", *names, "data.json"), "/data.json": text("{}", "application/json")}
     assert sorted(titles(SiteLoader(client), site.url)) == sorted(["Home", *names])
+
+
+@pytest.mark.parametrize("name", ["default.html", "Index.html"])
+def test_a_page_with_a_name_like_a_folders_index_is_loaded_unless_it_is_a_copy(client, site, name):
+    site.pages = {
+        "/": page("Home", name, "a/", f"a/{name}"),
+        f"/{name}": page("Other"),
+        "/a/": page("A"),
+        f"/a/{name}": page("A"),
+    }
+    assert titles(SiteLoader(client), site.url) == ["Home", "Other", "A"]
+
+
+@pytest.mark.parametrize(
+    "path",
+    [
+        "/src-html/org/acme/Tide.html",
+        "/src/Data.Tide.html",
+        "/index-all.html",
+        "/index-files/index-2.html",
+        "/allclasses-index.html",
+        "/doc-index-A.html",
+    ],
+)
+def test_the_source_views_and_indexes_of_javadoc_and_haddock_are_no_documents(client, site, path):
+    site.pages = {
+        "/": page("Home", path),
+        path: page("List", "/src/Intro.html"),
+        "/src/Intro.html": page("A"),
+    }
+    assert titles(SiteLoader(client), site.url) == ["Home", "A"]
