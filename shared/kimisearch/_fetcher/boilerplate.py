@@ -23,8 +23,8 @@ from kimisearch._fetcher.blocks import (
 HEADINGS = ", ".join(HEADING_TAGS)
 _NEVER_TEXT = (
     "script, style, template, svg, canvas, iframe, video, audio, select, input, textarea,"
-    # Permalinks, line numbers, edit links and the second copy of a formula.
-    ".headerlink, .linenos, .lineno, .mw-editsection, .katex-html"
+    # Permalinks, line numbers, edit links, the second copy of a formula and arrows to the top.
+    ".headerlink, .linenos, .lineno, .mw-editsection, .katex-html, a[href^='#'] > img[alt=top i]"
 )
 # What a visitor signs up, logs in, searches or replies with. An order's form may ask for a gift note.
 _FIELDS = (
@@ -37,7 +37,7 @@ _LANDMARKS = (
 )
 _DIALOGS_IN_MAIN = "main :is(dialog, [role=dialog])"
 _CHROME = (
-    "body > :is(#footer, .footer), [role=banner],"
+    "body > :is(#footer, .footer), [role=banner], #top > #titlearea,"
     "header:not(main *, article *, section *, blockquote *, figure *)"
 )
 # Others name the tabs that hold each language's code, or hold the questions of an FAQ.
@@ -210,7 +210,10 @@ def _is_a_row_of_links(block: Block) -> bool:
         return False
     if block.tag == "table":  # As Texinfo's buttons are.
         is_one_row = len(block.children) == 1 and len(block.children[0].children) == 1
-        return is_one_row and block.links > 2 and block.length < LONGEST_LABEL
+        if not is_one_row or block.links < 3 or block.length >= LONGEST_LABEL:
+            return False
+        cells = block.children[0].children[0].children
+        return all(one.links == 1 and one.unlinked <= len("[]") for one in cells if one.links)
     if block.tag != "div" or block.unlinked or any(one.tag in ("li", "td") for one in block.lineage()):
         return False
     return not block.find(lambda one: one.tag in ("p", "li", "table"))

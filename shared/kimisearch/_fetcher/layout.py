@@ -127,4 +127,6 @@ def _is_a_scrap(block: Block) -> bool:
         return False
     if block.has_title or block.has_code or block.has_substance:
         return False
+    if block.node.id == "description":  # Of a module or a product, however short.
+        return False
     return not (hints.suggests_a_remark(block) or block.find(hints.suggests_a_remark))

@@ -173,3 +173,21 @@ def test_a_manual_keeps_a_section_that_only_refers_to_other_pages():
 
 def test_a_page_nested_almost_too_deeply_is_measured():
     assert_is_sorted_out("<div>" * 390 + "<nav>GONE</nav>" + KEPT)
+
+
+def test_a_signature_in_a_table_stays_where_a_row_of_buttons_goes():
+    link = '<a href="/a">{}</a>'.format
+    signature = f"<table><td>{link('KEPT')} {link('Tide')}::at<td>(<td>{link('Time')} t)</table>"
+    buttons = f"<table>{'<td>[{}]'.format(link('GONE')) * 3}<td>[ Up ]</table>"
+    assert_is_sorted_out(f"{PROSE}{signature}{buttons}{PROSE}")
+
+
+def test_a_short_description_above_a_modules_entries_stays():
+    description = f'<div id="description"><p>Description</p><div>{KEPT}</div></div>'
+    assert_is_sorted_out(f"<div>{description}<div><h1>Documentation</h1>{PROSE}</div></div>")
+
+
+def test_doxygens_banner_and_an_arrow_to_the_top_go():
+    banner = '<div id="top"><div id="titlearea"><table><td>GONE<td>3.4</table></div></div>'
+    assert_is_sorted_out(f"{banner}{PROSE}")
+    assert markdown('<p>One.</p><div><a href="#head"><img alt="top"></a></div><p>Two.') == "One.\n\nTwo."
