@@ -9,7 +9,7 @@ from selectolax.lexbor import LexborNode
 from kimisearch._fetcher.dom import HEADINGS, outermost
 from kimisearch._fetcher.marks import ANCHOR, ANCHOR_ABOVE, ANCHOR_IN_CODE, END, NOTHING
 
-PERMALINK_SIGNS = "#§¶🔗⚓\uf0c1\u200b\ufeff\xa0 \t\n"
+PERMALINK_SIGNS = "#§¶◆🔗⚓\uf0c1\u200b\ufeff\xa0 \t\n"
 _TARGETS = ":is([id], a[name])"
 _TITLES = (*HEADINGS.split(", "), "dt")
 _INLINE_CODE = ("code", "kbd", "samp")

@@ -83,6 +83,7 @@ def _simplify(content: LexborNode) -> None:
     content.unwrap_tags(["noscript"])
     for summary in content.css(f"summary:has({HEADINGS})"):
         summary.unwrap()  # The converter would write the heading in bold, and so break it.
+    _unfold_lists_of_sections(content)
     images_as_text(content)
     unfold_tables(content)
     for callout in outermost(content, _CALLOUTS):
@@ -94,6 +95,15 @@ def _simplify(content: LexborNode) -> None:
             empty(link)
             if text.isspace():
                 link.insert_child(" ")
+
+
+def _unfold_lists_of_sections(content: LexborNode) -> None:
+    """Javadoc lays its members out as a list. Inside an item, a heading would open no section."""
+    for listing in content.css(f"ul:has({HEADINGS})"):
+        items = [one for one in listing.iter() if one.tag == "li" and one.text(strip=True)]
+        if listing.mem_id != content.mem_id and items and all(one.css_first(HEADINGS) for one in items):
+            for part in (*items, listing):
+                rename(part, "div")
 
 
 def _is_a_word(link: LexborNode, text: str) -> bool:

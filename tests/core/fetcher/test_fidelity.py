@@ -160,3 +160,28 @@ def test_a_diagram_is_its_text_or_a_mark_and_an_icon_is_nothing(svg, expected):
 
 def test_a_page_cannot_write_the_marks_that_the_conversion_uses():
     assert markdown('<p>a\ufdd39\ufdd4\ufdd6<img alt="\ufdd17\ufdd4">') == "a9 7"
+
+
+def test_a_list_of_sections_is_written_as_sections():
+    members = "<ul><li><section><h3>ebb</h3><p>Out.</section><li><section><h3>flow</h3><p>In.</section></ul>"
+    expected = "## Methods\n\n### ebb\n\nOut.\n\n### flow\n\nIn."
+    assert markdown(f"<ul><li><h2>Methods</h2>{members}</ul>") == expected
+
+
+def test_doxygens_permalink_is_no_part_of_a_heading():
+    assert markdown('<h2><span><a href="#a1">◆&nbsp;</a></span>ebb()</h2><p>Out.') == "## ebb()\n\nOut."
+
+
+def test_a_plain_row_of_an_unfolded_table_stays_on_one_line():
+    rows = "<tr><td><h2>Members</h2><tr><td>int<td>ebb()<tr><td>&nbsp;<tr><td>&nbsp;<td>Goes out."
+    assert markdown(f"<table>{rows}</table>") == "## Members\n\nint | ebb()\n\nGoes out."
+
+
+def test_the_parameters_in_a_table_of_fields_stay_a_list():
+    html = '<table class="field-list"><th>Parameters:<td><ul><li>a, the first<li>b, the last</ul></table>'
+    assert markdown(html) == "Parameters:\n\n- a, the first\n- b, the last"
+
+
+def test_a_columns_name_gets_one_colon():
+    html = "<table><tr><th>Code:<th>Output:<tr><td><pre>a</pre><td><pre>b</pre></table>"
+    assert markdown(html).endswith("Code:\n\n```\na\n```\n\nOutput:\n\n```\nb\n```")
