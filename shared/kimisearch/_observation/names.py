@@ -20,6 +20,7 @@ _DECLARES = (
 # The first word of a signature or a setting, before its arguments, type or value.
 _LEADING = re.compile(rf"{_DECLARES}(?P<name>[\w$%][\w.$-]*+(?:::\w++)*+)(?P<rest>.*+)", re.DOTALL)
 _AFTER_A_NAME = re.compile(r"\s*+(?:[(\[<=:|—–]|-\s|\Z)|\s++[A-Z][a-z]")
+_KIND = r"[ ](?i:directive|method|property|function|class|statement)"  # As in "KeepAlive Directive".
 _C_FUNCTION = re.compile(r"(?:\w++\s++){1,4}(?P<name>\w++)\(")
 _OPTIONS = re.compile(r"(?:\A|[,|/]\s*+|\s(?=-)|\n\s*+)(--?(?:\[no-\])?[\w?#][\w-]*+)")
 _START_OF_A_TEXT = re.compile(r"\s[A-Z][a-z]++\s")
@@ -64,6 +65,8 @@ def _starts_with_its_name(first: re.Match[str], opener: Opener) -> bool:
         return True
     if opener is Opener.TERM and (first.start("name") or first["name"].isupper()):
         return True
+    if opener is Opener.HEADING and re.fullmatch(_KIND, first["rest"]):
+        return True
     is_code = bool(IDENTIFIER.fullmatch(first["name"]))
     return (is_code or opener is Opener.TERM) and bool(_AFTER_A_NAME.match(first["rest"]))
 
@@ -77,7 +80,7 @@ def may_name_an_entry(query: str, lines: str) -> bool:
     for name in names:
         words = re.escape(name.casefold()).replace(r"\ ", r"\s++")
         # Where it is defined, a name ends its line, or a mark follows it.
-        if re.search(rf"{words}(?=[ ]*+(?:[\n:—–(\[<=#{{?？]|\Z))", text):
+        if re.search(rf"{words}(?=(?:{_KIND})?[ ]*+(?:[\n:—–(\[<=#{{?？]|\Z))", text):
             return True
     return False
 

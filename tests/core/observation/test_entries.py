@@ -185,3 +185,8 @@ def test_a_search_says_what_none_of_its_pages_holds():
     assert "is not in" not in response("work_mem", *pages).to_markdown()
     assert "is not in" not in response("temp_mem", "", snippet="Only a snippet.").to_markdown()
     assert response("排序的内存", *pages).to_markdown().endswith("ask again in these pages' language.]")
+
+
+@pytest.mark.parametrize(("name", "kind"), [("KeepAlive", "Directive"), ("Timeout", "property")])
+def test_a_heading_may_say_what_kind_of_thing_it_names(name, kind):
+    assert_only_the_entry(manual(f"### {{name}} {kind}\n\n{{text}}", name).to_markdown(query=name))
