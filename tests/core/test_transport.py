@@ -14,10 +14,12 @@ import time
 import tracemalloc
 from email.utils import formatdate
 
+import httpcore
 import pytest
 import trustme
 
 from kimisearch import ConfigurationError, KimiSearchClient, ServiceError
+from kimisearch._http.connections import Pool
 from kimisearch._http.proxy import route_to
 from tests.support import FOUND, KEY, Answer, eventually, failure, raw_server
 
@@ -192,3 +194,19 @@ def test_an_unusable_proxy_is_named_without_its_password(monkeypatch):
     with pytest.raises(ConfigurationError, match="ALL_PROXY") as caught:
         KimiSearchClient(api_key=KEY)
     assert "hunter2" not in str(caught.value)
+
+
+def test_a_cancelled_call_passes_a_free_connection_on_to_the_next(service, monkeypatch):
+    monkeypatch.setattr("kimisearch._http.connections.most_connections", lambda: 1)
+    pool, route = Pool(), route_to(service.url)
+    origin = httpcore.URL(service.url).origin
+
+    async def race():
+        held = await pool.take(route, origin, fresh=True)
+        first, second = (asyncio.create_task(pool.take(route, origin, fresh=True)) for _ in range(2))
+        await asyncio.sleep(0)
+        pool.discard(held)
+        first.cancel()
+        return await asyncio.wait_for(second, 5)
+
+    assert asyncio.run(race()).route == route

@@ -8,7 +8,6 @@ import asyncio
 import os
 import ssl
 import sys
-from collections import deque
 from functools import cache
 
 import httpcore
@@ -17,6 +16,7 @@ import httpx
 from kimisearch._http.loop import at_exit, per_process
 from kimisearch._http.proxy import Route
 from kimisearch._http.sockets import Socket, Tunnel
+from kimisearch._http.waiters import Waiters
 
 _KEEP_ALIVE = 60  # Agents think for longer between searches than the 5 s that httpx allows.
 _SHARE_OF_DESCRIPTORS = 4  # We take a quarter of them at most.
@@ -49,7 +49,7 @@ class Pool:
     def __init__(self) -> None:
         self._idle: dict[Route, dict[Connection, None]] = {}  # Newest last.
         self._open = 0
-        self._waiting: deque[asyncio.Future[None]] = deque()
+        self._waiters = Waiters()
 
     async def take(self, route: Route, origin: httpcore.Origin, *, fresh: bool) -> Connection:
         """An idle connection unless `fresh`, or else a new one. It must go back by `keep` or `discard`."""
@@ -68,8 +68,7 @@ class Pool:
                 self._expire(next(iter(of_one_route)))
                 await asyncio.sleep(0)  # Its descriptor is closed in the loop's next round.
             else:
-                self._waiting.append(freed := asyncio.get_running_loop().create_future())
-                await freed
+                await self._waiters.wait()
 
     def keep(self, connection: Connection) -> None:
         if not connection.http.is_idle() or connection.socket.is_closed:
@@ -78,12 +77,12 @@ class Pool:
         connection.is_reused = True
         connection.expiry = asyncio.get_running_loop().call_later(_KEEP_ALIVE, self._expire, connection)
         self._idle.setdefault(connection.route, {})[connection] = None
-        self._tell_the_next()
+        self._waiters.wake_one()
 
     def discard(self, connection: Connection) -> None:
         connection.socket.close()
         self._open -= 1
-        self._tell_the_next()
+        self._waiters.wake_one()
 
     async def close_idle(self, route: Route | None = None) -> None:
         """Close the idle connections on one route, or on all."""
@@ -102,12 +101,6 @@ class Pool:
         if not self._idle[connection.route]:
             del self._idle[connection.route]
         return connection
-
-    def _tell_the_next(self) -> None:
-        while self._waiting:
-            if not (freed := self._waiting.popleft()).done():
-                freed.set_result(None)
-                return
 
 
 pool = per_process(Pool)
