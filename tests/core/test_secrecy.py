@@ -8,6 +8,7 @@ import traceback
 import pytest
 
 from kimisearch import KimiSearchClient, KimiSearchError
+from kimisearch._providers.moonshot import Moonshot
 from tests.support import KEY, ROW, Answer, failure
 
 
@@ -63,9 +64,9 @@ def test_plain_words_in_a_header_are_not_blanked_out(service):
         service.says(Answer(404)).client(headers={"X-Title": "My search service"}).search("q")
 
 
-def as_reported(call):
+def as_reported(call, kind=KimiSearchError):
     """What an error reporter sees: every chained error, with the locals of every frame."""
-    with pytest.raises(KimiSearchError) as caught:
+    with pytest.raises(kind) as caught:
         call()
     error, seen = caught.value, []
     while error:
@@ -103,3 +104,15 @@ def test_no_frame_or_chained_error_of_a_failed_call_holds_a_secret(service, repl
 )
 def test_no_frame_of_a_failed_constructor_holds_a_secret(build):
     assert KEY not in as_reported(build)
+
+
+@pytest.mark.parametrize("method", ["bills", "limit"])
+def test_no_frame_holds_a_secret_when_a_providers_own_code_fails(service, method):
+    def fail(*arguments, **options):
+        raise ZeroDivisionError
+
+    faulty = type("Faulty", (Moonshot,), {method: fail})()
+    client = service.says(failure(429)).client(faulty, headers={"X-Gateway": "gateway-token"})
+    seen = as_reported(lambda: client.search("q"), ZeroDivisionError)
+    assert KEY not in seen
+    assert "gateway-token" not in seen

@@ -9,7 +9,7 @@ from typing import TypeVar, cast
 from urllib.parse import urlsplit
 
 from kimisearch._auth.credential import Auth
-from kimisearch._exceptions import AuthenticationError, KimiSearchError, ServiceError, TimedOutError, reworded
+from kimisearch._exceptions import AuthenticationError, KimiSearchError, ServiceError, reworded
 from kimisearch._http.messages import Reply, Request
 from kimisearch._http.transport import send
 from kimisearch._models import Page, SearchResponse
@@ -37,27 +37,27 @@ class Exchange:
     reply: Reply | None = None
     was_sent: bool = False
     is_billed: bool = False
-    """True too while the outcome is open, since the service may finish a request that we have given up."""
+    """True too while the outcome is open, since the service may charge for a reply that never reaches us."""
 
     async def make(
         self, read: Callable[[Reply], T], before_sending: Callable[[], Awaitable[None]], *, fresh: bool
     ) -> T:
-        """Send the request and read the reply, or raise an error that stands alone."""
-        provider, key = self.service.provider, self._key()
+        """Send the request and read the reply, or raise an error that stands alone.
+
+        No local holds a secret, since a fault in a user's provider is raised through this frame.
+        """
+        provider = self.service.provider
 
         async def start() -> None:
             await before_sending()
             self.was_sent = self.is_billed = True
 
         try:
-            headers = {**self._extra_headers(), **provider.headers(key or None, self.call_id)}
             silence = max(_LEAST_SILENCE, self.settings.timeout / 2)
             reply = await send(
-                self.service.route, self.request, headers, silence, fresh=fresh, before_sending=start
+                self.service.route, self.request, self._headers(), silence, fresh=fresh, before_sending=start
             )
-            if len(key) >= _SHORTEST_IN_PAGES and key.encode() in reply.body:
-                reply = replace(reply, body=reply.body.replace(key.encode(), b"***"))
-            self.reply = reply
+            self.reply = reply = self._without_the_key(reply)
             if error := provider.error(reply, self.request):
                 raise error
             return self._stamped(read(reply))
@@ -67,8 +67,6 @@ class Exchange:
             failure = ServiceError(_unreadable(provider, error))
         if self.reply:
             self.is_billed = provider.bills(self.reply, is_empty=True)
-        elif not isinstance(failure, TimedOutError):
-            self.is_billed = False
         raise self._in_full(failure)
 
     def _stamped(self, answer: T) -> T:
@@ -120,6 +118,15 @@ class Exchange:
             if len(secret) >= _SHORTEST_IN_ERRORS:
                 text = text.replace(secret, "***")
         return one_line(text, most)
+
+    def _without_the_key(self, reply: Reply) -> Reply:
+        key = self._key().encode()
+        if len(key) >= _SHORTEST_IN_PAGES and key in reply.body:
+            return replace(reply, body=reply.body.replace(key, b"***"))
+        return reply
+
+    def _headers(self) -> dict[str, str]:
+        return {**self._extra_headers(), **self.service.provider.headers(self._key() or None, self.call_id)}
 
     def _key(self) -> str:
         return self.auth.key.get_secret_value() if self.auth.key else ""
