@@ -14,6 +14,7 @@ from kimisearch import (
     ServiceError,
     Usage,
 )
+from kimisearch._http.loop import arun
 from kimisearch.tools import client_for
 from tests.support import FOUND, KEY, Answer, eventually, failure, settled
 
@@ -109,3 +110,50 @@ async def test_a_call_that_is_cancelled_is_paid_only_if_it_was_sent(service, hun
     await asyncio.to_thread(eventually, lambda: client.usage.paid)
     await settled()
     assert client.usage == Usage(paid=1, cost=0.002)
+
+
+@pytest.mark.parametrize(
+    "lost", [None, Answer(200, "not gzip", {"Content-Encoding": "gzip"})], ids=["dropped", "garbled"]
+)
+def test_a_reply_that_is_lost_is_paid(service, no_pauses, lost):
+    client = service.says(lost).client(max_paid_calls=2)
+    for i in range(4):
+        with pytest.raises((ServiceError, QuotaExceededError)):
+            client.search(f"q{i}")
+    assert len(service.requests) == client.usage.paid == 2
+
+
+def test_a_reply_that_is_lost_on_a_kept_connection_is_paid(service):
+    client = service.says(FOUND, None, FOUND).client()
+    assert client.search("a").results
+    assert client.search("b").results
+    assert len(service.requests) == client.usage.paid == 3
+
+
+def test_a_request_that_found_no_server_is_free(service):
+    client = service.client(max_retries=0)
+    service.close()
+    with pytest.raises(ServiceError):
+        client.search("q")
+    assert client.usage == Usage(failed=1)
+
+
+async def test_one_clients_limit_is_not_the_error_of_another_with_the_same_fallback(service, sandbox):
+    spare = sandbox.client()
+    spent = service.client("searxng", max_paid_calls=0, fallback=spare)
+    url = spare.search("class").results[0].url
+
+    async def at_once():
+        return await asyncio.gather(spent._fetch(url, None), spare._fetch(url, None), return_exceptions=True)
+
+    refused, (page, _) = await arun(at_once())
+    assert isinstance(refused, QuotaExceededError)
+    assert page.markdown
+
+
+async def test_waiting_at_the_limit_for_queued_calls_is_no_time_out_and_no_outage(service, sandbox, caplog):
+    client = service.client(max_paid_calls=2, rate_limit=1, timeout=0.6, fallback=sandbox.client())
+    outcomes = await asyncio.gather(*(client.asearch(query) for query in "abc"), return_exceptions=True)
+    assert [type(outcome).__name__ for outcome in outcomes[:2]] == ["SearchResponse"] * 2
+    assert isinstance(outcomes[2], QuotaExceededError)
+    assert "Asking the fallback" not in caplog.text

@@ -17,6 +17,7 @@ from pydantic import SecretStr
 
 from kimisearch._client.deadline import Deadline
 from kimisearch._client.flights import Flight, flight_for
+from kimisearch._client.usage import SpendingLimitError
 from kimisearch._exceptions import KimiSearchError, TimedOutError, reworded
 from kimisearch._http.loop import per_process
 from kimisearch._models import Page
@@ -113,11 +114,8 @@ class Cache:
                 break
             # Any other failure may come from that client's limits, that question's size or that call's time.
             is_the_same_call = flight.payer == self._id and flight.question == question
-            if (
-                is_the_same_call
-                and isinstance(error, KimiSearchError)
-                and not isinstance(error, TimedOutError)
-            ):
+            is_that_calls_own = isinstance(error, TimedOutError | SpendingLimitError)
+            if is_the_same_call and isinstance(error, KimiSearchError) and not is_that_calls_own:
                 raise reworded(error, str(error))
         return _as_cached(answer)
 

@@ -3,6 +3,7 @@
 import uuid
 from collections.abc import Awaitable, Callable, Coroutine
 from dataclasses import dataclass, field
+from functools import partial
 from typing import Any, TypeVar
 
 from cachetools import LRUCache
@@ -67,6 +68,10 @@ class Call:
         self.deadline = Deadline(client.settings.timeout, client.settings.service.route.base_url)
         self.cache = Cache(client.settings.cache_ttl, client.settings.store, client.id)
         self.fetcher: LocalFetcher | None = client.fetcher or (parent.fetcher if parent else None)
+        self.allow_hosts: tuple[str, ...] = parent.allow_hosts if parent else ()
+        """Those of every fetcher up to the caller's, so that no fallback is told of a private site."""
+        if client.fetcher:
+            self.allow_hosts += tuple(client.fetcher.allow_hosts)
         self.unsafe: LRUCache[str, None] = parent.unsafe if parent else client.unsafe
         self.meters: tuple[Meter, ...] = (*(parent.meters if parent else ()), client.meter)
         self.obeys_the_breaker = client.fallback is not None
@@ -144,7 +149,8 @@ class Call:
                     exchange = Exchange(self.settings, self.service, request, self.auth, self.id)
                     try:
                         turn = retries.turn(pacer, exchange, timer)
-                        async with billed(self.meters, exchange), turn as ready:
+                        bill = billed(self.meters, exchange, partial(self.deadline.stopped, timer))
+                        async with bill, turn as ready:
                             self.account.raise_if_suspended()
                             answer = await exchange.make(read, ready, fresh=retries.needs_a_new_connection)
                         breaker.close()

@@ -1,9 +1,8 @@
 """Counting what a client spends, and holding it to `max_paid_calls`."""
 
 import asyncio
-from collections import deque
-from collections.abc import AsyncIterator, Sequence
-from contextlib import asynccontextmanager
+from collections.abc import AsyncIterator, Callable, Sequence
+from contextlib import AbstractContextManager, asynccontextmanager
 from dataclasses import dataclass, replace
 
 from pydantic import SecretStr
@@ -11,7 +10,11 @@ from pydantic import SecretStr
 from kimisearch._client.account import digest
 from kimisearch._client.exchange import Exchange
 from kimisearch._exceptions import QuotaExceededError
+from kimisearch._http.waiters import Waiters
 from kimisearch._settings.resolve import Settings
+
+OnWait = Callable[[], AbstractContextManager[None]]
+"""Entered for each wait at the limit."""
 
 
 @dataclass(frozen=True)
@@ -19,7 +22,7 @@ class Usage:
     """What a client's calls have come to, with those that its fallback answered."""
 
     paid: int = 0
-    """Requests that a service charges for, or may: one that timed out after it was sent counts too."""
+    """Requests that a service charges for, or may: one that was sent and never answered counts too."""
     cached: int = 0
     """Calls that were answered without a request of their own."""
     failed: int = 0
@@ -37,24 +40,21 @@ class Meter:
         self.usage, self._most = Usage(), max_paid_calls
         self._loop: asyncio.AbstractEventLoop | None = None
         self._reserved = 0
-        self._waiting: deque[asyncio.Future[None]] = deque()
+        self._waiters = Waiters()
 
-    async def reserve(self) -> None:
+    async def reserve(self, on_wait: OnWait) -> None:
         """Hold one paid call. At the limit, wait for those in flight, which may yet turn out to be free."""
         if self._loop is not (loop := asyncio.get_running_loop()):  # A forked child has none in flight.
-            self._loop, self._reserved, self._waiting = loop, 0, deque()
-        try:
-            while self._most is not None and self.usage.paid + self._reserved >= self._most:
-                if not self._reserved:
-                    raise SpendingLimitError(
-                        f"This client has made the {self._most} paid calls that max_paid_calls allows. "
-                        "Trying again will not help: work with what you have."
-                    )
-                self._waiting.append(settled := loop.create_future())
-                await settled
-        except BaseException:
-            self._wake_the_next()
-            raise
+            self._loop, self._reserved, self._waiters = loop, 0, Waiters()
+        while self._most is not None and self.usage.paid + self._reserved >= self._most:
+            if not self._reserved:
+                self._waiters.wake_one()
+                raise SpendingLimitError(
+                    f"This client has made the {self._most} paid calls that max_paid_calls allows. "
+                    "Trying again will not help: work with what you have."
+                )
+            with on_wait():
+                await self._waiters.wait()
         self._reserved += 1
 
     def settle(self, *, is_paid: bool, price: float | None) -> None:
@@ -63,13 +63,7 @@ class Meter:
             cost = round(self.usage.cost + (price or 0), 6)
             self.usage = replace(self.usage, paid=self.usage.paid + 1, cost=cost)
         if not is_paid or not self._reserved:
-            self._wake_the_next()
-
-    def _wake_the_next(self) -> None:
-        while self._waiting:
-            if not (settled := self._waiting.popleft()).done():
-                settled.set_result(None)
-                return
+            self._waiters.wake_one()
 
     def count_cached(self) -> None:
         self.usage = replace(self.usage, cached=self.usage.cached + 1)
@@ -96,14 +90,14 @@ def lasting_meter(settings: Settings) -> Meter:
 
 
 @asynccontextmanager
-async def billed(meters: Sequence[Meter], exchange: Exchange) -> AsyncIterator[None]:
+async def billed(meters: Sequence[Meter], exchange: Exchange, on_wait: OnWait) -> AsyncIterator[None]:
     """Hold a paid call on each meter while the exchange is made, and count it if the service will."""
     price = exchange.service.provider.price(exchange.request)
     reserved: list[Meter] = []
     try:
         if price != 0:
             for meter in meters:
-                await meter.reserve()
+                await meter.reserve(on_wait)
                 reserved.append(meter)
         yield
     finally:
