@@ -2,7 +2,7 @@
 
 import asyncio
 import math
-from contextlib import suppress
+from dataclasses import replace
 from functools import partial
 
 from kimisearch._client.account import digest
@@ -16,7 +16,7 @@ from kimisearch._exceptions import (
     UnsafeRequestError,
     reworded,
 )
-from kimisearch._fetcher.clock import Clock, OutOfTimeError
+from kimisearch._fetcher.clock import Clock
 from kimisearch._fetcher.download import Downloader
 from kimisearch._fetcher.fetcher import LocalFetcher
 from kimisearch._fetcher.guard import is_nearby, is_private_to_us
@@ -55,7 +55,7 @@ async def fetch(call: Call, url: str, *, is_continued: bool = False, patient: bo
     except (UnreadablePageError, PageFailedError) as error:
         failure = error
     try:
-        return await _visit_once(call, call.fetcher, url, taken_over, call.deadline.left, patient)
+        return await _visit_once(call, call.fetcher, url, taken_over, patient)
     except InvalidRequestError as error:
         if failure is None:
             raise
@@ -69,19 +69,20 @@ async def fetch_locally(
     *,
     is_continued: bool = False,
     patient: bool = False,
-    within: float = math.inf,
+    within: float | None = None,
 ) -> Page:
     """`within` is the seconds that it may take, if they are fewer than the call has."""
     _vet(call, url)  # The cache may have it from before it was refused.
     question = _question(digest(call.name, fetcher), url, is_continued)
-    return await _visit_once(call, fetcher, url, question, min(call.deadline.left, within), patient)
+    return await _visit_once(call, fetcher, url, question, patient, within)
 
 
 async def _is_private(call: Call, url: str) -> bool:
     """A service on the internet cannot read one of the user's own sites, and need not learn its URLs."""
-    if not (call.fetcher and call.fetcher.allow_hosts) or is_nearby(call.service.route.base_url):
+    if not call.allow_hosts or is_nearby(call.service.route.base_url):
         return False
-    return await is_private_to_us(url, call.fetcher.allow_hosts)
+    async with call.deadline.running():
+        return await is_private_to_us(url, call.allow_hosts)
 
 
 def _question(asked_by: str, url: str, is_continued: bool) -> Question[Page]:
@@ -98,17 +99,22 @@ async def _ask_the_service(call: Call, request: Request, url: str, is_continued:
 
 
 async def _visit_once(
-    call: Call, fetcher: LocalFetcher, url: str, question: Question[Page], seconds: float, patient: bool
+    call: Call,
+    fetcher: LocalFetcher,
+    url: str,
+    question: Question[Page],
+    patient: bool,
+    within: float | None = None,
 ) -> Page:
     """The page from the cache, from another call's visit, or else from a visit of this call's own."""
+    seconds = min(call.deadline.left, within or math.inf)
     clock = Clock(round(seconds, 1), patient=patient, on_wait=call.deadline.queued)
     ask = partial(visit, Downloader(fetcher, clock, partial(_vet, call)), url)
-    while patient:
-        with suppress(OutOfTimeError):  # It had joined the visit of a call that could not wait.
-            return await call.cached(question, ask)
+    if patient:
+        return await call.cached(replace(question, patience=math.inf), ask)
     try:
         async with asyncio.timeout(seconds + _GRACE):  # It may join the visit of a call that is patient.
-            return await call.cached(question, ask)
+            return await call.cached(replace(question, patience=within), ask)
     except TimeoutError:
         raise clock.error() from None
 

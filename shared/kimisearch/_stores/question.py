@@ -18,6 +18,8 @@ class Question(Generic[Answer]):
     """The number of results. An answer to a larger question will do."""
     is_continued: bool = False
     """Whether it asks for a later part of a page."""
+    patience: float | None = None
+    """Seconds that the asker can wait, if not its timeout. Only equal questions share an error."""
 
     @property
     def places(self) -> list[str]:
