@@ -71,7 +71,7 @@ class Call:
         self.allow_hosts: tuple[str, ...] = parent.allow_hosts if parent else ()
         """Those of every fetcher up to the caller's, so that no fallback is told of a private site."""
         if client.fetcher:
-            self.allow_hosts += tuple(client.fetcher.allow_hosts)
+            self.allow_hosts += tuple(client.fetcher.allow_hosts or ())
         self.unsafe: LRUCache[str, None] = parent.unsafe if parent else client.unsafe
         self.meters: tuple[Meter, ...] = (*(parent.meters if parent else ()), client.meter)
         self.obeys_the_breaker = client.fallback is not None
