@@ -1,7 +1,6 @@
 """`kimisearch doctor`: the settings with their sources, and whether they work."""
 
 import time
-import uuid
 from collections.abc import Callable
 from dataclasses import replace
 from typing import TypeVar
@@ -9,7 +8,6 @@ from typing import TypeVar
 import click
 from pydantic import SecretStr
 
-from kimisearch._auth.choice import credential_for
 from kimisearch._cli.terminal import waiting
 from kimisearch._client.call import Call, ClientState
 from kimisearch._client.search import read_response
@@ -104,8 +102,7 @@ def _check_search(settings: Settings) -> str:
 
 async def _call(settings: Settings) -> Call:
     """A call that has found its key."""
-    client = ClientState(settings, credential_for(settings), Meter(settings.max_paid_calls))
-    call = Call(client, uuid.uuid4().hex)
+    call = Call(ClientState(settings, Meter(settings.max_paid_calls)))
     await call.identify()
     return call
 

@@ -25,8 +25,6 @@ from kimisearch._stores.answers import Entry
 from kimisearch._stores.question import Answer, Question
 from kimisearch._stores.store import open_store
 
-__all__ = ["Answer", "Ask", "Cache", "Question", "weight_of"]
-
 Ask = Callable[[], Coroutine[Any, Any, Answer]]
 
 MAX_BYTES = 64_000_000
@@ -42,8 +40,7 @@ class _Kept(NamedTuple):
     asked_at: float
     expires: float
     payer: int
-    weight: int = 0
-    """Bytes, for what is no answer."""
+    weight: int
 
 
 def weight_of(answer: Any) -> int:
@@ -56,13 +53,9 @@ def weight_of(answer: Any) -> int:
     return weight
 
 
-def _weight(kept: _Kept) -> int:
-    return kept.weight or weight_of(kept.answer)
-
-
 @per_process
 def _memory() -> TLRUCache[str, _Kept]:
-    return TLRUCache(MAX_BYTES, lambda name, kept, now: kept.expires, getsizeof=_weight)
+    return TLRUCache(MAX_BYTES, lambda name, kept, now: kept.expires, getsizeof=lambda kept: kept.weight)
 
 
 class Cache:
@@ -149,7 +142,7 @@ class Cache:
         if replaced := memory.get(name):  # It may be a client's that keeps answers for longer.
             expires = max(expires, replaced.expires)
         with suppress(ValueError):  # It is larger than the whole cache.
-            memory[name] = _Kept(answer, question.size, asked_at, expires, self._id)
+            memory[name] = _Kept(answer, question.size, asked_at, expires, self._id, weight_of(answer))
 
 
 def _as_cached(answer: Answer) -> Answer:

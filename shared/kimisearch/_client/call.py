@@ -2,16 +2,17 @@
 
 import uuid
 from collections.abc import Awaitable, Callable, Coroutine
-from dataclasses import dataclass, field
 from functools import partial
 from typing import Any, TypeVar
+from urllib.parse import quote
 
 from cachetools import LRUCache
 from pydantic import SecretStr
 
-from kimisearch._auth.credential import Auth, Credential
+from kimisearch._auth.choice import credential_for
+from kimisearch._auth.credential import Auth
 from kimisearch._client.account import account_of, digest
-from kimisearch._client.cache import Answer, Ask, Cache, Question
+from kimisearch._client.cache import Ask, Cache
 from kimisearch._client.deadline import Deadline
 from kimisearch._client.exchange import Exchange
 from kimisearch._client.retries import Retries
@@ -31,6 +32,7 @@ from kimisearch._http.messages import Reply, Request
 from kimisearch._pacing.queue import Pacer
 from kimisearch._providers.base import Provider
 from kimisearch._settings.resolve import Settings
+from kimisearch._stores.question import Answer, Question
 from kimisearch._stores.store import records_for
 
 T = TypeVar("T")
@@ -41,20 +43,24 @@ _MAX_KEYS_A_CALL = 3  # A token, the token after a refresh, and the API key besi
 _PATIENCE_WITH_FALLBACK = 5.0  # With another client to ask, a service that refuses all is not worth more.
 _LONGEST_PROBE = 20.0  # Seconds. Kimi Code answers 95% of searches in 12.
 _UNSAFE_REMEMBERED = 4096
+_LONGEST_CALL_ID = 200
 
 
-@dataclass
 class ClientState:
     """What all the calls of one client start from."""
 
-    settings: Settings
-    credential: Credential
-    meter: Meter
-    fetcher: LocalFetcher | None = None
-    fallback: "ClientState | None" = None
-    unsafe: LRUCache[str, None] = field(default_factory=lambda: LRUCache(_UNSAFE_REMEMBERED))
-    """The pages that a service has refused, which the fetcher must not visit."""
-    id: int = field(default_factory=lambda: uuid.uuid4().int)
+    def __init__(
+        self,
+        settings: Settings,
+        meter: Meter,
+        fetcher: LocalFetcher | None = None,
+        fallback: "ClientState | None" = None,
+    ) -> None:
+        self.settings, self.meter, self.fetcher, self.fallback = settings, meter, fetcher, fallback
+        self.id = uuid.uuid4().int
+        self.credential = credential_for(settings)
+        self.unsafe: LRUCache[str, None] = LRUCache(_UNSAFE_REMEMBERED)
+        """The pages that a service has refused, which the fetcher must not visit."""
 
 
 class Call:
@@ -63,8 +69,11 @@ class Call:
     `auth`, `service`, `account` and `name` are there once `answer` has found the key.
     """
 
-    def __init__(self, client: ClientState, call_id: str, parent: "Call | None" = None) -> None:
-        self.client, self.id, self.settings = client, call_id, client.settings
+    def __init__(
+        self, client: ClientState, call_id: str | None = None, *, parent: "Call | None" = None
+    ) -> None:
+        self.client, self.settings = client, client.settings
+        self.id: str = parent.id if parent else _id_for_a_header(call_id)
         self.deadline = Deadline(client.settings.timeout, client.settings.service.route.base_url)
         self.cache = Cache(client.settings.cache_ttl, client.settings.store, client.id)
         self.fetcher: LocalFetcher | None = client.fetcher or (parent.fetcher if parent else None)
@@ -179,6 +188,12 @@ class Call:
             patience = min(patience, _PATIENCE_WITH_FALLBACK)
         records = records_for(settings.store, settings.pace_folder)
         return self.account.pacer(self.provider.quota(request), records, settings.rate_limit, patience)
+
+
+def _id_for_a_header(call_id: str | None) -> str:
+    if not call_id:
+        return uuid.uuid4().hex
+    return quote(str(call_id)[:_LONGEST_CALL_ID], safe=":", errors="replace")
 
 
 def is_an_outage(error: KimiSearchError) -> bool:

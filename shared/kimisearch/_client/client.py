@@ -3,18 +3,15 @@
 import asyncio
 import os
 import threading
-import uuid
 from collections.abc import Hashable, Mapping, Sequence
 from functools import partial
 from typing import Any, Self
-from urllib.parse import quote
 from weakref import WeakValueDictionary
 
-from kimisearch._auth.choice import credential_for
 from kimisearch._client.call import Call, ClientState
 from kimisearch._client.fallback import answer_or_fall_back
-from kimisearch._client.fetch import fetch
 from kimisearch._client.outcomes import count_answer, counting_failure
+from kimisearch._client.reading import read
 from kimisearch._client.search import search
 from kimisearch._client.usage import Meter, Usage, lasting_meter
 from kimisearch._exceptions import ConfigurationError, reworded
@@ -32,11 +29,8 @@ from kimisearch._search.arguments import (
     check_url,
 )
 from kimisearch._search.filters import SearchFilters
-from kimisearch._search.result import fragment_of
 from kimisearch._settings.options import hidden
 from kimisearch._settings.resolve import ApiKey, resolve
-
-_LONGEST_CALL_ID = 200
 
 
 class KimiSearchClient:
@@ -256,7 +250,7 @@ class KimiSearchClient:
     ) -> SearchResponse:
         """This and `_fetch` run on the background loop, for the methods above and for `tools`."""
         wanted = check_search(query, limit, include_content, filters)
-        call, operation = self._call(call_id), partial(search, wanted=wanted)
+        call, operation = Call(self._state(), call_id), partial(search, wanted=wanted)
         with counting_failure("search", call):
             if self._fallback:
                 response = await answer_or_fall_back(call, operation, (wanted.query, wanted.filters))
@@ -273,30 +267,13 @@ class KimiSearchClient:
         *,
         patient: bool = False,
     ) -> tuple[Page, bool]:
-        """The page and, for a `part` at some `max_tokens`, whether it has changed since the part before."""
-        address, (number, max_tokens) = check_url(url), part or (1, None)
-        call = first = self._call(call_id)
-        operation = partial(fetch, url=address, is_continued=number > 1, patient=patient)
-        with counting_failure("fetch", first):
-            while not (call.can_fetch or call.fetcher) and call.client.fallback:
-                call = Call(call.client.fallback, call.id, parent=call)
-            if call.can_fetch:
-                page = await answer_or_fall_back(call, operation, address)
-            else:  # The service has no part in this call, so its outages do not matter.
-                page = await call.answer(operation)
-        count_answer("fetch", first, page)
-        has_changed = False
-        if part and call.name:
-            has_changed = call.account.breaks_a_reading((address, max_tokens), page.markdown, number)
-        if fragment := fragment_of(url):
-            page = page.model_copy(update={"fragment": fragment})
-        return page, has_changed
+        return await read(Call(self._state(), call_id), url, part, patient=patient)
 
     async def _map(self, url: str, filters: SearchFilters | None = None) -> SiteMap:
         fetcher = self._crawling_fetcher()
         from kimisearch._client.sites import map_at  # It needs the extra.
 
-        return await map_at(self._call(None), fetcher, check_url(url), filters)
+        return await map_at(Call(self._state()), fetcher, check_url(url), filters)
 
     async def _crawl(
         self, url: str, query: str, limit: int, filters: SearchFilters | None = None
@@ -305,29 +282,23 @@ class KimiSearchClient:
         from kimisearch._client.sites import ask_at  # It needs the extra.
 
         url, query, limit = check_url(url), check_query(query), check_pages(limit)
-        return await ask_at(self._call(None), fetcher, url, query, limit, filters)
+        return await ask_at(Call(self._state()), fetcher, url, query, limit, filters)
 
     def _crawling_fetcher(self) -> LocalFetcher:
         if self._fetcher is None:
             raise ConfigurationError('Sites are read from this machine, so the client needs fetcher="local".')
         return self._fetcher
 
-    def _call(self, call_id: str | None) -> Call:
-        if call_id:
-            return Call(self._state(), quote(str(call_id)[:_LONGEST_CALL_ID], safe=":", errors="replace"))
-        return Call(self._state(), uuid.uuid4().hex)
-
     def _state(self) -> ClientState:
         loop = asyncio.get_running_loop()
         if self._live is None or self._loop is not loop:  # The first call, or the first after a fork.
             spare = self._fallback._state() if self._fallback else None
-            credential = credential_for(self._settings)
-            self._live = ClientState(self._settings, credential, self._meter, self._fetcher, spare)
+            self._live = ClientState(self._settings, self._meter, self._fetcher, spare)
             self._loop = loop
         return self._live
 
     async def _close(self) -> None:
-        self._call(None).cache.clear()
+        Call(self._state()).cache.clear()
         for service in self._settings.services:
             await pool().close_idle(service.route)
         if self._fallback:

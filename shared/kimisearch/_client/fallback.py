@@ -5,11 +5,11 @@ import logging
 from collections.abc import Hashable
 from contextlib import suppress
 
-from kimisearch._client.cache import Answer
 from kimisearch._client.call import Call, Operation, is_an_outage
 from kimisearch._client.usage import SpendingLimitError
 from kimisearch._exceptions import KimiSearchError, reworded
 from kimisearch._http.loop import in_background
+from kimisearch._stores.question import Answer
 
 logger = logging.getLogger("kimisearch")
 
@@ -20,7 +20,7 @@ async def answer_or_fall_back(call: Call, operation: Operation[Answer], subject:
     """The answer of the call's own service or else of its fallback. `subject` is what the call is about."""
     if call.client.fallback is None:
         return await call.answer(operation)
-    spare = Call(call.client.fallback, call.id, parent=call)
+    spare = Call(call.client.fallback, parent=call)
     try:
         await call.identify()
         if (spare.settings.service.route.base_url, subject) in call.account.diverted:

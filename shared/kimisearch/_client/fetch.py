@@ -6,7 +6,6 @@ from dataclasses import replace
 from functools import partial
 
 from kimisearch._client.account import digest
-from kimisearch._client.cache import Question
 from kimisearch._client.call import Call
 from kimisearch._exceptions import (
     ConfigurationError,
@@ -24,6 +23,7 @@ from kimisearch._fetcher.visit import visit
 from kimisearch._http.messages import Request
 from kimisearch._models import Page
 from kimisearch._search.result import page_of
+from kimisearch._stores.question import Question
 
 _GRACE = 0.1  # Seconds, in which a visit that has run out of time says why.
 

@@ -8,7 +8,6 @@ from functools import partial
 from itertools import chain, islice, zip_longest
 
 from kimisearch._client.account import digest
-from kimisearch._client.cache import Question
 from kimisearch._client.call import Call
 from kimisearch._client.filling import fill
 from kimisearch._exceptions import ConfigurationError, KimiSearchError, NotInPlanError
@@ -19,6 +18,7 @@ from kimisearch._providers.base import MAX_REQUESTS, Provider, with_sites
 from kimisearch._search.arguments import MAX_LIMIT, Search
 from kimisearch._search.dates import day
 from kimisearch._search.result import SearchResult, is_citable, page_of
+from kimisearch._stores.question import Question
 
 _MAX_ROWS = 200  # Ten times what is ever shown. Reading more would only hold up other calls.
 _MAX_PAGES = 3

@@ -6,7 +6,7 @@ from contextlib import suppress
 from dataclasses import dataclass
 
 from kimisearch._client.account import digest
-from kimisearch._client.cache import Question, weight_of
+from kimisearch._client.cache import weight_of
 from kimisearch._client.call import Call
 from kimisearch._client.outcomes import count_answer, counting_failure
 from kimisearch._crawler.asking import EXTRA_REQUESTS, Guides, ask_site, read_guides
@@ -18,6 +18,7 @@ from kimisearch._fetcher.fetcher import LocalFetcher
 from kimisearch._models import Page, SearchResponse, SiteMap
 from kimisearch._search.filters import SearchFilters
 from kimisearch._search.result import page_of
+from kimisearch._stores.question import Question
 
 SITE_DEADLINE = 25.0
 """Seconds after which a call answers with what it has. Some MCP hosts allow a call 30."""

@@ -169,9 +169,7 @@ class Pacer:
                 if first := self._first():
                     await self._sleep(grant, grant.turns < wanted, asked_at, first.arrival)
         except ConfigurationError as error:
-            for waiter in self._queue:
-                if not waiter.granted.done():
-                    waiter.granted.set_exception(reworded(error, str(error)))
+            self.turn_away(error)
         finally:
             self._dispatcher = None
 
