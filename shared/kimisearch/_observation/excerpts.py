@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from itertools import accumulate, chain
 from typing import NamedTuple
 
-from kimisearch._observation import blocks, stopping
+from kimisearch._observation import blocks, stopping, weights
 from kimisearch._observation.budget import LONG_SNIPPET
 from kimisearch._observation.escaping import escape
 from kimisearch._observation.joining import CUT_SIZE, added_size, join, relinked
@@ -16,7 +16,6 @@ from kimisearch._observation.scraps import is_boilerplate, is_stray_label, quota
 from kimisearch._observation.skim import skim
 from kimisearch._observation.statements import Novelty, Statements
 from kimisearch._observation.terms import Query
-from kimisearch._observation.weights import WEIGHTS, Features
 from kimisearch._text import shortened, size
 
 MAX_CHARACTERS = 2_000_000
@@ -54,7 +53,7 @@ class Excerpts:
         sources: Sequence[Source],
         room: int,
         links_from: str | None = None,
-        weights: Features = WEIGHTS,
+        weighting: weights.Features | None = None,
         depth: int = 1,
     ) -> None:
         self._query, self._sources, self._room, self._url = query, sources, room, links_from
@@ -78,7 +77,7 @@ class Excerpts:
             skimmed,
             with_menus=links_from is not None,
             snippets=snippets,
-            weighting=weights,
+            weighting=weighting or weights.WEIGHTS,
         )
         self._snippets = [wording(source.snippet) for source in sources]
         self.endings = [

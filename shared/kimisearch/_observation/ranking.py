@@ -88,9 +88,9 @@ class Ranking:
         pages: Sequence[Outline],
         skimmed: Sequence[Skimmed],
         *,
+        weighting: Features,
         with_menus: bool,
         snippets: Sequence[str] = (),
-        weighting: Features = weights.WEIGHTS,
     ) -> None:
         """Without `with_menus`, a line of links counts only for a term that its page has nowhere else.
 

@@ -45,7 +45,7 @@ def site_excerpts(query: str, results: Sequence[SearchResult], room: int) -> Exc
         Source(one.content, one.title, head=size(layout([Shown(one, "", "")], SEPARATOR)) + _LINE_FEEDS)
         for one in results
     ]
-    return Excerpts(query, sources, room, weights=weights.SITE_WEIGHTS, depth=_DEPTH)
+    return Excerpts(query, sources, room, weighting=weights.SITE_WEIGHTS, depth=_DEPTH)
 
 
 def _within(notes: str, room: int) -> str:
