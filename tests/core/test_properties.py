@@ -1,6 +1,7 @@
 """What holds for any input. `HYPOTHESIS_PROFILE=fuzz` turns these into a fuzzer."""
 
 import json
+import re
 from contextlib import suppress
 
 from hypothesis import given
@@ -132,7 +133,8 @@ def test_parts_are_within_budget_and_lose_nothing(text, budget):
     found = parts(page, budget)
     assert all(len(part.encode()) <= 4 * budget for part in (*found, page.to_markdown(budget, query="zebra")))
     remaining = iter("".join(map(body, found)))
-    assert all(letter in remaining for letter in page.markdown if letter.isalnum() and letter not in "py1")
+    said = re.sub(r"\]\([ab./]+\)", "", page.markdown)  # A target that was just given is not given again.
+    assert all(letter in remaining for letter in said if letter.isalnum() and letter not in "py1")
 
 
 NAMES = (
