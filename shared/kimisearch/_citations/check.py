@@ -20,7 +20,6 @@ _OWN_MARKS = re.compile(
 )
 _EDITORS_NOTE = re.compile(r"(?i)[\[(](?:sic|emphasis (?:added|mine))[\])]|（原文如此）")
 _TRACKING = re.compile(r"[?&]utm_\w++=[^&#]*+")
-_PLACEHOLDER = re.compile(r"(?:localhost|(?:[\w-]++\.)?example\.com)(?::\d++)?")
 _WHOLE_PASSAGE, _EDGE_OF_A_PASSAGE = 16, 6  # Tokens in a text fragment.
 
 
@@ -71,14 +70,11 @@ class _Pages:
                 )
             page = self._pages.setdefault(page_key(source["url"]), _Page(source["url"], {}))
             page.texts |= {str(source.get(field) or ""): None for field in ("text", "title")}
-        self._hosts = {key.partition("/")[0] for key in self._pages}
         self._readings: dict[tuple[str, bool], Reading] = {}
 
     def check(self, cited: Cited) -> Citation:
         named = [self._page_at(url) for url in cited.urls]
         known = [page for page in named if page]
-        if cited.quote is None and not known and self._is_an_example(cited.urls[0]):
-            return Citation(None, None, None, None)
         if cited.urls and not known:
             return Citation(cited.urls[0] and likeliest(cited.urls[0]), cited.quote, None, "unknown_url")
         if cited.quote is None:
@@ -89,11 +85,6 @@ class _Pages:
                     return Citation(page.url or None, cited.quote, link if page.url else None, None)
         url = known[0].url if known else None
         return Citation(url or None, cited.quote, None, "quote_not_found")
-
-    def _is_an_example(self, url: str | None) -> bool:
-        """As in "then open http://localhost:8000", unless a source is on that host."""
-        host = page_key(likeliest(url or "")).partition("/")[0]
-        return bool(_PLACEHOLDER.fullmatch(host)) and host not in self._hosts
 
     def _page_at(self, url: str | None) -> _Page | None:
         keys = () if url is None else map(page_key, [*readings(url), *readings(_TRACKING.sub("", url))])

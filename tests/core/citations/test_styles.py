@@ -61,7 +61,6 @@ ATTRIBUTED = [
             'Send {{"name": "a value of several words"}} with title="a value of several words".',
             'I searched for "when does the tide turn". 我搜索了“潮水什么时候开始转向”。',
             'You asked "when does the tide turn". It does not say "the tide is always safe".',
-            "Open http://localhost:8000/docs or https://example.com/path.",
             "> **Bottom line:** you should leave it alone.\n\n> ✅ I could not verify this myself.\n\n",
         )
     ),
@@ -95,8 +94,7 @@ def test_a_quotation_from_the_other_page_is_a_problem(style):
     assert problems(style, ENGLISH, q=ENGLISH["r"], r=ENGLISH["q"]) == ["quote_not_found"] * 2
 
 
-def test_an_address_on_localhost_is_checked_if_a_source_is_there():
-    (citation,) = check_citations(
-        "See http://localhost:80/b.", [{"url": "http://localhost:80/a", "text": ""}]
-    )
-    assert citation.problem == "unknown_url"
+@pytest.mark.parametrize("url", ["http://localhost:8000/docs", "https://example.com/tides"])
+def test_a_made_up_address_is_unknown_on_any_host(url):
+    (citation,) = check_citations(f"See {url}.", [{"url": "https://e.org/a", "text": ""}])
+    assert (citation.url, citation.problem) == (url, "unknown_url")
