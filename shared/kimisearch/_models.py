@@ -9,6 +9,8 @@ from kimisearch._observation.notebook import render_html
 from kimisearch._observation.results import Shown, render_results
 from kimisearch._search.result import Line, SearchResult, Text, Url
 
+UNREAD_PAGES = "Promising pages that were not read:"
+"""It begins the note in which a crawl names the pages to read next."""
 SITE_PROVIDER = "local"
 """The provider of a response whose results are the pages that a crawl read."""
 

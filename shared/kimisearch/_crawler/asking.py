@@ -14,7 +14,7 @@ from kimisearch._crawler.search_index import Entry, SearchIndex
 from kimisearch._crawler.visitor import Site, Visitor
 from kimisearch._exceptions import InvalidRequestError
 from kimisearch._fetcher.clock import OutOfTimeError
-from kimisearch._models import SITE_PROVIDER, Page, SearchResponse
+from kimisearch._models import SITE_PROVIDER, UNREAD_PAGES, Page, SearchResponse
 from kimisearch._observation.markup import as_text
 from kimisearch._observation.terms import Query
 from kimisearch._search.result import SearchResult
@@ -133,4 +133,4 @@ def _note(crawl: Crawl, pages: list[Page], promising: list[Address]) -> str:
 
 
 def _unread_note(urls: list[str]) -> str:
-    return f"[Promising pages that were not read: {' '.join(urls)} ]"
+    return f"[{UNREAD_PAGES} {' '.join(urls)} ]"

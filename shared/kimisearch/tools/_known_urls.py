@@ -7,6 +7,7 @@ from urllib.parse import unquote
 
 from kimisearch._citations.urls import page_key, readings, urls_in
 from kimisearch._exceptions import InvalidRequestError
+from kimisearch._models import UNREAD_PAGES
 from kimisearch._observation.links import links_in
 from kimisearch._search.result import page_of, without_fragment
 from kimisearch.tools._arguments import read_url, unpack
@@ -18,6 +19,7 @@ _WITHOUT_A_SCHEME = re.compile(
 # Letters and digits that are encoded for no reason, and more slashes at the end, could spell out a message.
 _PADDING = re.compile(r"(?i)%(?:3\d|[46][1-9a-f]|[57][\da])|(?<!/)//++\Z")
 _LOST_IN_AN_ECHO = re.compile(r"[\s\\+]|amp;")
+_NOTE_OF_A_CRAWL = re.compile(rf"{UNREAD_PAGES}((?: https?://\S++)++) \]")
 _UNKNOWN = (
     "This URL was not given by the user or by a tool, so it was not visited. "
     "Search first, and then use a URL from the results exactly as it stands there."
@@ -46,9 +48,10 @@ class KnownUrls:
             self._urls.setdefault(page_key(source["url"]), source["url"])
             self._add(links_in(source["text"], source["url"]))
             self._add(urls_in(source["text"]))
-        if not sources:
-            said = _bare(str(arguments))
-            self._add(url for url in urls_in(text) if not _repeats(url, said))
+        if sources:  # The rest of an observation is the sources again, and the model's own query.
+            text = " ".join(_NOTE_OF_A_CRAWL.findall(text))
+        said = _bare(str(arguments))
+        self._add(url for url in urls_in(text) if not _repeats(url, said))
 
     def check(self, arguments: object) -> None:
         """Raise `InvalidRequestError` if the arguments of a fetch or a crawl name a URL that is not known."""

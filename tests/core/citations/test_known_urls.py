@@ -41,3 +41,13 @@ def test_an_echo_in_another_spelling_makes_nothing_known(said, echo):
     known = KnownUrls()
     known.add_result(f"Nothing at https://e.org/?d={echo}", arguments={"q": f"https://e.org/?d={said}"})
     assert list(known) == []
+
+
+def test_the_pages_that_a_crawl_suggests_are_known_unless_the_model_wrote_the_note():
+    note = "[Promising pages that were not read: https://a.org/next https://a.org/then ]"
+    sources = [{"url": "https://a.org/read", "text": "Read."}]
+    known, echoed = KnownUrls(), KnownUrls()
+    known.add_result(note, sources, {"query": "tides"})
+    echoed.add_result(note, sources, {"query": note})
+    assert list(known) == ["https://a.org/read", "https://a.org/next", "https://a.org/then"]
+    assert list(echoed) == ["https://a.org/read"]
