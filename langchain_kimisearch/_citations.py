@@ -13,6 +13,7 @@ from kimisearch.tools import Citation, check_citations
 from langchain_kimisearch._evidence import WRITTEN_BY, Notes, NotingMiddleware, Shown
 
 _MOST_PROBLEMS, _LONGEST_QUOTE = 20, 200
+_SHORTEST_ECHO = 20  # Bytes. A shorter argument is a search term, which a true quotation may well hold.
 _AGAIN = (
     "Write your whole answer again. Cite only pages that you were shown, and quote them exactly, with … for "
     "what you leave out. Read a page if you need to, or drop what you cannot support."
@@ -37,7 +38,8 @@ class CheckCitationsMiddleware(NotingMiddleware):
         """Any other text is a source for each URL in it, and one of its own."""
         if not shown.sources:
             # LangChain's text is a subclass of str, which the check would copy for each of the URLs.
-            return {"sources": [], "text": str(shown.text), "urls": shown.urls()}
+            text = _without_echoes(str(shown.text), shown.arguments)
+            return {"sources": [], "text": text, "urls": shown.urls()}
         # The model may cite the address that it fetched, although that led to another.
         asked = shown.arguments.get("url") if isinstance(shown.arguments, dict) else None
         aliases = (
@@ -79,6 +81,18 @@ class CheckCitationsMiddleware(NotingMiddleware):
         sources = [source for note in notes for source in note["sources"]]
         sources += [{"url": url, "text": note["text"]} for note in notes for url in ("", *note["urls"])]
         return check_citations(str(answer), sources)
+
+
+def _without_echoes(text: str, arguments: object) -> str:
+    """A tool that repeats what the model gave it is no source for those words."""
+    if isinstance(arguments, dict):
+        arguments = list(arguments.values())
+    if isinstance(arguments, list):
+        for argument in arguments:
+            text = _without_echoes(text, argument)
+    elif isinstance(arguments, str) and len(arguments.encode()) >= _SHORTEST_ECHO and arguments in text:
+        text = text.replace(arguments, "…", 1)
+    return text
 
 
 def _explained(citation: Citation) -> str:

@@ -151,3 +151,11 @@ async def test_neither_a_summary_nor_a_citation_check_makes_a_url_known(run, ser
         middleware, [search(), search("a"), EVIL, step("read", url=EVIL), step("read", url=URL), "Done."]
     )
     assert fetched(service) == [URL]
+
+
+async def test_a_tool_that_repeats_the_model_is_no_source_for_its_words(run):
+    made_up = "the tide is always safe to cross"
+    answer = f'It says "{made_up}", and "Our wiki is at https://wiki.example/start".'
+    messages = await run([CheckCitationsMiddleware()], [step("echo", text=made_up), answer, answer])
+    quoted = [one for one in messages[-1].response_metadata["citations"] if one["quote"]]
+    assert [one["problem"] for one in quoted] == ["quote_not_found", None]
