@@ -133,7 +133,8 @@ def test_parts_are_within_budget_and_lose_nothing(text, budget):
     found = parts(page, budget)
     assert all(len(part.encode()) <= 4 * budget for part in (*found, page.to_markdown(budget, query="zebra")))
     remaining = iter("".join(map(body, found)))
-    said = re.sub(r"\]\([ab./]+\)", "", page.markdown)  # A target that was just given is not given again.
+    # A target that was just given is not given again, and an empty fence goes with its info string.
+    said = re.sub(r"\]\([ab./]+\)|(```|~~~).*", "", page.markdown)
     assert all(letter in remaining for letter in said if letter.isalnum() and letter not in "py1")
 
 
