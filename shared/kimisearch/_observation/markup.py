@@ -33,6 +33,9 @@ _LINK = re.compile(
     rf"{_INLINE_CODE}|\[(?P<after_name>(?<=[A-Za-z0-9_\])]\[))?+(?P<label>(?:[^\[\]]++|\[[^\[\]\n]*+\])*+)\]"
     rf"(?(after_name)(?=\((?:https?:|[/#]))){_TARGET}"
 )
+_EDGE = "\x02"  # Where a bracket stood around a label with code.
+# `f(`[`T`](t.html)`)` without its link is one span of code. As three, its inner backticks would read as code.
+_SEAM = re.compile(rf"`(?<!``){_EDGE}({LINK_END}?){_EDGE}?`(?!`)")
 # <a name="usage"></a>
 _ANCHOR = re.compile(rf"({_INLINE_CODE})|<a (?:name|id)=\"[^\"\n]*+\"></a>")
 _TITLE = re.compile(r"^# +(.+)", re.MULTILINE)
@@ -84,9 +87,11 @@ def as_text(markdown: str, links: list[Link] | None = None) -> str:
             return link[0]
         if text in PERMALINKS:
             return ""
+        shown = f"{_EDGE}{text}{_EDGE}" if "`" in text else text
         if links is None or not text.strip():
-            return text
+            return shown
         links.append(Link(text, link["target"].partition(' "')[0].strip("<> ")))
-        return text + LINK_END
+        return shown + LINK_END
 
-    return _LINK.sub(label, markdown)
+    markdown = _LINK.sub(label, markdown)
+    return _SEAM.sub(r"\1", markdown).replace(_EDGE, "") if _EDGE in markdown else markdown
