@@ -1,5 +1,6 @@
 """Reading the body of a site's reply, up to a limit."""
 
+import zlib
 from collections.abc import AsyncIterator, Awaitable, Callable, Iterator
 from functools import partial
 from io import BytesIO
@@ -26,7 +27,9 @@ async def read_body(
     body = await _collect(chunks, most, make_room)
     is_cut = len(body) > most
     if encoding := head.headers.get("content-encoding"):
-        body = await _collect(_decompressed(body, encoding), most, make_room)
+        packed, body = body, await _collect(_decompressed(body, encoding), most, make_room)
+        if not is_cut and len(body) <= most and await in_real_thread(partial(_ends_early, packed, most)):
+            raise InvalidRequestError("This page's compressed data is cut short. Try again later.")
     return body[:most], is_cut or len(body) > most
 
 
@@ -64,3 +67,13 @@ async def _decompressed(body: bytes, encoding: str) -> AsyncIterator[bytes]:
 
 def _next_batch(pieces: Iterator[bytes]) -> bytes:
     return b"".join(islice(pieces, _PIECES_A_BATCH))
+
+
+def _ends_early(packed: bytes, most: int) -> bool:
+    """Whether gzip or zlib data stops before its end. urllib3 gives the text so far as if it were all."""
+    inflater = zlib.decompressobj(zlib.MAX_WBITS | 32)
+    try:
+        size = len(inflater.decompress(packed, most + 1))
+    except zlib.error:  # It is in another coding, or in none.
+        return False
+    return 0 < size <= most and not inflater.eof

@@ -62,6 +62,13 @@ def test_damaged_compression_is_named(client, site):
         client.fetch(site.serves("/", Answer(200, WORDS, {**PLAIN, "Content-Encoding": "gzip"})))
 
 
+@pytest.mark.parametrize(("encoding", "compress"), [("gzip", gzip.compress), ("deflate", zlib.compress)])
+def test_half_of_a_compressed_page_is_not_taken_for_the_page(client, site, encoding, compress):
+    half = compress(str(list(range(9000))).encode())[:5000]
+    with pytest.raises(InvalidRequestError, match="cut short"):
+        client.fetch(site.serves("/", Answer(200, half, {**PLAIN, "Content-Encoding": encoding})))
+
+
 @pytest.mark.parametrize("packed", [False, True])
 def test_a_long_body_is_cut_or_refused_as_the_caller_wants(fetcher, site, packed):
     body = b"a" * 10**6
