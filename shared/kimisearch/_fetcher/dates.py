@@ -3,8 +3,9 @@
 import re
 from datetime import date, timedelta
 
-_MONTHS = ("jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec")
-_MONTH = rf"(?P<month>{'|'.join(_MONTHS)})[a-z]*+\.?"
+from kimisearch._search.dates import MONTHS
+
+_MONTH = rf"(?P<month>{'|'.join(MONTHS)})[a-z]*+\.?"
 _WEEKDAY = r"(?:[a-z]{3,9}, )?"
 # 03/04/2024 is not among them, since it is March in one country and April in the next.
 _FORMS = (
@@ -26,7 +27,7 @@ def iso_date(text: str) -> str:
     found = next(filter(None, (re.match(form, text) for form in _FORMS)), None)
     if found is None:
         return ""
-    month = _MONTHS.index(found["month"]) + 1 if found["month"] in _MONTHS else int(found["month"])
+    month = MONTHS.index(found["month"]) + 1 if found["month"] in MONTHS else int(found["month"])
     try:
         day = date(int(found["year"]), month, int(found["day"]))
     except ValueError:

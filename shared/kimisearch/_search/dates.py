@@ -5,9 +5,9 @@ from contextlib import suppress
 from datetime import date, datetime, timedelta
 
 _YEAR_FIRST = re.compile(r"(\d{4})[-/.年] ?(\d\d?)[-/.月] ?(\d\d?)(?!\d)")  # 2026-01-31T10:00, 2026年1月31日
-_MONTHS = ("jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec")
+MONTHS = ("jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec")
 _NAMED_MONTH = re.compile(  # Jan. 7, 2026 and 7th January 2026, perhaps after a weekday
-    rf"(?:\b(?P<before>\d\d?)(?:st|nd|rd|th)?[ -])?\b(?P<month>{'|'.join(_MONTHS)})[a-z]*+\.?"
+    rf"(?:\b(?P<before>\d\d?)(?:st|nd|rd|th)?[ -])?\b(?P<month>{'|'.join(MONTHS)})[a-z]*+\.?"
     r"(?(before)|[ ](?P<after>\d\d?)(?:st|nd|rd|th)?),?[ -](?P<year>\d{4})\b"
 )
 _HOURS = {
@@ -29,7 +29,7 @@ def fixed_day(text: str) -> date | None:
         if found := _YEAR_FIRST.match(text.strip()):
             return date(*map(int, found.groups()))
         if found := _NAMED_MONTH.search(text.lower()):
-            month = _MONTHS.index(found["month"]) + 1
+            month = MONTHS.index(found["month"]) + 1
             return date(int(found["year"]), month, int(found["before"] or found["after"]))
     return None
 
