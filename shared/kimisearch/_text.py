@@ -12,6 +12,8 @@ _UNICODE_REPAIRS = [
     (b"\xe2", re.compile(rb"\xe2(?:\x80[\xaa-\xae]|\x81[\xa6-\xa9])"), b""),  # direction overrides
     (b"\xf3", re.compile(rb"\xf3\xa0[\x80\x81][\x80-\xbf]"), b""),  # tags: text hidden from people
 ]
+_NOT_LETTERS = re.compile(r"[\W_]++")
+_ROUND_BRACKETS = str.maketrans("[]", "()")
 
 
 def clean(text: str) -> str:
@@ -59,3 +61,13 @@ def clip(text: str, room: int) -> str:
 
 def in_pages(count: int) -> str:
     return "1 page" if count == 1 else f"{count:,} pages"
+
+
+def folded(text: str) -> str:
+    """Its letters and digits without case, for comparing two spellings."""
+    return _NOT_LETTERS.sub("", text).casefold()
+
+
+def for_a_note(text: str, longest: int) -> str:
+    """On one line, and with no square bracket that could end the note."""
+    return one_line(text, longest).translate(_ROUND_BRACKETS)

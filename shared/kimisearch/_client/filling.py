@@ -10,14 +10,13 @@ from kimisearch._exceptions import KimiSearchError
 from kimisearch._fetcher.fetcher import LocalFetcher
 from kimisearch._search.filters import SearchFilters, host_of
 from kimisearch._search.result import SearchResult, without_fragment
-from kimisearch._text import one_line
+from kimisearch._text import for_a_note, one_line
 
 logger = logging.getLogger("kimisearch")
 
 SEARCH_DEADLINE = 10.0
 """Seconds for all the pages of one search."""
 _MOST_NAMED, _LONGEST_HOST, _LONGEST_REASON = 4, 40, 90
-_NO_BRACKETS = str.maketrans("[]", "()")
 
 
 async def fill(
@@ -43,7 +42,7 @@ async def _filled(
     except KimiSearchError as error:
         logger.info("A result's page was not read. %s", error)
         first_sentence = str(error).partition(". ")[0].removesuffix(".")
-        return one_line(first_sentence, _LONGEST_REASON).translate(_NO_BRACKETS)
+        return for_a_note(first_sentence, _LONGEST_REASON)
     if not page.markdown.strip():
         return "The page has no text"
     if not filters.allows_site(page.url):

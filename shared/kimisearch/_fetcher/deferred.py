@@ -6,6 +6,7 @@ from html import escape, unescape
 from selectolax.lexbor import LexborHTMLParser, LexborNode
 
 from kimisearch._fetcher.json_ld import Entity, text_of
+from kimisearch._text import folded
 
 # Without the star, the parser takes `:is(...) x` for `:is(...) > x`.
 _HIDDEN = (
@@ -20,7 +21,6 @@ _LONGEST_FALLBACK = 100  # Nodes.
 _SHORTEST_ARTICLE = 200
 _TAG = re.compile(r"</(?:p|div|h\d|li|a|b|em|strong)>|<br ?/?>", re.IGNORECASE)
 _LINK_TARGET = re.compile(r"\]\([^()\s]*+\)")
-_NOT_LETTERS = re.compile(r"[\W_]+")
 _LONGEST_SUMMARY = 2000
 _SAMPLES = 20
 _SAMPLE_SIZE = 24
@@ -97,7 +97,7 @@ def unshown_article(entities: list[Entity], shown: str) -> str:
     if len(articles) != 1:
         return ""
     body, headline = articles.popitem()
-    seen = _letters(_LINK_TARGET.sub("", shown))
+    seen = folded(_LINK_TARGET.sub("", shown))
     if not _TAG.search(body):
         body = unescape(body)
     if _TAG.search(body):
@@ -106,20 +106,16 @@ def unshown_article(entities: list[Entity], shown: str) -> str:
         text = body
         lines = (line for line in body.splitlines() if line.strip())
         body = "".join(f"<p>{escape(line)}</p>" for line in lines if not _opens(seen, line))
-    if _is_mostly_in(seen, _letters(text)):
+    if _is_mostly_in(seen, folded(text)):
         return ""
-    return body if _letters(headline) in seen else f"<h1>{escape(unescape(headline))}</h1>{body}"
+    return body if folded(headline) in seen else f"<h1>{escape(unescape(headline))}</h1>{body}"
 
 
 def _opens(seen: str, line: str) -> bool:
     """Whether the page shows this paragraph as its summary. Only a short page is searched for each."""
-    return len(seen) < _LONGEST_SUMMARY and len(line) > _SAMPLE_SIZE and _letters(line) in seen
+    return len(seen) < _LONGEST_SUMMARY and len(line) > _SAMPLE_SIZE and folded(line) in seen
 
 
 def _is_mostly_in(seen: str, article: str) -> bool:
     starts = range(0, len(article), max(len(article) // _SAMPLES, _SAMPLE_SIZE))
     return 2 * sum(article[start : start + _SAMPLE_SIZE] in seen for start in starts) >= len(starts)
-
-
-def _letters(text: str) -> str:
-    return _NOT_LETTERS.sub("", text).casefold()

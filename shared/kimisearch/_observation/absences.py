@@ -4,15 +4,12 @@ import re
 from collections import Counter
 from collections.abc import Sequence
 
-from kimisearch._observation.identifiers import IDENTIFIER
+from kimisearch._observation.identifiers import IDENTIFIER, QUALIFIER
 from kimisearch._observation.markup import as_text
-from kimisearch._text import one_line
+from kimisearch._text import folded, for_a_note
 
 _PHRASE = re.compile(r'(?<![\w-])"([^"\n]++)"|“([^“”\n]++)”|「([^「」\n]++)」')
 _DOMAIN_OR_FILE = re.compile(r"(?i).*\.(?:com|org|net|edu|gov|io|cn|js)")
-_QUALIFIER = re.compile(r"\.|::")
-_NOT_LETTERS = re.compile(r"[\W_]++")
-_BRACKETS = str.maketrans("[]", "()")
 _MOST_NAMED, _LONGEST_NAME = 3, 50
 _MOST_LOOKED_FOR = 8
 _SCRIPTS = re.compile(
@@ -43,7 +40,7 @@ def _has_name(text: str, name: str) -> bool:
     text = text.replace("\\", "").replace("*", "").replace("`", "").lower()
     if name.startswith("--") and "[no-]" in text:
         text = f"{text.replace('[no-]', '')} {text.replace('[no-]', 'no-')}"
-    return all(_has_word(text, part) for part in _QUALIFIER.split(name.lower()))
+    return all(_has_word(text, part) for part in QUALIFIER.split(name.lower()))
 
 
 def _has_word(text: str, word: str) -> bool:
@@ -54,14 +51,14 @@ def _has_word(text: str, word: str) -> bool:
 def _has_phrase(text: str, phrase: str) -> bool:
     if phrase in text:
         return True
-    return _NOT_LETTERS.sub("", phrase).casefold() in _NOT_LETTERS.sub("", as_text(text)).casefold()
+    return folded(phrase) in folded(as_text(text))
 
 
 def absence_note(absent: Sequence[str], where: str) -> str:
     """`where` finishes the sentence, as "on this page" does."""
     if not absent:
         return ""
-    names = [f'"{one_line(name, _LONGEST_NAME).translate(_BRACKETS)}"' for name in absent[:_MOST_NAMED]]
+    names = [f'"{for_a_note(name, _LONGEST_NAME)}"' for name in absent[:_MOST_NAMED]]
     return f"[{', '.join(names)} {'is' if len(names) == 1 else 'are'} not {where}.]"
 
 

@@ -10,9 +10,9 @@ from kimisearch._observation.identifiers import IDENTIFIER
 from kimisearch._observation.markup import PERMALINKS
 from kimisearch._observation.names import defined_names, named
 from kimisearch._observation.sections import Opener, Sections
+from kimisearch._text import folded
 
 _DIRECTIVE = ":~:"
-_NOT_LETTERS = re.compile(r"[\W_]++")
 _SEPARATOR = re.compile(r"[-.:_]")
 # What generators put before a heading's own words.
 _PREFIX = re.compile(r"(?i)\A(?:user-content|term|section|sec|module|heading|h)[-_.:]")
@@ -39,10 +39,6 @@ def find_place(fragment: str, page: Sections, anchor: int | None) -> int | None:
     if "." in name and (found_by_name := named(unquote(name), page)):
         return found_by_name[0].passage
     return _by_name(unquote(name), page)
-
-
-def folded(text: str) -> str:
-    return _NOT_LETTERS.sub("", text).casefold()
 
 
 def _by_text(directive: str, page: Sections) -> int | None:

@@ -2,6 +2,8 @@
 
 import re
 
+QUALIFIER = re.compile(r"\.|::")
+"""It joins the parts of a name, as in `str.split` and `std::vec`."""
 IDENTIFIER = re.compile(
     r"""(?<![\w.\-/@:\\])(?:
           --?[A-Za-z][\w-]*+              # --force-with-lease

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Callable
 
-from kimisearch._observation.identifiers import IDENTIFIER
+from kimisearch._observation.identifiers import IDENTIFIER, QUALIFIER
 from kimisearch._observation.markup import as_text
 from kimisearch._observation.outline import Kind
 from kimisearch._observation.sections import Opener, Section, Sections
@@ -25,7 +25,6 @@ _C_FUNCTION = re.compile(r"(?:\w++\s++){1,4}(?P<name>\w++)\(")
 _OPTIONS = re.compile(r"(?:\A|[,|/]\s*+|\s(?=-)|\n\s*+)(--?(?:\[no-\])?[\w?#][\w-]*+)")
 _START_OF_A_TEXT = re.compile(r"\s[A-Z][a-z]++\s")
 _OTHER_NAMES = re.compile(r"\A[\w.]++(?:,\s*+[\w.]++)++\Z")
-_QUALIFIER = re.compile(r"\.|::")
 _LONGEST_NAME = 150  # Characters.
 _MOST_READ = 50  # Entries in which the other words of a query are looked for.
 _LONGEST_LINE = 300  # Characters in which a line's names stand.
@@ -112,7 +111,7 @@ def named(name: str, page: Sections) -> list[Section]:
     """The sections that define a name: as it is written, or else in any case, or else less qualified."""
     if not name:
         return []
-    last = _QUALIFIER.split(name)[-1].casefold().removeprefix("--no-").lstrip("-")
+    last = QUALIFIER.split(name)[-1].casefold().removeprefix("--no-").lstrip("-")
     candidates = [
         (section, defined_names(section))
         for section in page.all
@@ -133,7 +132,7 @@ def named(name: str, page: Sections) -> list[Section]:
 
 def _is_qualified(name: str, defined: str, section: Section, page: Sections) -> bool:
     """Whether `Path.exists` is the page's `pathlib.Path.exists`, or its `exists` under `Path`."""
-    asked, given = _QUALIFIER.split(name), _QUALIFIER.split(defined)
+    asked, given = QUALIFIER.split(name), QUALIFIER.split(defined)
     if len(asked) <= len(given):
         return " " not in defined and given[-len(asked) :] == asked and bool(IDENTIFIER.fullmatch(defined))
     above = " ".join([page.outline.title, *(page.outline.passages[j] for j in page.above(section.passage))])

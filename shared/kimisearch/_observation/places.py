@@ -10,11 +10,11 @@ from urllib.parse import quote
 
 from kimisearch._observation import blocks
 from kimisearch._observation.chunks import Chunk, cut
-from kimisearch._observation.fragments import folded
 from kimisearch._observation.markup import PERMALINKS, without_payloads
 from kimisearch._observation.names import defined_names, plain
 from kimisearch._observation.sections import Opener, Section
 from kimisearch._observation.units import Role, Unit, read_units
+from kimisearch._text import folded
 
 _PDF_PAGE = re.compile(r"page=\d++")
 # "Usage {#use}", <a name="use"></a>, or [¶](#use)
