@@ -11,8 +11,6 @@ from kimisearch._search.result import Line, SearchResult, Text, Url
 
 UNREAD_PAGES = "Promising pages that were not read:"
 """It begins the note in which a crawl names the pages to read next."""
-SITE_PROVIDER = "local"
-"""The provider of a response whose results are the pages that a crawl read."""
 
 
 class SearchResponse(BaseModel):
@@ -38,6 +36,12 @@ class SearchResponse(BaseModel):
         origin = f"{self.provider}, cached" if self.cached else self.provider
         about = f"{len(self.results)} from {origin}. {self.note}"
         return render_html(self.query, self.results, about)
+
+
+class SiteResponse(SearchResponse):
+    """The pages that a crawl read. No engine chose them, so its observation leaves out those that miss."""
+
+    provider: str = "local"
 
 
 class Link(BaseModel):
@@ -105,7 +109,7 @@ def render_response(
 ) -> tuple[str, list[Shown]]:
     """The observation, and what it shows of each result."""
     note = f"{response.note} {note}".strip()
-    if response.provider != SITE_PROVIDER:
+    if not isinstance(response, SiteResponse):
         return render_results(response.query, response.results, max_tokens, note)
     from kimisearch._observation.site_passages import render_site_passages  # As in `render`.
 

@@ -14,7 +14,7 @@ from kimisearch._crawler.search_index import Entry, SearchIndex
 from kimisearch._crawler.visitor import Site, Visitor
 from kimisearch._exceptions import InvalidRequestError
 from kimisearch._fetcher.clock import OutOfTimeError
-from kimisearch._models import SITE_PROVIDER, UNREAD_PAGES, Page, SearchResponse
+from kimisearch._models import UNREAD_PAGES, Page, SearchResponse, SiteResponse
 from kimisearch._observation.markup import as_text
 from kimisearch._observation.terms import Query
 from kimisearch._search.result import SearchResult
@@ -91,9 +91,7 @@ async def ask_site(site: Site, guides: Guides, visitor: Visitor, query: str, lim
         SearchResult(url=page.url, title=page.title, content=page.markdown, date=page.date)
         for page in await asyncio.to_thread(_best_first, wanted, pages)
     ]
-    return SearchResponse(
-        query=query, results=results, provider=SITE_PROVIDER, cached=not visitor.requests, note=note
-    )
+    return SiteResponse(query=query, results=results, cached=not visitor.requests, note=note)
 
 
 def _best_first(query: Query, pages: list[Page]) -> list[Page]:
