@@ -2,7 +2,7 @@
 
 import pytest
 
-from kimisearch import InvalidRequestError, KimiSearchClient, LocalFetcher, SearchFilters, SearchResponse
+from kimisearch import InvalidRequestError, KimiSearchClient, LocalFetcher, SearchFilters
 from kimisearch.testing._server import Answer
 from kimisearch.tools import CrawlTool
 from tests.core.crawler.conftest import asked, page, text
@@ -109,7 +109,7 @@ def test_pages_with_no_passage_take_no_room_and_are_no_sources(client, site, max
     site.pages = ZOO
     observation = CrawlTool(client, max_tokens).run({"url": site.url, "query": "zebra"})
     response = client.crawl(site.url, "zebra")
-    assert observation.text == SearchResponse(**response.model_dump()).to_markdown(max_tokens)
+    assert observation.text == response.to_markdown(max_tokens)
     assert observation.text.startswith(f"Title: Zebras\nDate: \nURL: {site.url}/zebra\nSummary: \n\n")
     assert len(observation.text) <= 4 * max_tokens
     assert (len(response.results), len(observation.sources), observation.text.count("URL: ")) == (20, 1, 1)
