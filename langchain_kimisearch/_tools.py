@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
 from functools import partial
-from typing import Any, Literal, NamedTuple
+from typing import TYPE_CHECKING, Any, Literal, NamedTuple
 
 from langchain_core.tools import BaseTool, ToolException
 from langchain_core.utils.pydantic import get_fields
@@ -133,6 +133,16 @@ class KimiSearchTool(_KimiTool):
 
     include_content: bool = False
     """Whether to add page text when the model does not say."""
+
+    if not TYPE_CHECKING:  # A type checker would take it that the tool has an attribute of every name.
+
+        def __getattribute__(self, name: str) -> Any:
+            """The date is renewed when it is read. The assignment makes LangChain drop its cached schema."""
+            if name in ("description", "tool_call_schema"):
+                written = super().__getattribute__("description")
+                if (current := SearchTool.redated(written)) != written:
+                    self.description = current
+            return super().__getattribute__(name)
 
     def _core(self) -> SearchTool:
         return SearchTool(self.client, self.max_tokens, self.limit, self.include_content, self.filters)

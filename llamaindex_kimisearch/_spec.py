@@ -1,6 +1,5 @@
 """The tool spec that gives the tools."""
 
-from dataclasses import replace
 from functools import partial
 from typing import Any
 
@@ -10,7 +9,7 @@ from llama_index.core.tools.types import DefaultToolFnSchema
 
 from kimisearch import ConfigurationError
 from kimisearch.tools import DEFAULT_MAX_TOKENS, ApiKey, CrawlTool, FetchTool, Observation, SearchTool, hidden
-from llamaindex_kimisearch._tools import KimiCrawlTool, KimiFetchTool, KimiSearchTool
+from llamaindex_kimisearch._tools import DatedMetadata, KimiCrawlTool, KimiFetchTool, KimiSearchTool
 
 
 class KimiSearchToolSpec(BaseToolSpec):
@@ -76,7 +75,9 @@ class KimiSearchToolSpec(BaseToolSpec):
         for name, metadata in mapping.items():
             if name in self._tools and metadata.fn_schema in (None, DefaultToolFnSchema):
                 ours = self._tools[name].metadata
-                mapping[name] = replace(metadata, name=metadata.name or ours.name, fn_schema=ours.fn_schema)
+                mapping[name] = DatedMetadata(
+                    metadata.description, metadata.name or ours.name, ours.fn_schema, metadata.return_direct
+                )
         return [self._tool(function, mapping) for function in functions]
 
     def _tool(self, function: SPEC_FUNCTION_TYPE, mapping: dict[str, ToolMetadata]) -> FunctionTool:

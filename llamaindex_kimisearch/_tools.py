@@ -24,7 +24,20 @@ from kimisearch.tools import (
 _OF_FUNCTION_TOOL = ("callback", "async_callback", "partial_params")
 
 
-class _Function:
+class _Redated:
+    """An agent reads a description at each call of its model, so the date in it is renewed then."""
+
+    def __getattribute__(self, name: str) -> Any:
+        value = super().__getattribute__(name)
+        is_a_description = name in ("description", "__doc__") and isinstance(value, str)
+        return SearchTool.redated(value) if is_a_description else value
+
+
+class DatedMetadata(_Redated, ToolMetadata):
+    pass
+
+
+class _Function(_Redated):
     """A tool as a function that is named, typed and described, as a CodeActAgent shows it to its model.
 
     Unlike a closure, it can be pickled.
@@ -72,7 +85,7 @@ class _KimiTool(FunctionTool):
         super().__init__(
             fn=_SyncFunction(core, name, description),
             async_fn=_AsyncFunction(core, name, description),
-            metadata=ToolMetadata(description, name, core.schema, return_direct),
+            metadata=DatedMetadata(description, name, core.schema, return_direct),
             **passed_on,
         )
 

@@ -6,13 +6,14 @@ The two versions name their models' fields differently, so models are built from
 import asyncio
 import sys
 from collections.abc import Awaitable, Callable
+from functools import partial
 from importlib.metadata import version
 from itertools import count
 from typing import Any
 
 from anyio import AsyncFile, create_task_group
 from mcp import types
-from mcp.server.lowlevel import Server
+from mcp.server.lowlevel import NotificationOptions, Server
 from mcp.server.stdio import stdio_server
 
 from kimisearch._auth.session_bus import find_session_bus
@@ -25,9 +26,30 @@ from kimisearch.tools import CrawlTool, FetchTool, SearchTool, Tool
 _NAME = "kimisearch"
 _READ_ONLY = {"readOnlyHint": True, "destructiveHint": False, "idempotentHint": True, "openWorldHint": True}
 _PROGRESS_INTERVAL = 1  # In seconds. The least patient hosts wait for 5.
+_DATE_CHECK_INTERVAL = 60  # In seconds. One sleep until midnight would overrun on a laptop that is suspended.
 
 _Tools = dict[str, Tool]
 _ReportProgress = Callable[[float], Awaitable[None]]
+
+
+class _Offer:
+    """The list of tools. A host keeps it until it is told of a change, and the date in it changes daily."""
+
+    def __init__(self, tools: _Tools) -> None:
+        self.tools = tools
+        self._listed: list[types.Tool] = []
+        self._announce: Callable[[], Awaitable[None]] | None = None
+
+    def listed(self, announce: Callable[[], Awaitable[None]]) -> list[types.Tool]:
+        self._listed, self._announce = list(map(_described, self.tools.values())), announce
+        return self._listed
+
+    async def announce_changes(self) -> None:
+        while True:
+            await asyncio.sleep(_DATE_CHECK_INTERVAL)
+            known = self._listed
+            if self._announce and self.listed(self._announce) != known:
+                await self._announce()
 
 
 def serve(max_tokens: int) -> None:
@@ -39,22 +61,25 @@ def serve(max_tokens: int) -> None:
         offered.append(FetchTool(client, max_tokens))
     if client.can_crawl:
         offered.append(CrawlTool(client, max_tokens))
-    tools = {tool.name: tool for tool in offered}
-    server = _server_on_sdk_1(tools) if version("mcp").startswith("1.") else _server_on_sdk_2(tools)
-    asyncio.run(_run_as_one(server))
+    offer = _Offer({tool.name: tool for tool in offered})
+    server = _server_on_sdk_1(offer) if version("mcp").startswith("1.") else _server_on_sdk_2(offer)
+    asyncio.run(_run_as_one(server, offer))
 
 
-async def _run_as_one(server: Server[Any]) -> None:
+async def _run_as_one(server: Server[Any], offer: _Offer) -> None:
     """Ctrl-C cancels the SDK's tasks together. One by one, a task would write to another's closed stream."""
     async with create_task_group() as tasks:
-        tasks.start_soon(_run, server)
+        tasks.start_soon(_run, server, offer)
 
 
-async def _run(server: Server[Any]) -> None:
+async def _run(server: Server[Any], offer: _Offer) -> None:
     # Not sys.stdin, whose lock the interpreter takes at exit, and not closed, since a read may be waiting.
     stdin = open(sys.stdin.fileno(), encoding="utf-8", errors="replace", closefd=False)  # noqa: SIM115
-    async with stdio_server(_InterruptibleFile(stdin)) as (received, sent):
-        await server.run(received, sent, server.create_initialization_options())
+    options = server.create_initialization_options(NotificationOptions(tools_changed=True))
+    async with stdio_server(_InterruptibleFile(stdin)) as (received, sent), create_task_group() as tasks:
+        tasks.start_soon(offer.announce_changes)
+        await server.run(received, sent, options)
+        tasks.cancel_scope.cancel()
 
 
 class _InterruptibleFile(AsyncFile[str]):
@@ -64,11 +89,11 @@ class _InterruptibleFile(AsyncFile[str]):
         return await asyncio.wrap_future(in_thread(self.wrapped.readline))
 
 
-def _server_on_sdk_1(tools: _Tools) -> Any:
+def _server_on_sdk_1(offer: _Offer) -> Any:
     server: Any = Server(_NAME, version=__version__)
 
     async def list_tools() -> list[types.Tool]:
-        return list(map(_described, tools.values()))
+        return offer.listed(server.request_context.session.send_tool_list_changed)
 
     async def report_progress(progress: float) -> None:
         context = server.request_context
@@ -76,21 +101,36 @@ def _server_on_sdk_1(tools: _Tools) -> Any:
             await context.session.send_progress_notification(context.meta.progressToken, progress)
 
     async def call_tool(name: str, arguments: dict[str, Any]) -> types.CallToolResult:
-        return await _call(tools, name, arguments, report_progress)
+        return await _call(offer.tools, name, arguments, report_progress)
 
     server.list_tools()(list_tools)
     server.call_tool(validate_input=False)(call_tool)  # The tools accept more than their schemas say.
     return server
 
 
-def _server_on_sdk_2(tools: _Tools) -> Server[Any]:
+def _server_on_sdk_2(offer: _Offer) -> Server[Any]:
+    from mcp.server.subscriptions import InMemorySubscriptionBus, ListenHandler, ToolsListChanged
+
+    bus = InMemorySubscriptionBus()
+
+    async def announce(session: Any) -> None:
+        """The session reaches hosts on the older protocols, and the bus those that must subscribe."""
+        await session.send_tool_list_changed()
+        await bus.publish(ToolsListChanged())
+
     async def list_tools(context: Any, params: Any) -> types.ListToolsResult:
-        return types.ListToolsResult(tools=list(map(_described, tools.values())))
+        return types.ListToolsResult(tools=offer.listed(partial(announce, context.session)))
 
     async def call_tool(context: Any, params: types.CallToolRequestParams) -> types.CallToolResult:
-        return await _call(tools, params.name, params.arguments or {}, context.session.report_progress)
+        return await _call(offer.tools, params.name, params.arguments or {}, context.session.report_progress)
 
-    return Server(_NAME, version=__version__, on_list_tools=list_tools, on_call_tool=call_tool)
+    return Server(
+        _NAME,
+        version=__version__,
+        on_list_tools=list_tools,
+        on_call_tool=call_tool,
+        on_subscriptions_listen=ListenHandler(bus),
+    )
 
 
 async def _call(

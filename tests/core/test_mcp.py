@@ -9,6 +9,7 @@ import subprocess
 import sys
 import threading
 from contextlib import asynccontextmanager
+from importlib.metadata import version
 
 import pytest
 from mcp import ClientSession, StdioServerParameters, stdio_client
@@ -34,9 +35,12 @@ def no_key(service, monkeypatch):
 
 
 @asynccontextmanager
-async def server(arguments=COMMAND, env=None):
+async def server(arguments=COMMAND, env=None, **options):
     parameters = StdioServerParameters(command=sys.executable, args=arguments, env=env or dict(os.environ))
-    async with stdio_client(parameters, sys.__stderr__) as streams, ClientSession(*streams) as session:
+    async with (
+        stdio_client(parameters, sys.__stderr__) as streams,
+        ClientSession(*streams, **options) as session,
+    ):
         await session.initialize()
         yield session
 
@@ -68,6 +72,52 @@ async def test_it_serves_the_same_schemas_and_text_with_the_saved_login(sandbox)
         for name, arguments in (("kimi_search", {"query": "loop"}), ("kimi_search", {}), ("other", {})):
             is_error, text = outcome(await client.call_tool(name, arguments))
             assert (is_error, text[:6]) == (True, "Error:")
+
+
+WITH_A_CALENDAR = """
+import pathlib, sys, types
+from kimisearch import _mcp
+from kimisearch.tools import _schemas
+_schemas.date = types.SimpleNamespace(today=pathlib.Path(sys.argv[1]).read_text)
+_mcp._DATE_CHECK_INTERVAL = 0.02
+_mcp.serve(300)
+"""
+
+
+def set_the_day(calendar, day):
+    (draft := calendar.with_suffix(".new")).write_text(day)
+    draft.replace(calendar)
+
+
+async def test_it_tells_the_host_once_of_each_new_day(keyed, tmp_path):
+    set_the_day(calendar := tmp_path / "calendar", "2031-12-31")
+    messages = asyncio.Queue()
+    async with server(["-c", WITH_A_CALENDAR, str(calendar)], message_handler=messages.put) as client:
+        assert (await client.list_tools()).tools[0].description.endswith("Today is 2031-12-31.")
+        for day in ("2032-01-01", "2032-01-02"):
+            await asyncio.sleep(0.1)
+            assert messages.empty()
+            set_the_day(calendar, day)
+            message = await asyncio.wait_for(messages.get(), 20)
+            assert as_sent(message)["method"] == "notifications/tools/list_changed"
+            assert (await client.list_tools()).tools[0].description.endswith(f"Today is {day}.")
+
+
+@pytest.mark.skipif(version("mcp").startswith("1."), reason="version 1 has no subscriptions")
+async def test_it_tells_a_host_that_subscribes_of_a_new_day(keyed, tmp_path):
+    from mcp import Client
+
+    set_the_day(calendar := tmp_path / "calendar", "2031-12-31")
+    arguments = ["-c", WITH_A_CALENDAR, str(calendar)]
+    parameters = StdioServerParameters(command=sys.executable, args=arguments, env=dict(os.environ))
+    async with (
+        Client(stdio_client(parameters, sys.__stderr__)) as client,
+        client.listen(tools_list_changed=True) as changes,
+    ):
+        await client.list_tools()
+        set_the_day(calendar, "2032-01-01")
+        await asyncio.wait_for(anext(aiter(changes)), 20)
+        assert (await client.list_tools()).tools[0].description.endswith("Today is 2032-01-01.")
 
 
 async def test_it_does_not_offer_a_fetch_that_can_only_fail(service, home):

@@ -5,7 +5,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Callable, Coroutine, Mapping
 from dataclasses import dataclass
 from functools import partial
-from typing import Any, ClassVar
+from typing import Any, ClassVar, cast
 
 from pydantic import BaseModel, ValidationError
 
@@ -102,6 +102,13 @@ class Tool(ABC):
     async def _answer(self, given: Any, note: str, call_id: str | None) -> _Answered: ...
 
 
+class _TodaysDescription:
+    """Like a property, but it can be read on the class too, as the other tools' descriptions can."""
+
+    def __get__(self, tool: object, owner: type) -> str:
+        return _schemas.search_description()
+
+
 @dataclass
 class SearchTool(Tool):
     """`kimi_search`. Its `limit` and `include_content` are defaults, and the model's values win."""
@@ -113,7 +120,7 @@ class SearchTool(Tool):
     filters: SearchFilters | None = None
 
     name = "kimi_search"
-    description = _schemas.SEARCH_DESCRIPTION
+    description = cast(str, _TodaysDescription())
 
     def __post_init__(self) -> None:
         check_options(self.client, self.max_tokens, self.filters)
@@ -124,6 +131,11 @@ class SearchTool(Tool):
     @property
     def schema(self) -> type[BaseModel]:
         return _schemas.search_arguments(self.limit, self.include_content)
+
+    @staticmethod
+    def redated(text: str) -> str:
+        """The text with today's date in any copy of `description` that it holds. Nothing else changes."""
+        return _schemas.redated(text)
 
     async def _answer(self, given: Any, note: str, call_id: str | None) -> _Answered:
         found = await self.client._search(
