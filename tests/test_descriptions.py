@@ -21,7 +21,7 @@ import langchain_kimisearch as lc
 import llamaindex_kimisearch as li
 from kimisearch import KimiSearchClient
 from kimisearch.tools import CrawlTool, FetchTool, SearchTool
-from tests.support import KEY, Answer
+from tests.support import KEY, Answer, filler
 
 DAYS = ("2031-12-31", "2032-01-01")
 CHOICE = {"index": 0, "finish_reason": "stop", "message": {"role": "assistant", "content": "Done."}}
@@ -52,6 +52,17 @@ def test_the_date_is_the_machines_and_no_other_year_is_named():
         [(tool.description, tool.schema.model_json_schema()) for tool in tools], ensure_ascii=False
     )
     assert re.findall(r"\d{4}[\d-]*", told) in ([str(before)], [str(date.today())])
+
+
+@pytest.mark.parametrize("query", ["Spring tides", "tide_height", "`tide_height`"])
+def test_a_heading_or_a_name_gives_its_section_as_the_fetch_tool_says(service, query):
+    section = "They come twice a month.\n\nBoats should wait."
+    page = f"# Sea\n\n{filler(400)}\n\n## {query}\n\n{section}\n\n## Winds\n\n{filler(400, 400)}"
+    tool = FetchTool(service.says(Answer(200, page, {"Content-Type": "text/markdown"})).client("kimi-code"))
+    assert re.search("A heading or a name .* gives that whole section", tool.description)
+    text = tool.run({"url": "https://example.org/sea", "query": query}).text
+    assert section in text
+    assert "Sentence number" not in text
 
 
 def test_one_langchain_agent_sends_each_days_date(service, set_day):
