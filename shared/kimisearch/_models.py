@@ -6,7 +6,7 @@ from pydantic import BaseModel, ConfigDict, Field
 
 from kimisearch._observation.budget import DEFAULT_MAX_TOKENS
 from kimisearch._observation.notebook import render_html
-from kimisearch._observation.results import Shown, render_results
+from kimisearch._observation.results import Shown, quotation_note, render_results
 from kimisearch._search.result import Line, SearchResult, Text, Url
 
 UNREAD_PAGES = "Promising pages that were not read:"
@@ -110,6 +110,8 @@ def render_response(
     """The observation, and what it shows of each result."""
     note = f"{response.note} {note}".strip()
     if not isinstance(response, SiteResponse):
+        if not response.results:
+            note = f"{note} {quotation_note(response.query)}".strip()
         return render_results(response.query, response.results, max_tokens, note)
     from kimisearch._observation.site_passages import render_site_passages  # As in `render`.
 

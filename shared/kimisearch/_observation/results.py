@@ -35,6 +35,17 @@ _PROSE = re.compile(r"\n[^\W\d_][^\n\[|]{50}.*+(?:\n.++)*+")
 _MENUS_AT_THE_TOP = 30_000  # Characters.
 _WORD = re.compile(r"\w")
 
+_DROP_THE_MARKS = "[Quotation marks ask for those exact words in that order. Search again without them.]"
+_QUOTATION_MARKS = ('""', "“”", "””", '“"', '"”', "„“", "„”", "«»", "「」", "『』", "｢｣", "〝〞", "＂＂")
+_PHRASE = re.compile(
+    "|".join(f"{opener}[^{opener}{closer}]++{closer}" for opener, closer in map(tuple, _QUOTATION_MARKS))
+    + r"|(?<!\w)['‘](?:[^'‘’]|\b['’]\b)++['’]"  # An apostrophe inside a word does not end the phrase.
+)
+# Those that a query still has when it is sent. The client has taken out its own, such as after:.
+_ENGINE_OPERATOR = re.compile(
+    r"(?<![^\s(])(?:-\S++|(?i:filetype|ext|lang|(?:all)?in(?:title|url|text)):\S*+|(?:OR|AND)\b)"
+)
+
 
 class Shown(NamedTuple):
     """What an observation shows of one result."""
@@ -82,6 +93,12 @@ def render_results(
     if shown is None or size(text := layout(shown, ending)) > room:
         text = layout(shown := _shorten(query, kept, room - heads), ending)
     return text, shown
+
+
+def quotation_note(query: str) -> str:
+    """Advice for a search that found nothing, if all of its words were in quotation marks."""
+    rest, phrases = _PHRASE.subn(" ", query)
+    return _DROP_THE_MARKS if phrases and not _WORD.search(_ENGINE_OPERATOR.sub("", rest)) else ""
 
 
 def absences(query: str, results: Sequence[SearchResult], room: int) -> list[str]:
