@@ -7,6 +7,7 @@ from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
 from pydantic import BaseModel, SecretStr
 
@@ -20,6 +21,7 @@ from kimisearch._settings.resolve import check_base_url
 
 _HOMES = {"KIMI_CODE_HOME": "~/.kimi-code", "KIMI_SHARE_DIR": "~/.kimi"}
 _ADDRESS_VARIABLE, _KEY_VARIABLE = "KIMI_WEB_SEARCH_BASE_URL", "KIMI_WEB_SEARCH_API_KEY"
+_MANAGED = "managed:kimi-code"
 _IDENTITY = ("x-msh-platform", "x-msh-version", "x-msh-device-", "x-msh-os-")
 _API_KEY_LASTS = "An API key does not expire: see `kimisearch login`."
 
@@ -32,6 +34,17 @@ class _TokenPlace(BaseModel):
 class _Service(BaseModel):
     base_url: BaseUrl
     api_key: SecretStr = SecretStr("")
+    custom_headers: Headers = {}
+    oauth: _TokenPlace | None = None
+
+
+class _Provider(BaseModel):
+    """A provider of models that has its own search endpoint."""
+
+    search_url: BaseUrl
+    api_key: SecretStr = SecretStr("")
+    api_key_env: str = ""
+    env: dict[str, SecretStr] = {}
     custom_headers: Headers = {}
     oauth: _TokenPlace | None = None
 
@@ -107,22 +120,59 @@ def _service(home: Path) -> _Service:
                 "sent to such an address. Set both, or neither."
             )
         return _Service(base_url=check_base_url(address, _ADDRESS_VARIABLE), api_key=key)
-    service = _configured_service(home)
+    path = home / "config.toml"
+    try:
+        service = _configured_service(parse_toml(read_text(path) or "", path), key)
+    except Invalid as invalid:
+        raise ConfigurationError(f"{path}: {'.'.join(invalid.path)} {invalid.problem}.") from None
+    if service is None:
+        raise AuthenticationError(f"{path} has no Kimi Code login. Run `kimi login`. {_API_KEY_LASTS}")
+    return service
+
+
+def _configured_service(config: dict[str, Any], key: SecretStr) -> _Service | None:
+    """In the CLI's order: a section that needs no login, the default model's `search_url`, then the login."""
+    section = _table(config, "services", "moonshot_search")
+    model = _table(config, "models", config.get("default_model"))
+    provider_name = model.get("provider_id") or model.get("provider") or config.get("default_provider")
+    provider, managed = _table(config, "providers", provider_name), _table(config, "providers", _MANAGED)
+    has_a_section = bool(section.get("base_url"))
+    section_is_first = has_a_section and (bool(key) or "oauth" not in section)
+    if provider.get("search_url") and not section_is_first:
+        return _providers_service(provider, model)
+    if has_a_section:
+        service = parse(_Service, section)
+    elif managed.get("search_url"):
+        return _providers_service(managed, {})
+    elif managed:
+        service = parse(_Service, managed)
+        service.base_url += "/search"
+    else:
+        return None
     return service.model_copy(update={"api_key": key, "oauth": None}) if key else service
 
 
-def _configured_service(home: Path) -> _Service:
-    path = home / "config.toml"
-    try:
-        match parse_toml(read_text(path) or "", path):
-            case {"services": {"moonshot_search": dict(table)}} if table.get("base_url"):
-                return parse(_Service, table)
-            case {"providers": {"managed:kimi-code": dict(table)}}:
-                service = parse(_Service, table)
-                return service.model_copy(update={"base_url": f"{service.base_url}/search"})
-    except Invalid as invalid:
-        raise ConfigurationError(f"{path}: {'.'.join(invalid.path)} {invalid.problem}.") from None
-    raise AuthenticationError(f"{path} has no Kimi Code login. Run `kimi login`. {_API_KEY_LASTS}")
+def _providers_service(table: dict[str, Any], model: dict[str, Any]) -> _Service:
+    """A `search_url` gets the secret of its own model or provider, and no other."""
+    if model.get("api_key") or model.get("oauth"):
+        secrets = {"api_key": model.get("api_key", ""), "oauth": model.get("oauth")}
+        table = table | secrets | {"api_key_env": "", "env": {}}
+    provider = parse(_Provider, table)
+    key = provider.api_key or provider.env.get("KIMI_API_KEY", SecretStr(""))
+    if provider.api_key_env and not (key := SecretStr(variable(provider.api_key_env))):
+        raise ConfigurationError("The variable that the Kimi CLI's api_key_env names is not set. Set it.")
+    return _Service.model_construct(
+        base_url=provider.search_url,
+        api_key=key,
+        custom_headers=provider.custom_headers,
+        oauth=provider.oauth,
+    )
+
+
+def _table(config: dict[str, Any], group: str, name: object) -> dict[str, Any]:
+    tables = config.get(group)
+    table = tables.get(str(name)) if isinstance(tables, dict) else None
+    return table if isinstance(table, dict) else {}
 
 
 def _token(home: Path, service: _Service) -> _Token:

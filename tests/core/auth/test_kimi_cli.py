@@ -143,3 +143,47 @@ def test_a_setting_that_names_the_same_service_is_no_conflict(cli, service):
     install(cli, service)
     command("login", "--from-cli")
     assert KimiSearchClient(base_url=service.url).search("a").results
+
+
+MODEL = """
+default_model = "{model}"
+[models.own]
+provider = "gateway"
+[models.keyed]
+provider = "gateway"
+api_key = "the-models"
+[providers.gateway]
+search_url = "{{url}}/v2/lookup"
+{secret}
+"""
+OWN_SECTION = '[services.moonshot_search]\nbase_url = "{url}/mine"\napi_key = "the-sections"'
+
+
+@pytest.mark.parametrize(
+    ("model", "secret", "rest", "path", "key"),
+    [
+        ("own", 'api_key = "theirs"', "", "/v2/lookup", "theirs"),
+        ("own", 'api_key = "theirs"', SEARCH, "/v2/lookup", "theirs"),
+        ("own", 'api_key = "theirs"', OWN_SECTION, "/mine", "the-sections"),
+        ("own", 'api_key_env = "GATEWAY_KEY"', PROVIDER, "/v2/lookup", "from-the-shell"),
+        ("own", 'env.KIMI_API_KEY = "from-the-table"', "", "/v2/lookup", "from-the-table"),
+        ("keyed", 'api_key = "theirs"', "", "/v2/lookup", "the-models"),
+        ("other", 'api_key = "theirs"', SEARCH, "/search", "token-1"),
+        ("other", "", PROVIDER + 'search_url = "{url}/managed"', "/managed", "token-1"),
+    ],
+)
+def test_a_providers_search_url_counts_as_in_the_cli(
+    cli, service, monkeypatch, model, secret, rest, path, key
+):
+    monkeypatch.setenv("GATEWAY_KEY", "from-the-shell")
+    install(cli, service, MODEL.format(model=model, secret=secret) + rest)
+    assert command("login", "--from-cli").exit_code == 0
+    KimiSearchClient().search("a")
+    assert [(r.path, r.headers["Authorization"]) for r in service.requests] == [(path, f"Bearer {key}")]
+
+
+def test_a_search_url_with_no_secret_gets_no_other(cli, service, monkeypatch):
+    monkeypatch.setenv("KIMI_WEB_SEARCH_API_KEY", "for-kimi")
+    install(cli, service, MODEL.format(model="own", secret="") + PROVIDER)
+    assert command("login", "--from-cli").exit_code != 0
+    assert service.requests == []
