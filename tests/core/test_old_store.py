@@ -1,6 +1,7 @@
 """What release 0.2.0 paid for and wrote to a store is still served."""
 
 import json
+import re
 import shutil
 import sqlite3
 from contextlib import closing
@@ -8,6 +9,7 @@ from contextlib import closing
 import pytest
 import redis
 
+from kimisearch import KimiSearchClient
 from tests.core import old_store
 
 
@@ -35,3 +37,25 @@ def test_every_answer_is_served_whole_with_no_request(store, monkeypatch):
     assert all(answer.cached for answer in answers.values())
     expected = json.loads((old_store.HERE / "answers.json").read_text())
     assert {name: old_store.substance(answer) for name, answer in answers.items()} == expected
+
+
+def test_an_answer_that_was_stored_as_pages_and_has_none_serves_only_a_plain_search(
+    redis_server, monkeypatch
+):
+    def send(*arguments, **options):
+        raise LookupError("a request was made")
+
+    monkeypatch.setattr("kimisearch._client.call.Call.send", send)
+    with redis.Redis.from_url(redis_server.url) as server:
+        for name, value in json.loads((old_store.HERE / "redis.json").read_text()).items():
+            server.set(name, re.sub('"content":"[^"]*"', '"content":""', value), ex=old_store.CENTURY)
+    options = {
+        "api_key": old_store.KEYS["kimi-code"],
+        "store": redis_server.url,
+        "cache_ttl": old_store.CENTURY,
+    }
+    base_url = f"http://127.0.0.1:{old_store.PORT}/kimi-code"
+    with KimiSearchClient(provider="kimi-code", base_url=base_url, **options) as client:
+        assert client.search("moon").cached
+        with pytest.raises(LookupError, match="a request was made"):
+            client.search("moon", include_content=True)

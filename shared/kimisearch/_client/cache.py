@@ -22,7 +22,7 @@ from kimisearch._exceptions import KimiSearchError, TimedOutError, reworded
 from kimisearch._http.loop import per_process
 from kimisearch._models import Page
 from kimisearch._stores.answers import Entry
-from kimisearch._stores.question import Answer, Question
+from kimisearch._stores.question import Answer, Held, Question, place_for
 from kimisearch._stores.store import open_store
 
 Ask = Callable[[], Coroutine[Any, Any, Answer]]
@@ -88,23 +88,26 @@ class Cache:
             return None
         entry = Entry(self._store, question, self._ttl, deadline.timeout)
         async with deadline.running():
-            if answer := await entry.get():
-                self._remember(question, answer, entry.age)
-        return answer
+            if held := await entry.get():
+                self._remember(held, entry.age)
+        return held.answer if held else None
 
     async def once(self, question: Question[Answer], ask: Ask[Answer], deadline: Deadline) -> Answer:
         """The answer, which says whether it was there without a request of this call's own."""
         answer: Answer | None
+        is_hopeful = True
         while (answer := self._from_memory(question)) is None:
-            if (flight := flight_for(question)) is None:
+            if (flight := flight_for(question, is_hopeful=is_hopeful)) is None:
                 task = asyncio.create_task(self._ask_and_keep(question, ask, deadline))
                 with Flight(question, task, self._id, deadline).joined():
-                    return await asyncio.shield(task)
+                    return (await asyncio.shield(task)).answer
             with flight.joined():
                 await flight.follow(deadline)
-            if (error := flight.task.exception()) is None:
-                answer = flight.task.result()
+            error = flight.task.exception()
+            if error is None and question.is_answered_by(held := flight.task.result()):
+                answer = held.answer
                 break
+            is_hopeful = False
             # Any other failure may come from that client's limits, that question's size or that call's time.
             is_the_same_call = flight.payer == self._id and flight.question == question
             is_that_calls_own = isinstance(error, TimedOutError | SpendingLimitError)
@@ -112,37 +115,40 @@ class Cache:
                 raise reworded(error, str(error))
         return _as_cached(answer)
 
-    async def _ask_and_keep(self, question: Question[Answer], ask: Ask[Answer], deadline: Deadline) -> Answer:
+    async def _ask_and_keep(
+        self, question: Question[Answer], ask: Ask[Answer], deadline: Deadline
+    ) -> Held[Answer]:
         if self._store is None:
-            answer, age = await ask(), 0.0
+            held, age = question.paid(await ask()), 0.0
         else:
             entry = Entry(self._store, question, self._ttl, deadline.timeout)
-            answer, age = await entry.get_or_ask(ask, deadline), entry.age
-        self._remember(question, answer, age)
-        return answer
+            held, age = await entry.get_or_ask(ask, deadline), entry.age
+        self._remember(held, age)
+        return held
 
     def _from_memory(self, question: Question[Answer]) -> Answer | None:
         if not self._ttl:
             return None
         ttl = max(self._ttl, READING_TIME) if question.is_continued else self._ttl
         oldest = time.monotonic() - ttl
-        for name in question.places:
-            if (kept := _memory().get(name)) and kept.size >= question.size and kept.asked_at > oldest:
-                answer: Answer = kept.answer
-                return answer
+        for place, name in question.places.items():
+            if (kept := _memory().get(place)) and kept.asked_at > oldest:
+                held: Held[Answer] = Held(kept.answer, name, kept.size)
+                if question.is_answered_by(held):
+                    return held.answer
         return None
 
-    def _remember(self, question: Question[Answer], answer: Answer, age: float) -> None:
+    def _remember(self, held: Held[Answer], age: float) -> None:
         if not self._ttl:
             return
         memory, asked_at = _memory(), time.monotonic() - age
-        expires = asked_at + (max(self._ttl, READING_TIME) if question.kind is Page else self._ttl)
-        there = memory.get(question.names[0])
-        name = question.place(there.size if there else 0)
+        expires = asked_at + (max(self._ttl, READING_TIME) if isinstance(held.answer, Page) else self._ttl)
+        there = memory.get(held.name)
+        name = place_for(held, there.size if there else 0)
         if replaced := memory.get(name):  # It may be a client's that keeps answers for longer.
             expires = max(expires, replaced.expires)
         with suppress(ValueError):  # It is larger than the whole cache.
-            memory[name] = _Kept(answer, question.size, asked_at, expires, self._id, weight_of(answer))
+            memory[name] = _Kept(held.answer, held.size, asked_at, expires, self._id, weight_of(held.answer))
 
 
 def _as_cached(answer: Answer) -> Answer:

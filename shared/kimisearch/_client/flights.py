@@ -56,9 +56,12 @@ def _flights() -> dict[str, dict[int, Flight]]:
     return {}
 
 
-def flight_for(question: Question[Any]) -> Flight | None:
-    for name in question.names:
+def flight_for(question: Question[Any], *, is_hopeful: bool) -> Flight | None:
+    """A flight that will answer the question or, for the hopeful, one that is only believed to."""
+    names = [*question.names, question.lesser] if is_hopeful and question.awaits_lesser else question.names
+    for name in names:
         for size, flight in _flights().get(name, {}).items():
-            if size >= question.size and not flight.task.done():
+            largest = max(size, flight.question.widest) if is_hopeful else size
+            if largest >= question.size and not flight.task.done():
                 return flight
     return None

@@ -23,6 +23,7 @@ from kimisearch._stores.question import Question
 _MAX_ROWS = 200  # Ten times what is ever shown. Reading more would only hold up other calls.
 _MAX_PAGES = 3
 _FULL_PAGE = 5  # A page of results with fewer is taken to be the last.
+_NO_PAGES = "[The service sent no page text for this search; these are only extracts.]"
 _INCOMPLETE = "[Part of this search failed, so there may be more results.]"
 
 
@@ -50,6 +51,8 @@ async def search(call: Call, wanted: Search) -> SearchResponse:
         results, notes = [filled.get(result.url, result) for result in results], [*notes, note]
     elif results and not provider.has_pages:
         notes.append(f"[Full pages are not available from {provider.name}; these are only extracts.]")
+    elif results and not any(map(_has_content, results)):
+        notes.append(_NO_PAGES)
     return SearchResponse(
         query=wanted.query,
         results=results,
@@ -67,23 +70,24 @@ async def _ask_page_by_page(call: Call, provider: Provider, wanted: Search) -> l
         query = wanted.query if provider.filters_sites else with_sites(wanted.query, wanted.named_sites)
         asked = replace(wanted, query=query, limit=MAX_LIMIT)
     ask = _ask_site_by_site if 1 < len(provider.split(asked)) <= MAX_REQUESTS else _ask
-    answers = [await ask(call, provider, asked)]
+    answers = [await ask(call, provider, asked, wanted)]
     while provider.has_result_pages and len(answers) < _MAX_PAGES:
         earlier = {result.url for answer in answers[:-1] for result in answer.results}
         is_last = len({result.url for result in answers[-1].results} - earlier) < _FULL_PAGE
         if is_last or len(_filtered(answers, wanted, provider)[0]) == wanted.limit:
             break
         try:
-            answers.append(await ask(call, provider, replace(asked, page=len(answers) + 1)))
+            answers.append(await ask(call, provider, replace(asked, page=len(answers) + 1), wanted))
         except KimiSearchError:
             answers.append(SearchResponse(results=[], note=_INCOMPLETE))
     return answers
 
 
-async def _ask_site_by_site(call: Call, provider: Provider, asked: Search) -> SearchResponse:
+async def _ask_site_by_site(call: Call, provider: Provider, asked: Search, wanted: Search) -> SearchResponse:
     """Where it takes several requests to name all the sites, their results take turns."""
     parts = provider.split(asked)
-    outcomes = await asyncio.gather(*(_ask(call, provider, part) for part in parts), return_exceptions=True)
+    requests = (_ask(call, provider, part, wanted) for part in parts)
+    outcomes = await asyncio.gather(*requests, return_exceptions=True)
     answers = [outcome for outcome in outcomes if isinstance(outcome, SearchResponse)]
     rounds = zip_longest(*(answer.results for answer in answers))
     results = [result for result in chain.from_iterable(rounds) if result]
@@ -98,15 +102,53 @@ async def _ask_site_by_site(call: Call, provider: Provider, asked: Search) -> Se
     )
 
 
-async def _ask(call: Call, provider: Provider, asked: Search) -> SearchResponse:
+async def _ask(call: Call, provider: Provider, asked: Search, wanted: Search) -> SearchResponse:
     """The answer to one request, which the cache may have."""
-    scope = provider.scope(asked)
-    with_content = "pages" if provider.has_pages else "extracts"
-    contents = [with_content] if scope.include_content else ["none", with_content]
-    names = [digest(call.name, scope.query, scope.filters or None, scope.page, one) for one in contents]
     send = partial(call.send, provider.search_request(asked), partial(read_response, provider))
-    answer = await call.cached(Question(SearchResponse, names, scope.limit), send)
+    answer = await call.cached(_question(call, provider, asked, wanted), send)
     return provider.revise_response(answer, asked, call.service.route.base_url)
+
+
+def _question(call: Call, provider: Provider, asked: Search, wanted: Search) -> Question[SearchResponse]:
+    """What the cache may answer with. A provider's scope says where to look, and the answer there decides."""
+    plain, base_url = replace(asked, include_content=False), call.service.route.base_url
+    scope, plain_scope = provider.scope(asked), provider.scope(plain)
+    request, plain_request = provider.search_request(asked), provider.search_request(plain)
+
+    def name(scope: Search, content: str) -> str:
+        return digest(call.name, scope.query, scope.filters or None, scope.page, content)
+
+    def holds_enough(answer: SearchResponse) -> bool:
+        """Whether each result that the caller would get of a plain answer has its content."""
+        shown, _ = _filtered([provider.revise_response(answer, asked, base_url)], wanted, provider)
+        if not provider.has_pages:
+            return request == plain_request or all(map(_has_content, shown))
+        return all(_has_content(result) and not provider.lacks_its_page(result, base_url) for result in shown)
+
+    content = "pages" if provider.has_pages else "extracts"
+    if plain_scope.include_content:
+        plain_name, full_name = name(plain_scope, content), name(scope, f"{content}, as asked")
+    else:
+        plain_name, full_name = name(plain_scope, "none"), name(scope, content)
+    sends_no_limit = request == provider.search_request(replace(asked, limit=scope.limit))
+    size = scope.limit if sends_no_limit else asked.limit
+    if not asked.include_content:
+        return Question(SearchResponse, [plain_name, full_name], size, widest=scope.limit)
+    # What another endpoint calls content is another thing, as Brave's extra snippets are.
+    is_comparable = plain_scope.include_content or request.path == plain_request.path
+    return Question(
+        SearchResponse,
+        [full_name],
+        size,
+        widest=scope.limit,
+        lesser=plain_name if is_comparable else "",
+        holds_enough=holds_enough,
+        awaits_lesser=plain_scope.include_content,
+    )
+
+
+def _has_content(result: SearchResult) -> bool:
+    return result.content.strip() not in ("", result.snippet.strip())
 
 
 def read_response(provider: Provider, reply: Reply) -> SearchResponse:

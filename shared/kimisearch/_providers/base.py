@@ -112,7 +112,7 @@ class Provider(ABC):
         return {"Authorization": f"Bearer {key}"} if key else {}
 
     def scope(self, search: Search) -> Search:
-        """The widest search that the reply to this one answers too, so that the cache can serve it."""
+        """The widest search that the reply to this one may answer too. The cache checks what it holds."""
         return search
 
     def split(self, search: Search) -> Sequence[Search]:
@@ -136,7 +136,7 @@ class Provider(ABC):
         return not self.has_pages or result.content.strip() in ("", result.snippet.strip())
 
     def on_a_lower_plan(self) -> Self | None:
-        """The provider to use for content instead, when the account's plan lacks what this one asks for."""
+        """The provider to use instead, when the account's plan lacks what this one asks for."""
         return None
 
     def quota(self, request: Request) -> str:

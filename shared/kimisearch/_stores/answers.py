@@ -11,7 +11,7 @@ from pydantic import BaseModel
 from kimisearch._models import Page, SearchResponse
 from kimisearch._stores.claims import Claimant, is_queued
 from kimisearch._stores.protocol import Command, Get, Put
-from kimisearch._stores.question import Answer, Question
+from kimisearch._stores.question import Answer, Held, Question, place_for
 from kimisearch._stores.store import Store, StoreDown, longest_wait
 
 MAX_BYTES = 256 * 2**20
@@ -47,37 +47,38 @@ class Entry(Generic[Answer]):
     def __init__(self, store: Store, question: Question[Answer], ttl: float, timeout: float) -> None:
         self._store, self._ttl, self._wait = store, ttl, longest_wait(timeout)
         self._question: Question[Answer] = question
+        self._get = Get(list(question.places))
         self._size_there = 0
         self.age = 0.0
         """The seconds since the answer was paid for."""
 
-    async def get(self) -> Answer | None:
+    async def get(self) -> Held[Answer] | None:
         with suppress(StoreDown):
-            (found,) = await self._store.run(Get(self._question.places), wait=self._wait)
+            (found,) = await self._store.run(self._get, wait=self._wait)
             return self._usable(found)
         return None
 
-    async def get_or_ask(self, ask: Callable[[], Awaitable[Answer]], deadline: Timed) -> Answer:
+    async def get_or_ask(self, ask: Callable[[], Awaitable[Answer]], deadline: Timed) -> Held[Answer]:
         async with deadline.running():
-            if answer := await self.get():
-                return answer
+            if held := await self.get():
+                return held
         name = f"claim:{self._question.names[0]}:{self._question.size}"
         claimant = Claimant(self._store, name, lambda: deadline.is_stopped)
         keep: list[Command] = []
         try:
-            if answer := await self._wait_for_others(claimant, deadline):
-                return answer
+            if held := await self._wait_for_others(claimant, deadline):
+                return held
             claimant.hold()
-            answer = await ask()
-            place = self._question.place(self._size_there)
-            keep.append(Put(place, partial(self._serialised, answer), self._ttl, MAX_BYTES))
-            return answer
+            held = self._question.paid(await ask())
+            place = place_for(held, self._size_there)
+            keep.append(Put(place, partial(self._serialised, held), self._ttl, MAX_BYTES))
+            return held
         finally:
             # The wait is for a process that ends after this call. The commands go on without it.
             sent = self._store.send(*keep, claimant.release())
             await self._store.wait_for(sent, min(self._wait, deadline.left))
 
-    async def _wait_for_others(self, claimant: Claimant, deadline: Timed) -> Answer | None:
+    async def _wait_for_others(self, claimant: Claimant, deadline: Timed) -> Held[Answer] | None:
         """Another process's answer, or None once it is for this one to ask.
 
         The wait counts against the deadline, except while the holder of the claim waits for its turn.
@@ -94,14 +95,14 @@ class Entry(Generic[Answer]):
                 return answer
         return None
 
-    async def _claim(self, claimant: Claimant) -> tuple[Answer | None, bytes]:
+    async def _claim(self, claimant: Claimant) -> tuple[Held[Answer] | None, bytes]:
         """The answer, which the last holder may just have left, and any claim that stands in the way."""
-        others, found = await self._store.run(claimant.claim(), Get(self._question.places), wait=self._wait)
+        others, found = await self._store.run(claimant.claim(), self._get, wait=self._wait)
         return self._usable(found), others[0] if others else b""
 
-    def _usable(self, found: Sequence[bytes | None]) -> Answer | None:
+    def _usable(self, found: Sequence[bytes | None]) -> Held[Answer] | None:
         question = self._question
-        for place, data in zip(question.places, found, strict=True):
+        for (place, name), data in zip(question.places.items(), found, strict=True):
             if data is None:
                 continue
             try:
@@ -111,12 +112,12 @@ class Entry(Generic[Answer]):
                 continue
             if place == question.names[0]:
                 self._size_there = stored.size
-            if stored.size >= question.size and (age := self._store.now() - stored.asked_at) < self._ttl:
+            held = Held(stored.answer.model_copy(update={"cached": True}), name, stored.size)
+            if (age := self._store.now() - stored.asked_at) < self._ttl and question.is_answered_by(held):
                 self.age = max(age, 0)
-                answer: Answer = stored.answer.model_copy(update={"cached": True})
-                return answer
+                return held
         return None
 
-    def _serialised(self, answer: Answer, now: float) -> bytes:
-        stored = _STORED[self._question.kind](answer=answer, size=self._question.size, asked_at=now)
+    def _serialised(self, held: Held[Answer], now: float) -> bytes:
+        stored = _STORED[self._question.kind](answer=held.answer, size=held.size, asked_at=now)
         return stored.model_dump_json().encode()
