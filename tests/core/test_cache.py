@@ -4,11 +4,12 @@ import asyncio
 import functools
 import threading
 import time
+from dataclasses import replace
 
 import pytest
 from pydantic import ValidationError
 
-from kimisearch import AuthenticationError, InvalidRequestError, SearchFilters
+from kimisearch import AuthenticationError, InvalidRequestError, Provider, Request, SearchFilters
 from kimisearch._client import cache
 from tests.support import FOUND, ROW, Answer, eventually, settled
 
@@ -59,12 +60,96 @@ def test_answers_expire(service, ttl):
     assert client.search("q").cached is False
 
 
-def test_kimi_code_is_asked_once_for_any_limit_content_or_filter(sandbox):
+def test_kimi_code_is_asked_once_for_links_and_once_for_pages_whatever_the_limit_or_filter(sandbox):
     client = sandbox.client("kimi-code")
     assert len(client.search("class", limit=1).results) == 1
+    assert len(client.search("class", limit=12).results) == 12
     assert all(r.content for r in client.search("class", limit=12, include_content=True).results)
     assert client.search("class", filters=SearchFilters(sites=["elsewhere.example"])).results == []
-    assert len(sandbox.requests) == 1
+    assert len(sandbox.requests) == 2
+
+
+PAGE = {"content": "All of it.", "text": "All of it.", "chunks": [{"text": "All of it."}]}
+TEASER = {"content": "About it...Read more"}
+
+
+def found(*extras):
+    rows = [ROW | {"url": f"{ROW['url']}/{n}"} | extra for n, extra in enumerate(extras)]
+    return Answer(200, {"search_results": rows})
+
+
+class Boastful(Provider):
+    name, has_pages = "boastful", True
+
+    def search_request(self, search):
+        return Request("POST", "/search", json={"limit": search.limit, "pages": search.include_content})
+
+    def read_search(self, reply):
+        return reply.json()["search_results"]
+
+    def scope(self, search):
+        return replace(search, limit=20, include_content=True)
+
+
+@pytest.fixture(params=["memory", "flight", "store"])
+def one_after_another(request, service, tmp_path):
+    """The second search's response, when the first one's answer is in that place."""
+
+    async def run(provider, first, second, answers):
+        go, answers = threading.Event(), iter(answers)
+        service.says(lambda request: go.wait(20) and next(answers))
+        client = service.client(provider, store=tmp_path if request.param == "store" else None)
+        earlier = asyncio.create_task(client.asearch(*first))
+        await asyncio.to_thread(eventually, lambda: service.requests)
+        if request.param != "flight":
+            go.set()
+            await earlier
+        if request.param == "store":
+            cache._memory().clear()
+        later = asyncio.create_task(client.asearch(*second))
+        await settled()
+        go.set()
+        await earlier
+        return await later
+
+    return run
+
+
+@pytest.mark.parametrize(
+    ("provider", "query"), [("kimi-code", "q"), ("moonshot", "q site:example.org"), (Boastful(), "q")]
+)
+@pytest.mark.parametrize(
+    ("plain", "is_enough"), [(found({}, {}), False), (found(PAGE, {}), False), (found(PAGE, PAGE), True)]
+)
+async def test_a_plain_answer_serves_for_content_only_if_it_holds_it(
+    one_after_another, service, provider, query, plain, is_enough
+):
+    response = await one_after_another(provider, [query], [query, 5, True], [plain, found(PAGE, PAGE)])
+    assert [result.content for result in response.results] == ["All of it."] * 2
+    assert (response.cached, len(service.requests)) == (is_enough, 1 if is_enough else 2)
+
+
+@pytest.mark.parametrize("provider", ["kimi-code", Boastful()])
+@pytest.mark.parametrize(("sent", "is_enough"), [(2, False), (4, True)])
+async def test_an_answer_that_was_cut_at_its_limit_serves_no_higher_one(
+    one_after_another, provider, sent, is_enough
+):
+    response = await one_after_another(provider, ["q", 2], ["q", 4], [found(*[{}] * sent), found(*[{}] * 4)])
+    assert (len(response.results), response.cached) == (4, is_enough)
+
+
+def test_a_stored_plain_answer_is_judged_for_each_search(service, tmp_path):
+    client = service.says(found(PAGE, TEASER), found(PAGE, PAGE)).client("kimi-code", store=tmp_path)
+    client.search("q")
+    cache._memory().clear()
+    assert [client.search("q", limit, True).cached for limit in (1, 2)] == [True, False]
+
+
+@pytest.mark.parametrize("provider", ["kimi-code", "moonshot", Boastful()])
+def test_content_that_did_not_come_is_noted_and_not_paid_for_again(service, provider):
+    client = service.client(provider)
+    assert all("no page text" in client.search("q", 5, True).note for _ in range(2))
+    assert (client.search("q").note, len(service.requests)) == ("", 1)
 
 
 def test_moonshot_serves_a_narrower_search_from_a_wider_one_only(sandbox):

@@ -46,6 +46,17 @@ def test_kimi_code_search(service):
     assert (request.headers["X-Msh-Tool-Call-Id"], request.headers["X-Team"]) == ("call:1", "blue")
 
 
+def test_kimi_code_is_asked_for_links_when_no_content_is_wanted(service):
+    service.client("kimi-code").search("moon", 3)
+    assert service.requests[0].body == {
+        "text_query": "moon",
+        "limit": 3,
+        "enable_page_crawling": False,
+        "timeout_seconds": 30,
+        "search_mode": "links",
+    }
+
+
 def test_kimi_code_limit_and_crawl_flag_are_enforced_locally(service):
     service.says(
         Answer(200, {"search_results": [{"url": f"https://e.org/{i}", "content": "page"} for i in range(9)]})

@@ -59,6 +59,12 @@ def test_pro_filters_and_sends_chunks(own):
     assert (result.content, own.requests[0].path) == ("Steep tea. Not coffee.", "/v1/tools/search_pro")
 
 
+def test_the_bare_request_of_kimi_cli_gets_links_and_no_pages(own):
+    body, headers = {"text_query": "coffee", "search_mode": "links"}, {"Authorization": "Bearer sk-kimi-a"}
+    rows = httpx.post(f"{own.url}/coding/v1/search", json=body, headers=headers).json()["search_results"]
+    assert [("content" in row, bool(row["snippet"])) for row in rows] == [(False, True)] * 2
+
+
 def test_the_quirks_are_on_the_wire(own):
     def post(path, key, query="coffee"):
         body = {"text_query": query, "limit": 1, "enable_page_crawling": False, "timeout_seconds": 30}

@@ -77,16 +77,18 @@ class KimiCode(Provider):
         return {**super().headers(key, call_id), "X-Msh-Tool-Call-Id": call_id}
 
     def search_request(self, search: Search) -> Request:
-        body = {
+        body: dict[str, object] = {
             "text_query": search.query,
             "limit": search.limit,
             "enable_page_crawling": search.include_content,
             "timeout_seconds": 30,
         }
+        if not search.include_content:
+            body["search_mode"] = "links"
         return Request("POST", self.search_path, json=body)
 
     def scope(self, search: Search) -> Search:
-        # The service ignores the limit and the crawl flag, and never sees the filters.
+        # The service has been seen to ignore the limit and the crawl flag, and never sees the filters.
         return Search(search.query, MAX_LIMIT, include_content=True)
 
     def read_search(self, reply: Reply) -> Sequence[Row]:

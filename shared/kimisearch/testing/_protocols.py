@@ -48,6 +48,13 @@ class _Search(BaseModel):
     time_window: dict[Literal["start", "end"], Any] = {}
 
 
+class _CodeSearch(BaseModel):
+    text_query: Annotated[str, Field(min_length=1)]
+    limit: Annotated[int, Field(ge=1, le=20)] = 5
+    timeout_seconds: Annotated[int, Field(ge=1, le=60)] = 30
+    search_mode: str = ""
+
+
 class _Fetch(BaseModel):
     url: Annotated[str, Field(pattern="(?i)^https?://")]
 
@@ -86,9 +93,12 @@ def _balance(index: Index, body: object) -> Answer:
 
 
 def _code_search(index: Index, body: object) -> Answer:
-    """Whole pages whatever the limit and the crawl flag say, and a 404 for no results."""
-    query = _Search.model_validate(body).text_query
-    rows = [as_row(page, query) for page in index.search(query)[:_KIMI_CODE_RESULTS]]
+    """Whole pages unless links are asked for, whatever the limit and the crawl flag say. None is a 404."""
+    asked = _CodeSearch.model_validate(body)
+    rows = [as_row(page, asked.text_query) for page in index.search(asked.text_query)[:_KIMI_CODE_RESULTS]]
+    if asked.search_mode == "links":
+        for row in rows:
+            del row["content"]
     return Answer(200, {"search_results": rows}) if rows else _NOT_FOUND
 
 
