@@ -65,14 +65,20 @@ def named(service, monkeypatch):
         ),
         (
             {"filters": SearchFilters(after=date(2026, 1, 1), before=date(2026, 1, 31))},
-            {"max_results": 20, "start_date": "2026-01-01", "end_date": "2026-01-31"},
+            {
+                "max_results": 20,
+                "start_date": "2026-01-01",
+                "end_date": "2026-01-31",
+                "filter_by_published_date": True,
+            },
         ),
     ],
 )
 def test_a_search_is_the_request_that_the_sdk_sends(service, key, ours, theirs):
-    assert tavily(service.says(FOUND), key).search("月 moon", **ours).results[0].snippet == "It is round."
+    service.says(Answer(200, {"results": [HIT | {"published_date": "2026-01-06"}]}))
+    assert tavily(service, key).search("月 moon", **ours).results[0].snippet == "It is round."
     with TavilyClient(key, api_base_url=service.url) as sdk:
-        sdk.search("月 moon", **theirs)
+        sdk.search("月 moon", include_published_date=True, **theirs)
     sent, expected = map(essentials, service.requests)
     assert sent == expected
 
@@ -92,6 +98,53 @@ def test_a_result_has_its_page_and_its_day(service):
     client = tavily(service.says(Answer(200, {"results": [row]})))
     (result,) = client.search("moon", include_content=True).results
     assert (result.title, result.content, result.date) == ("Moon", "It is far.", "2026-01-06")
+
+
+DATED = HIT | {"url": f"{URL}/new", "published_date": "Sat, 05 Dec 2026 17:00:00 GMT"}
+
+
+@with_and_without_a_key
+def test_results_are_dated_and_within_the_dates_even_if_the_options_are_ignored(service, key):
+    old = HIT | {"url": f"{URL}/old", "published_date": "2014-03-01"}
+    service.says(Answer(200, {"results": [HIT, old, DATED]}))
+    response = tavily(service, key).search("moon after:2026-12-01")
+    assert [result.date for result in response.results] == ["2026-12-05"]
+    assert "1 undated, 1 outside the dates" in response.note
+    assert service.requests[0].body == {
+        "query": "moon",
+        "max_results": 20,
+        "start_date": "2026-12-01",
+        "include_published_date": True,
+        "filter_by_published_date": True,
+    }
+
+
+@pytest.mark.parametrize(
+    ("key", "refused"),
+    [
+        (None, Answer(400, {"error": {"code": "unsupported", "message": "Not without a key."}})),
+        (None, Answer(422, {"detail": [{"msg": "Extra inputs are not permitted"}]})),
+        (TAVILY_KEY, Answer(422, {"detail": [{"loc": ["body", "include_published_date"], "msg": "Extra"}]})),
+    ],
+)
+def test_date_options_that_are_refused_are_left_out_from_then_on(service, key, refused):
+    found = Answer(200, {"results": [HIT, DATED]})
+    client = tavily(
+        service.says(lambda request: refused if "include_published_date" in request.body else found), key
+    )
+    assert len(client.search("moon").results) == 2
+    response = client.search("moon after:2026-12-01")
+    assert ([result.date for result in response.results], len(service.requests)) == (["2026-12-05"], 3)
+    assert "1 undated" in response.note
+
+
+def test_a_bad_keyless_query_has_tavilys_words_and_does_not_end_the_dates(service):
+    bad = Answer(400, {"detail": {"error": "Query is too long."}})
+    client = tavily(service.says(bad, bad, FOUND), None)
+    with pytest.raises(InvalidRequestError, match="too long"):
+        client.search("long")
+    client.search("moon")
+    assert service.requests[2].body["include_published_date"] is True
 
 
 def test_a_single_day_ends_on_the_next_because_tavily_refuses_equal_dates(service):

@@ -36,7 +36,8 @@ async def search(call: Call, wanted: Search) -> SearchResponse:
             answers = await _ask_page_by_page(call, provider, wanted)
             break
         except NotInPlanError:
-            if not wanted.include_content or (lower := provider.on_a_lower_plan()) is None:
+            lower = provider.on_a_lower_plan()
+            if lower is None or not (wanted.include_content or _asks_otherwise(lower, provider, wanted)):
                 raise
             provider = lower
     if provider is not first:
@@ -61,6 +62,10 @@ async def search(call: Call, wanted: Search) -> SearchResponse:
         cached=all(answer.cached for answer in answers),
         note=" ".join(filter(None, notes)),
     )
+
+
+def _asks_otherwise(one: Provider, other: Provider, wanted: Search) -> bool:
+    return one.search_request(wanted) != other.search_request(wanted)
 
 
 async def _ask_page_by_page(call: Call, provider: Provider, wanted: Search) -> list[SearchResponse]:

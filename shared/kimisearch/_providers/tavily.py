@@ -1,13 +1,16 @@
 """Tavily's Search and Extract, with a key or in its keyless mode."""
 
 from collections.abc import Mapping, Sequence
+from copy import copy
+from dataclasses import replace
 from datetime import timedelta
-from typing import Any
+from typing import Any, Self
 
 from kimisearch._exceptions import (
     AuthenticationError,
     ConfigurationError,
     KimiSearchError,
+    NotInPlanError,
     QuotaExceededError,
     RateLimitError,
     UnreadablePageError,
@@ -30,6 +33,8 @@ _CREDIT = 0.008  # US dollars, at the pay-as-you-go price.
 _PRICES = {_SEARCH: _CREDIT, _EXTRACT: _CREDIT / 5}
 _LONGEST_REASON = 120  # Characters.
 _LONGEST_WAIT = 366 * 24 * 3600  # Seconds.
+_BAD_INPUT = (400, 422)
+_NO_DATES = "Tavily refuses to give the dates of results."
 _GET_A_KEY = "Get a free key at app.tavily.com, and set TAVILY_API_KEY."
 _KEYLESS_LIMIT = f"Tavily's keyless limit is reached. {_GET_A_KEY}"
 
@@ -38,8 +43,9 @@ class Tavily(Provider):
     name = "tavily"
     base_url = "https://api.tavily.com"
     has_pages = True
-    filters_dates = True
+    filters_dates = False  # Its bounds let undated pages of any age through, unless a beta option works.
     filters_sites = True
+    asks_for_dates = True
     rules: Sequence[Rule] = (
         Rule([432], "", QuotaExceededError, "The credits of the Tavily plan or key are used up. Add more."),
         Rule([433], "", QuotaExceededError, "Tavily's pay-as-you-go limit is reached. Raise it."),
@@ -59,7 +65,31 @@ class Tavily(Provider):
         body: dict[str, object] = {"query": search.query, "max_results": search.limit}
         if search.include_content:
             body["include_raw_content"] = "markdown"
+        if self.asks_for_dates:
+            body["include_published_date"] = True
+            if search.filters.after or search.filters.before:
+                body["filter_by_published_date"] = True
         return Request("POST", _SEARCH, json=body | _filter_options(search.filters))
+
+    def scope(self, search: Search) -> Search:
+        """A store may hold an undated answer to the bare bounds, so dated ones have a name of their own."""
+        if self.asks_for_dates and (search.filters.after or search.filters.before):
+            return replace(search, query=f"{search.query}\nwith dates")
+        return search
+
+    def on_a_lower_plan(self) -> Self | None:
+        lower = copy(self)
+        lower.asks_for_dates = False
+        return lower if self.asks_for_dates else None
+
+    def error(self, reply: Reply, request: Request) -> KimiSearchError | None:
+        asked_for_dates = self.asks_for_dates and request.path == _SEARCH
+        if asked_for_dates and reply.status in _BAD_INPUT and self._may_refuse_dates(reply):
+            return NotInPlanError(_NO_DATES)
+        return super().error(reply, request)
+
+    def _may_refuse_dates(self, reply: Reply) -> bool:
+        return b"published_date" in reply.body
 
     def read_search(self, reply: Reply) -> list[Row]:
         return [_result(row) for row in rows(reply.json()["results"])]
@@ -109,6 +139,10 @@ class KeylessTavily(Tavily):
         if reply.status >= 400 and _keyless_wait(reply):  # The SDK, too, goes by the body and not the status.
             return RateLimitError(_KEYLESS_LIMIT, transient=True)
         return super().error(reply, request)
+
+    def _may_refuse_dates(self, reply: Reply) -> bool:
+        """How this mode would word that is not known, and it costs nothing to ask again without them."""
+        return True
 
     def limit(self, reply: Reply) -> Limit:
         return Limit(wait=_keyless_wait(reply) or reply.retry_after)
