@@ -10,11 +10,12 @@ from kimisearch._client.cache import weight_of
 from kimisearch._client.call import Call
 from kimisearch._client.outcomes import count_answer, counting_failure
 from kimisearch._crawler.asking import EXTRA_REQUESTS, Guides, ask_site, read_guides
-from kimisearch._crawler.mapping import MAX_REQUESTS, map_site
+from kimisearch._crawler.mapping import MAX_PAGES, MAX_REQUESTS, map_site
 from kimisearch._crawler.robots import MAX_ROBOTS
 from kimisearch._crawler.visitor import Site, Visitor
 from kimisearch._exceptions import KimiSearchError
 from kimisearch._fetcher.fetcher import LocalFetcher
+from kimisearch._http.loop import in_real_thread
 from kimisearch._models import Page, SearchResponse, SiteMap
 from kimisearch._search.filters import SearchFilters
 from kimisearch._search.result import page_of
@@ -48,18 +49,24 @@ class _SiteCache:
         known: tuple[Site, Guides] | None = self.call.cache.held(digest(self.name, "site", url))
         return known
 
-    def keep_site(self, url: str, site: Site, guides: Guides) -> None:
-        weight = weight_of(site.start.page) + len(site.start_html) + MAX_ROBOTS
-        weight += sum(sys.getsizeof(part) for link in guides.links.items() for part in (link, *link))
-        weight += guides.index.weight if guides.index else 0
+    async def keep_site(self, url: str, site: Site, guides: Guides) -> None:
+        weight = await in_real_thread(lambda: _weight_of_site(site, guides))
         self.call.cache.hold(digest(self.name, "site", url), (site, guides), weight)
 
     def _question(self, url: str) -> Question[Page]:
         return Question(Page, [digest(self.name, url)])
 
 
+def _weight_of_site(site: Site, guides: Guides) -> int:
+    weight = weight_of(site.start.page) + len(site.start_html) + MAX_ROBOTS
+    links = [*guides.links.items(), *(site.start.links if site.start.page.html_links is None else ())]
+    weight += sum(sys.getsizeof(part) for link in links for part in (link, *link))
+    return weight + (guides.index.weight if guides.index else 0)
+
+
 async def map_at(call: Call, fetcher: LocalFetcher, url: str, filters: SearchFilters | None) -> SiteMap:
     visitor = _visitor(call, fetcher, filters, MAX_REQUESTS)
+    visitor.skim_to = MAX_PAGES
     with counting_failure("map", call):
         return await map_site(await visitor.open(url), visitor)
 
@@ -88,7 +95,7 @@ async def _open(visitor: Visitor, cache: _SiteCache | None, url: str) -> tuple[S
     if not guides.is_settled:
         guides = await read_guides(site, visitor)
         if cache and not site.start.obstacle and (guides.is_settled or not known):
-            cache.keep_site(url, site, guides)
+            await cache.keep_site(url, site, guides)
     return site, guides
 
 

@@ -3,6 +3,7 @@
 import asyncio
 import time
 from dataclasses import dataclass, field
+from functools import partial
 from urllib.parse import quote
 
 from kimisearch._crawler.crawl import Crawl
@@ -14,6 +15,7 @@ from kimisearch._crawler.search_index import Entry, SearchIndex
 from kimisearch._crawler.visitor import Site, Visitor
 from kimisearch._exceptions import InvalidRequestError
 from kimisearch._fetcher.clock import OutOfTimeError
+from kimisearch._http.loop import in_real_thread
 from kimisearch._models import UNREAD_PAGES, Page, SearchResponse, SiteResponse
 from kimisearch._observation.markup import as_text
 from kimisearch._observation.terms import Query
@@ -61,9 +63,8 @@ async def read_guides(site: Site, visitor: Visitor) -> Guides:
                 guides.links = guides.index.titles
             elif has_turns_to_spare:
                 sitemaps = _MOST_SITEMAPS if site.robots.sitemaps else 1
-                links = (await read_listings(visitor, site, sitemaps)).links
-                inside = [link for link in links.items() if site.scope.folder in link[0]]
-                guides.links = dict(sorted(inside, key=lambda link: not link[1])[:_MOST_LISTED])
+                links = (await read_listings(visitor, site, sitemaps, _MOST_LISTED)).links
+                guides.links = dict(sorted(links.items(), key=lambda link: not link[1])[:_MOST_LISTED])
             guides.is_settled = not has_failed
     except TimeoutError:
         pass
@@ -74,34 +75,34 @@ async def read_guides(site: Site, visitor: Visitor) -> Guides:
 
 async def ask_site(site: Site, guides: Guides, visitor: Visitor, query: str, limit: int) -> SearchResponse:
     wanted = Query(query)
-    index_scores = await asyncio.to_thread(guides.index.scores, wanted) if guides.index else {}
+    index_scores = await in_real_thread(partial(guides.index.scores, wanted)) if guides.index else {}
     order = BestFirst(wanted, site.start.address, index_scores)
     crawl = Crawl(site, visitor, order, limit, _AT_ONCE, is_excluded=lambda one: not visitor.allows(one.url))
-    crawl.offer(guides.links.items())
     pages = []
     try:
+        await crawl.offer(guides.links.items())
         while page := await crawl.next():
             pages.append(page)
     finally:
         crawl.close()
     if not pages and site.start.obstacle:
         raise InvalidRequestError(site.start.obstacle)
-    note = _note(crawl, pages, order.promising())
-    results = [
-        SearchResult(url=page.url, title=page.title, content=page.markdown, date=page.date)
-        for page in await asyncio.to_thread(_best_first, wanted, pages)
-    ]
+    note = await in_real_thread(lambda: _note(crawl, pages, order.promising()))
+    results = await in_real_thread(partial(_best_first, wanted, pages))
     return SiteResponse(query=query, results=results, cached=not visitor.requests, note=note)
 
 
-def _best_first(query: Query, pages: list[Page]) -> list[Page]:
+def _best_first(query: Query, pages: list[Page]) -> list[SearchResult]:
     entries = []
     for page in pages:
         text = as_text(page.markdown[:_LONGEST_RANKED])
         entries.append(Entry(page.url, page.title, ""))
         entries += [Entry(page.url, "", text[i : i + _SECTION]) for i in range(0, len(text), _SECTION)]
     scores = SearchIndex(entries).scores(query)
-    return sorted(pages, key=lambda page: -scores.get(page.url, 0))
+    return [
+        SearchResult(url=page.url, title=page.title, content=page.markdown, date=page.date)
+        for page in sorted(pages, key=lambda page: -scores.get(page.url, 0))
+    ]
 
 
 def _note(crawl: Crawl, pages: list[Page], promising: list[Address]) -> str:

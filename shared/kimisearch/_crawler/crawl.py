@@ -2,9 +2,12 @@
 
 import asyncio
 import math
+import time
 from collections import deque
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, field
+from functools import partial
+from itertools import chain
 
 from kimisearch._crawler.frontier import Lead, Order
 from kimisearch._crawler.scope import Address, address_of
@@ -17,12 +20,13 @@ from kimisearch._crawler.triage import (
 )
 from kimisearch._crawler.visitor import OutOfBoundsError, OutOfRequestsError, Site, Visit, Visitor
 from kimisearch._exceptions import InvalidRequestError, KimiSearchError, UnreadablePageError, reworded
-from kimisearch._http.loop import in_background
-from kimisearch._models import Page, link_pairs
+from kimisearch._http.loop import in_background, in_real_thread
+from kimisearch._models import Page
 
 _GONE = (404, 410)
 _LONGEST_BARREN_RUN = 3  # Copies and stubs that lead to one another. A longer run is a trap.
 _PATIENCE = 2.0  # Seconds.
+_GRACE = 2.0  # Seconds after the deadline in which links are still taken up.
 _VERDICTS_KEPT = 4096
 _LEAST_FRUITLESS = 500  # Visits that may give no document, or twice the limit if that is more.
 
@@ -46,6 +50,8 @@ class Crawl:
     """The wanted pages that robots.txt keeps from us."""
     dead_ends: set[str] = field(default_factory=set, init=False)
     """The keys of the addresses that were visited and are no document."""
+    has_dropped_links: bool = field(default=False, init=False)
+    """Whether there were links for which it had no time or no room."""
 
     def __post_init__(self) -> None:
         self._visited = {self.site.start.address.key}
@@ -55,13 +61,14 @@ class Crawl:
         self._under_way: deque[tuple[Address, asyncio.Task[Visit]]] = deque()
         self._slow: set[asyncio.Task[Visit]] = set()
         self._is_cut_short = False
+        self._stops_at = self.visitor.ends_at + _GRACE
         self._start: Visit | None = self.site.start
 
     async def next(self) -> Page | None:
         """The next document. Pages are taken up in the order they were asked for, so runs are alike."""
         if start := self._start:
             self._start = None
-            if page := self._take_up(start.address, start):
+            if page := await in_real_thread(partial(self._take_up, start.address, start)):
                 self._ask_ahead()
                 return page
         self._ask_ahead()
@@ -71,7 +78,7 @@ class Crawl:
             address, task = self._under_way[0]
             page = None
             try:
-                page = self._take_up(address, await asyncio.shield(task))
+                page = await in_real_thread(partial(self._take_up, address, await asyncio.shield(task)))
             except InvalidRequestError as error:
                 self._note_failure(address, error)
             self._under_way.popleft()
@@ -80,25 +87,32 @@ class Crawl:
                 return page
         return None
 
-    def offer(self, links: Iterable[tuple[str, str]], source: Page | None = None) -> list[Lead]:
-        """Hand the order those links that the crawl may follow, and return them."""
-        leads = [
-            Lead(address, text)
-            for url, text in links
-            if (address := address_of(url)) and self.site.scope.holds(address) and self._may_visit(address)
-        ]
-        self.order.offer(leads, source)
-        return leads
+    async def offer(self, links: Iterable[tuple[str, str]]) -> None:
+        """Hand the order those links that the crawl may follow. Not while `next` is under way."""
+        await in_real_thread(partial(self.order.offer, self._leads(links), None))
 
-    def has_more(self) -> bool:
+    async def has_more(self) -> bool:
         """Whether documents may be left. It uses up the order, so it is for when the crawl has ended."""
-        while not self._is_cut_short and (address := self._take()):
-            self._is_cut_short = not may_be_apparatus(address)
-        return self._is_cut_short or bool(self._under_way)
+        if not self._is_cut_short:
+            self._is_cut_short = not await in_real_thread(
+                lambda: all(map(may_be_apparatus, iter(self._take, None)))
+            )
+        return self._is_cut_short or self.has_dropped_links or bool(self._under_way)
 
     def close(self) -> None:
+        self._stops_at = -math.inf
         for _, task in self._under_way:
             task.cancel()
+
+    def _leads(self, links: Iterable[tuple[str, str]], barren_run: int = 0) -> Iterator[Lead]:
+        for url, text in links:
+            if time.monotonic() > self._stops_at:
+                self.has_dropped_links = True
+                return
+            if (address := address_of(url)) and self.site.scope.holds(address) and self._may_visit(address):
+                if barren_run:
+                    self._barren_runs.setdefault(address.key, barren_run)
+                yield Lead(address, text)
 
     async def _pass_slow_pages(self) -> None:
         """With a deadline, a page that hangs must not keep the crawl from those behind it."""
@@ -115,7 +129,7 @@ class Crawl:
                 verdict = False
                 if self.is_wanted(address) and not may_be_apparatus(address):
                     self.forbidden.add(address.url)
-            if len(self._verdicts) == _VERDICTS_KEPT:
+            if len(self._verdicts) >= _VERDICTS_KEPT:
                 self._verdicts.clear()
             self._verdicts[address.url] = verdict
         return verdict
@@ -144,7 +158,7 @@ class Crawl:
         return True
 
     def _take_up(self, asked: Address, visit: Visit) -> Page | None:
-        """Follow a visit's links, and return its page if that is a new document."""
+        """Follow a visit's links, and return its page if that is a new document. It runs in a thread."""
         address, page = visit.address, visit.page
         is_new = not (visit.refresh or visit.obstacle) and is_a_document(address, page)
         is_wanted = self.is_wanted(address) and not self.is_excluded(address)
@@ -155,9 +169,9 @@ class Crawl:
                 self._fingerprints.add(mark)
         run = 0 if is_new or may_be_apparatus(address) else self._barren_runs.pop(asked.key, 0) + 1
         if run <= _LONGEST_BARREN_RUN:
-            leads = self.offer([(visit.refresh, ""), *link_pairs(page)], page)
-            for lead in leads if run else ():
-                self._barren_runs.setdefault(lead.address.key, run)
+            self.order.offer(self._leads(chain([(visit.refresh, "")], visit.links), run), page)
+        if self.visitor.has_skipped_links(visit):
+            self.has_dropped_links = True
         if visit.obstacle and is_wanted and not may_be_apparatus(address):
             self.failures[address.url] = InvalidRequestError(visit.obstacle)
         if not (is_new and is_wanted) or asked.key != address.key:

@@ -1,7 +1,7 @@
 """The addresses that a crawl has yet to visit."""
 
 from collections import deque
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable
 from typing import NamedTuple, Protocol
 
 from kimisearch._crawler.scope import Address, address_of
@@ -23,8 +23,11 @@ class Lead(NamedTuple):
 class Order(Protocol):
     """Which page a crawl visits next."""
 
-    def offer(self, leads: Sequence[Lead], source: Page | None) -> None:
-        """The links of one page, or the entries of a sitemap. Many will have been offered before."""
+    def offer(self, leads: Iterable[Lead], source: Page | None) -> None:
+        """The links of one page, or the entries of a sitemap. Many will have been offered before.
+
+        It runs in a thread, and does the slow work, since `take` runs on the loop.
+        """
 
     def take(self) -> Address | None:
         """The next address, which is not given again."""
@@ -40,7 +43,7 @@ class Frontier:
         self._waiting: list[deque[str]] = [deque() for _ in _RANKS]
         self.has_overflowed = False
 
-    def offer(self, leads: Sequence[Lead], source: Page | None) -> None:
+    def offer(self, leads: Iterable[Lead], source: Page | None) -> None:
         for address, _ in leads:
             if address.key in self._seen:
                 continue

@@ -1,19 +1,20 @@
 """Finding and reading the search index that a site's generator made. It is untrusted, and never run."""
 
-import asyncio
 import html
 import json
 import re
 from collections.abc import Iterator
+from functools import partial
 from itertools import islice
 from typing import Any
 
-from kimisearch._crawler.scope import address_of
+from kimisearch._crawler.scope import Scope, address_of
 from kimisearch._crawler.search_index import Entry, SearchIndex
 from kimisearch._crawler.visitor import Site, Visitor
 from kimisearch._fetcher.links import Resolver
 from kimisearch._fetcher.request import Wanted
-from kimisearch._models import link_pairs
+from kimisearch._fetcher.worker import Outcome, first_links, room_for
+from kimisearch._http.loop import in_real_thread
 from kimisearch._text import clean, one_line
 
 MAX_INDEX = 12 * 2**20
@@ -21,6 +22,8 @@ MAX_INDEX = 12 * 2**20
 _INDEX = Wanted("application/json, text/javascript, */*;q=0.5", MAX_INDEX, truncate=True)
 _MOST_ENTRIES, _MOST_POSTINGS = 100_000, 2_000_000
 _LONGEST_HEADING, _LONGEST_TERM, _LONGEST_LOCATION = 200, 16, 500  # Characters.
+_LONGEST_TEXT = 250_000
+_LINKS_COMPARED = 2000  # Of the start's.
 
 _PATH = r"""([^"'\s<>]{0,200}?)"""
 # A sign of the generator in the start's HTML, which holds the way to the site's top, and the file there.
@@ -55,19 +58,23 @@ async def read_search_index(visitor: Visitor, site: Site) -> SearchIndex | None:
             if file and path and not path.endswith("/"):
                 path += "/"
             url = Resolver(site.start.address.url).resolve(path + file)
-            body = await visitor.download(site, url, _INDEX)
-            if body is None:
+            links = [link for link, _ in site.start.links[:_LINKS_COMPARED]]
+            top = url.removesuffix(file)
+            read = partial(_parse, top=top, scope=site.scope, links=links, skim_to=visitor.skim_to)
+            index = await visitor.download(site, url, _INDEX, read)
+            if not (index and index["entries"]):
                 return None
-            return await asyncio.to_thread(_parse, body, url.removesuffix(file), site)
+            return await in_real_thread(partial(SearchIndex, index["entries"], index["is_whole"]))
     return None
 
 
-def _parse(body: bytes, top: str, site: Site) -> SearchIndex | None:
+def _parse(body: bytes, top: str, scope: Scope, links: list[str], skim_to: int | None) -> Outcome:
+    """A worker does this. `links` are the start's."""
     resolver = Resolver(top)
     try:
         data = _json_in(body.decode(errors="replace"))
         if "docnames" in data:
-            found = _sphinx_entries(data, resolver, site)
+            found = _sphinx_entries(data, resolver, links)
         elif "doc_urls" in data:
             found = _mdbook_entries(data)
         else:
@@ -77,13 +84,17 @@ def _parse(body: bytes, top: str, site: Site) -> SearchIndex | None:
             if len(location) > _LONGEST_LOCATION:
                 continue
             address = address_of(resolver.resolve(location or "./"))
-            if address and site.scope.holds(address):
+            if address and scope.holds(address):
                 title = one_line(_plain(heading).strip(), _LONGEST_HEADING)
-                entries.append(Entry(address.url, title, _plain(text)))
+                entries.append(Entry(address.url, title, _plain(text[:_LONGEST_TEXT])))
         is_whole = next(found, None) is None
     except (ValueError, TypeError, LookupError, AttributeError, RecursionError):
-        return None  # It has some other shape, and the crawl goes by links.
-    return SearchIndex(entries, is_whole) if entries else None
+        return {}  # It has some other shape, and the crawl goes by links.
+    if skim_to is not None:
+        titles = first_links(SearchIndex(entries).titles.items(), skim_to)
+        entries = [Entry(url, title, "") for url, title in titles]
+        is_whole = is_whole and sum(map(room_for, titles)) <= skim_to
+    return {"entries": entries, "is_whole": is_whole}
 
 
 def _plain(text: str) -> str:
@@ -102,9 +113,9 @@ def _json_in(script: str) -> Any:
     return json.JSONDecoder(strict=False).raw_decode(text)[0]
 
 
-def _sphinx_entries(data: Any, resolver: Resolver, site: Site) -> Iterator[Entry]:
+def _sphinx_entries(data: Any, resolver: Resolver, links: list[str]) -> Iterator[Entry]:
     """Sphinx keeps no text, so a page's text is the stems that it has, each once."""
-    locations = _sphinx_locations(data["docnames"][:_MOST_ENTRIES], resolver, site)
+    locations = _sphinx_locations(data["docnames"][:_MOST_ENTRIES], resolver, links)
     stems: list[list[str]] = [[] for _ in locations]
     postings = (
         (term[:_LONGEST_TERM], number)
@@ -120,9 +131,9 @@ def _sphinx_entries(data: Any, resolver: Resolver, site: Site) -> Iterator[Entry
             yield from (Entry(locations[place[0]], heading[:_LONGEST_HEADING], "") for place in places)
 
 
-def _sphinx_locations(names: list[str], resolver: Resolver, site: Site) -> list[str]:
+def _sphinx_locations(names: list[str], resolver: Resolver, links: list[str]) -> list[str]:
     """A page is a file or a folder, by the builder that was used. The start's links tell which."""
-    linked = {address.key for url, _ in link_pairs(site.start.page) if (address := address_of(url))}
+    linked = {address.key for url in links if (address := address_of(url))}
 
     def count_linked(locations: list[str]) -> int:
         addresses = (address_of(resolver.resolve(location)) for location in locations)

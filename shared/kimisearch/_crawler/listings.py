@@ -3,13 +3,13 @@
 import asyncio
 from collections import deque
 from dataclasses import dataclass, field
+from functools import partial
 
 from kimisearch._crawler.frontier import MAX_ADDRESSES
-from kimisearch._crawler.sitemaps import MAX_SITEMAP, read_sitemap
+from kimisearch._crawler.sitemaps import MAX_SITEMAP, links_of_markdown, links_of_sitemap
 from kimisearch._crawler.visitor import Site, Visitor
 from kimisearch._exceptions import InvalidRequestError
 from kimisearch._fetcher.request import Wanted
-from kimisearch._observation.links import links_in
 
 MAX_FILES = 200
 _SITEMAP = Wanted("application/xml, text/xml, */*;q=0.5", MAX_SITEMAP)
@@ -25,11 +25,15 @@ class Listing:
     """Whether every list that was found could be read to its end."""
 
 
-async def read_listings(visitor: Visitor, site: Site, most_files: int = MAX_FILES) -> Listing:
-    """It reads at most `most_files` sitemaps, and looks for llms.txt in two places."""
+async def read_listings(
+    visitor: Visitor, site: Site, most_files: int = MAX_FILES, room: int = MAX_ADDRESSES
+) -> Listing:
+    """The pages in the site's scope: `room` at most from `most_files` sitemaps, and as many from llms.txt."""
     listing = Listing()
-    _, titled = await asyncio.gather(_sitemaps(visitor, site, listing, most_files), _llms_txt(visitor, site))
-    listing.links |= titled
+    _, titled = await asyncio.gather(
+        _sitemaps(visitor, site, listing, most_files, room), _llms_txt(visitor, site, listing, room)
+    )
+    listing.links.update(titled)
     return listing
 
 
@@ -39,40 +43,42 @@ def _places(site: Site, name: str) -> list[str]:
     return list(dict.fromkeys([f"{origin}{site.scope.folder}{name}", f"{origin}/{name}"]))
 
 
-async def _sitemaps(visitor: Visitor, site: Site, listing: Listing, most_files: int) -> None:
+async def _sitemaps(visitor: Visitor, site: Site, listing: Listing, most_files: int, room: int) -> None:
     named = [url for url in site.robots.sitemaps if url.startswith(site.scope.origin)]
     waiting = deque(dict.fromkeys([*named, *_places(site, "sitemap.xml")]))
     seen = set(waiting)
     for _ in range(most_files):
-        if not waiting or len(listing.links) >= MAX_ADDRESSES:
+        if not waiting or room < 0:
             break
+        read = partial(links_of_sitemap, scope=site.scope, room=room)
         try:
-            body = await visitor.download(site, waiting.popleft(), _SITEMAP)
+            sitemap = await visitor.download(site, waiting.popleft(), _SITEMAP, read)
         except InvalidRequestError:
             listing.is_whole = False
             continue
-        if body is None:
+        if sitemap is None:
             continue
-        sitemap = await asyncio.to_thread(read_sitemap, body)
-        listing.is_whole = listing.is_whole and sitemap.is_whole
-        if sitemap.is_an_index:
-            more = [url for url in dict.fromkeys(sitemap.urls) if url not in seen]
+        listing.is_whole = listing.is_whole and sitemap["is_whole"]
+        if sitemap["is_an_index"]:
+            more = [url for url, _ in sitemap["links"] if url not in seen]
             seen.update(more)
-            # Those in the start's own folder are likeliest to list its pages.
-            waiting += sorted(more, key=lambda url: site.scope.folder not in url)
+            waiting += more
         else:
-            listing.links |= dict.fromkeys(sitemap.urls, "")
-            listing.sitemap_entries += len(sitemap.urls)
+            listing.links.update(sitemap["links"])
+            listing.sitemap_entries += len(sitemap["links"])
+            room = sitemap["room"]
     if waiting:
         listing.is_whole = False
 
 
-async def _llms_txt(visitor: Visitor, site: Site) -> dict[str, str]:
+async def _llms_txt(visitor: Visitor, site: Site, listing: Listing, room: int) -> list[tuple[str, str]]:
     for url in _places(site, "llms.txt"):
+        read = partial(links_of_markdown, url=url, room=room, scope=site.scope)
         try:
-            body = await visitor.download(site, url, _LLMS_TXT)
+            found = await visitor.download(site, url, _LLMS_TXT, read)
         except InvalidRequestError:
             continue
-        if body is not None:
-            return await asyncio.to_thread(links_in, body.decode("utf-8-sig", errors="replace"), url)
-    return {}
+        if found is not None:
+            listing.is_whole = listing.is_whole and found["is_whole"]
+            return list(found["links"])
+    return []

@@ -51,10 +51,10 @@ class Load:
     async def shortfall(self) -> str:
         """Once it has ended, why pages may be missing, or nothing if none is."""
         crawl, reasons = self.crawl, []
-        has_more = crawl.has_more()
+        has_more = await crawl.has_more()
         if not has_more and self._listing:
             await self._add_listing(self._listing)
-            has_more = crawl.has_more()
+            has_more = await crawl.has_more()
         if has_more and crawl.count == crawl.limit:
             reasons.append(f"it reached its limit of {crawl.limit:,} pages")
         elif has_more or self._frontier.has_overflowed:
@@ -75,7 +75,7 @@ class Load:
     async def _add_listing(self, reading: asyncio.Task[Listing]) -> None:
         listing, self._listing = await reading, None
         self._has_whole_lists = listing.is_whole
-        self.crawl.offer(listing.links.items())
+        await self.crawl.offer(listing.links.items())
 
 
 def _matches(address: Address, globs: Sequence[str], folder: str) -> bool:

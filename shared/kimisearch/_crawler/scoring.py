@@ -2,16 +2,17 @@
 
 import math
 import re
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
 from functools import cache
 from itertools import islice
 
 from kimisearch._crawler.frontier import Lead
 from kimisearch._crawler.scope import Address, address_of
+from kimisearch._crawler.search_index import places_of
 from kimisearch._crawler.triage import is_apparatus, may_be_apparatus
 from kimisearch._models import Page
-from kimisearch._observation.terms import Query, occurrences, query_words, word_count
+from kimisearch._observation.terms import Query, query_words, word_count
 
 # What each kind of evidence is worth, beside 1 for the best that one link and its surroundings say.
 _FOR_THE_INDEX = 3.0
@@ -26,9 +27,10 @@ _WORDINESS = 0.02  # What each word of a link's text takes from its score.
 _MOST_CONTENTS = 2  # The first may only be an index's list of letters.
 _MOST_CANDIDATES = 50_000
 _MOST_LINKS_A_PAGE = 10_000
+_LONGEST_SOURCE = 2_000_000  # Characters of a page in which the text around links is read.
 _REACH = 150  # Characters on either side of a link.
 _LINK_TARGET = re.compile(r"\]\((https?://[^()\s]++)[^()\n]{0,200}+\)")
-_NEXT_LINE = re.compile(r"(?<!\n)\n++(?!: \S)")  # A definition belongs to the line above it.
+_NEXT_LINE = re.compile(r"\n(?<!\n\n)\n*+(?!: \S)")  # A definition belongs to the line above it.
 _CONTENTS_PATH = re.compile(
     r"(?i)[/_-](?:bookindex|genindex(?:-all)?|index-all|ix01|concept-index|toc|contents|site-?map|all-?pages)(?:\.html?|/)?\Z"
 )
@@ -60,20 +62,20 @@ class BestFirst:
         self._taken = {start.key}
         self._holders: list[set[str]] = [set() for _ in self._terms]
         """For each term, the pages whose links have it."""
-        self._queue: list[Address] | None = None
+        self._queue: list[Address] = []
         self._contents_left = 0 if index_scores else _MOST_CONTENTS
         self._contents: list[Address] = []
 
-    def offer(self, leads: Sequence[Lead], source: Page | None) -> None:
+    def offer(self, leads: Iterable[Lead], source: Page | None) -> None:
         if source:
-            leads = leads[:_MOST_LINKS_A_PAGE]
+            leads = islice(leads, _MOST_LINKS_A_PAGE)
         mentions = []
         for address, text in leads:
             self._note_contents(address, text)
             if candidate := self._candidate(address):
                 candidate.links += 1
                 mentions.append((candidate, text or address.path, ""))
-        in_context = _links_in_context(source.markdown if source else "")
+        in_context = _links_in_context(source.markdown[:_LONGEST_SOURCE] if source else "")
         for url, text, around in islice(in_context, _MOST_LINKS_A_PAGE):
             if (target := address_of(url)) and (candidate := self._candidates.get(target.key)):
                 mentions.append((candidate, text, around))
@@ -84,14 +86,12 @@ class BestFirst:
                 candidate.mentions.add((own, near & ~own, word_count(text)))
                 for bit in _bits(own | near):
                     self._holders[bit].add(candidate.address.key)
-        self._queue = None
+        self._queue = [address for address, _ in self._ranked() if address.key not in self._taken][::-1]
 
     def take(self) -> Address | None:
         """Contents and index pages come first, since they name the pages that the start does not."""
         if self._contents:
             return self._contents.pop(0)
-        if self._queue is None:
-            self._queue = [address for address, _ in self._ranked() if address.key not in self._taken][::-1]
         if not self._queue:
             return None
         self._taken.add((best := self._queue.pop()).key)
@@ -120,7 +120,7 @@ class BestFirst:
 
     def _terms_in(self, texts: list[str]) -> list[int]:
         found = [0] * len(texts)
-        for bit, places in enumerate(occurrences(self._terms, texts)):
+        for bit, places in enumerate(places_of(self._terms, texts)):
             for i in places:
                 found[i] |= 1 << bit
         return found

@@ -3,7 +3,7 @@
 import math
 import sys
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
@@ -12,6 +12,7 @@ from kimisearch._observation.terms import Query, occurrences
 _SATURATION, _LENGTH_EFFECT = 1.2, 0.75  # BM25's k1 and b.
 _PAGE_LENGTH_EFFECT = 0.4  # A long page is likelier to answer, so its length counts less against it.
 _FOR_THE_PAGE, _FOR_A_SECTION, _FOR_A_HEADING = 1.0, 1.0, 1.0
+_BATCH = 2**17  # Characters.
 
 
 class Entry(NamedTuple):
@@ -25,7 +26,7 @@ class Entry(NamedTuple):
 
 @dataclass
 class SearchIndex:
-    entries: list[Entry] = field(repr=False)
+    entries: Sequence[tuple[str, str, str]] = field(repr=False)
     """A page's first entry has its title."""
     is_whole: bool = True
     """Whether it was read to its end."""
@@ -33,34 +34,49 @@ class SearchIndex:
     def __post_init__(self) -> None:
         self.titles: dict[str, str] = {}
         """By its URL, the title of each page."""
-        for entry in self.entries:
-            self.titles.setdefault(entry.url, entry.heading)
+        for url, heading, _ in self.entries:
+            self.titles.setdefault(url, heading)
         self.weight = sum(sys.getsizeof(part) for entry in self.entries for part in (entry, *entry))
         """Bytes of memory."""
 
     def scores(self, query: Query) -> dict[str, float]:
         """By its URL, a score from 0 to 1 for each page that has a word of the query."""
         entries = self.entries
-        in_headings = occurrences(query.terms, [entry.heading for entry in entries])
-        in_texts = occurrences(query.terms, [entry.text for entry in entries])
+        in_headings = places_of(query.terms, [heading for _, heading, _ in entries])
+        in_texts = places_of(query.terms, [text for _, _, text in entries])
         in_entries = [above + below for above, below in zip(in_headings, in_texts, strict=True)]
         numbers = {url: number for number, url in enumerate(self.titles)}
-        page_of = [numbers[entry.url] for entry in entries]
+        page_of = [numbers[url] for url, _, _ in entries]
         in_pages = [[page_of[i] for i in places] for places in in_entries]
-        lengths = [len(entry.heading) + len(entry.text) for entry in entries]
+        lengths = [len(heading) + len(text) for _, heading, text in entries]
         page_lengths = [0] * len(numbers)
         for page, length in zip(page_of, lengths, strict=True):
             page_lengths[page] += length
 
         by_page = bm25(query, in_pages, page_lengths, _PAGE_LENGTH_EFFECT)
         by_section = _best_of_each(page_of, bm25(query, in_entries, lengths))
-        by_heading = _best_of_each(page_of, bm25(query, in_headings, [len(e.heading) for e in entries]))
+        by_heading = _best_of_each(
+            page_of, bm25(query, in_headings, [len(heading) for _, heading, _ in entries])
+        )
         scores = [
             _FOR_THE_PAGE * score + _FOR_A_SECTION * by_section[page] + _FOR_A_HEADING * by_heading[page]
             for page, score in enumerate(by_page)
         ]
         best = max(scores, default=0)
         return {url: score / best for url, score in zip(self.titles, scores, strict=True) if score}
+
+
+def places_of(terms: list[str], texts: list[str]) -> list[list[int]]:
+    """Their `occurrences`, a batch at a time, since no other thread runs during one search."""
+    places: list[list[int]] = [[] for _ in terms]
+    start = size = 0
+    for end, text in enumerate(texts, 1):
+        size += len(text) + 1
+        if size >= _BATCH or end == len(texts):
+            for known, found in zip(places, occurrences(terms, texts[start:end]), strict=True):
+                known += [start + i for i in found]
+            start, size = end, 0
+    return places
 
 
 def bm25(

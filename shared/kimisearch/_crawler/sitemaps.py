@@ -1,16 +1,21 @@
-"""Reading a site's own lists of its pages: sitemaps, their indexes, and llms.txt."""
+"""Reading a site's own lists of its pages: sitemaps, their indexes, and llms.txt. A worker does it."""
 
 import gzip
 import html
 import io
 import re
 import zlib
+from collections.abc import Iterable
 from itertools import islice
 from typing import NamedTuple
+
+from kimisearch._crawler.scope import Scope, address_of
+from kimisearch._fetcher.worker import Outcome, first_links, room_for
 
 MAX_SITEMAP = 50 * 2**20
 """Bytes, after decompression. This and the number of entries are the protocol's own limits."""
 MAX_ENTRIES = 50_000
+_ROOM_FOR_SITEMAPS = 1000  # Of those in an index, which is more than a crawl reads.
 _GZIP = b"\x1f\x8b"
 # No XML parser is needed for one element, and none can then be made to expand entities.
 _LOCATION = re.compile(
@@ -25,6 +30,36 @@ class Sitemap(NamedTuple):
     urls: list[str]
     is_an_index: bool = False
     is_whole: bool = True
+
+
+def links_of_sitemap(body: bytes, scope: Scope, room: int) -> Outcome:
+    """The first of its pages that are in the scope or, for an index, the first of its sitemaps."""
+    sitemap = read_sitemap(body)
+    links = [(url, "") for url in dict.fromkeys(sitemap.urls)]
+    if sitemap.is_an_index:
+        # Those in the start's own folder are likeliest to list its pages.
+        links.sort(key=lambda link: scope.folder not in link[0])
+        outcome = _bounded(links, None, _ROOM_FOR_SITEMAPS)
+    else:
+        outcome = _bounded(links, scope, room)
+    return outcome | {
+        "is_an_index": sitemap.is_an_index,
+        "is_whole": sitemap.is_whole and outcome["is_whole"],
+    }
+
+
+def links_of_markdown(body: bytes, url: str, room: int, scope: Scope | None = None) -> Outcome:
+    from kimisearch._observation.links import links_in  # Few workers need it.
+
+    return _bounded(links_in(body.decode("utf-8-sig", errors="replace"), url).items(), scope, room)
+
+
+def _bounded(links: Iterable[tuple[str, str]], scope: Scope | None, room: int) -> Outcome:
+    if scope:
+        links = (link for link in links if (address := address_of(link[0])) and scope.holds(address))
+    links = first_links(links, room)
+    room -= sum(map(room_for, links))
+    return {"links": links, "room": room, "is_whole": room >= 0}
 
 
 def read_sitemap(body: bytes) -> Sitemap:

@@ -30,7 +30,6 @@ _SEARCH_PATH = re.compile(r"(?i)/search(?:\.\w{3,4}|/|/index\.html)?\Z")
 _SEARCH_QUERY = re.compile(r"[?&](?:q|s|query|search)=(?![^&]*/)")  # Drupal names its pages ?q=node/1.
 _PRINT_PATH = re.compile(r"(?i)/print(?:\.html?|/)?\Z")
 _DOUBTFUL_PATHS = (_SEARCH_PATH, _PRINT_PATH, _MAY_BE_A_FILE)
-_TOP_HEADING = re.compile(r"(?m)^# ")
 _CHAPTERS_OF_A_BOOK = 2
 _ERROR_TITLE = re.compile(
     r"(?i)(?:error )?(?:404\W{0,3})?(?:(?:page|file|document) )?not found|404(?: error)?"
@@ -65,7 +64,7 @@ def is_a_document(address: Address, page: Page) -> bool:
         return False
     if _MAY_BE_A_FILE.search(address.path) and page.html_links is None:
         return False
-    if _PRINT_PATH.search(address.path) and len(_TOP_HEADING.findall(page.markdown)) >= _CHAPTERS_OF_A_BOOK:
+    if _PRINT_PATH.search(address.path) and f"\n{page.markdown}".count("\n# ") >= _CHAPTERS_OF_A_BOOK:
         return False
     if len(page.markdown) > (_LONGEST_FORM if _SEARCH_PATH.search(address.path) else _LONGEST_NOTICE):
         return True
@@ -88,4 +87,9 @@ def pages_of_source(address: Address) -> list[str]:
 
 def fingerprint(page: Page) -> bytes:
     """The same for copies of a page, whose links may lead to other copies."""
-    return hashlib.blake2b(_LINK_TARGET.sub("", page.markdown).encode(), digest_size=16).digest()
+    digest, start = hashlib.blake2b(digest_size=16), 0
+    for target in _LINK_TARGET.finditer(page.markdown):  # One `sub` would let no other thread run.
+        digest.update(page.markdown[start : target.start()].encode())
+        start = target.end()
+    digest.update(page.markdown[start:].encode())
+    return digest.digest()

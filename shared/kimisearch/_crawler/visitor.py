@@ -7,16 +7,21 @@ from dataclasses import dataclass, field
 from functools import partial
 from typing import NamedTuple, Protocol
 
+from kimisearch._crawler.frontier import MAX_ADDRESSES
 from kimisearch._crawler.robots import MAX_ROBOTS, Robots
 from kimisearch._crawler.scope import Address, Scope, address_of
+from kimisearch._crawler.sitemaps import links_of_markdown
 from kimisearch._exceptions import InvalidRequestError, reworded
 from kimisearch._fetcher.clock import Clock
 from kimisearch._fetcher.download import Downloader, web_address
 from kimisearch._fetcher.fetcher import LocalFetcher
+from kimisearch._fetcher.guard import host_key
 from kimisearch._fetcher.request import Wanted
-from kimisearch._fetcher.visit import PAGE, convert, page_from
+from kimisearch._fetcher.visit import PAGE, convert, in_a_worker, page_from
+from kimisearch._fetcher.worker import SKIMMED_CHARACTERS, Outcome, Reader, room_for
 from kimisearch._fetcher.workers import workers
-from kimisearch._models import Page, link_pairs
+from kimisearch._http.loop import in_real_thread
+from kimisearch._models import Page
 from kimisearch._version import __version__
 
 _ROBOTS = Wanted("text/plain, */*;q=0.1", MAX_ROBOTS, truncate=True)
@@ -41,6 +46,7 @@ class Visit(NamedTuple):
     address: Address
     """Where the redirects ended."""
     page: Page
+    links: list[tuple[str, str]]
     refresh: str = ""
     """For a stub, where it leads."""
     obstacle: str = ""
@@ -75,10 +81,18 @@ class Visitor:
     cache: PageCache | None = None
     requests: int = 0
     wants_only_links: Callable[[Address], bool] = lambda address: False
+    skim_to: int | None = None
+    """For a map, the most links to take from a page or a search index. Little of their text is kept."""
 
     @property
     def is_spent(self) -> bool:
         return self.requests >= self.most_requests or time.monotonic() >= self.ends_at
+
+    def has_skipped_links(self, visit: Visit) -> bool:
+        if self.skim_to is None:
+            return False
+        is_cut = visit.page.html_links is None and len(visit.page.markdown) >= SKIMMED_CHARACTERS
+        return is_cut or sum(map(room_for, visit.links)) > self.skim_to
 
     async def open(self, url: str, *, obey_robots: bool = True) -> Site:
         """Read the start, wherever its own redirects lead. It raises if that fails."""
@@ -97,8 +111,9 @@ class Visitor:
                 url = str(moved)
                 continue
             if not (url := visit.refresh):
-                scope = Scope.around(visit.address, (link for link, _ in link_pairs(visit.page)))
-                return Site(scope, robots, visit, body[:_START_KEPT])
+                links = (link for link, _ in visit.links)
+                scope = await in_real_thread(partial(Scope.around, visit.address, links))
+                return Site(scope, robots, visit, body)
         raise InvalidRequestError("The site's start redirects too many times. Use another source.")
 
     async def visit(self, site: Site, address: Address, may_follow: Callable[[Address], bool]) -> Visit:
@@ -112,23 +127,24 @@ class Visitor:
 
         if self.cache and (page := await self.cache.recall(address.url)):
             vet(page.url)
-            return Visit(address_of(page.url) or address, page)
+            return Visit(address_of(page.url) or address, page, await self._links_of(page))
         visit, _ = await self._read(address, site.robots, vet)
         if self.cache and not (visit.refresh or visit.obstacle):
             await self.cache.keep(address.url, visit.page)
         return visit
 
-    async def download(self, site: Site, url: str, wanted: Wanted) -> bytes | None:
-        """A file such as a sitemap, from anywhere on the site's host, or None if there is none for us."""
+    async def download(self, site: Site, url: str, wanted: Wanted, read: Reader) -> Outcome | None:
+        """What a worker reads in a file from anywhere on the site's host. None if there is none for us."""
 
         def vet(hop: str) -> None:
             target = address_of(hop)
             if not (target and target.origin == site.scope.origin and site.robots.allows(target.url)):
                 raise OutOfBoundsError("This file is outside the site.")
 
+        downloader = self._downloader(vet, site.robots)
         try:
-            async with self._downloader(vet, site.robots).download(url, wanted) as download:
-                return download.reply.body
+            async with downloader.download(url, wanted) as download:
+                return await in_a_worker(read, download.reply.body, host_key(download.url), downloader.clock)
         except InvalidRequestError as error:
             if isinstance(error, OutOfBoundsError) or _is_absent(error):
                 return None
@@ -148,7 +164,7 @@ class Visitor:
                 raise
             advice = f"The site's robots.txt failed with HTTP {error.status_code}, which forbids a crawl."
             raise reworded(error, f"{advice} Try again later, or fetch single pages.") from None
-        return Robots(text, robots.user_agent, is_obeyed=is_obeyed)
+        return await in_real_thread(partial(Robots, text, robots.user_agent, is_obeyed=is_obeyed))
 
     def _check_filters(self, url: str) -> None:
         if not self.allows(url):
@@ -173,9 +189,19 @@ class Visitor:
             landed = address
             if download.url != web_address(address.url):
                 landed = address_of(str(download.url)) or address
-            document = await convert(download, downloader.clock, only_links=self.wants_only_links(landed))
-        visit = Visit(landed, page_from(document, landed.url), document.refresh, document.obstacle)
-        return visit, download.reply.body
+            only_links = self.wants_only_links(landed)
+            document = await convert(download, downloader.clock, only_links=only_links, skim_to=self.skim_to)
+            page, body = await page_from(document, landed.url), download.reply.body[:_START_KEPT]
+            links = await self._links_of(page)
+        return Visit(landed, page, links, document.refresh, document.obstacle), body
+
+    async def _links_of(self, page: Page) -> list[tuple[str, str]]:
+        if page.html_links is not None:
+            return page.html_links
+        read = partial(links_of_markdown, url=page.url, room=self.skim_to or MAX_ADDRESSES)
+        async with (clock := Clock(patient=True)).running():
+            outcome = await in_a_worker(read, page.markdown.encode(), host_key(web_address(page.url)), clock)
+        return list(outcome["links"])
 
     def _downloader(self, vet: Callable[[str], None], robots: Robots) -> Downloader:
         def vet_and_count(url: str) -> None:

@@ -13,6 +13,7 @@ from kimisearch._http.messages import Reply
 SMALL = 2**20
 _CODINGS = ("gzip", "x-gzip", "deflate", "br", "zstd")  # Browsers ignore any other word in the header.
 _PIECE, _PIECES_A_BATCH = 2**16, 8
+_PACKED_PIECE = 2**11  # It inflates to 2 MB at most.
 
 
 async def read_body(
@@ -72,8 +73,12 @@ def _next_batch(pieces: Iterator[bytes]) -> bytes:
 def _ends_early(packed: bytes, most: int) -> bool:
     """Whether gzip or zlib data stops before its end. urllib3 gives the text so far as if it were all."""
     inflater = zlib.decompressobj(zlib.MAX_WBITS | 32)
+    size = 0
     try:
-        size = len(inflater.decompress(packed, most + 1))
+        for start in range(0, len(packed), _PACKED_PIECE):
+            size += len(inflater.decompress(packed[start : start + _PACKED_PIECE]))
+            if size > most or inflater.eof:
+                break
     except zlib.error:  # It is in another coding, or in none.
         return False
     return 0 < size <= most and not inflater.eof

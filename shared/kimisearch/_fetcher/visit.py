@@ -1,6 +1,7 @@
 """Visiting a page from this machine: a download, its conversion, and the `Page` that they make."""
 
 from contextlib import AsyncExitStack
+from functools import partial
 
 from kimisearch._exceptions import InvalidRequestError
 from kimisearch._fetcher.clock import Clock
@@ -9,7 +10,9 @@ from kimisearch._fetcher.download import Download, Downloader, web_address
 from kimisearch._fetcher.formats import declared_format, format_of
 from kimisearch._fetcher.guard import host_key
 from kimisearch._fetcher.request import Wanted
+from kimisearch._fetcher.worker import Outcome, Reader, read_page
 from kimisearch._fetcher.workers import workers
+from kimisearch._http.loop import in_real_thread
 from kimisearch._http.messages import Reply
 from kimisearch._models import Page
 from kimisearch._observation.markup import title_of
@@ -47,10 +50,14 @@ async def visit(downloader: Downloader, url: str, wanted: Wanted = PAGE) -> Page
         address = str(web_address(document.refresh, target))
     if document.obstacle:
         raise InvalidRequestError(document.obstacle)
-    return page_from(document, url if target == web_address(url) else without_fragment(str(target)))
+    return await page_from(document, url if target == web_address(url) else without_fragment(str(target)))
 
 
-def page_from(document: Document, url: str) -> Page:
+async def page_from(document: Document, url: str) -> Page:
+    return await in_real_thread(partial(_page_from, document, url))
+
+
+def _page_from(document: Document, url: str) -> Page:
     return Page(
         url=url,
         title=document.title or title_of(document.markdown),
@@ -62,7 +69,9 @@ def page_from(document: Document, url: str) -> Page:
     )
 
 
-async def convert(download: Download, clock: Clock, *, only_links: bool = False) -> Document:
+async def convert(
+    download: Download, clock: Clock, *, only_links: bool = False, skim_to: int | None = None
+) -> Document:
     """What a worker makes of a download. Call it inside the download's block, where its clock runs.
 
     With `only_links`, HTML gives no Markdown, which is most of the work.
@@ -72,7 +81,15 @@ async def convert(download: Download, clock: Clock, *, only_links: bool = False)
     kind = format_of(content_type, url.path, body)
     if kind != "pdf" and len(body) > MAX_TEXT:
         raise InvalidRequestError(_TOO_LARGE)
+    read = partial(
+        read_page, kind=kind, content_type=content_type, url=str(url), only_links=only_links, skim_to=skim_to
+    )
+    return Document(**await in_a_worker(read, body, host_key(url), clock))
+
+
+async def in_a_worker(read: Reader, body: bytes, host: str, clock: Clock) -> Outcome:
+    """Call it while the clock runs."""
     async with AsyncExitStack() as held:
         with clock.stopped():
-            await held.enter_async_context(workers().slots.held(host_key(url)))
-        return await workers().convert(body, kind, content_type, str(url), only_links)
+            await held.enter_async_context(workers().slots.held(host))
+        return await workers().run(read, body)

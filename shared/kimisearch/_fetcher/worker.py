@@ -1,22 +1,32 @@
-"""The process that turns bytes into Markdown. It reads jobs on standard input until that is closed.
+"""The process that reads what sites send. It reads jobs on standard input until that is closed.
 
-It writes a line when it is ready. A job is a line of JSON and then the bytes of the page, and its outcome
-is a line of JSON.
+It writes a line when it is ready. A job is a pickled function and then the bytes to call it with. Its outcome
+comes as lines of JSON and an empty line: the parent runs nothing of a worker's, and decodes little at a time.
 """
 
 import faulthandler
 import json
+import pickle
 import sys
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
+from typing import Any
 
 from kimisearch._exceptions import InvalidRequestError
 from kimisearch._fetcher.document import Document
 from kimisearch._fetcher.formats import Format
 from kimisearch._text import clean
 
+Outcome = dict[str, Any]
+Reader = Callable[[bytes], Outcome]
+"""What a worker does with a body: a module's function, or a `partial` of one."""
+
 MAX_MEMORY = 2**30
 MAX_CHARACTERS = 10_000_000
+SKIMMED_CHARACTERS = 1_000_000
 _LONGEST_JOB = 60  # Seconds. The parent stops a job much sooner, unless it was killed itself.
+_CHARACTERS_A_LINE, _ITEMS_A_LINE = 2**18, 256
+_USUAL_LINK = 400  # Bytes of memory.
 
 
 def convert(body: bytes, kind: Format, content_type: str, url: str, only_links: bool = False) -> Document:
@@ -46,14 +56,63 @@ def _is_binary(text: str, kind: Format) -> bool:
     return "\0" in text and not (kind == "html" and text.lstrip("\0\t\n\r \ufeff").startswith("<"))
 
 
-def _outcome(body: bytes, job: dict[str, str]) -> dict[str, object]:
-    try:
-        document = convert(body, **job)  # type: ignore[arg-type]
-    except InvalidRequestError as error:
-        return {"error": str(error)}
+def read_page(
+    body: bytes,
+    kind: Format,
+    content_type: str,
+    url: str,
+    only_links: bool = False,
+    skim_to: int | None = None,
+) -> Outcome:
+    """The fields of a `Document`. A page that is skimmed has its first links and the start of its text."""
+    document = convert(body, kind, content_type, url, only_links)
+    if skim_to is not None:
+        document.links = document.links and first_links(document.links, skim_to)
+        document.markdown, document.anchors = document.markdown[:SKIMMED_CHARACTERS], {}
     if len(document.markdown) > MAX_CHARACTERS:
-        return {"error": f"This page has over {MAX_CHARACTERS:,} characters of text. Use another source."}
+        raise InvalidRequestError(
+            f"This page has over {MAX_CHARACTERS:,} characters of text. Use another source."
+        )
     return vars(document)
+
+
+def room_for(link: tuple[str, str]) -> int:
+    """A long link counts as several, so that a bound on links is one on memory."""
+    return 1 + sum(map(sys.getsizeof, link)) // _USUAL_LINK
+
+
+def first_links(links: Iterable[tuple[str, str]], room: int) -> list[tuple[str, str]]:
+    """Those that fit and the first that does not, which shows that there were too many."""
+    kept = []
+    for link in links:
+        kept.append(link)
+        if (room := room - room_for(link)) < 0:
+            break
+    return kept
+
+
+def _pieces(value: Any) -> Iterator[Any]:
+    if not value or not isinstance(value, str | list | dict):
+        yield value
+    elif isinstance(value, dict):
+        yield from map(dict, _pieces(list(value.items())))
+    else:
+        step = _CHARACTERS_A_LINE if isinstance(value, str) else _ITEMS_A_LINE
+        yield from (value[i : i + step] for i in range(0, len(value), step))
+
+
+def _do(read: Reader, size: int) -> None:
+    body = sys.stdin.buffer.read(size)
+    faulthandler.dump_traceback_later(_LONGEST_JOB, exit=True)
+    try:
+        outcome = read(body)
+    except InvalidRequestError as error:
+        outcome = {"error": str(error)}
+    faulthandler.cancel_dump_traceback_later()
+    for name, value in outcome.items():
+        for piece in _pieces(value):
+            print(json.dumps([name, piece]))
+    print(flush=True)
 
 
 def main() -> None:
@@ -63,13 +122,9 @@ def main() -> None:
         resource.setrlimit(resource.RLIMIT_AS, (MAX_MEMORY, MAX_MEMORY))
         resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
     print("ready", flush=True)
-    for line in sys.stdin.buffer:
-        job = json.loads(line)
-        body = sys.stdin.buffer.read(job.pop("size"))
-        faulthandler.dump_traceback_later(_LONGEST_JOB, exit=True)
-        outcome = _outcome(body, job)
-        faulthandler.cancel_dump_traceback_later()
-        print(json.dumps(outcome), flush=True)
+    with suppress(EOFError):
+        while True:
+            _do(*pickle.load(sys.stdin.buffer))
 
 
 if __name__ == "__main__":

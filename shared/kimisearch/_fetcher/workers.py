@@ -7,16 +7,17 @@ is stopped at its deadline and harms no other call.
 import asyncio
 import json
 import os
+import pickle
 import subprocess
 import sys
+from collections import defaultdict
 from contextlib import suppress
 from functools import partial
 from typing import Any
 
 from kimisearch._exceptions import ConfigurationError, InvalidRequestError
-from kimisearch._fetcher.document import Document
-from kimisearch._fetcher.formats import Format
 from kimisearch._fetcher.slots import Slots
+from kimisearch._fetcher.worker import Outcome, Reader, read_page
 from kimisearch._http import greenlets
 from kimisearch._http.loop import at_exit, in_background, in_real_thread, per_process
 
@@ -57,6 +58,14 @@ def _start_process() -> "subprocess.Popen[bytes] | greenlets.Process":
     )
 
 
+def _joined(pieces: list[Any]) -> Any:
+    if isinstance(pieces[0], list):
+        return [row for piece in pieces for row in piece]
+    if isinstance(pieces[0], dict):
+        return {key: value for piece in pieces for key, value in piece.items()}
+    return "".join(pieces) if isinstance(pieces[0], str) else pieces[0]
+
+
 class Worker:
     def __init__(self) -> None:
         self.expiry: asyncio.TimerHandle | None = None
@@ -66,17 +75,22 @@ class Worker:
         except OSError:
             raise ConfigurationError(_CANNOT_START) from None
 
-    def do(self, job: dict[str, object], body: bytes) -> dict[str, Any] | None:
+    def do(self, read: Reader, body: bytes) -> Outcome | None:
         """Block until the job has an outcome. None means that the process has ended."""
         assert self.process.stdin and self.process.stdout
         if not (self._is_ready or self.process.stdout.readline().strip() == b"ready"):
             raise ConfigurationError(_CANNOT_START)
         self._is_ready = True
         with suppress(OSError, ValueError):
-            self.process.stdin.writelines([json.dumps({**job, "size": len(body)}).encode(), b"\n", body])
+            self.process.stdin.writelines([pickle.dumps((read, len(body))), body])
             self.process.stdin.flush()
-            outcome: dict[str, Any] = json.loads(self.process.stdout.readline())
-            return outcome
+            pieces = defaultdict(list)
+            while (line := self.process.stdout.readline()) not in (b"\n", b"\r\n"):
+                name, piece = json.loads(line)
+                if isinstance(piece, list):  # The garbage collector stops following a tuple of strings.
+                    piece = [tuple(row) for row in piece]
+                pieces[name].append(piece)
+            return {name: _joined(parts) for name, parts in pieces.items()}
         return None
 
     def stop(self) -> None:
@@ -92,29 +106,21 @@ class Workers:
         self._idle: list[Worker] = []
         self._busy: set[Worker] = set()
         self.slots = Slots(_MOST_WORKERS)
-        """`convert` is called with one of these held."""
+        """`run` is called with one of these held."""
         self._taking = asyncio.Lock()
         self._freed = asyncio.Event()
 
-    async def convert(
-        self, body: bytes, kind: Format, content_type: str, url: str, only_links: bool = False
-    ) -> Document:
-        job: dict[str, object] = {
-            "kind": kind,
-            "content_type": content_type,
-            "url": url,
-            "only_links": only_links,
-        }
+    async def run(self, read: Reader, body: bytes) -> Outcome:
         worker, outcome = await self._take(), None
         try:
-            outcome = await in_real_thread(partial(worker.do, job, body))
+            outcome = await in_real_thread(partial(worker.do, read, body))
         finally:
             self._give_back(worker, is_sound=outcome is not None)
         if outcome is None:
             raise InvalidRequestError("This page is too complex or too damaged to read. Use another source.")
         if "error" in outcome:
             raise InvalidRequestError(outcome["error"])
-        return Document(**outcome)
+        return outcome
 
     def warm_up(self) -> None:
         """Have workers start and import their libraries while a crawl's first requests are on their way."""
@@ -127,7 +133,9 @@ class Workers:
 
     async def _convert_a_sample(self) -> None:
         async with self.slots.held(""):
-            await self.convert(b"<p>Ready.</p>", "html", "text/html", "")
+            await self.run(
+                partial(read_page, kind="html", content_type="text/html", url=""), b"<p>Ready.</p>"
+            )
 
     async def _take(self) -> Worker:
         patient_until = asyncio.get_running_loop().time() + _PATIENCE

@@ -96,9 +96,8 @@ def test_sitemaps_their_indexes_and_llms_txt_name_pages_that_no_link_does(client
     assert sorted(urls) == ["/docs/", "/docs/a?x=1&copy=2", "/docs/b", "/docs/c.md"]
 
 
-def test_a_sitemap_that_inflates_without_end_makes_the_load_incomplete(client, site, monkeypatch):
-    monkeypatch.setattr("kimisearch._crawler.sitemaps.MAX_SITEMAP", 1000)
-    site.pages = {"/": page("Home"), "/sitemap.xml": text(gzip.compress(bytes(10**6)))}
+def test_a_sitemap_that_inflates_without_end_makes_the_load_incomplete(client, site):
+    site.pages = {"/": page("Home"), "/sitemap.xml": text(gzip.compress(bytes(51 * 2**20), 1))}
     assert titles(loader := SiteLoader(client), site.url) == ["Home"]
     assert "sitemap" in loader.incomplete
 

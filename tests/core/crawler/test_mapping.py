@@ -1,5 +1,7 @@
 """A map lists a site's pages in a few requests, and says when there may be more."""
 
+import json
+
 import pytest
 
 from kimisearch import ConfigurationError, KimiSearchClient
@@ -38,3 +40,39 @@ def test_without_the_fetcher_no_site_is_visited(site):
     with pytest.raises(ConfigurationError, match='fetcher="local"'):
         KimiSearchClient(api_key="sk-a").map(site.url)
     assert site.requests == []
+
+
+def listing(kind, urls):
+    if kind == "sitemap":
+        return {"/sitemap.xml": text("".join(f"<loc>{url}</loc>" for url in urls))}
+    if kind == "index":
+        return {
+            "/": page("Home") + '<script src="search/main.js"></script>',
+            "/search/search_index.json": text(json.dumps([{"location": url} for url in urls])),
+        }
+    if kind == "html":
+        return {"/": page("Home", *urls)}
+    return {kind: text("".join(f"- [Page]({url})\n" for url in urls), "text/markdown")}
+
+
+@pytest.mark.parametrize("kind", ["sitemap", "index", "html", "/llms.txt", "/"])
+def test_a_map_keeps_twenty_thousand_pages_and_then_says_that_it_is_partial(client, site, kind):
+    site.pages = {"/": page("Home")} | listing(kind, [f"{site.url}/{i}" for i in range(21_000)])
+    found = client.map(site.url)
+    assert 19_950 < len(found) <= 20_000
+    assert found.is_partial
+
+
+def test_a_long_address_counts_as_several(client, site):
+    urls = [f"{site.url}/{i}/{'a' * 4000}" for i in range(3000)]
+    site.pages = {"/": page("Home")} | listing("sitemap", urls)
+    found = client.map(site.url)
+    assert 1000 < len(found) < 2000
+    assert found.is_partial
+
+
+def test_pages_outside_the_folder_take_no_room(client, site):
+    urls = [f"{site.url}/blog/{i}" for i in range(21_000)] + [f"{site.url}/docs/a"]
+    site.pages = {"/docs/": page("Home"), "/docs/a": page("A")} | listing("sitemap", urls)
+    found = client.map(f"{site.url}/docs/")
+    assert ([link.text for link in found], found.is_partial) == (["Home", "A"], False)
