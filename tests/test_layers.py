@@ -26,7 +26,7 @@ LAYERS = [
         "_settings",
         "_providers",
     ),
-    *("_models", "_observation", "_search", "_http", "_text", "_exceptions", "_version"),
+    *("_models", "_observation", "_search", "_urls", "_http", "_text", "_exceptions", "_version"),
 ]
 MODULES = {
     ".".join(path.relative_to(CORE).with_suffix("").parts).removesuffix(".__init__"): path

@@ -1,0 +1,106 @@
+"""A web address as a browser reads it, which never has a login."""
+
+import re
+from typing import NamedTuple, TypeVar
+from urllib.parse import quote, unquote
+
+from ada_url import join_url, normalize_url
+
+T = TypeVar("T")
+
+MAX_URL = 8000
+DEFAULT_PORTS = {"http": 80, "https": 443}
+PRINTABLE_ASCII = bytes(range(33, 127))
+
+# The parser's output has one form, so this is enough to take it apart.
+_PARTS = re.compile(
+    r"(?P<scheme>https?)://(?:[^/@]*+@)?(?P<host>\[[^\]]++\]|[^/:]++)(?::(?P<port>\d++))?"
+    r"(?P<path>[^?#]*+)(?P<query>[^#]*+)#?(?P<fragment>.*+)"
+)
+_ENCODED_LETTERS = re.compile(r"(?:%[89A-F][0-9A-F])++")
+_SCHEME = re.compile(r"\A(?:\w++:)?[/\\]{2}")
+_LOGIN_IN_TEXT = re.compile(r'(?<=://)[^\s/\\?#"<>]+@')
+_WINDOWS_LOGIN = re.compile(r"://[\w.-]++\\[^/\\:]++:.*@")  # DOMAIN\name:password@
+_ROUTES = ("/", "!")  # A fragment that starts so, as `#/a` and `#!a` do, names another page.
+
+
+class Url(NamedTuple):
+    scheme: str
+    host: str
+    """In ASCII and lower case. An IPv6 address has its brackets."""
+    port: int
+    path: str
+    """Letters beyond ASCII stay as they were written, since encoded they take three times the tokens."""
+    query: str = ""
+    """With its question mark."""
+    fragment: str = ""
+
+    def __str__(self) -> str:
+        address = self.origin + self.path + self.query
+        return f"{address}#{self.fragment}" if self.fragment else address
+
+    @property
+    def origin(self) -> str:
+        if self.port == DEFAULT_PORTS[self.scheme]:
+            return f"{self.scheme}://{self.host}"
+        return f"{self.scheme}://{self.host}:{self.port}"
+
+    @property
+    def name(self) -> str:
+        """The host without the dot that may end it."""
+        return self.host.rstrip(".")
+
+    @property
+    def target(self) -> str:
+        """What a request asks its host for."""
+        return quote((self.path or "/") + self.query, PRINTABLE_ASCII)
+
+    @property
+    def page(self) -> "Url":
+        """Without a fragment that only names a place on the page."""
+        return self if self.fragment.startswith(_ROUTES) else self._replace(fragment="")
+
+
+def parse_url(text: str, base: str = "") -> Url | None:
+    """The address of a web page, or None for anything else. A relative one is read against `base`."""
+    try:
+        href = join_url(base, text) if base else normalize_url(text)
+    except ValueError:
+        return None
+    if "%" in href and not (written := base + text).isascii():
+        href = _ENCODED_LETTERS.sub(lambda run: one if (one := unquote(run[0])) in written else run[0], href)
+    if (parts := _PARTS.fullmatch(href)) is None:
+        return None
+    scheme, host, port, path, query, fragment = parts.groups()
+    if path == "/" and text.endswith((host, f":{port}")):  # The ids of documents depend on the spelling.
+        path = ""
+    return Url(scheme, host, int(port or DEFAULT_PORTS[scheme]), path, query, fragment)
+
+
+def host_of(text: str) -> str:
+    """The host that a browser would visit, whatever the scheme and without one, or "" if there is none."""
+    url = parse_url(f"http://{_SCHEME.sub('', text)}")
+    return url.name if url else ""
+
+
+def without_fragment(reference: str) -> str:
+    """Like `Url.page`, for an address that may be relative."""
+    page, _, fragment = reference.partition("#")
+    return reference if fragment.startswith(_ROUTES) else page
+
+
+def without_login(given: T) -> T | str:
+    """What a caller gave as a URL, safe to keep and to show even if it turns out to be none.
+
+    A public method calls this first, because error reporters show the locals of each frame.
+    """
+    if not isinstance(given, str) or "@" not in given:
+        return given
+    if (url := parse_url(given)) and not _WINDOWS_LOGIN.search(given):
+        return str(url) if given.count("@") > str(url).count("@") else given
+    return "…@" + given.rpartition("@")[2]  # A slash in a password hides where the login ends.
+
+
+def without_logins(text: str) -> str:
+    """A text such as a query, without the login of any URL in it."""
+    return _LOGIN_IN_TEXT.sub("", text) if "@" in text else text
