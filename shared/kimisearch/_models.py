@@ -7,7 +7,7 @@ from pydantic import BaseModel, ConfigDict, Field
 from kimisearch._observation.budget import DEFAULT_MAX_TOKENS
 from kimisearch._observation.notebook import render_html
 from kimisearch._observation.results import Shown, quotation_note, render_results
-from kimisearch._search.result import Line, SearchResult, Text, Url
+from kimisearch._search.result import Line, SearchResult, Text, UrlText
 
 UNREAD_PAGES = "Promising pages that were not read:"
 """It begins the note in which a crawl names the pages to read next."""
@@ -49,7 +49,7 @@ class Link(BaseModel):
 
     model_config = ConfigDict(frozen=True)
 
-    url: Url
+    url: UrlText
     """The whole address."""
     text: Line = ""
 
@@ -59,14 +59,14 @@ class Page(BaseModel):
 
     model_config = ConfigDict(frozen=True)
 
-    url: Url
+    url: UrlText
     title: Line = ""
     markdown: Text = Field(default="", repr=False)
     date: Line = ""
     """The date that the page states, as YYYY-MM-DD. Only the local fetcher finds one."""
     anchors: dict[str, int] = Field(default_factory=dict, repr=False)
     """By the name that a fragment gives it, the offset in `markdown` of each place that can be linked to."""
-    fragment: Url = ""
+    fragment: UrlText = ""
     """What followed `#` in the URL that was asked for. `to_markdown` opens the page at that place."""
     provider: str = ""
     """The provider that answered, which is the fallback's when it stepped in."""

@@ -9,9 +9,10 @@ from urllib.parse import quote as percent_encoded
 
 from kimisearch._citations.answer import Cited, find_cited
 from kimisearch._citations.text import CUT, ELLIPSIS, Reading, plain, tokens
-from kimisearch._citations.urls import likeliest, page_key, readings
+from kimisearch._citations.urls import likeliest, readings
 from kimisearch._exceptions import InvalidRequestError
 from kimisearch._text import clean
+from kimisearch._urls.identity import page_key
 
 Problem = Literal["unknown_url", "quote_not_found"]
 

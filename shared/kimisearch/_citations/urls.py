@@ -1,10 +1,7 @@
-"""Finding URLs in text, and telling when two are one page."""
+"""Finding URLs in text."""
 
 import re
 from collections.abc import Iterator
-from urllib.parse import unquote
-
-from kimisearch._search.result import page_of
 
 _IN_PARENTHESES = r"""\((?:[^\s<>"()]++|\([^\s<>"()]*+\))*+\)"""
 _IN_BRACKETS = r"\[\]|\[\w++\](?=[=\[])|(?<=//)\[[0-9a-fA-F:]++\]"  # ?filter[name]=, or an IPv6 address
@@ -42,9 +39,3 @@ def readings(url: str) -> list[str]:
 def likeliest(url: str) -> str:
     """The reading of a URL that no source has."""
     return _ESCAPE.sub("", url).rstrip(_TRAILING)
-
-
-def page_key(url: str) -> str:
-    """The same for each way to write one page's address."""
-    host, slash, rest = page_of(url.strip()).partition("/")
-    return host.lower() + slash + unquote(rest)

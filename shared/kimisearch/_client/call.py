@@ -58,6 +58,12 @@ class ClientState:
     ) -> None:
         self.settings, self.meter, self.fetcher, self.fallback = settings, meter, fetcher, fallback
         self.id = uuid.uuid4().int
+        self.allow_hosts: tuple[str, ...] = (
+            *settings.allow_hosts,
+            *(fetcher.allow_hosts or () if fetcher else ()),
+            *(fallback.allow_hosts if fallback else ()),
+        )
+        """Every private host that is named anywhere, so that no service of the chain is told of one."""
         self.credential = credential_for(settings)
         self.unsafe: LRUCache[str, None] = LRUCache(_UNSAFE_REMEMBERED)
         """The pages that a service has refused, which the fetcher must not visit."""
@@ -77,10 +83,7 @@ class Call:
         self.deadline = Deadline(client.settings.timeout, client.settings.service.route.base_url)
         self.cache = Cache(client.settings.cache_ttl, client.settings.store, client.id)
         self.fetcher: LocalFetcher | None = client.fetcher or (parent.fetcher if parent else None)
-        self.allow_hosts: tuple[str, ...] = parent.allow_hosts if parent else ()
-        """Those of every fetcher up to the caller's, so that no fallback is told of a private site."""
-        if client.fetcher:
-            self.allow_hosts += tuple(client.fetcher.allow_hosts or ())
+        self.allow_hosts: tuple[str, ...] = parent.allow_hosts if parent else client.allow_hosts
         self.unsafe: LRUCache[str, None] = parent.unsafe if parent else client.unsafe
         self.meters: tuple[Meter, ...] = (*(parent.meters if parent else ()), client.meter)
         self.obeys_the_breaker = client.fallback is not None

@@ -31,6 +31,7 @@ from kimisearch._search.arguments import (
 from kimisearch._search.filters import SearchFilters
 from kimisearch._settings.options import hidden
 from kimisearch._settings.resolve import ApiKey, resolve
+from kimisearch._urls.url import without_login
 
 
 class KimiSearchClient:
@@ -169,26 +170,32 @@ class KimiSearchClient:
 
     def fetch(self, url: str, *, call_id: str | None = None) -> Page:
         """One page as Markdown. This machine visits it only if `fetcher` is set."""
+        url = without_login(url)
         return run(self._fetch(url, call_id))[0]
 
     async def afetch(self, url: str, *, call_id: str | None = None) -> Page:
         """Like `fetch`."""
+        url = without_login(url)
         return (await arun(self._fetch(url, call_id)))[0]
 
     def map(self, url: str) -> SiteMap:
         """The pages of the site that starts at `url`, found in at most 20 requests. It needs `fetcher`."""
+        url = without_login(url)
         return run(self._map(url))
 
     async def amap(self, url: str) -> SiteMap:
         """Like `map`."""
+        url = without_login(url)
         return await arun(self._map(url))
 
     def crawl(self, url: str, query: str, limit: int = DEFAULT_PAGES) -> SearchResponse:
         """Up to `limit` pages of the site at `url`, best for `query` first. It needs `fetcher`."""
+        url = without_login(url)
         return run(self._crawl(url, query, limit))
 
     async def acrawl(self, url: str, query: str, limit: int = DEFAULT_PAGES) -> SearchResponse:
         """Like `crawl`."""
+        url = without_login(url)
         return await arun(self._crawl(url, query, limit))
 
     def close(self) -> None:
@@ -273,7 +280,7 @@ class KimiSearchClient:
         fetcher = self._crawling_fetcher()
         from kimisearch._client.sites import map_at  # It needs the extra.
 
-        return await map_at(Call(self._state()), fetcher, check_url(url), filters)
+        return await map_at(Call(self._state()), fetcher, str(check_url(url).page), filters)
 
     async def _crawl(
         self, url: str, query: str, limit: int, filters: SearchFilters | None = None
@@ -281,7 +288,7 @@ class KimiSearchClient:
         fetcher = self._crawling_fetcher()
         from kimisearch._client.sites import ask_at  # It needs the extra.
 
-        url, query, limit = check_url(url), check_query(query), check_pages(limit)
+        url, query, limit = str(check_url(url).page), check_query(query), check_pages(limit)
         return await ask_at(Call(self._state()), fetcher, url, query, limit, filters)
 
     def _crawling_fetcher(self) -> LocalFetcher:

@@ -7,6 +7,7 @@ from functools import partial
 
 from kimisearch._client.account import digest
 from kimisearch._client.call import Call
+from kimisearch._client.privacy import is_kept_from_the_service
 from kimisearch._exceptions import (
     ConfigurationError,
     InvalidRequestError,
@@ -18,23 +19,28 @@ from kimisearch._exceptions import (
 from kimisearch._fetcher.clock import Clock
 from kimisearch._fetcher.download import Downloader
 from kimisearch._fetcher.fetcher import LocalFetcher
-from kimisearch._fetcher.guard import is_nearby, is_private_to_us
 from kimisearch._fetcher.visit import visit
 from kimisearch._http.messages import Request
 from kimisearch._models import Page
-from kimisearch._search.result import page_of
 from kimisearch._stores.question import Question
+from kimisearch._urls.identity import page_key
+from kimisearch._urls.url import Url
 
 _GRACE = 0.1  # Seconds, in which a visit that has run out of time says why.
 
 
-async def fetch(call: Call, url: str, *, is_continued: bool = False, patient: bool = False) -> Page:
+async def fetch(call: Call, url: Url, *, is_continued: bool = False, patient: bool = False) -> Page:
     """`is_continued` says that the caller wants a later part of a page that it has begun to read.
 
     A `patient` caller waits for a site's turn beyond its timeout.
     """
-    request = None if call.settings.key.missing else call.provider.fetch_request(url)
-    if request is None or await _is_private(call, url):
+    request = None if call.settings.key.missing else call.provider.fetch_request(str(url))
+    if request is None or await is_kept_from_the_service(call, url):
+        if call.fetcher is None and request:
+            raise InvalidRequestError(
+                f"{url.name:.200} may be a private host, so the service is not told of it. To read it from "
+                'this machine, turn the fetcher on with fetcher="local" and name the host in allow_hosts.'
+            )
         if call.fetcher is None:
             raise ConfigurationError(
                 f"This {call.provider.name} service cannot fetch pages, so use its search results. "
@@ -65,43 +71,35 @@ async def fetch(call: Call, url: str, *, is_continued: bool = False, patient: bo
 async def fetch_locally(
     call: Call,
     fetcher: LocalFetcher,
-    url: str,
+    url: Url,
     *,
     is_continued: bool = False,
     patient: bool = False,
     within: float | None = None,
 ) -> Page:
     """`within` is the seconds that it may take, if they are fewer than the call has."""
-    _vet(call, url)  # The cache may have it from before it was refused.
+    _vet(call, str(url))  # The cache may have it from before it was refused.
     question = _question(digest(call.name, fetcher), url, is_continued)
     return await _visit_once(call, fetcher, url, question, patient, within)
 
 
-async def _is_private(call: Call, url: str) -> bool:
-    """A service on the internet cannot read one of the user's own sites, and need not learn its URLs."""
-    if not call.allow_hosts or is_nearby(call.service.route.base_url):
-        return False
-    async with call.deadline.running():
-        return await is_private_to_us(url, call.allow_hosts)
+def _question(asked_by: str, url: Url, is_continued: bool) -> Question[Page]:
+    return Question(Page, [digest(asked_by, str(url))], is_continued=is_continued)
 
 
-def _question(asked_by: str, url: str, is_continued: bool) -> Question[Page]:
-    return Question(Page, [digest(asked_by, url)], is_continued=is_continued)
-
-
-async def _ask_the_service(call: Call, request: Request, url: str, is_continued: bool) -> Page:
-    ask = partial(call.send, request, lambda reply: call.provider.read_page(reply, url), is_a_fetch=True)
+async def _ask_the_service(call: Call, request: Request, url: Url, is_continued: bool) -> Page:
+    ask = partial(call.send, request, lambda reply: call.provider.read_page(reply, str(url)), is_a_fetch=True)
     try:
         return await call.cached(_question(call.name, url, is_continued), ask)
     except UnsafeRequestError:
-        call.unsafe[page_of(url)] = None
+        call.unsafe[page_key(str(url))] = None
         raise
 
 
 async def _visit_once(
     call: Call,
     fetcher: LocalFetcher,
-    url: str,
+    url: Url,
     question: Question[Page],
     patient: bool,
     within: float | None = None,
@@ -109,7 +107,7 @@ async def _visit_once(
     """The page from the cache, from another call's visit, or else from a visit of this call's own."""
     seconds = min(call.deadline.left, within or math.inf)
     clock = Clock(round(seconds, 1), patient=patient, on_wait=call.deadline.queued)
-    ask = partial(visit, Downloader(fetcher, clock, partial(_vet, call)), url)
+    ask = partial(visit, Downloader(fetcher, clock, partial(_vet, call)), str(url))
     if patient:
         return await call.cached(replace(question, patience=math.inf), ask)
     try:
@@ -120,5 +118,5 @@ async def _visit_once(
 
 
 def _vet(call: Call, url: str) -> None:
-    if page_of(url) in call.unsafe:
+    if page_key(url) in call.unsafe:
         raise UnsafeRequestError("The service has refused this URL as unsafe. Use another source.")

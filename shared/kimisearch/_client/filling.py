@@ -8,9 +8,11 @@ from kimisearch._client.call import Call
 from kimisearch._client.fetch import fetch_locally
 from kimisearch._exceptions import KimiSearchError
 from kimisearch._fetcher.fetcher import LocalFetcher
-from kimisearch._search.filters import SearchFilters, host_of
-from kimisearch._search.result import SearchResult, without_fragment
+from kimisearch._search.arguments import check_url
+from kimisearch._search.filters import SearchFilters
+from kimisearch._search.result import SearchResult
 from kimisearch._text import for_a_note, one_line
+from kimisearch._urls.url import host_of
 
 logger = logging.getLogger("kimisearch")
 
@@ -38,7 +40,7 @@ async def _filled(
 ) -> SearchResult | str:
     """The result with its page, or the reason why it has none."""
     try:
-        page = await fetch_locally(call, fetcher, without_fragment(result.url), within=SEARCH_DEADLINE)
+        page = await fetch_locally(call, fetcher, check_url(result.url).page, within=SEARCH_DEADLINE)
     except KimiSearchError as error:
         logger.info("A result's page was not read. %s", error)
         first_sentence = str(error).partition(". ")[0].removesuffix(".")

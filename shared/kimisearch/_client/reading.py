@@ -8,14 +8,14 @@ from kimisearch._client.fetch import fetch
 from kimisearch._client.outcomes import count_answer, counting_failure
 from kimisearch._models import Page
 from kimisearch._search.arguments import check_url
-from kimisearch._search.result import fragment_of
 
 
 async def read(
     first: Call, url: str, part: tuple[int, int | None] | None, *, patient: bool
 ) -> tuple[Page, bool]:
     """The page and, for a `part` at some `max_tokens`, whether it has changed since the part before."""
-    address, (number, max_tokens) = check_url(url), part or (1, None)
+    asked, (number, max_tokens) = check_url(url), part or (1, None)
+    address = asked.page
     operation = partial(fetch, url=address, is_continued=number > 1, patient=patient)
     call = first
     while not (call.can_fetch or call.fetcher) and call.client.fallback:
@@ -29,6 +29,6 @@ async def read(
     has_changed = False
     if part and call.name:
         has_changed = call.account.breaks_a_reading((address, max_tokens), page.markdown, number)
-    if fragment := fragment_of(url):
-        page = page.model_copy(update={"fragment": fragment})
+    if asked != address:
+        page = page.model_copy(update={"fragment": asked.fragment})
     return page, has_changed

@@ -10,6 +10,7 @@ from itertools import chain, islice, zip_longest
 from kimisearch._client.account import digest
 from kimisearch._client.call import Call
 from kimisearch._client.filling import fill
+from kimisearch._client.privacy import without_private_sites
 from kimisearch._exceptions import ConfigurationError, KimiSearchError, NotInPlanError
 from kimisearch._http.messages import Reply
 from kimisearch._models import SearchResponse
@@ -17,8 +18,9 @@ from kimisearch._observation.results import ALL_FILTERED
 from kimisearch._providers.base import MAX_REQUESTS, Provider, with_sites
 from kimisearch._search.arguments import MAX_LIMIT, Search
 from kimisearch._search.dates import day
-from kimisearch._search.result import SearchResult, is_citable, page_of
+from kimisearch._search.result import SearchResult, is_citable
 from kimisearch._stores.question import Question
+from kimisearch._urls.identity import page_key
 
 _MAX_ROWS = 200  # Ten times what is ever shown. Reading more would only hold up other calls.
 _MAX_PAGES = 3
@@ -30,6 +32,7 @@ _INCOMPLETE = "[Part of this search failed, so there may be more results.]"
 async def search(call: Call, wanted: Search) -> SearchResponse:
     if call.settings.key.missing:
         raise ConfigurationError(call.settings.key.missing)
+    wanted = without_private_sites(call, wanted)
     provider = first = call.account.lower_plan or call.provider
     while True:
         try:
@@ -176,7 +179,7 @@ def _filtered(
         elif not filters.allows_date(result.date, undated=provider.filters_dates or is_recent):
             removed["outside the dates" if day(result.date) else "undated"] += 1
         else:
-            kept.setdefault(page_of(result.url), result)
+            kept.setdefault(page_key(result.url), result)
     results, notes = list(kept.values()), []
     causes = ", ".join(f"{count} {cause}" for cause, count in removed.items())
     if removed and not results:

@@ -18,8 +18,8 @@ from kimisearch._fetcher.fetcher import LocalFetcher
 from kimisearch._http.loop import in_real_thread
 from kimisearch._models import Page, SearchResponse, SiteMap
 from kimisearch._search.filters import SearchFilters
-from kimisearch._search.result import page_of
 from kimisearch._stores.question import Question
+from kimisearch._urls.identity import page_key
 
 SITE_DEADLINE = 25.0
 """Seconds after which a call answers with what it has. Some MCP hosts allow a call 30."""
@@ -110,7 +110,7 @@ async def _cache_of(call: Call, fetcher: LocalFetcher) -> _SiteCache | None:
 
 def _visitor(call: Call, fetcher: LocalFetcher, filters: SearchFilters | None, most_requests: int) -> Visitor:
     def allows(url: str) -> bool:
-        return page_of(url) not in call.unsafe and (filters is None or filters.allows_site(url))
+        return page_key(url) not in call.unsafe and (filters is None or filters.allows_site(url))
 
     ends_at = time.monotonic() + min(call.deadline.left, SITE_DEADLINE)
     return Visitor(fetcher, allows, most_requests, ends_at)

@@ -5,20 +5,11 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import lru_cache
 from typing import NamedTuple, Self
-from urllib.parse import unquote, urlsplit
 
-from kimisearch._fetcher.guard import DEFAULT_PORTS
+from kimisearch._urls.identity import crawl_key, served_path, without_tracking
+from kimisearch._urls.url import parse_url
 
-# Parameters that tell where a visitor came from, or how to show a page, and never which page it is.
-_TRACKING = re.compile(
-    r"(?i)(?:utm_\w+|[fgd]b?clid|msclkid|yclid|igshid|mc_[ce]id|_ga|_gl|spm|ref_src|highlight"
-    r"|jsessionid|phpsessid|sessionid)(?:=|\Z)"
-)
-# default.html and Index.html can be pages of their own. Where they are copies, their text shows it.
-_INDEX_FILE = re.compile(r"/index\.(?:[sx]?html?|php|aspx?)\Z")
 _FILE = re.compile(r"(?i)\.(?:[sx]?html?|php|aspx?|jsp|pdf|txt|md)\Z")
-_CONTROL = re.compile(r"[\x00-\x1f\x7f]")
-_SLASHES = re.compile(r"[/\\]++")
 
 
 class Address(NamedTuple):
@@ -38,23 +29,10 @@ def address_of(url: str) -> Address | None:
 
 @lru_cache(maxsize=4096)  # Every page of a site links to the same menu.
 def _address_of(url: str) -> Address | None:
-    try:
-        parts = urlsplit(url)
-        host, port = (parts.hostname or "").encode("idna").decode(), parts.port
-    except ValueError:
+    if (parsed := parse_url(url)) is None:
         return None
-    if parts.scheme not in DEFAULT_PORTS or not host or _CONTROL.search(url):
-        return None
-    origin = f"{parts.scheme}://[{host}]" if ":" in host else f"{parts.scheme}://{host}"
-    if port not in (None, DEFAULT_PORTS[parts.scheme]):
-        origin += f":{port}"
-    parameters = [one for one in parts.query.split("&") if one and not _TRACKING.match(one)]
-    path = _SLASHES.sub("/", unquote(parts.path)) or "/"
-    url, key = origin + (parts.path or "/"), origin + _INDEX_FILE.sub("", path).rstrip("/")
-    if parameters:
-        url += f"?{'&'.join(parameters)}"
-        key += f"?{'&'.join(sorted(map(unquote, parameters)))}"
-    return Address(url, origin, path, key)
+    asked = without_tracking(parsed)._replace(path=parsed.path or "/")
+    return Address(str(asked), parsed.origin, served_path(parsed), crawl_key(parsed))
 
 
 @dataclass(frozen=True)

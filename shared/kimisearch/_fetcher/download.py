@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import AsyncIterator, Callable
-from contextlib import AsyncExitStack, asynccontextmanager, suppress
+from contextlib import AsyncExitStack, asynccontextmanager
 from typing import NamedTuple
 from urllib.parse import quote
 
@@ -11,22 +11,20 @@ import httpx
 from kimisearch._exceptions import InvalidRequestError
 from kimisearch._fetcher.clock import Clock
 from kimisearch._fetcher.fetcher import LocalFetcher
-from kimisearch._fetcher.guard import DEFAULT_PORTS, checked_addresses
+from kimisearch._fetcher.guard import checked_addresses
 from kimisearch._fetcher.request import SiteRequest, Wanted
 from kimisearch._http.messages import Reply
-from kimisearch._search.result import MAX_URL
+from kimisearch._urls.url import MAX_URL, PRINTABLE_ASCII, Url, parse_url
 
 _MAX_REDIRECTS = 10
 _REDIRECTS = (301, 302, 303, 307, 308)
-_ASCII = bytes(range(33, 127))
-_MAX_PORT = 65535
 _REFRESH = re.compile(r"""\s*+(\d{1,9})[\d.]*+[\s;,]++(?:url\s*+=\s*+)?+["']?+([^"']++)""", re.IGNORECASE)
 _AT_ONCE = 1  # Seconds. A page that is replaced so soon is not meant to be read.
 _SOON, _STUB = 10, 1024  # Nor is one of so few bytes that is replaced within so many seconds.
 
 
 class Download(NamedTuple):
-    url: httpx.URL
+    url: Url
     """Where the redirects ended."""
     reply: Reply
 
@@ -57,13 +55,13 @@ class Downloader:
         async with self.clock.running(), AsyncExitStack() as memory:
             while location := _next_location(target, reply := await self._get(target, wanted, memory)):
                 await memory.aclose()
-                target = web_address(quote(location, _ASCII, "latin-1"), target)
+                target = web_address(quote(location, PRINTABLE_ASCII, "latin-1"), target)
                 self._vet(str(target))
             if not httpx.codes.is_success(reply.status):
                 raise _failure(reply.status)
             yield Download(target, reply)
 
-    async def _get(self, url: httpx.URL, wanted: Wanted, memory: AsyncExitStack) -> Reply:
+    async def _get(self, url: Url, wanted: Wanted, memory: AsyncExitStack) -> Reply:
         if self._hops > _MAX_REDIRECTS:
             raise InvalidRequestError(
                 f"This page redirects more than {_MAX_REDIRECTS} times. Use another source."
@@ -89,25 +87,22 @@ class Downloader:
             self._cookies.extract_cookies(response)
         return reply
 
-    def _for_the_jar(self, url: httpx.URL) -> httpx.Request:
-        request = httpx.Request("GET", url.copy_with(userinfo=b""))
+    def _for_the_jar(self, url: Url) -> httpx.Request:
+        request = httpx.Request("GET", url.origin + url.target)
         request.headers.encoding = "utf-8"
         self._cookies.set_cookie_header(request)
         return request
 
 
-def web_address(url: str, base: httpx.URL | None = None) -> httpx.URL:
+def web_address(url: str, base: Url | None = None) -> Url:
     """The URL if it is one that can be visited. `base` is the page that redirects to it."""
-    with suppress(httpx.InvalidURL, ValueError):
-        target = base.join(url) if base else httpx.URL(url)
-        has_a_host = target.host and "%" not in target.host and 0 < (target.port or 1) <= _MAX_PORT
-        if target.scheme in DEFAULT_PORTS and has_a_host and len(str(target)) <= 3 * MAX_URL:
-            return target
+    if (target := parse_url(url, str(base or ""))) and target.port and len(url) <= 3 * MAX_URL:
+        return target
     what = "This page redirects to something that" if base else "This URL"
     raise InvalidRequestError(f"{what} is not the address of a web page. Use another source.")
 
 
-def _next_location(url: httpx.URL, reply: Reply) -> str:
+def _next_location(url: Url, reply: Reply) -> str:
     """Where the reply's headers send a browser on to, if anywhere."""
     if reply.status in _REDIRECTS:
         return reply.headers.get("location", "")
@@ -115,7 +110,7 @@ def _next_location(url: httpx.URL, reply: Reply) -> str:
     if refresh is None or not httpx.codes.is_success(reply.status):
         return ""
     delay, location = int(refresh[1]), refresh[2].strip()
-    only_reloads = location in (str(url), url.raw_path.decode()) and not reply.cookies
+    only_reloads = location in (str(url), url.target) and not reply.cookies
     if only_reloads or delay > (_SOON if len(reply.body) <= _STUB else _AT_ONCE):
         return ""
     return location

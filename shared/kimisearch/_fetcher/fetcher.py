@@ -5,9 +5,9 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 from kimisearch._exceptions import ConfigurationError
-from kimisearch._fetcher.guard import allowed_host
 from kimisearch._search.filters import one_or_many
 from kimisearch._settings.resolve import Settings
+from kimisearch._urls.hosts import allowed_host
 
 _HEADER_VALUE = re.compile(r"[ -~]{1,500}")
 

@@ -22,6 +22,7 @@ from kimisearch._http.messages import Reply, Request
 from kimisearch._http.proxy import Route, route_to
 from kimisearch._http.transport import StaleConnection, send
 from kimisearch._text import one_line
+from kimisearch._urls.url import Url
 
 _MOST_BODIES, _MOST_LARGE_BODIES = 256, 6
 _MOST_DRAINED = 2**16  # A useless body up to this size is read, so that its connection can be kept.
@@ -63,9 +64,9 @@ class Wanted:
 
 @dataclass
 class SiteRequest:
-    """A GET of one URL. No header of the client's, and no login in the URL, is sent."""
+    """A GET of one URL. No header of the client's is sent."""
 
-    url: httpx.URL
+    url: Url
     addresses: list[str]
     """Those that the guard has checked."""
     headers: dict[str, str]
@@ -118,7 +119,7 @@ class SiteRequest:
         return error
 
     async def _send_to_any_address(self) -> Reply:
-        route = route_to(f"{self.url.scheme}://{self.url.netloc.decode()}")
+        route = route_to(self.url.origin)
         for address in self.addresses:
             try:
                 return await self._send(route._replace(ip=address))
@@ -127,7 +128,7 @@ class SiteRequest:
         raise failure
 
     async def _send(self, route: Route, *, fresh: bool = False) -> Reply:
-        request = Request("GET", self.url.raw_path.decode())
+        request = Request("GET", self.url.target)
         try:
             return await send(
                 route,

@@ -16,7 +16,6 @@ from kimisearch._http.loop import in_real_thread
 from kimisearch._http.messages import Reply
 from kimisearch._models import Page
 from kimisearch._observation.markup import title_of
-from kimisearch._search.result import without_fragment
 
 NAME = "local"
 MAX_TEXT, MAX_PDF = 10 * 2**20, 30 * 2**20
@@ -50,7 +49,7 @@ async def visit(downloader: Downloader, url: str, wanted: Wanted = PAGE) -> Page
         address = str(web_address(document.refresh, target))
     if document.obstacle:
         raise InvalidRequestError(document.obstacle)
-    return await page_from(document, url if target == web_address(url) else without_fragment(str(target)))
+    return await page_from(document, str(target.page))
 
 
 async def page_from(document: Document, url: str) -> Page:

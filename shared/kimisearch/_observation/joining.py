@@ -1,11 +1,9 @@
 """Writing out the chosen passages of a page, in page order and with the cuts marked."""
 
-from urllib.parse import urldefrag, urljoin
-
 from kimisearch._observation.fences import indentation
 from kimisearch._observation.outline import Kind, Outline
-from kimisearch._search.result import is_citable
 from kimisearch._text import size
+from kimisearch._urls.url import parse_url, without_fragment
 
 CUT = "[…]"
 CUT_SIZE = size(CUT) + 1  # With the space or line feed before it.
@@ -13,11 +11,8 @@ CUT_SIZE = size(CUT) + 1  # With the space or line feed before it.
 
 def relinked(text: str, label: str, target: str, base: str) -> str:
     """The text with its last words a link again, if that leads to another page."""
-    try:
-        url = urljoin(base, target)
-        leads_away = is_citable(url) and urldefrag(url).url != urldefrag(base).url
-    except ValueError:
-        return text
+    url = parse_url(target, base)
+    leads_away = url is not None and str(url.page) != without_fragment(base)
     return f"{text[: -len(label)]}[{label}]({url})" if leads_away and text.endswith(label) else text
 
 

@@ -5,13 +5,11 @@ Repeats in these patterns are bounded or possessive, so that no page takes more 
 
 import re
 from collections.abc import Iterator
-from contextlib import suppress
 from typing import NamedTuple
-from urllib.parse import urljoin
 
 from kimisearch._observation.blocks import code_spans
 from kimisearch._observation.markup import PERMALINKS, as_text, letters
-from kimisearch._search.result import without_fragment
+from kimisearch._urls.url import parse_url, without_fragment
 
 WEB_FILE = r"\.(?:[sx]?html?|php|aspx?|jsp|pdf|txt)"
 """The end of a file's name that is no top-level domain, so that `guide.html` cannot be taken for a host."""
@@ -79,10 +77,9 @@ def links_in(markdown: str, url: str) -> dict[str, str]:
         ]
         links += [(link.start(), link[1], link[1]) for link in _AUTOLINK.finditer(lines, start, end)]
         for _, target, label in sorted(links):
-            with suppress(ValueError):
-                address = urljoin(url, _ESCAPE.sub(r"\1", target.strip("<>")))
-                if _ORIGIN.match(address) and not found.get(address):
-                    found[address] = " ".join(as_text(label).split())
+            address = str(parse_url(_ESCAPE.sub(r"\1", target.strip("<>")), url) or "")
+            if address and not found.get(address):
+                found[address] = " ".join(as_text(label).split())
     return found
 
 

@@ -2,15 +2,14 @@
 
 from contextlib import suppress
 from dataclasses import dataclass
-from urllib.parse import urlsplit
 
 from pydantic import TypeAdapter
 
 from kimisearch._exceptions import ConfigurationError, InvalidRequestError
 from kimisearch._search.filters import SearchFilters
 from kimisearch._search.operators import narrow
-from kimisearch._search.result import MAX_URL, without_fragment
 from kimisearch._text import clean
+from kimisearch._urls.url import MAX_URL, Url, parse_url, without_logins
 
 DEFAULT_LIMIT = 5
 MAX_LIMIT = 20
@@ -57,7 +56,7 @@ def check_query(query: object) -> str:
         raise InvalidRequestError(f"{allowed}; this one has {len(query):,}. Shorten it to the key terms.")
     if not (text := clean(query).strip()):
         raise InvalidRequestError(f"{allowed}; this one is empty.")
-    return text
+    return without_logins(text)
 
 
 def check_limit(limit: object, name: str = "limit") -> int:
@@ -89,13 +88,11 @@ def check_filters(filters: object) -> SearchFilters:
     return filters or _NO_FILTERS
 
 
-def check_url(url: object) -> str:
+def check_url(url: object) -> Url:
     if isinstance(url, str) and len(url) <= MAX_URL:
         text = clean(url).strip()
-        with suppress(ValueError):
-            parts = urlsplit(text)
-            if parts.scheme in ("http", "https") and parts.hostname and "\n" not in text:
-                return without_fragment(text)
+        if "\n" not in text and (parsed := parse_url(text)):
+            return parsed
     raise InvalidRequestError(
         f"url must be one address that starts with http:// or https://, of at most {MAX_URL:,} characters."
     )

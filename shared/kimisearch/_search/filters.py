@@ -4,11 +4,12 @@ import re
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from datetime import date
-from urllib.parse import urlsplit
 
 from kimisearch._exceptions import ConfigurationError
 from kimisearch._search.dates import day, fixed_day
 from kimisearch._search.result import SearchResult
+from kimisearch._urls.hosts import is_within
+from kimisearch._urls.url import host_of, without_login
 
 _HOST = re.compile(r"[\w-]+(\.[\w-]+)*", re.ASCII)
 
@@ -29,7 +30,7 @@ class SearchFilters:
         for name in ("after", "before"):
             if (given := getattr(self, name)) is not None:
                 if (found := fixed_day(str(given))) is None:
-                    raise ConfigurationError(f"{name} must be a date such as 2026-01-31, not {given!r}.")
+                    raise ConfigurationError(f"{name} must be a date as YYYY-MM-DD, not {given!r}.")
                 object.__setattr__(self, name, found)
         if self.after and self.before and self.after > self.before:
             raise ConfigurationError(f"No date is both after {self.after} and before {self.before}.")
@@ -62,24 +63,11 @@ def one_or_many(given: object) -> Iterable[object]:
     return given if isinstance(given, Iterable) and not isinstance(given, str) else [given]
 
 
-def host_of(url: str) -> str:
-    """The host that a browser would visit, in ASCII, or "" when there is none."""
-    url = url.replace("\\", "/")
-    try:
-        host = urlsplit(url if re.match(r"(\w+:)?//", url) else f"//{url}").hostname or ""
-        return host.encode("idna").decode().rstrip(".")
-    except ValueError:
-        return ""
-
-
 def _site(given: object) -> str:
+    given = without_login(given)
     text = str(given).strip().removeprefix("site:").lstrip("*.")
     if not isinstance(given, str) or not _HOST.fullmatch(host := host_of(text)):
         raise ConfigurationError(f"A site must be a host such as python.org, not {given!r}.")
     if "/" in text.split("//", 1)[-1].rstrip("/"):
         raise ConfigurationError(f"Sites are matched by host, so {given!r} cannot have a path. Use {host!r}.")
     return host
-
-
-def is_within(host: str, sites: Sequence[str]) -> bool:
-    return any(host == site or host.endswith(f".{site}") for site in sites)

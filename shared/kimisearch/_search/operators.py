@@ -7,7 +7,8 @@ from typing import NamedTuple
 
 from kimisearch._exceptions import ConfigurationError, InvalidRequestError
 from kimisearch._search.dates import day
-from kimisearch._search.filters import SearchFilters, is_within
+from kimisearch._search.filters import SearchFilters
+from kimisearch._urls.hosts import is_within
 
 # A value must look like a host or a date, so that `before:content` in a query on CSS stays a word.
 _OPERATOR = r"""(?<![^\s(（\u3000-\u9fff])(?:
@@ -102,4 +103,4 @@ def _day(edge: str, value: str) -> date:
             return date(int(period[1]), int(period[2] or 1), 1) - timedelta(days=edge == "before")
     if found := day(value):
         return found
-    raise InvalidRequestError(f"{edge}: takes a date such as 2026-01-31, not {value!r:.40}.")
+    raise InvalidRequestError(f"{edge}: takes a date as YYYY-MM-DD, not {value!r:.40}.")

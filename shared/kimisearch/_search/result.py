@@ -7,8 +7,8 @@ from urllib.parse import quote
 from pydantic import BaseModel, BeforeValidator, ConfigDict, Field
 
 from kimisearch._text import clean, one_line
+from kimisearch._urls.url import MAX_URL, without_logins
 
-MAX_URL = 8000
 _MAX_LINE = 500  # A runaway title must not push the other results out of the budget.
 _SPACE = re.compile(r"\s")
 # A scheme that runs or embeds something, or that names no host: `javascript://…`, `mailto:…`.
@@ -21,12 +21,13 @@ def _text(value: object) -> str:
 
 
 def _address(value: object) -> str:
-    return _SPACE.sub(lambda space: quote(space[0]), clean(_text(value)).strip())
+    address = _SPACE.sub(lambda space: quote(space[0]), clean(_text(value)).strip())
+    return without_logins(address)
 
 
 Text = Annotated[str, BeforeValidator(lambda value: clean(_text(value)))]
 Line = Annotated[str, BeforeValidator(lambda value: one_line(_text(value), _MAX_LINE))]
-Url = Annotated[str, BeforeValidator(_address)]
+UrlText = Annotated[str, BeforeValidator(_address)]
 
 
 class SearchResult(BaseModel):
@@ -36,12 +37,12 @@ class SearchResult(BaseModel):
 
     site_name: Line = ""
     title: Line = ""
-    url: Url
+    url: UrlText
     snippet: Text = ""
     content: Text = Field(default="", repr=False)
     """The page as Markdown, when it was asked for."""
     date: Line = ""
-    icon: Url = ""
+    icon: UrlText = ""
     mime: Line = ""
     authority: Line = ""
     """The Kimi Open Platform's rating of the source, such as "S". Its scale is not published."""
@@ -50,20 +51,3 @@ class SearchResult(BaseModel):
 def is_citable(url: str) -> bool:
     """Whether a result's URL is fit to show to a model, and to turn into a link."""
     return len(url) <= MAX_URL and not _NOT_A_PAGE.match(url)
-
-
-def without_fragment(url: str) -> str:
-    """A fragment names a place on the same page, unless it is a route such as `#/a` or `#!a`."""
-    page, _, fragment = url.partition("#")
-    return url if fragment.startswith(("/", "!")) else page
-
-
-def fragment_of(url: str) -> str:
-    """The name of the place on the page, if the URL has one."""
-    url = _address(url)
-    return url[len(without_fragment(url)) + len("#") :]
-
-
-def page_of(url: str) -> str:
-    """What is the same in all the URLs of one page: not its scheme, its fragment or a last slash."""
-    return without_fragment(url).split("://", 1)[-1].rstrip("/")

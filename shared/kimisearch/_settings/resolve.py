@@ -19,6 +19,7 @@ from kimisearch._settings.config import Login, config_path, pace_folder, read_co
 from kimisearch._settings.keys import NO_KEY, Key, find_key
 from kimisearch._settings.layers import Layers, Setting, checked
 from kimisearch._settings.redis_url import check_redis_url
+from kimisearch._urls.hosts import allowed_host
 
 ApiKey = str | SecretStr | Callable[[], str | SecretStr]
 
@@ -103,6 +104,7 @@ def resolve(api_key: ApiKey | None = None, pinned: Sequence[str] = (), **argumen
     values = {option: setting.value for option, setting in found.items()}
     if values["store"]:
         values["store"] = _store(values["store"], path.parent if values["store"] is config.store else Path())
+    values["allow_hosts"] = _allow_hosts(found["allow_hosts"])
     if values["fetcher"] == "local":
         require("The local fetcher", "local", *_OF_THE_FETCHER)
 
@@ -162,6 +164,13 @@ def _default_address(setup: Setup, provider: Provider) -> str:
     if setup.address_variables:
         advice = f"Pass base_url=, or set {setup.address_variables[0]}"
     raise ConfigurationError(f"The provider {provider.name} has no address. {advice}.")
+
+
+def _allow_hosts(setting: Setting) -> tuple[str, ...]:
+    try:
+        return tuple(map(allowed_host, setting.value))
+    except ConfigurationError as error:
+        raise ConfigurationError(f"{error} It came from {setting.source}.") from None
 
 
 def _store(place: SecretStr, relative_to: Path) -> Path | SecretStr:

@@ -10,8 +10,8 @@ from typing import Any
 from kimisearch._exceptions import InvalidRequestError
 from kimisearch._observation.links import WEB_FILE
 from kimisearch._search.arguments import MAX_QUERY, check_query, check_url
-from kimisearch._search.result import MAX_URL
 from kimisearch._text import clean
+from kimisearch._urls.url import MAX_URL
 
 _EMPTY = ("", '""', "''", "[]", "{}")
 _WORDS_FOR_NOTHING = ("null", "none", "nil", "undefined", "n/a")
@@ -45,7 +45,7 @@ _MARKDOWN_ESCAPE = re.compile(r"\\([_()&#~.*-])")
 
 _INSTEAD = {
     "domain|site": "write site:example.org or -site:example.org in the query",
-    "date|time|day|fresh|recen|after|before|since": "put after:2026-01-31 or before:2026-01-31 in the query",
+    "date|time|day|fresh|recen|after|before|since": "put after:YYYY-MM-DD or before:YYYY-MM-DD in the query",
     "result|count|top|num|^[kn]$": "use limit",
     "offset|page|start|skip|cursor": "raise limit or sharpen the query, since results have no pages",
     "content|raw|text|crawl": "use include_content",
@@ -126,7 +126,7 @@ def read_query(value: object) -> str:
 def read_url(value: object) -> str:
     """The address that a model meant, where that is beyond doubt, with its fragment."""
     if not isinstance(value := _single(value, "URL"), str) or len(value) > MAX_URL:
-        return check_url(value)
+        return str(check_url(value))
     text = _unwrapped(value)
     if _SECOND_URL.search(text):
         raise _one_a_call("URL")

@@ -5,19 +5,18 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import Any
 from urllib.parse import unquote
 
-from kimisearch._citations.urls import page_key, readings, urls_in
+from kimisearch._citations.urls import readings, urls_in
 from kimisearch._exceptions import InvalidRequestError
 from kimisearch._models import UNREAD_PAGES
 from kimisearch._observation.links import links_in
-from kimisearch._search.result import page_of, without_fragment
+from kimisearch._urls.identity import page_key, says_no_more_than
+from kimisearch._urls.url import without_fragment, without_logins
 from kimisearch.tools._arguments import read_url, unpack
 
 # As people write an address: docs.python.org/3/
 _WITHOUT_A_SCHEME = re.compile(
     r"(?<![\w@/.:-])(?:[A-Za-z0-9-]{1,63}+\.){1,9}+[A-Za-z]{2,24}+(?![\w@-])", re.ASCII
 )
-# Letters and digits that are encoded for no reason, and more slashes at the end, could spell out a message.
-_PADDING = re.compile(r"(?i)%(?:3\d|[46][1-9a-f]|[57][\da])|(?<!/)//++\Z")
 _LOST_IN_AN_ECHO = re.compile(r"[\s\\+]|amp;")
 _NOTE_OF_A_CRAWL = re.compile(rf"{UNREAD_PAGES}((?: https?://\S++)++) \]")
 _UNKNOWN = (
@@ -30,7 +29,10 @@ class KnownUrls:
     """Those that stand in the user's messages and in tools' results. Iterating gives them."""
 
     def __init__(self, urls: Iterable[str] = ()) -> None:
-        self._urls = {page_key(url): url for url in urls}
+        self._urls: dict[str, str] = {}
+        self._with_a_login: set[str] = set()
+        for url in urls:
+            self._know(url)
 
     def __iter__(self) -> Iterator[str]:
         return iter(self._urls.values())
@@ -45,7 +47,7 @@ class KnownUrls:
     ) -> None:
         """Take in a tool's result, but never an error. A URL that repeats `arguments` stays unknown."""
         for source in sources:
-            self._urls.setdefault(page_key(source["url"]), source["url"])
+            self._know(source["url"])
             self._add(links_in(source["text"], source["url"]))
             self._add(urls_in(source["text"]))
         if sources:  # The rest of an observation is the sources again, and the model's own query.
@@ -63,22 +65,27 @@ class KnownUrls:
                 if "://" in str(value):  # A user's own schema may read it in another way.
                     raise
                 continue
-            known = self._urls.get(page_key(url))
-            if known is None or _padding(url) not in ([], _padding(known)):
+            known = self._urls.get(key := page_key(url))
+            has_a_new_login = url != without_logins(url) and key not in self._with_a_login
+            if known is None or has_a_new_login or not says_no_more_than(url, known):
                 raise InvalidRequestError(_UNKNOWN)
 
     def _add(self, urls: Iterable[str]) -> None:
         for url in urls:
             for reading in reversed(readings(url)):
-                self._urls.setdefault(page_key(reading), reading)
+                self._know(reading)
 
-
-def _padding(url: str) -> list[str]:
-    return _PADDING.findall(without_fragment(url))
+    def _know(self, url: str) -> None:
+        self._urls.setdefault(key := page_key(url), bare := without_logins(url))
+        if bare != url:
+            self._with_a_login.add(key)
 
 
 def _repeats(url: str, said: str) -> bool:
-    return any(_bare(page_of(reading)) in said for reading in readings(url))
+    as_written = (
+        _bare(without_fragment(reading).partition("://")[2].rstrip("/")) for reading in readings(url)
+    )
+    return any(reading in said for reading in as_written)
 
 
 def _bare(text: str) -> str:

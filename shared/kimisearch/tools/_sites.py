@@ -13,6 +13,7 @@ from kimisearch._models import Page
 from kimisearch._search.arguments import check_count, check_url
 from kimisearch._search.filters import one_or_many
 from kimisearch._text import one_line
+from kimisearch._urls.url import without_login
 from kimisearch.tools._documents import Document, apage_documents, page_documents
 from kimisearch.tools._options import as_options, check_options
 from kimisearch.tools._progress import progress_bar
@@ -56,10 +57,12 @@ class SiteLoader:
             raise ConfigurationError(f"obey_robots must be True or False, not {self.obey_robots!r:.40}.")
 
     def load(self, url: str) -> Iterator[Document]:
+        url = without_login(url)
         for page in self.pages(url):
             yield from page_documents(page, self.max_tokens)
 
     async def aload(self, url: str) -> AsyncGenerator[Document, None]:
+        url = without_login(url)
         with self._loading(load := await arun(self._start(url))) as advance:
             while page := await arun(self._next(load)):
                 advance()
@@ -68,6 +71,7 @@ class SiteLoader:
 
     def pages(self, url: str) -> Iterator[Page]:
         """The whole pages, with their links and anchors."""
+        url = without_login(url)
         with self._loading(load := run(self._start(url))) as advance:
             while page := run(self._next(load)):
                 advance()
@@ -79,7 +83,7 @@ class SiteLoader:
 
         self.incomplete, self.failures = _UNFINISHED, {}
         visitor = Visitor(self.client._crawling_fetcher())
-        site = await visitor.open(check_url(url), obey_robots=self.obey_robots)
+        site = await visitor.open(str(check_url(url).page), obey_robots=self.obey_robots)
         load = Load(site, visitor, self.limit, self.include, self.exclude)
         self.failures = load.crawl.failures
         return load
@@ -110,7 +114,7 @@ def _globs(given: object, name: str) -> tuple[str, ...]:
     for glob in one_or_many(given):
         if not isinstance(glob, str) or not glob.strip() or "://" in glob:
             raise ConfigurationError(
-                f"{name} takes globs on the path, such as /docs/api/*, not {glob!r:.80}."
+                f"{name} takes globs on the path, such as /docs/api/*, not {without_login(glob)!r:.80}."
             )
         globs.append(glob.strip())
     return tuple(globs)

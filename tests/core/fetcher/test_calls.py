@@ -12,7 +12,7 @@ from tests.support import Answer, eventually
 
 @pytest.fixture
 def services_are_remote(monkeypatch):
-    monkeypatch.setattr("kimisearch._client.fetch.is_nearby", lambda base_url: False)
+    monkeypatch.setattr("kimisearch._client.privacy._is_nearby", lambda base_url: False)
 
 
 async def test_a_fetch_does_not_inherit_the_shorter_time_of_a_searchs_visit(
@@ -37,10 +37,10 @@ def test_the_lookup_of_whether_a_host_is_private_counts_against_the_timeout(
         await asyncio.sleep(3)
         return ["127.0.0.1"]
 
-    monkeypatch.setattr("kimisearch._fetcher.guard.checked_addresses", slow_lookup)
+    monkeypatch.setattr("kimisearch._client.privacy.look_up", slow_lookup)
     client = service.client(timeout=0.2, fetcher=LocalFetcher(allow_hosts=["127.0.0.0/24"]))
     with pytest.raises(ServiceError, match=r"timed out after 0\.2 s"):
-        client.fetch(site.serves("/", "<p>Page."))
+        client.fetch("https://wiki.example/")
     assert service.requests == site.requests == []
 
 

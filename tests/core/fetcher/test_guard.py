@@ -8,7 +8,7 @@ import pytest
 import trustme
 
 from kimisearch import ConfigurationError, InvalidRequestError, LocalFetcher
-from kimisearch._fetcher.guard import is_public
+from kimisearch._urls.hosts import is_public
 from tests.support import KEY, Answer, raw_server
 
 NOT_PUBLIC = """0.0.0.0 10.1.2.3 100.64.0.1 100.100.100.200 127.0.0.1 127.9.9.9 168.63.129.16 169.254.169.254

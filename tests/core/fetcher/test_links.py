@@ -1,13 +1,8 @@
 """The links of a web page, and the address that it refreshes to."""
 
-from urllib.parse import urljoin
-
 import pytest
-from hypothesis import given
-from hypothesis import strategies as st
 
 from kimisearch._fetcher.html import read_html
-from kimisearch._fetcher.links import Resolver
 
 SITE = "https://example.org"
 URL = f"{SITE}/docs/a.html?v=1"
@@ -19,13 +14,15 @@ def test_every_link_comes_once_in_order_with_its_text():
     <a href=" b.html\n">The <b>next</b>\n page</a><a href="b.html">Again</a><a href="b.html#x" title="X"></a>
     <map><area href="../m ap" alt="Map"></map><iframe src="//other.org/f" title="Film">No frames</iframe>
     <a href="mailto:a@example.org">Mail</a><a href="java\tscript:x()">Run</a><a href="#">Menu</a>
-    <a href="//[">Broken</a><footer><a href="HTTP://other.org">Ot\x1bher</a></footer>"""
+    <a href="//[">Broken</a><a href="//me:pw@straße.de/./é\\x">Far</a>
+    <footer><a href="HTTP://other.org">Ot\x1bher</a></footer>"""
     assert read_html(html, URL).links == [
         (f"{SITE}/", "Home"),
         (f"{SITE}/docs/b.html", "The next page"),
         (f"{SITE}/docs/b.html#x", "X"),
         (f"{SITE}/m%20ap", "Map"),
         ("https://other.org/f", "Film"),
+        ("https://xn--strae-oqa.de/é/x", "Far"),
         ("http://other.org", "Other"),
     ]
 
@@ -39,13 +36,6 @@ def test_a_page_that_is_read_only_for_its_links_gives_them_all_and_no_text():
 def test_frames_are_links_and_start_from_the_base():
     html = '<base href="/v2/"><frameset><frame src="toc.html" title="Contents"><frame src="b"></frameset>'
     assert read_html(html, URL).links == [(f"{SITE}/v2/toc.html", "Contents"), (f"{SITE}/v2/b", "")]
-
-
-@given(st.lists(st.sampled_from(["a", "b.html", "/", "../", "./", ".", "..", "?q=/../1", "é"]), max_size=6))
-def test_the_quick_way_agrees_with_urljoin(parts):
-    reference = "".join(parts)
-    if "//" not in reference:
-        assert Resolver(URL).resolve(reference) == urljoin(URL, reference)
 
 
 @pytest.mark.parametrize("content", ["0; url=b#c", "0;URL='b#c'", " 3.5 , b#c", "0; url = /docs/b#c "])
