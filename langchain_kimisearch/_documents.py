@@ -58,9 +58,9 @@ class KimiPageLoader(BaseLoader):
         **unknown: Any,
     ) -> None:
         api_key = tools.hidden(api_key)
+        self.urls = urls = tools.url_list(urls)
         self._loader = tools.Loader(tools.client_for(client, api_key), show_progress, max_tokens=max_tokens)
         tools.refuse_unknown(unknown)
-        self.urls = [urls] if isinstance(urls, str) else list(urls)
 
     @property
     def failures(self) -> dict[str, KimiSearchError]:
@@ -102,8 +102,8 @@ class KimiSiteLoader(BaseLoader):
         client: KimiSearchClient | None = None,
         **unknown: Any,
     ) -> None:
+        self.url = url = tools.without_login(url)
         tools.refuse_unknown(unknown)
-        self.url = url
         self._loader = tools.SiteLoader(
             tools.crawling_client(client), limit, include, exclude, obey_robots, max_tokens, show_progress
         )

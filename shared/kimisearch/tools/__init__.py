@@ -9,7 +9,8 @@ from kimisearch._observation.repeats import skip_repeats
 from kimisearch._search.arguments import DEFAULT_LIMIT
 from kimisearch._settings.options import hidden
 from kimisearch._settings.resolve import ApiKey
-from kimisearch.tools._documents import Document, Loader, Retriever
+from kimisearch._urls.url import without_login
+from kimisearch.tools._documents import Document, Loader, Retriever, url_list
 from kimisearch.tools._known_urls import KnownUrls
 from kimisearch.tools._options import client_for, crawling_client, refuse_unknown, with_key
 from kimisearch.tools._schemas import is_default_schema
@@ -39,5 +40,7 @@ __all__ = [
     "is_default_schema",
     "refuse_unknown",
     "skip_repeats",
+    "url_list",
     "with_key",
+    "without_login",
 ]

@@ -21,6 +21,7 @@ from kimisearch._search.arguments import DEFAULT_LIMIT, MAX_LIMIT, check_include
 from kimisearch._search.filters import SearchFilters
 from kimisearch._search.result import SearchResult
 from kimisearch._text import one_line
+from kimisearch._urls.url import without_login
 from kimisearch.tools._options import as_options, check_options
 from kimisearch.tools._progress import progress_bar
 
@@ -90,9 +91,10 @@ class Loader:
         check_options(self.client, self.max_tokens, None)
 
     def load(self, urls: Iterable[str]) -> Iterator[Document]:
+        urls = url_list(urls)
         with (
-            self._loading(urls) as (each, advance),
-            closing(run_ahead(map(self._get, each), _AHEAD)) as loaded,
+            self._loading(urls) as advance,
+            closing(run_ahead(map(self._get, urls), _AHEAD)) as loaded,
         ):
             for outcome in loaded:
                 if page := self._noted(outcome, advance):
@@ -103,11 +105,12 @@ class Loader:
             return await arun(self._get(url))
 
         started: deque[asyncio.Task[_Loaded]] = deque()
-        with self._loading(urls) as (each, advance):
+        urls = url_list(urls)
+        with self._loading(urls) as advance:
             try:
-                for count, url in enumerate(each, 1):
+                for count, url in enumerate(urls, 1):
                     started.append(asyncio.create_task(get(url)))
-                    while started and (len(started) == _AHEAD or count == len(each)):
+                    while started and (len(started) == _AHEAD or count == len(urls)):
                         if page := self._noted(await started.popleft(), advance):
                             for document in await apage_documents(page, self.max_tokens):
                                 yield document
@@ -116,12 +119,11 @@ class Loader:
                     task.cancel()
 
     @contextmanager
-    def _loading(self, urls: Iterable[str]) -> Iterator[tuple[list[str], Callable[[], object]]]:
-        each = list(dict.fromkeys([urls] if isinstance(urls, str) else urls))
+    def _loading(self, urls: list[str]) -> Iterator[Callable[[], object]]:
         self.failures.clear()
-        with progress_bar("Loading pages", show=self.show_progress, total=len(each)) as advance:
-            yield each, advance
-        if len(self.failures) == len(each):
+        with progress_bar("Loading pages", show=self.show_progress, total=len(urls)) as advance:
+            yield advance
+        if len(self.failures) == len(urls):
             for error in self.failures.values():
                 if not isinstance(error, InvalidRequestError):
                     raise error
@@ -141,6 +143,11 @@ class Loader:
         self.failures[url] = page
         logger.warning("%s was not loaded. %s", one_line(str(url), 200), page)
         return None
+
+
+def url_list(urls: Iterable[str]) -> list[str]:
+    """Each URL once, and without its login."""
+    return list(dict.fromkeys(map(without_login, [urls] if isinstance(urls, str) else urls)))
 
 
 def page_documents(page: Page, max_tokens: int | None) -> list[Document]:

@@ -16,6 +16,7 @@ from kimisearch._models import Page, SearchResponse, SiteMap, render, render_res
 from kimisearch._observation.budget import DEFAULT_MAX_TOKENS
 from kimisearch._search.arguments import DEFAULT_LIMIT, check_include_content, check_limit
 from kimisearch._search.filters import SearchFilters
+from kimisearch._urls.url import without_logins
 from kimisearch.tools import _schemas
 from kimisearch.tools._arguments import unpack, unused_note
 from kimisearch.tools._documents import described
@@ -61,15 +62,18 @@ class Tool(ABC):
 
     def run(self, arguments: Mapping[str, Any] | str, call_id: str | None = None) -> Observation:
         """Answer a model's arguments, or raise a `KimiSearchError` that the model can read."""
-        return self.call(self.unpack(arguments), call_id)
+        arguments = self.unpack(arguments)
+        return self.call(arguments, call_id)
 
     async def arun(self, arguments: Mapping[str, Any] | str, call_id: str | None = None) -> Observation:
         """Like `run`."""
-        return await self.acall(self.unpack(arguments), call_id)
+        arguments = self.unpack(arguments)
+        return await self.acall(arguments, call_id)
 
     def unpack(self, arguments: object, first: str | None = None) -> dict[str, Any]:
         """The first step of `run`, for a framework that validates arguments with a schema of its own."""
-        return unpack(arguments, first or next(iter(self.schema.model_fields)))
+        given = unpack(arguments, first or next(iter(self.schema.model_fields)))
+        return {name: without_logins(one) if isinstance(one, str) else one for name, one in given.items()}
 
     def call(self, arguments: Mapping[str, Any], call_id: str | None = None) -> Observation:
         """The rest of `run`."""
