@@ -91,3 +91,14 @@ def test_the_cache_still_answers_during_an_outage(service, sandbox):
         "kimi-code",
         "moonshot",
     ]
+
+
+@pytest.mark.parametrize("hasty", [{"timeout": 0.1}, {"max_retries": 0}], ids=str)
+def test_a_client_that_gives_up_early_sends_no_other_to_its_fallback(service, sandbox, hung, hasty):
+    service.says(hung if "timeout" in hasty else Answer(503), FOUND)
+    assert (
+        service.client(fallback=sandbox.client("kimi-code"), **hasty).search("class").provider == "kimi-code"
+    )
+    patient = service.client(fallback=sandbox.client("kimi-code"))
+    assert {patient.search(query).provider for query in ("class", "loop", "yield")} == {"moonshot"}
+    assert (len(service.requests), len(sandbox.requests)) == (4, 1)

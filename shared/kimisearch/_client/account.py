@@ -3,9 +3,10 @@
 import hashlib
 import math
 import time
+from collections import defaultdict
 from collections.abc import Hashable
 
-from cachetools import LRUCache, TLRUCache, TTLCache
+from cachetools import LRUCache, TTLCache
 
 from kimisearch._auth.credential import Auth
 from kimisearch._client.breaker import CircuitBreaker
@@ -19,16 +20,13 @@ from kimisearch._stores.store import Records
 _IDLE = 900  # Seconds after its last call for which an account is kept in memory.
 _PLAN_MEMORY = 3600  # Seconds after which a plan may have been upgraded.
 _SUSPENSION = 600  # Seconds without a request after risk control has refused one.
-_MOST_DIVERTED = 10_000
 _MOST_READINGS, _COPIES_TRACKED = 4096, 4
 
 
 class Account:
     def __init__(self, name: str) -> None:
         self.name = name
-        self.breaker = CircuitBreaker()
-        self.diverted: TLRUCache[Hashable, float] = TLRUCache(_MOST_DIVERTED, lambda _, ttl, now: now + ttl)
-        """What a fallback has answered, and for how many seconds its cache keeps that."""
+        self._breakers: defaultdict[Hashable, CircuitBreaker] = defaultdict(CircuitBreaker)
         self._readings: LRUCache[Hashable, dict[int, set[int]]] = LRUCache(_MOST_READINGS)
         self._pacers: dict[object, Pacer] = {}
         self._lower_plan: Provider | None = None
@@ -63,6 +61,10 @@ class Account:
         for oldest in list(copies)[:-_COPIES_TRACKED]:
             del copies[oldest]
         return part > 1 and len(copies) > 1 and part - 1 not in parts
+
+    def breaker(self, timeout: float, max_retries: int) -> CircuitBreaker:
+        """That of the clients which try this hard. What they give up on, another may well wait out."""
+        return self._breakers[timeout, max_retries]
 
     def pacer(self, quota: str, records: Records, rate_limit: float | None, patience: float) -> Pacer:
         """The queue of the clients with these settings. All of an account's queues draw on one pace."""

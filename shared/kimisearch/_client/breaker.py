@@ -2,10 +2,14 @@
 
 import math
 import time
+from collections.abc import Hashable
+
+from cachetools import TLRUCache
 
 from kimisearch._exceptions import KimiSearchError, reworded
 
 _FIRST_PROBE, _RAREST_PROBE = 2.0, 15.0  # Seconds between probes of a service that is down.
+_MOST_DIVERTED = 10_000
 
 
 class CircuitBreaker:
@@ -15,6 +19,8 @@ class CircuitBreaker:
         self._error: KimiSearchError | None = None
         self._pause = _FIRST_PROBE
         self._probe_at = 0.0
+        self.diverted: TLRUCache[Hashable, float] = TLRUCache(_MOST_DIVERTED, lambda _, ttl, now: now + ttl)
+        """What a fallback has answered, and for how many seconds its cache keeps that."""
 
     @property
     def is_open(self) -> bool:

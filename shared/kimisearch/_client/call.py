@@ -72,7 +72,7 @@ class ClientState:
 class Call:
     """A search or a fetch by one client. A fallback gets a `Call` of its own, with this one as its `parent`.
 
-    `auth`, `service`, `account` and `name` are there once `answer` has found the key.
+    `auth`, `service`, `account`, `breaker` and `name` are there once `answer` has found the key.
     """
 
     def __init__(
@@ -124,6 +124,7 @@ class Call:
         self.auth = await self._find_the_key(rejected)
         self.service = service = self.settings.service_for(self.auth.key)
         self.account = account_of(service, self.auth)
+        self.breaker = self.account.breaker(self.settings.timeout, self.settings.max_retries)
         self.deadline.base_url = service.route.base_url
         # Headers and a provider's own settings can change an answer, so they are part of its name.
         headers = [(header, value.get_secret_value()) for header, value in service.headers]
@@ -150,7 +151,7 @@ class Call:
         """What `read` makes of the reply. The request waits its turn, is retried, and is billed."""
         self.deadline.check()
         self.account.raise_if_suspended()
-        breaker, pacer = self.account.breaker, self._pacer(request)
+        breaker, pacer = self.breaker, self._pacer(request)
         is_the_probe = self.obeys_the_breaker and breaker.admit()
         if is_the_probe:
             self.deadline.shorten(_LONGEST_PROBE)

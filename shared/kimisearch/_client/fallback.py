@@ -23,10 +23,10 @@ async def answer_or_fall_back(call: Call, operation: Operation[Answer], subject:
     spare = Call(call.client.fallback, parent=call)
     try:
         await call.identify()
-        if (spare.settings.service.route.base_url, subject) in call.account.diverted:
+        if (spare.settings.service.route.base_url, subject) in call.breaker.diverted:
             with suppress(KimiSearchError):  # The fallback has been paid for this, and has it in its cache.
                 return await answer_or_fall_back(spare, operation, subject)
-        if not call.account.breaker.is_open:
+        if not call.breaker.is_open:
             return await call.answer(operation)
     except KimiSearchError as error:
         if not is_an_outage(error):
@@ -69,7 +69,7 @@ def _has_met_an_outage(task: asyncio.Task[Answer]) -> bool:
 async def _divert(call: Call, spare: Call, operation: Operation[Answer], subject: Hashable) -> Answer:
     answer = await answer_or_fall_back(spare, operation, subject)
     if call.name and not answer.cached:
-        call.account.diverted[spare.settings.service.route.base_url, subject] = spare.settings.cache_ttl
+        call.breaker.diverted[spare.settings.service.route.base_url, subject] = spare.settings.cache_ttl
     return answer
 
 
