@@ -89,16 +89,16 @@ def without_fragment(reference: str) -> str:
     return reference if fragment.startswith(_ROUTES) else page
 
 
-def without_login(given: T) -> T | str:
+def without_login(url: T) -> T | str:
     """What a caller gave as a URL, safe to keep and to show even if it turns out to be none.
 
     A public method calls this first, because error reporters show the locals of each frame.
     """
-    if not isinstance(given, str) or "@" not in given:
-        return given
-    if (url := parse_url(given)) and not _WINDOWS_LOGIN.search(given):
-        return str(url) if given.count("@") > str(url).count("@") else given
-    return "…@" + given.rpartition("@")[2]  # A slash in a password hides where the login ends.
+    if not isinstance(url, str) or "@" not in url:
+        return url
+    if (parsed := parse_url(url)) and not _WINDOWS_LOGIN.search(url):
+        return str(parsed) if url.count("@") > str(parsed).count("@") else url
+    return "…@" + url.rpartition("@")[2]  # A slash in a password hides where the login ends.
 
 
 def without_logins(text: str) -> str:
