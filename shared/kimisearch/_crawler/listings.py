@@ -10,6 +10,7 @@ from kimisearch._crawler.sitemaps import MAX_SITEMAP, links_of_markdown, links_o
 from kimisearch._crawler.visitor import Site, Visitor
 from kimisearch._exceptions import InvalidRequestError
 from kimisearch._fetcher.request import Wanted
+from kimisearch._http.loop import in_real_thread
 
 MAX_FILES = 200
 _SITEMAP = Wanted("application/xml, text/xml, */*;q=0.5", MAX_SITEMAP)
@@ -24,6 +25,10 @@ class Listing:
     is_whole: bool = True
     """Whether every list that was found could be read to its end."""
 
+    def add(self, links: list[tuple[str, str]]) -> None:
+        for url, title in links:  # One `update` would let no other thread run.
+            self.links[url] = title
+
 
 async def read_listings(
     visitor: Visitor, site: Site, most_files: int = MAX_FILES, room: int = MAX_ADDRESSES
@@ -33,7 +38,7 @@ async def read_listings(
     _, titled = await asyncio.gather(
         _sitemaps(visitor, site, listing, most_files, room), _llms_txt(visitor, site, listing, room)
     )
-    listing.links.update(titled)
+    await in_real_thread(partial(listing.add, titled))
     return listing
 
 
@@ -64,7 +69,7 @@ async def _sitemaps(visitor: Visitor, site: Site, listing: Listing, most_files: 
             seen.update(more)
             waiting += more
         else:
-            listing.links.update(sitemap["links"])
+            await in_real_thread(partial(listing.add, sitemap["links"]))
             listing.sitemap_entries += len(sitemap["links"])
             room = sitemap["room"]
     if waiting:

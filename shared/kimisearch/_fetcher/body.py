@@ -48,7 +48,13 @@ async def _collect(
 
 
 async def _decompressed(body: bytes, encoding: str) -> AsyncIterator[bytes]:
-    """urllib3 reads what browsers read, and inflates no more than it is asked for."""
+    pieces = _pieces_of(body, encoding)
+    while batch := await in_real_thread(partial(_next_batch, pieces)):
+        yield batch
+
+
+def _pieces_of(body: bytes, encoding: str) -> Iterator[bytes]:
+    """urllib3 reads what browsers read, and inflates no more than it is asked for. It is slow to import."""
     import urllib3
 
     codings = [coding for coding in encoding.lower().replace(",", " ").split() if coding in _CODINGS]
@@ -58,10 +64,8 @@ async def _decompressed(body: bytes, encoding: str) -> AsyncIterator[bytes]:
         )
     headers = {"content-encoding": ", ".join(codings)}
     response = urllib3.HTTPResponse(BytesIO(body), headers, preload_content=False)
-    pieces = response.stream(_PIECE, decode_content=True)
     try:
-        while batch := await in_real_thread(partial(_next_batch, pieces)):
-            yield batch
+        yield from response.stream(_PIECE, decode_content=True)
     except urllib3.exceptions.DecodeError:
         raise InvalidRequestError("This page's compressed data is damaged. Use another source.") from None
 
