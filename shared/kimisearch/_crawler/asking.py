@@ -1,6 +1,7 @@
 """Reading the pages of a site that are likeliest to answer a question."""
 
 import asyncio
+import heapq
 import time
 from dataclasses import dataclass, field
 from functools import partial
@@ -80,7 +81,8 @@ async def ask_site(site: Site, guides: Guides, visitor: Visitor, query: str, lim
     crawl = Crawl(site, visitor, order, limit, _AT_ONCE, is_excluded=lambda one: not visitor.allows(one.url))
     pages = []
     try:
-        await crawl.offer(guides.links.items())
+        best = partial(heapq.nlargest, _MOST_LISTED, key=lambda link: index_scores.get(link[0], 0))
+        await crawl.offer(await in_real_thread(partial(best, guides.links.items())))
         while page := await crawl.next():
             pages.append(page)
     finally:

@@ -25,7 +25,7 @@ _LONGEST_STEM = 5
 _WORDINESS = 0.02  # What each word of a link's text takes from its score.
 
 _MOST_CONTENTS = 2  # The first may only be an index's list of letters.
-_MOST_CANDIDATES = 50_000
+_MOST_CANDIDATES = 20_000  # Each adds to the time of a full garbage collection.
 _MOST_LINKS_A_PAGE = 10_000
 _LONGEST_SOURCE = 2_000_000  # Characters of a page in which the text around links is read.
 _REACH = 150  # Characters on either side of a link.

@@ -135,3 +135,10 @@ def test_an_index_that_failed_is_asked_for_again_and_then_kept(client, site):
     for query in ("zebra", "zebras"):
         assert client.crawl(site.url, query).results[0].title == "Zebras"
     assert asked(site).count("/searchindex.js") == 2
+
+
+def test_the_best_page_of_a_large_index_is_read_though_it_comes_last(client, site):
+    docs = [{"location": str(i), "title": "Horses"} for i in range(21_000)]
+    site.pages = {"/": page("Home") + MKDOCS, "/z": page("Zebras")}
+    site.pages["/search/search_index.json"] = text(json.dumps([*docs, {"location": "z", "title": "Zebras"}]))
+    assert client.crawl(site.url, "zebra", limit=2).results[0].title == "Zebras"
