@@ -11,7 +11,7 @@ from typing import Any
 from kimisearch._crawler.scope import Scope, address_of
 from kimisearch._crawler.search_index import Entry, SearchIndex
 from kimisearch._crawler.visitor import Site, Visitor
-from kimisearch._fetcher.links import Resolver
+from kimisearch._fetcher.links import absolute
 from kimisearch._fetcher.request import Wanted
 from kimisearch._fetcher.worker import Outcome, first_links, room_for
 from kimisearch._http.loop import in_real_thread
@@ -57,7 +57,7 @@ async def read_search_index(visitor: Visitor, site: Site) -> SearchIndex | None:
             path = found[1]
             if file and path and not path.endswith("/"):
                 path += "/"
-            url = Resolver(site.start.address.url).resolve(path + file)
+            url = absolute(path + file, site.start.address.url)
             links = [link for link, _ in site.start.links[:_LINKS_COMPARED]]
             top = url.removesuffix(file)
             read = partial(_parse, top=top, scope=site.scope, links=links, skim_to=visitor.skim_to)
@@ -70,11 +70,10 @@ async def read_search_index(visitor: Visitor, site: Site) -> SearchIndex | None:
 
 def _parse(body: bytes, top: str, scope: Scope, links: list[str], skim_to: int | None) -> Outcome:
     """A worker does this. `links` are the start's."""
-    resolver = Resolver(top)
     try:
         data = _json_in(body.decode(errors="replace"))
         if "docnames" in data:
-            found = _sphinx_entries(data, resolver, links)
+            found = _sphinx_entries(data, top, links)
         elif "doc_urls" in data:
             found = _mdbook_entries(data)
         else:
@@ -83,7 +82,7 @@ def _parse(body: bytes, top: str, scope: Scope, links: list[str], skim_to: int |
         for location, heading, text in islice(found, _MOST_ENTRIES):
             if len(location) > _LONGEST_LOCATION:
                 continue
-            address = address_of(resolver.resolve(location or "./"))
+            address = address_of(absolute(location or "./", top))
             if address and scope.holds(address):
                 title = one_line(_plain(heading).strip(), _LONGEST_HEADING)
                 entries.append(Entry(address.url, title, _plain(text[:_LONGEST_TEXT])))
@@ -113,9 +112,9 @@ def _json_in(script: str) -> Any:
     return json.JSONDecoder(strict=False).raw_decode(text)[0]
 
 
-def _sphinx_entries(data: Any, resolver: Resolver, links: list[str]) -> Iterator[Entry]:
+def _sphinx_entries(data: Any, top: str, links: list[str]) -> Iterator[Entry]:
     """Sphinx keeps no text, so a page's text is the stems that it has, each once."""
-    locations = _sphinx_locations(data["docnames"][:_MOST_ENTRIES], resolver, links)
+    locations = _sphinx_locations(data["docnames"][:_MOST_ENTRIES], top, links)
     stems: list[list[str]] = [[] for _ in locations]
     postings = (
         (term[:_LONGEST_TERM], number)
@@ -131,12 +130,12 @@ def _sphinx_entries(data: Any, resolver: Resolver, links: list[str]) -> Iterator
             yield from (Entry(locations[place[0]], heading[:_LONGEST_HEADING], "") for place in places)
 
 
-def _sphinx_locations(names: list[str], resolver: Resolver, links: list[str]) -> list[str]:
+def _sphinx_locations(names: list[str], top: str, links: list[str]) -> list[str]:
     """A page is a file or a folder, by the builder that was used. The start's links tell which."""
     linked = {address.key for url in links if (address := address_of(url))}
 
     def count_linked(locations: list[str]) -> int:
-        addresses = (address_of(resolver.resolve(location)) for location in locations)
+        addresses = (address_of(absolute(location, top)) for location in locations)
         return sum(address.key in linked for address in addresses if address)
 
     files = [name + ".html" for name in names]

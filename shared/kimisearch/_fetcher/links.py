@@ -59,11 +59,3 @@ def refresh_of(tree: LexborHTMLParser, base: str, url: str) -> str:
 def _label_of(link: LexborNode) -> str:
     holders = [link, *link.css("img")]
     return next((label for name in _LABELS for one in holders if (label := one.attrs.get(name))), "")
-
-
-class Resolver:
-    def __init__(self, base: str) -> None:
-        self._base = base
-
-    def resolve(self, reference: str) -> str:
-        return absolute(reference, self._base)

@@ -35,7 +35,7 @@ DEFAULTS: dict[str, Any] = {
     "allow_hosts": (),
     "user_agent": None,
 }
-_OF_THE_FETCHER = ("html_to_markdown", "protego", "pypdfium2", "selectolax", "urllib3", "w3lib")
+_OF_THE_FETCHER = ("html_to_markdown", "pypdfium2", "selectolax", "urllib3", "w3lib")
 
 
 @dataclass(frozen=True)
