@@ -77,11 +77,11 @@ class NotingMiddleware(AgentMiddleware[Any, Any]):
     def _new_notes(self, messages: Sequence[BaseMessage], state: Any) -> dict[str, Any]:
         noted = state.get(self.key, {})
         # Hash them all first. Each hash drops the GIL for an instant, and between notes that starves a loop.
-        named = [(sha256(ascii(shown.text).encode()).hexdigest(), shown) for shown in _shown(messages)]
+        named = [(sha256(ascii(shown.text).encode()).hexdigest(), shown) for shown in shown_in(messages)]
         return {name: self.note(shown) for name, shown in named if name not in noted}
 
 
-def _shown(messages: Sequence[BaseMessage]) -> Iterator[Shown]:
+def shown_in(messages: Sequence[BaseMessage]) -> Iterator[Shown]:
     """The model's own words do not count, and nor does an error or a summary, which may repeat them."""
     arguments: dict[str | None, object] = {}
     for message in messages:

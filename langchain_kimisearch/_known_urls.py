@@ -10,7 +10,7 @@ from langgraph.types import Command
 
 from kimisearch import InvalidRequestError
 from kimisearch.tools import CrawlTool, FetchTool, KnownUrls
-from langchain_kimisearch._evidence import Notes, NotingMiddleware, Shown
+from langchain_kimisearch._evidence import Notes, NotingMiddleware, Shown, shown_in
 from langchain_kimisearch._tools import KimiCrawlTool, KimiFetchTool
 
 _NAMES = (FetchTool.name, CrawlTool.name)
@@ -47,10 +47,13 @@ class KnownUrlsMiddleware(NotingMiddleware):
         call = request.tool_call
         # By MCP, the tools come as objects of another class.
         if isinstance(request.tool, KimiFetchTool | KimiCrawlTool) or call["name"].endswith(_NAMES):
+            known = KnownUrls(url for urls in request.state.get(self.key, {}).values() for url in urls)
+            if "@" in str(call["args"]):  # The notes have no logins.
+                for shown in shown_in(request.state["messages"]):
+                    if shown.arguments is None:
+                        known.add_message(shown.text)
             try:
-                KnownUrls(url for urls in request.state.get(self.key, {}).values() for url in urls).check(
-                    call["args"]
-                )
+                known.check(call["args"])
             except InvalidRequestError as error:
                 text = f"Error: {call['name']} failed. {error}"
                 return ToolMessage(text, tool_call_id=call["id"], name=call["name"], status="error")

@@ -159,3 +159,9 @@ async def test_a_tool_that_repeats_the_model_is_no_source_for_its_words(run):
     messages = await run([CheckCitationsMiddleware()], [step("echo", text=made_up), answer, answer])
     quoted = [one for one in messages[-1].response_metadata["citations"] if one["quote"]]
     assert [one["problem"] for one in quoted] == ["quote_not_found", None]
+
+
+async def test_a_url_that_the_user_gave_with_a_login_is_fetched_without_it(run, service):
+    url = "https://me:hunter2@a.example/x"
+    await run([KnownUrlsMiddleware()], [step("read", url=url), "Done."], f"Read {url}")
+    assert fetched(service) == ["https://a.example/x"]
