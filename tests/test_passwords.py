@@ -8,9 +8,9 @@ import pytest
 
 import langchain_kimisearch as lc
 import llamaindex_kimisearch as li
-from kimisearch import KimiSearchClient
+from kimisearch import KimiSearchClient, LocalFetcher
 from kimisearch.testing._server import Server
-from kimisearch.tools import FetchTool, KnownUrls, Loader, SiteLoader
+from kimisearch.tools import FetchTool, KnownUrls, Loader, SiteLoader, check_citations
 from tests.core.test_secrecy import as_reported
 from tests.support import FOUND, KEY, Answer, command
 
@@ -117,3 +117,11 @@ def test_a_url_that_the_user_gave_with_a_login_is_known_and_kept_without_it():
         known.check({"url": url})
     assert list(known) == ["https://wiki.example/doc"]
     assert PASSWORD.encode() not in pickle.dumps(known)
+
+
+def test_a_pages_own_links_and_an_unknown_citation_lose_it(service):
+    html = f'<p>The tides turn. See <a href="https://me:{PASSWORD}@e.org/a">this</a>.'
+    service.says(Answer(200, html, {"Content-Type": "text/html"}))
+    page = KimiSearchClient(fetcher=LocalFetcher(allow_hosts=[service.host])).fetch(service.url)
+    assert page.markdown == "The tides turn. See [this](https://e.org/a)."
+    assert check_citations(f"See https://me:{PASSWORD}@e.org/a.", [])[0].url == "https://e.org/a"

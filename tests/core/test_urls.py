@@ -57,8 +57,8 @@ WIKI.Internal example.org@wiki.internal wiki.internal\\@example.org docs.acme.ex
 
 @pytest.mark.parametrize("host", PRIVATE.split())
 def test_a_private_host_is_not_told_or_looked_up(service, remote, names, monkeypatch, host):
-    monkeypatch.setenv("KIMISEARCH_ALLOW_HOSTS", "https://Docs.acme.example/")
-    with pytest.raises(InvalidRequestError, match=r'private host.*turn the fetcher on with fetcher="local"'):
+    monkeypatch.setenv("KIMISEARCH_ALLOW_HOSTS", "https://Docs.acme.example:8443/")
+    with pytest.raises(InvalidRequestError, match=r"private host.*turn the fetcher on"):
         remote().fetch(f"http://{host}/plans")
     assert service.requests == names["asked"] == []
 
@@ -99,11 +99,16 @@ def test_a_host_that_only_the_fallback_names_is_private_too(service, remote):
 
 @pytest.mark.parametrize(
     "query",
-    ["plans site:wiki.internal", "plans site:docs.acme.example", "sum up https://docs.acme.example/plans"],
+    [
+        "plans site:wiki.internal",
+        "plans site:docs.acme.example",
+        "https://docs.acme.example/plans",
+        "a site:wiki.internal/plans site:example.org",
+    ],
 )
 def test_a_search_of_a_private_site_is_not_sent(service, remote, monkeypatch, query):
     monkeypatch.setenv("KIMISEARCH_ALLOW_HOSTS", "docs.acme.example")
-    with pytest.raises(InvalidRequestError, match="is a private host"):
+    with pytest.raises(InvalidRequestError, match="a private host"):
         remote().search(query)
     assert service.requests == []
 
@@ -121,3 +126,29 @@ def test_a_search_keeps_its_public_sites_and_the_addresses_that_everybody_has(se
 def test_what_a_browser_would_drop_does_not_make_a_url_known(url):
     with pytest.raises(InvalidRequestError, match="not given"):
         KnownUrls(["https://a.org/tide"]).check({"url": url})
+
+
+@pytest.mark.parametrize(
+    ("query", "sent"),
+    [
+        ("see https://me:pass#1@docs.acme.example/plans now", "see now"),
+        ("see me:pass@Docs.acme.example/plans", "see"),
+        ("请看https://me:pass@docs.acme.example，谢谢", "请看 ，谢谢"),
+        ("see http://wiki.internal/plans and threading.local", "see and threading.local"),
+        ("see postgres://me:pa/ss?@db.example.org/a", "see postgres://db.example.org/a"),
+        ("see https://jo@acme.example:12/pass@example.org/a", "see https://example.org/a"),
+        *[(same, same) for same in ["https://example.org:81/u/jo@acme.example from:jo@acme.example"]],
+    ],
+)
+def test_a_query_loses_its_logins_and_private_addresses(service, remote, monkeypatch, query, sent):
+    monkeypatch.setenv("KIMISEARCH_ALLOW_HOSTS", "docs.acme.example")
+    response = remote().search(query)
+    assert service.requests[0].body["text_query"] == sent
+    assert ("Private addresses were left out" in response.note) == ("://" not in sent)
+
+
+@pytest.mark.parametrize("inner", ["http%3A%2F%2Fwiki.internal%2Fa", "https%3A%2F%2Fme%3Apass%40example.org"])
+def test_a_link_that_wraps_a_private_one_is_not_told(service, remote, inner):
+    with pytest.raises(InvalidRequestError, match="private host"):
+        remote().fetch(f"https://links.example.org/?url={inner}")
+    assert service.requests == []

@@ -3,6 +3,8 @@
 import re
 from collections.abc import Iterator
 
+from kimisearch._urls.url import without_logins
+
 _IN_PARENTHESES = r"""\((?:[^\s<>"()]++|\([^\s<>"()]*+\))*+\)"""
 _IN_BRACKETS = r"\[\]|\[\w++\](?=[=\[])|(?<=//)\[[0-9a-fA-F:]++\]"  # ?filter[name]=, or an IPv6 address
 # Chinese sets no space after a URL, but its punctuation ends one.
@@ -38,4 +40,4 @@ def readings(url: str) -> list[str]:
 
 def likeliest(url: str) -> str:
     """The reading of a URL that no source has."""
-    return _ESCAPE.sub("", url).rstrip(_TRAILING)
+    return without_logins(_ESCAPE.sub("", url).rstrip(_TRAILING))

@@ -38,8 +38,9 @@ async def fetch(call: Call, url: Url, *, is_continued: bool = False, patient: bo
     if request is None or await is_kept_from_the_service(call, url):
         if call.fetcher is None and request:
             raise InvalidRequestError(
-                f"{url.name:.200} may be a private host, so the service is not told of it. To read it from "
-                'this machine, turn the fetcher on with fetcher="local" and name the host in allow_hosts.'
+                "This URL may name a private host, so the service is not told of it. To read it from this "
+                'machine, turn the fetcher on: set fetcher="local" and KIMISEARCH_ALLOW_HOSTS, or '
+                "fetcher=LocalFetcher(allow_hosts=[...])."
             )
         if call.fetcher is None:
             raise ConfigurationError(

@@ -2,21 +2,65 @@
 
 import re
 from dataclasses import replace
+from urllib.parse import unquote
 
 from kimisearch._client.call import Call
 from kimisearch._exceptions import InvalidRequestError
 from kimisearch._fetcher.guard import look_up
 from kimisearch._search.arguments import Search
-from kimisearch._urls.hosts import PRIVATE_DOMAINS, is_an_address, is_private, names_host, networks
-from kimisearch._urls.url import Url, parse_url
+from kimisearch._urls.hosts import PRIVATE_DOMAINS, is_an_address, is_private, named_hosts, networks
+from kimisearch._urls.url import Url, parse_url, without_logins
 
-_URL = re.compile(r"(?i)https?://[^\s\"'<>(),;]++")
-_LOOPBACK = ("localhost", "127.0.0.1", "[::1]")  # Error messages name them, and everybody has them.
+# A URL, or what may be one without its scheme.
+_ADDRESS = re.compile(
+    r"""(?P<scheme>https?://)?(?P<host>(?(scheme)(?:[\w.-]++|\[[\da-f:.]++\])|(?<![\w.-])[\w-]++(?:\.[\w-]++)++))
+    (?::\d++)?(?:[/?#][^\s"'<>()，。]*+)?""",
+    re.VERBOSE | re.ASCII | re.IGNORECASE,
+)
+_EVERYBODYS = (
+    "localhost",
+    "127.0.0.1",
+    "0.0.0.0",
+    "[::1]",
+    "host.docker.internal",
+)  # Error messages name them.
+_LEFT_OUT = "[Private addresses were left out of this search. Fetch or crawl those.]"
 
 
 async def is_kept_from_the_service(call: Call, url: Url) -> bool:
+    """A link that is wrapped for tracking has another in its query, perhaps with that one's login."""
     if _is_nearby(call.service.route.base_url):
         return False
+    wrapped = unquote(url.query)
+    has_a_secret = without_logins(wrapped) != wrapped or bool(await _private_addresses(call, wrapped))
+    return has_a_secret or await _is_private(call, url)
+
+
+async def without_private_sites(call: Call, wanted: Search) -> Search:
+    """The search as the service may see it, or an error if it is about a private site alone."""
+    filters, query = wanted.filters, wanted.query
+    if not (filters or call.allow_hosts or "://" in query) or _is_nearby(call.service.route.base_url):
+        return wanted
+    addresses = await _private_addresses(call, query)
+    for address in sorted(addresses, key=len, reverse=True):
+        query = " ".join(query.replace(address, " ").split())
+    private = [
+        site for site in (*filters.sites, *filters.exclude_sites) if await _is_private_site(call, site)
+    ]
+    sites = [site for site in filters.sites if site not in private]
+    if not query or (filters.sites and not sites) or set(private).intersection(wanted.named_sites):
+        raise InvalidRequestError(
+            "This search is about a private host, which the service is not told of. "
+            "Fetch or crawl its pages, or search without it."
+        )
+    excluded = [site for site in filters.exclude_sites if site not in private]
+    notes = (*wanted.notes, _LEFT_OUT) if addresses else wanted.notes
+    return replace(
+        wanted, query=query, filters=replace(filters, sites=sites, exclude_sites=excluded), notes=notes
+    )
+
+
+async def _is_private(call: Call, url: Url) -> bool:
     if is_private(url, call.allow_hosts):
         return True
     if not networks(call.allow_hosts):  # A lookup tells a name server which page the model wants.
@@ -28,35 +72,26 @@ async def is_kept_from_the_service(call: Call, url: Url) -> bool:
         return True
 
 
-def without_private_sites(call: Call, wanted: Search) -> Search:
-    """The search as the service may see it, or an error if it is about a private site."""
-    filters, query = wanted.filters, wanted.query
-    if not (filters or "://" in query) or _is_nearby(call.service.route.base_url):
-        return wanted
-    for url in filter(None, map(parse_url, _URL.findall(query))):
-        if names_host(call.allow_hosts, url) and url.name not in _LOOPBACK:
-            raise _not_searched(url.name)
-    sites, excluded, named = (
-        tuple(site for site in each if not _is_a_private_site(call, site))
-        for each in (filters.sites, filters.exclude_sites, wanted.named_sites)
-    )
-    if filters.sites and not sites:
-        raise _not_searched(filters.sites[0])
-    return replace(wanted, filters=replace(filters, sites=sites, exclude_sites=excluded), named_sites=named)
+async def _private_addresses(call: Call, text: str) -> list[str]:
+    """Without a scheme, `threading.local` looks like a host, so only those in `allow_hosts` count."""
+    private = []
+    for found in _ADDRESS.finditer(without_logins(text)):
+        url = parse_url(f"https://{found['host']}")
+        may_be = (
+            url
+            and url.name not in _EVERYBODYS
+            and (found["scheme"] or url.name in named_hosts(call.allow_hosts))
+        )
+        if url and may_be and await _is_private(call, url):
+            private.append(found[0])
+    return private
 
 
-def _is_a_private_site(call: Call, site: str) -> bool:
-    if "." not in site and site not in (*PRIVATE_DOMAINS, *call.allow_hosts):  # A domain, as in site:gov.
+async def _is_private_site(call: Call, site: str) -> bool:
+    if "." not in site and site not in (*PRIVATE_DOMAINS, *named_hosts(call.allow_hosts)):  # As in site:gov.
         return False
     url = parse_url(f"https://{site}")
-    return url is not None and is_private(url, call.allow_hosts)
-
-
-def _not_searched(host: str) -> InvalidRequestError:
-    return InvalidRequestError(
-        f"{host:.200} is a private host, so the search service is not told of it. "
-        "Fetch or crawl its pages, or search without it."
-    )
+    return url is not None and await _is_private(call, url)
 
 
 def _is_nearby(base_url: str) -> bool:

@@ -32,7 +32,7 @@ _INCOMPLETE = "[Part of this search failed, so there may be more results.]"
 async def search(call: Call, wanted: Search) -> SearchResponse:
     if call.settings.key.missing:
         raise ConfigurationError(call.settings.key.missing)
-    wanted = without_private_sites(call, wanted)
+    wanted = await without_private_sites(call, wanted)
     provider = first = call.account.lower_plan or call.provider
     while True:
         try:

@@ -118,8 +118,9 @@ def _next_location(url: Url, reply: Reply) -> str:
 
 def _failure(status: int) -> InvalidRequestError:
     detail = ", a redirect that names no address" if status in _REDIRECTS else ""
-    error = InvalidRequestError(
-        f"The site answered HTTP {status}{detail}. Check the URL, or use another source."
-    )
+    advice = "Check the URL, or use another source."
+    if status == httpx.codes.UNAUTHORIZED:
+        advice = "It wants a login, and one that is written in a URL is never sent."
+    error = InvalidRequestError(f"The site answered HTTP {status}{detail}. {advice}")
     error.status_code = status
     return error

@@ -15,6 +15,7 @@ from kimisearch._fetcher.formulas import mark_formulas
 from kimisearch._fetcher.marks import ANY_MARK, DEFINITION, NOTHING, VERBATIM, Formulas
 from kimisearch._fetcher.tables import repeat_spanning_cells, unfold_tables
 from kimisearch._text import clean
+from kimisearch._urls.url import without_logins
 
 # An address that is relative or has one of these schemes, and is not only a place on the same page.
 LEADS_AWAY = re.compile(r"\s*+(?:(?:https?|mailto|tel|ftp):|(?!#)[^:/?#]*+(?:[/?#]|\Z))", re.IGNORECASE)
@@ -117,7 +118,7 @@ def _drop_idle_links(content: LexborNode) -> None:
         if not LEADS_AWAY.match(href := link.attrs.get("href") or "#") or not link.text().strip():
             link.unwrap(delete_empty=True)
             continue
-        link.attrs["href"] = ANY_MARK.sub("", href)
+        link.attrs["href"] = without_logins(ANY_MARK.sub("", href))
         if "title" in link.attrs:
             del link.attrs["title"]
 

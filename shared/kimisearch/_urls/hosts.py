@@ -6,7 +6,7 @@ from contextlib import suppress
 from ipaddress import IPv4Address, IPv4Network, IPv6Address, IPv6Network, ip_address, ip_network
 
 from kimisearch._exceptions import ConfigurationError
-from kimisearch._urls.url import Url, parse_url
+from kimisearch._urls.url import Url, host_of, parse_url
 
 FAKE_IPS = ip_network("198.18.0.0/15")
 """Set aside for benchmarks, and what proxies such as Clash answer for every name."""
@@ -29,7 +29,7 @@ _HOST_AND_PORT = re.compile(r"(?:\[[^\]]++\]|[^\s./\\?#@*%,:][^\s/\\?#@*%,:]*+)(
 
 def is_private(url: Url, allow_hosts: Sequence[str], addresses: Sequence[str] = ()) -> bool:
     """The one rule, with the fetcher on or off. `addresses` are those that a lookup of the name gave."""
-    if names_host(allow_hosts, url):
+    if url.name in named_hosts(allow_hosts):
         return True
     if is_an_address(url.host):
         addresses = [url.host.strip("[]")]
@@ -86,6 +86,11 @@ def allowed_host(given: object) -> str:
 
 def names_host(allow_hosts: Sequence[str], url: Url) -> bool:
     return url.name in allow_hosts or f"{url.name}:{url.port}" in allow_hosts
+
+
+def named_hosts(allow_hosts: Sequence[str]) -> list[str]:
+    """Without their ports, since a host is no less private on another."""
+    return [host_of(entry) for entry in allow_hosts if "/" not in entry]
 
 
 def networks(allow_hosts: Sequence[str]) -> list[IPv4Network | IPv6Network]:

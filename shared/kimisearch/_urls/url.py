@@ -19,8 +19,15 @@ _PARTS = re.compile(
 )
 _ENCODED_LETTERS = re.compile(r"(?:%[89A-F][0-9A-F])++")
 _SCHEME = re.compile(r"\A(?:\w++:)?[/\\]{2}")
-_LOGIN_IN_TEXT = re.compile(r'(?<=://)[^\s/\\?#"<>]+@')
-_WINDOWS_LOGIN = re.compile(r"://[\w.-]++\\[^/\\:]++:.*@")  # DOMAIN\name:password@
+# People paste a password with its slashes and other marks as they are, where a browser would end the host.
+_LOGIN = re.compile(
+    r"""(?<=://)(?:
+          [^\s/?#:@"]++@[^\s/?#:@"]++:[^\s"@]{1,200}+@      # me@acme.example:pass/word@
+        | [^\s/\\?#"<>]+@                                   # me:password@
+        | [^\s/?#:\["]++:(?!\d++(?![^/?#\s]))[^\s"@]{1,200}+@)  # me:pass/word@, DOMAIN\me:password@
+    | (?<!\S)[\w.-]++:[^\s@/]++@(?=[\w-]++(?:\.[\w-]++)++(?::\d++)?/)  # me:password@wiki.example/""",
+    re.VERBOSE,
+)
 _ROUTES = ("/", "!")  # A fragment that starts so, as `#/a` and `#!a` do, names another page.
 
 
@@ -96,11 +103,12 @@ def without_login(url: T) -> T | str:
     """
     if not isinstance(url, str) or "@" not in url:
         return url
-    if (parsed := parse_url(url)) and not _WINDOWS_LOGIN.search(url):
-        return str(parsed) if url.count("@") > str(parsed).count("@") else url
-    return "…@" + url.rpartition("@")[2]  # A slash in a password hides where the login ends.
+    bare = without_logins(url)
+    if parsed := parse_url(bare):
+        return str(parsed) if bare.count("@") > str(parsed).count("@") else bare
+    return "…@" + url.rpartition("@")[2]  # There is no telling where the login ends.
 
 
 def without_logins(text: str) -> str:
     """A text such as a query, without the login of any URL in it."""
-    return _LOGIN_IN_TEXT.sub("", text) if "@" in text else text
+    return _LOGIN.sub("", text) if "@" in text else text
