@@ -17,7 +17,7 @@ from markdown_it import MarkdownIt
 from mdit_py_plugins.deflist import deflist_plugin
 from selectolax.lexbor import LexborHTMLParser
 
-from kimisearch._fetcher.html import read_html
+from kimisearch._extract.html import read_html
 
 URL = "https://example.org/page.html"
 PARSER = MarkdownIt("commonmark", {"maxNesting": 100}).enable(["table", "strikethrough"]).use(deflist_plugin)

@@ -22,6 +22,7 @@ LAYERS = [
         "_stores",
         "_crawler",
         "_fetcher",
+        "_extract",
         "_auth",
         "_settings",
         "_providers",

@@ -11,7 +11,7 @@ from typing import Any
 from kimisearch._crawler.scope import Scope, address_of
 from kimisearch._crawler.search_index import Entry, SearchIndex
 from kimisearch._crawler.visitor import Site, Visitor
-from kimisearch._fetcher.links import absolute
+from kimisearch._extract.metadata.links import absolute
 from kimisearch._fetcher.request import Wanted
 from kimisearch._fetcher.worker import Outcome, first_links, room_for
 from kimisearch._http.loop import in_real_thread

@@ -4,10 +4,10 @@ from contextlib import AsyncExitStack
 from functools import partial
 
 from kimisearch._exceptions import InvalidRequestError
+from kimisearch._extract.document import Document
+from kimisearch._extract.formats import declared_format, format_of
 from kimisearch._fetcher.clock import Clock
-from kimisearch._fetcher.document import Document
 from kimisearch._fetcher.download import Download, Downloader, web_address
-from kimisearch._fetcher.formats import declared_format, format_of
 from kimisearch._fetcher.guard import host_key
 from kimisearch._fetcher.request import Wanted
 from kimisearch._fetcher.worker import Outcome, Reader, read_page

@@ -13,8 +13,8 @@ from contextlib import suppress
 from typing import Any
 
 from kimisearch._exceptions import InvalidRequestError
-from kimisearch._fetcher.document import Document
-from kimisearch._fetcher.formats import Format
+from kimisearch._extract.document import Document
+from kimisearch._extract.formats import Format
 from kimisearch._text import clean
 
 Outcome = dict[str, Any]
@@ -32,7 +32,7 @@ _USUAL_LINK = 400  # Bytes of memory.
 def convert(body: bytes, kind: Format, content_type: str, url: str, only_links: bool = False) -> Document:
     """Each library is imported by the first page that needs it."""
     if kind == "pdf":
-        from kimisearch._fetcher.pdf import read_pdf
+        from kimisearch._extract.pdf import read_pdf
 
         return read_pdf(body)
     from w3lib.encoding import html_to_unicode
@@ -41,11 +41,11 @@ def convert(body: bytes, kind: Format, content_type: str, url: str, only_links: 
     if _is_binary(text, kind):
         raise InvalidRequestError("This page is not text, whatever its server says. Use another source.")
     if kind == "html":
-        from kimisearch._fetcher.html import read_html
+        from kimisearch._extract.html import read_html
 
         return read_html(text, url, is_xml="xml" in content_type, only_links=only_links)
     if kind == "markdown":
-        from kimisearch._fetcher.front_matter import read_markdown
+        from kimisearch._extract.front_matter import read_markdown
 
         return read_markdown(clean(text))
     return Document(markdown=clean(text))

@@ -4,8 +4,8 @@ import json
 
 import pytest
 
-from kimisearch._fetcher.dates import iso_date
-from kimisearch._fetcher.html import read_html
+from kimisearch._extract.dates import iso_date
+from kimisearch._extract.html import read_html
 
 OTHER = '<time datetime="2020-01-02">Then</time>'
 OURS = '<time datetime="2024-03-05T23:00-08:00">Tuesday</time>'

@@ -2,7 +2,7 @@
 
 from selectolax.lexbor import LexborHTMLParser
 
-from kimisearch._fetcher.dom import inside, outermost
+from kimisearch._extract.dom import inside, outermost
 
 HTML = "<b id=a><main><i id=b><u><u><b id=c><i id=d></i></b></u></u></i><u><b id=e></b></u></main></b>"
 

@@ -3,7 +3,7 @@
 import pytest
 
 from kimisearch import InvalidRequestError
-from kimisearch._fetcher.formats import format_of
+from kimisearch._extract.formats import format_of
 from kimisearch._fetcher.worker import convert
 from tests.support import Answer
 

@@ -2,7 +2,7 @@
 
 import pytest
 
-from kimisearch._fetcher.html import read_html
+from kimisearch._extract.html import read_html
 
 SITE = "https://example.org"
 URL = f"{SITE}/docs/a.html?v=1"

@@ -3,7 +3,7 @@
 import pytest
 
 from kimisearch import InvalidRequestError
-from kimisearch._fetcher.pdf import read_pdf
+from kimisearch._extract.pdf import read_pdf
 from kimisearch._observation.escaping import escape
 from tests.support import Answer
 

@@ -7,8 +7,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from kimisearch import InvalidRequestError
-from kimisearch._fetcher.html import read_html
-from kimisearch._fetcher.marks import ANY_MARK
+from kimisearch._extract.html import read_html
+from kimisearch._extract.markdown.marks import ANY_MARK
 from tests.support import Answer
 
 PROSE = "<p>The tide comes in twice a day, and it goes out twice a day as well.</p>" * 30

@@ -8,8 +8,8 @@ from collections.abc import Iterable
 
 from selectolax.lexbor import LexborNode
 
-from kimisearch._fetcher import hints, layout, posts
-from kimisearch._fetcher.blocks import (
+from kimisearch._extract.content import hints, layout, posts
+from kimisearch._extract.content.blocks import (
     HEADING_TAGS,
     LONGEST_LABEL,
     LONGEST_SCRAP,

@@ -3,7 +3,7 @@
 import re
 from functools import lru_cache
 
-from kimisearch._fetcher.blocks import CONTAINER_TAGS, LONGEST_SCRAP, Block
+from kimisearch._extract.content.blocks import CONTAINER_TAGS, LONGEST_SCRAP, Block
 
 # As in "site-footer", "cookie_banner" or "shareBar".
 _WORD = re.compile(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])")

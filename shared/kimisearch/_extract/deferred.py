@@ -5,7 +5,7 @@ from html import escape, unescape
 
 from selectolax.lexbor import LexborHTMLParser, LexborNode
 
-from kimisearch._fetcher.json_ld import Entity, text_of
+from kimisearch._extract.metadata.json_ld import Entity, text_of
 from kimisearch._text import folded
 
 # Without the star, the parser takes `:is(...) x` for `:is(...) > x`.

@@ -4,8 +4,8 @@ import re
 
 from selectolax.lexbor import LexborNode
 
-from kimisearch._fetcher.dom import outermost, replace_by_text
-from kimisearch._fetcher.marks import ANY_MARK
+from kimisearch._extract.dom import outermost, replace_by_text
+from kimisearch._extract.markdown.marks import ANY_MARK
 
 _LARGEST_ICON = 100  # Pixels on the longer side.
 _FEWEST_SHAPES = 8  # Of a drawing that has no words and no stated size.

@@ -5,14 +5,14 @@ import re
 from selectolax.lexbor import LexborHTMLParser
 
 from kimisearch._exceptions import InvalidRequestError
-from kimisearch._fetcher.boilerplate import main_content
-from kimisearch._fetcher.deferred import place_streamed_parts, unshown_article, with_hidden_article
-from kimisearch._fetcher.document import Document
-from kimisearch._fetcher.json_ld import entities_of
-from kimisearch._fetcher.links import base_of, links_of, refresh_of
-from kimisearch._fetcher.markdown import to_markdown
-from kimisearch._fetcher.obstacles import BOT_CHECK, obstacle_in
-from kimisearch._fetcher.published import date_of
+from kimisearch._extract.content.boilerplate import main_content
+from kimisearch._extract.deferred import place_streamed_parts, unshown_article, with_hidden_article
+from kimisearch._extract.document import Document
+from kimisearch._extract.markdown.markdown import to_markdown
+from kimisearch._extract.metadata.json_ld import entities_of
+from kimisearch._extract.metadata.links import base_of, links_of, refresh_of
+from kimisearch._extract.metadata.published import date_of
+from kimisearch._extract.obstacles import BOT_CHECK, obstacle_in
 from kimisearch._text import clean
 
 # Tags that are never closed nest without end. The rules would be slow there, and the converter would stop.

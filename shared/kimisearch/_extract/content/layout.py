@@ -2,8 +2,8 @@
 
 from itertools import pairwise, takewhile
 
-from kimisearch._fetcher import hints
-from kimisearch._fetcher.blocks import (
+from kimisearch._extract.content import hints
+from kimisearch._extract.content.blocks import (
     CONTAINER_TAGS,
     LEAST_LINKED_IN_A_MENU,
     LONGEST_SCRAP,

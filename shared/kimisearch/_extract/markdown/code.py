@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 from selectolax.lexbor import LexborNode
 
-from kimisearch._fetcher.dom import empty, outermost, rename
+from kimisearch._extract.dom import empty, outermost, rename
 
 _NUMBERS = (
     ".lineno, .linenos, .linenodiv, .gutter, .rouge-gutter, .ln, .lnt, .line-number, .linenumber, .line-num,"

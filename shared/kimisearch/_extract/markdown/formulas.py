@@ -4,9 +4,9 @@ import re
 
 from selectolax.lexbor import LexborNode
 
-from kimisearch._fetcher.dom import HEADINGS, outermost, replace_by_text
-from kimisearch._fetcher.marks import Formulas
-from kimisearch._fetcher.mathml import to_latex
+from kimisearch._extract.dom import HEADINGS, outermost, replace_by_text
+from kimisearch._extract.markdown.marks import Formulas
+from kimisearch._extract.markdown.mathml import to_latex
 
 _SOURCE_ATTRIBUTES = ("data-math", "data-latex", "data-tex", "data-formula", "data-entry", "alttext")
 _SCRIPT = "script[type^='math/tex']"

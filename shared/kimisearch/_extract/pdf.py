@@ -9,8 +9,8 @@ from typing import NamedTuple
 import pypdfium2  # type: ignore[import-untyped]
 
 from kimisearch._exceptions import InvalidRequestError
-from kimisearch._fetcher.dates import iso_date
-from kimisearch._fetcher.document import Document
+from kimisearch._extract.dates import iso_date
+from kimisearch._extract.document import Document
 from kimisearch._text import clean
 
 _SOFT_HYPHEN = "\ufffe"  # PDFium writes it for a hyphen that splits a word over two lines.

@@ -6,8 +6,8 @@ from urllib.parse import unquote
 
 from selectolax.lexbor import LexborNode
 
-from kimisearch._fetcher.dom import HEADINGS, outermost
-from kimisearch._fetcher.marks import ANCHOR, ANCHOR_ABOVE, ANCHOR_IN_CODE, END, NOTHING
+from kimisearch._extract.dom import HEADINGS, outermost
+from kimisearch._extract.markdown.marks import ANCHOR, ANCHOR_ABOVE, ANCHOR_IN_CODE, END, NOTHING
 
 PERMALINK_SIGNS = "#§¶◆🔗⚓\uf0c1\u200b\ufeff\xa0 \t\n"
 _TARGETS = ":is([id], a[name])"

@@ -2,8 +2,8 @@
 
 import re
 
-from kimisearch._fetcher.dates import iso_date
-from kimisearch._fetcher.document import Document
+from kimisearch._extract.dates import iso_date
+from kimisearch._extract.document import Document
 
 # Between two rules, a field and then only fields, comments, list items and indented or empty lines.
 _FRONT_MATTER = re.compile(

@@ -6,14 +6,14 @@ from collections.abc import Callable
 from html_to_markdown import ConversionOptions, PreprocessingOptions, convert
 from selectolax.lexbor import LexborNode
 
-from kimisearch._fetcher import anchors
-from kimisearch._fetcher.code import plain_code_blocks
-from kimisearch._fetcher.dom import HEADINGS, empty, inside, outermost, rename, wrap
-from kimisearch._fetcher.escaping import EMPHASIS, mark_text, write_text
-from kimisearch._fetcher.figures import diagrams_as_text, images_as_text
-from kimisearch._fetcher.formulas import mark_formulas
-from kimisearch._fetcher.marks import ANY_MARK, DEFINITION, NOTHING, VERBATIM, Formulas
-from kimisearch._fetcher.tables import repeat_spanning_cells, unfold_tables
+from kimisearch._extract.dom import HEADINGS, empty, inside, outermost, rename, wrap
+from kimisearch._extract.markdown import anchors
+from kimisearch._extract.markdown.code import plain_code_blocks
+from kimisearch._extract.markdown.escaping import EMPHASIS, mark_text, write_text
+from kimisearch._extract.markdown.figures import diagrams_as_text, images_as_text
+from kimisearch._extract.markdown.formulas import mark_formulas
+from kimisearch._extract.markdown.marks import ANY_MARK, DEFINITION, NOTHING, VERBATIM, Formulas
+from kimisearch._extract.markdown.tables import repeat_spanning_cells, unfold_tables
 from kimisearch._text import clean
 from kimisearch._urls.url import without_logins
 

@@ -5,8 +5,8 @@ from collections.abc import Iterable, Iterator
 
 from selectolax.lexbor import LexborHTMLParser, LexborNode
 
-from kimisearch._fetcher.dates import iso_date
-from kimisearch._fetcher.json_ld import Entity, is_of_type, text_of
+from kimisearch._extract.dates import iso_date
+from kimisearch._extract.metadata.json_ld import Entity, is_of_type, text_of
 
 # The names of meta tags without their punctuation, the most trusted first.
 _PUBLISHED = (

@@ -2,8 +2,8 @@
 
 from selectolax.lexbor import LexborHTMLParser
 
-from kimisearch._fetcher import hints, layout
-from kimisearch._fetcher.blocks import (
+from kimisearch._extract.content import hints, layout
+from kimisearch._extract.content.blocks import (
     CONTAINER_TAGS,
     HEADING_TAGS,
     LEAST_LINKED_IN_A_MENU,

@@ -4,7 +4,7 @@ from contextlib import suppress
 
 from selectolax.lexbor import LexborNode
 
-from kimisearch._fetcher.dom import HEADINGS, empty, rename
+from kimisearch._extract.dom import HEADINGS, empty, rename
 
 _LONGEST_SPAN = 100  # A cell that spans a thousand rows and columns would be written out a million times.
 _LONGEST_LABEL = 100

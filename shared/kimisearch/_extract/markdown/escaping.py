@@ -9,7 +9,7 @@ import string
 from html import unescape
 from unicodedata import category
 
-from kimisearch._fetcher.marks import (
+from kimisearch._extract.markdown.marks import (
     ANY_MARK,
     BOLD,
     CLOSE,

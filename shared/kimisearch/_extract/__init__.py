@@ -1,0 +1,1 @@
+"""A page's bytes as Markdown, with no network."""

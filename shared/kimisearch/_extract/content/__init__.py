@@ -1,0 +1,1 @@
+"""Finding the main content of a web page."""

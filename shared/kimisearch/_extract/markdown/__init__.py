@@ -1,0 +1,1 @@
+"""Writing HTML as Markdown."""
