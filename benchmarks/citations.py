@@ -20,7 +20,7 @@ from faithfulness import PARSER, Node, letters, text_of
 from timing import race
 
 from kimisearch._citations.check import _reading
-from kimisearch._observation.results import render_results
+from kimisearch._render.results import render_results
 from kimisearch.tools import check_citations
 
 SENTENCE = re.compile(r"\S.*?(?:[.!?](?=\s|$)|[。！？]|$)")

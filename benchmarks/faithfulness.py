@@ -20,7 +20,7 @@ from markdown_it.tree import SyntaxTreeNode as Node
 from mdit_py_plugins.deflist import deflist_plugin
 
 from kimisearch import Page, SearchResult
-from kimisearch._observation.results import render_documents
+from kimisearch._render.results import render_documents
 from kimisearch.tools import skip_repeats
 
 PARSER = MarkdownIt().enable("table").use(deflist_plugin)

@@ -3,7 +3,7 @@
     python benchmarks/fit.py DATA_DIR
 
 The model is a softmax over each case's passages, which is content once the answer is among the best few.
-Paste what it prints into _observation/weights.py.
+Paste what it prints into _passages/weights.py.
 The weights also pick the candidates, so run it again until they stop moving.
 """
 
@@ -15,9 +15,9 @@ import numpy as np
 from data import Case, data_sets
 from scipy.optimize import minimize
 
-from kimisearch._observation.excerpts import Excerpts, Source
-from kimisearch._observation.results import divided
-from kimisearch._observation.weights import Features
+from kimisearch._passages.excerpts import Excerpts, Source
+from kimisearch._passages.weights import Features
+from kimisearch._render.results import divided
 
 ROOM = 4000  # Bytes: the smallest budget that we publish.
 PENALTY = 0.3  # On the square of each weight.

@@ -18,8 +18,8 @@ from rank_bm25 import BM25Okapi
 from timing import race
 
 from kimisearch import Page, SearchResponse, SearchResult
-from kimisearch._observation.outline import Outline
-from kimisearch._observation.pages import _parts
+from kimisearch._document.outline import Outline
+from kimisearch._render.pages import _parts
 from kimisearch.testing._index import python_reference
 
 REFERENCE = "\n\n".join(page["content"] for page in python_reference())

@@ -12,7 +12,7 @@ from statistics import mean
 from data import Case, data_sets
 from fit import examples, fit_without_each_family
 
-from kimisearch._observation import weights
+from kimisearch._passages import weights
 
 BUDGETS = (1000, 2000, 4000)
 KIMI_CLI = "Kimi CLI"

@@ -4,9 +4,9 @@ from collections.abc import Iterable
 
 from pydantic import BaseModel, ConfigDict, Field
 
-from kimisearch._observation.budget import DEFAULT_MAX_TOKENS
-from kimisearch._observation.notebook import render_html
-from kimisearch._observation.results import Shown, quotation_note, render_results
+from kimisearch._render.budget import DEFAULT_MAX_TOKENS
+from kimisearch._render.notebook import render_html
+from kimisearch._render.results import Shown, quotation_note, render_results
 from kimisearch._search.result import Line, SearchResult, Text, UrlText
 
 UNREAD_PAGES = "Promising pages that were not read:"
@@ -113,13 +113,13 @@ def render_response(
         if not response.results:
             note = f"{note} {quotation_note(response.query)}".strip()
         return render_results(response.query, response.results, max_tokens, note)
-    from kimisearch._observation.site_passages import render_site_passages  # As in `render`.
+    from kimisearch._render.site_passages import render_site_passages  # As in `render`.
 
     return render_site_passages(response.query, response.results, max_tokens, note)
 
 
 def render_site_map(pages: SiteMap, max_tokens: int | None, note: str = "") -> str:
-    from kimisearch._observation.site_maps import render_map  # As in `render`.
+    from kimisearch._render.site_maps import render_map  # As in `render`.
 
     return render_map(
         pages.url, [(link.url, link.text) for link in pages], pages.is_partial, max_tokens, note
@@ -128,7 +128,7 @@ def render_site_map(pages: SiteMap, max_tokens: int | None, note: str = "") -> s
 
 def link_pairs(page: Page) -> list[tuple[str, str]]:
     """The address and the text of each link, which are much quicker to list than `Link`s."""
-    from kimisearch._observation.links import links_in  # As in `render`.
+    from kimisearch._document.links import links_in  # As in `render`.
 
     return list(links_in(page.markdown, page.url).items()) if page.html_links is None else page.html_links
 
@@ -137,7 +137,7 @@ def render(
     page: Page, max_tokens: int | None, query: str | None, part: int, note: str = ""
 ) -> tuple[str, str]:
     """The observation, and the text that it shows. A program that only searches never loads this code."""
-    from kimisearch._observation.pages import PageText, render_page
+    from kimisearch._render.pages import PageText, render_page
 
     text = PageText(page.title, page.url, page.markdown, page.fragment, page.anchors)
     return render_page(text, max_tokens, query=query, part=part, note=note)

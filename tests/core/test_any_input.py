@@ -9,11 +9,11 @@ from hypothesis import strategies as st
 from kimisearch import InvalidRequestError
 from kimisearch._crawler.scope import Scope, address_of
 from kimisearch._crawler.sitemaps import read_sitemap
+from kimisearch._document.links import compact_links, links_in
 from kimisearch._extract.html import read_html
 from kimisearch._extract.metadata.links import Resolver
-from kimisearch._observation.links import compact_links, links_in
-from kimisearch._observation.pages import PageText, render_page
-from kimisearch._observation.places import split_page
+from kimisearch._render.pages import PageText, render_page
+from kimisearch._render.places import split_page
 from kimisearch._text import clean, size
 
 URL = "https://e.org/docs/a.html"

@@ -118,7 +118,7 @@ kimisearch._cli.main(["search", "class", "--limit=1"], standalone_mode=False)
 print(gc.isenabled(), *sys.modules)"""
     is_collecting, *modules = python(code).splitlines()[-1].split()
     assert is_collecting == "True"
-    assert not {"kimisearch.tools", "kimisearch._observation.outline", "keyring", "pygments", "rich"} & set(
+    assert not {"kimisearch.tools", "kimisearch._document.outline", "keyring", "pygments", "rich"} & set(
         modules
     )
 

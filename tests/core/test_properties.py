@@ -19,8 +19,8 @@ from kimisearch import (
     SearchResult,
 )
 from kimisearch._client.search import read_results
-from kimisearch._observation.results import render_documents, render_results
 from kimisearch._providers import BUILT_IN
+from kimisearch._render.results import render_documents, render_results
 from kimisearch._search.arguments import check_search
 from kimisearch._text import clean
 from kimisearch.tools import skip_repeats

@@ -6,7 +6,7 @@ from collections.abc import Iterator, Mapping
 from typing import NamedTuple
 
 from kimisearch._citations.urls import TARGET, URL
-from kimisearch._observation.blocks import code_spans
+from kimisearch._document.blocks import code_spans
 
 _CODE_MARK = "\x03"  # It takes the place of each character of code.
 _INLINE_CODE = re.compile(r"(`{1,8}+)(?!`)(?:[^`\n]++|(?!\1(?!`))`++){1,64}+\1")

@@ -12,7 +12,7 @@ from kimisearch._cli.sites import crawl, map_site
 from kimisearch._cli.startup import quick_start
 from kimisearch._cli.terminal import say, show, waiting
 from kimisearch._exceptions import KimiSearchError
-from kimisearch._observation.budget import DEFAULT_MAX_TOKENS
+from kimisearch._render.budget import DEFAULT_MAX_TOKENS
 from kimisearch._text import clean
 from kimisearch._version import __version__
 

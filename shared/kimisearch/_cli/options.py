@@ -2,7 +2,7 @@
 
 import click
 
-from kimisearch._observation.budget import DEFAULT_MAX_TOKENS
+from kimisearch._render.budget import DEFAULT_MAX_TOKENS
 
 max_tokens_option = click.option(
     "--max-tokens",

@@ -8,9 +8,9 @@ from contextlib import suppress
 from pathlib import Path
 from urllib.parse import unquote, urlsplit
 
+from kimisearch._document.markup import without_payloads
 from kimisearch._exceptions import ConfigurationError
 from kimisearch._models import Page
-from kimisearch._observation.markup import without_payloads
 from kimisearch._text import clip, size
 
 _PAGE_ENDING = re.compile(r"(?i)\.(?:[sx]?html?|php|aspx?|jsp|md)\Z")

@@ -9,7 +9,7 @@ import click
 from kimisearch._cli.options import max_tokens_option
 from kimisearch._cli.startup import quick_start
 from kimisearch._cli.terminal import say, show, waiting
-from kimisearch._observation.budget import DEFAULT_MAX_TOKENS
+from kimisearch._render.budget import DEFAULT_MAX_TOKENS
 from kimisearch._text import in_pages
 
 

@@ -14,8 +14,8 @@ from kimisearch._client.privacy import without_private_sites
 from kimisearch._exceptions import ConfigurationError, KimiSearchError, NotInPlanError
 from kimisearch._http.messages import Reply
 from kimisearch._models import SearchResponse
-from kimisearch._observation.results import ALL_FILTERED
 from kimisearch._providers.base import MAX_REQUESTS, Provider, with_sites
+from kimisearch._render.results import ALL_FILTERED
 from kimisearch._search.arguments import MAX_LIMIT, Search
 from kimisearch._search.dates import day
 from kimisearch._search.result import SearchResult, is_citable

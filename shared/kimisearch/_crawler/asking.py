@@ -14,12 +14,12 @@ from kimisearch._crawler.scope import Address, address_of
 from kimisearch._crawler.scoring import BestFirst
 from kimisearch._crawler.search_index import Entry, SearchIndex
 from kimisearch._crawler.visitor import Site, Visitor
+from kimisearch._document.markup import as_text
 from kimisearch._exceptions import InvalidRequestError
 from kimisearch._fetcher.clock import OutOfTimeError
 from kimisearch._http.loop import in_real_thread
 from kimisearch._models import UNREAD_PAGES, Page, SearchResponse, SiteResponse
-from kimisearch._observation.markup import as_text
-from kimisearch._observation.terms import Query
+from kimisearch._passages.terms import Query
 from kimisearch._search.result import SearchResult
 from kimisearch._text import in_pages
 

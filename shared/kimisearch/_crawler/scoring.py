@@ -12,7 +12,7 @@ from kimisearch._crawler.scope import Address, address_of
 from kimisearch._crawler.search_index import places_of
 from kimisearch._crawler.triage import is_apparatus, may_be_apparatus
 from kimisearch._models import Page
-from kimisearch._observation.terms import Query, query_words, word_count
+from kimisearch._passages.terms import Query, query_words, word_count
 
 # What each kind of evidence is worth, beside 1 for the best that one link and its surroundings say.
 _FOR_THE_INDEX = 3.0

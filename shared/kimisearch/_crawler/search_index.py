@@ -7,7 +7,7 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
-from kimisearch._observation.terms import Query, occurrences
+from kimisearch._passages.terms import Query, occurrences
 
 _SATURATION, _LENGTH_EFFECT = 1.2, 0.75  # BM25's k1 and b.
 _PAGE_LENGTH_EFFECT = 0.4  # A long page is likelier to answer, so its length counts less against it.

@@ -49,7 +49,7 @@ def links_of_sitemap(body: bytes, scope: Scope, room: int) -> Outcome:
 
 
 def links_of_markdown(body: bytes, url: str, room: int, scope: Scope | None = None) -> Outcome:
-    from kimisearch._observation.links import links_in  # Few workers need it.
+    from kimisearch._document.links import links_in  # Few workers need it.
 
     return _bounded(links_in(body.decode("utf-8-sig", errors="replace"), url).items(), scope, room)
 

@@ -3,6 +3,7 @@
 from contextlib import AsyncExitStack
 from functools import partial
 
+from kimisearch._document.markup import title_of
 from kimisearch._exceptions import InvalidRequestError
 from kimisearch._extract.document import Document
 from kimisearch._extract.formats import declared_format, format_of
@@ -15,7 +16,6 @@ from kimisearch._fetcher.workers import workers
 from kimisearch._http.loop import in_real_thread
 from kimisearch._http.messages import Reply
 from kimisearch._models import Page
-from kimisearch._observation.markup import title_of
 
 NAME = "local"
 MAX_TEXT, MAX_PDF = 10 * 2**20, 30 * 2**20

@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import replace
 from typing import Any, NamedTuple, Self
 
+from kimisearch._document.markup import title_of
 from kimisearch._exceptions import (
     AuthenticationError,
     ConfigurationError,
@@ -17,7 +18,6 @@ from kimisearch._exceptions import (
 )
 from kimisearch._http.messages import Limit, Reply, Request
 from kimisearch._models import Page, SearchResponse
-from kimisearch._observation.markup import title_of
 from kimisearch._search.arguments import Search
 from kimisearch._search.result import SearchResult
 

@@ -3,6 +3,7 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
+from kimisearch._document.markup import as_text
 from kimisearch._exceptions import (
     AuthenticationError,
     KimiSearchError,
@@ -16,8 +17,7 @@ from kimisearch._exceptions import (
 )
 from kimisearch._http.messages import Limit, Reply, Request
 from kimisearch._models import Page, SearchResponse
-from kimisearch._observation.markup import as_text
-from kimisearch._observation.scraps import wording
+from kimisearch._passages.scraps import wording
 from kimisearch._providers.base import PAGE_FAILED, REFUSED_QUERY, Provider, Row, Rule, rows
 from kimisearch._providers.setup import Setup
 from kimisearch._search.arguments import MAX_LIMIT, Search

@@ -6,6 +6,7 @@ from dataclasses import replace
 from datetime import timedelta
 from typing import Any, Self
 
+from kimisearch._document.markup import title_of
 from kimisearch._exceptions import (
     AuthenticationError,
     ConfigurationError,
@@ -17,7 +18,6 @@ from kimisearch._exceptions import (
 )
 from kimisearch._http.messages import Limit, Reply, Request
 from kimisearch._models import Page
-from kimisearch._observation.markup import title_of
 from kimisearch._providers import moonshot
 from kimisearch._providers.base import Provider, Row, Rule, by_sites, rows
 from kimisearch._providers.setup import KeyCheck, Setup

@@ -9,7 +9,7 @@ from pydoc_data.topics import topics
 from urllib.parse import urlsplit
 
 from kimisearch._exceptions import ConfigurationError
-from kimisearch._observation.terms import query_words, words
+from kimisearch._passages.terms import query_words, words
 from kimisearch._search.result import SearchResult
 from kimisearch._text import shortened
 

@@ -7,8 +7,8 @@ from collections.abc import Iterable, Mapping
 from contextlib import suppress
 from typing import Any
 
+from kimisearch._document.links import WEB_FILE
 from kimisearch._exceptions import InvalidRequestError
-from kimisearch._observation.links import WEB_FILE
 from kimisearch._search.arguments import MAX_QUERY, check_query, check_url
 from kimisearch._text import clean
 from kimisearch._urls.url import MAX_URL

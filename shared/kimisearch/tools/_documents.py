@@ -10,13 +10,13 @@ from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from kimisearch._client.client import KimiSearchClient
+from kimisearch._document.markup import without_payloads
 from kimisearch._exceptions import InvalidRequestError, KimiSearchError, reworded
 from kimisearch._http.loop import arun, run_ahead
 from kimisearch._models import Page, SearchResponse
-from kimisearch._observation.budget import DEFAULT_MAX_TOKENS, budget
-from kimisearch._observation.markup import without_payloads
-from kimisearch._observation.places import split_page
-from kimisearch._observation.results import render_documents
+from kimisearch._render.budget import DEFAULT_MAX_TOKENS, budget
+from kimisearch._render.places import split_page
+from kimisearch._render.results import render_documents
 from kimisearch._search.arguments import DEFAULT_LIMIT, MAX_LIMIT, check_include_content, check_limit
 from kimisearch._search.filters import SearchFilters
 from kimisearch._search.result import SearchResult

@@ -6,9 +6,9 @@ from typing import Any
 from urllib.parse import unquote
 
 from kimisearch._citations.urls import readings, urls_in
+from kimisearch._document.links import links_in
 from kimisearch._exceptions import InvalidRequestError
 from kimisearch._models import UNREAD_PAGES
-from kimisearch._observation.links import links_in
 from kimisearch._urls.identity import page_key, says_no_more_than
 from kimisearch._urls.url import without_fragment, without_logins
 from kimisearch.tools._arguments import read_url, unpack

@@ -6,7 +6,7 @@ from typing import Any
 
 from kimisearch._client.client import KimiSearchClient, shared_client
 from kimisearch._exceptions import ConfigurationError, InvalidRequestError
-from kimisearch._observation.budget import budget
+from kimisearch._render.budget import budget
 from kimisearch._search.arguments import check_filters
 from kimisearch._settings.options import hidden
 from kimisearch._settings.resolve import ApiKey

@@ -4,7 +4,7 @@ import pytest
 
 from kimisearch import InvalidRequestError
 from kimisearch._extract.pdf import read_pdf
-from kimisearch._observation.escaping import escape
+from kimisearch._render.escaping import escape
 from tests.support import Answer
 
 BODIES = [("The tide comes", "in twice"), ("a day, and", "it goes"), ("out twice", "as"), ("well.", "Ebb.")]

@@ -3,8 +3,8 @@
 import pytest
 
 from kimisearch import SearchResult
-from kimisearch._observation import weights
-from kimisearch._observation.excerpts import Excerpts, Source
+from kimisearch._passages import weights
+from kimisearch._passages.excerpts import Excerpts, Source
 from kimisearch.testing import Sandbox
 from tests.support import filler, response
 

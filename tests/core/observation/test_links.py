@@ -7,7 +7,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from markdown_it import MarkdownIt
 
-from kimisearch._observation.links import compact_links
+from kimisearch._document.links import compact_links
 from tests.support import filler
 
 URL = "https://e.org/docs/intro.html"

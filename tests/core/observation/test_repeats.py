@@ -6,8 +6,8 @@ from hypothesis import strategies as st
 from markdown_it import MarkdownIt
 
 from kimisearch import Page
-from kimisearch._observation import repeats
-from kimisearch._observation.memo import Memo
+from kimisearch._render import repeats
+from kimisearch._render.memo import Memo
 from kimisearch.tools import skip_repeats
 from tests.support import filler, response
 

@@ -1,8 +1,8 @@
 import pytest
 
 from kimisearch import ConfigurationError, Page, SearchResponse, SearchResult
-from kimisearch._observation.results import render_documents
-from kimisearch._observation.sentences import sentences
+from kimisearch._document.sentences import sentences
+from kimisearch._render.results import render_documents
 from tests.support import filler, response
 
 

@@ -3,9 +3,9 @@
 import pytest
 
 from kimisearch import Page
-from kimisearch._observation.excerpts import Excerpts, Source
-from kimisearch._observation.results import render_documents
-from kimisearch._observation.stopping import is_broad
+from kimisearch._passages.excerpts import Excerpts, Source
+from kimisearch._passages.stopping import is_broad
+from kimisearch._render.results import render_documents
 from tests.support import filler, response
 
 ANSWER = "The okapi was first described in the Ituri forest in 1901."

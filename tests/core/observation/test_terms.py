@@ -3,7 +3,7 @@
 from hypothesis import given
 from hypothesis import strategies as st
 
-from kimisearch._observation.terms import occurrences
+from kimisearch._passages.terms import occurrences
 
 FOLDED = {"par": "par", "Para": "para", "Párrafo": "parrafo", "de": "de", "des": "des", "Øl": "øl"}
 FOLDED |= {"压": "压", "缩": "缩", "压缩": "压缩", "压a缩": "压a缩", "Дом": "дом", "long " * 9: "long " * 9}

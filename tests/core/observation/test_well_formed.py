@@ -6,7 +6,7 @@ from hypothesis import strategies as st
 from markdown_it import MarkdownIt
 
 from kimisearch import Page
-from kimisearch._observation.results import render_documents
+from kimisearch._render.results import render_documents
 from tests.core.observation.test_pages import parts
 from tests.support import filler, response
 

@@ -1,0 +1,1 @@
+"""Markdown as a `Document`. No other package reads Markdown's syntax."""

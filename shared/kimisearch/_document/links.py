@@ -1,0 +1,153 @@
+"""The links of a page's Markdown: listing them, and writing them in fewer tokens.
+
+Repeats in these patterns are bounded or possessive, so that no page takes more than linear time.
+"""
+
+import re
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from kimisearch._document.blocks import code_spans
+from kimisearch._document.markup import PERMALINKS, as_text, letters
+from kimisearch._urls.url import parse_url, without_fragment
+
+WEB_FILE = r"\.(?:[sx]?html?|php|aspx?|jsp|pdf|txt)"
+"""The end of a file's name that is no top-level domain, so that `guide.html` cannot be taken for a host."""
+
+_NEARBY = 4000  # Characters of the compact text: a quarter of a part at the default budget.
+
+_SAME_PARAGRAPH = r"\n(?![ \t>]*+(?:[\n|#]|[-*+:][ ]|\d++[.)][ ]))"
+_CODE_SPAN = (
+    rf"(?P<ticks>`{{1,8}}+)(?!`)(?:[^`\n]++|{_SAME_PARAGRAPH}|(?!(?P=ticks)(?!`))`++){{0,64}}+(?P=ticks)"
+)
+# [label](target "Title"). Straight after a name, as in handlers[i](event.data), it must be beyond doubt.
+_LINK = re.compile(
+    rf"""\\. | {_CODE_SPAN} | `++
+    | (?P<image>!)?\[(?P<after_name>(?<=[A-Za-z0-9_\]]\[))?+
+      (?P<label>(?:[^\[\]\\`\n]++|\\[^\[]|`[^`\n]{{1,200}}+`|\n(?!\n)|(?<!\\)\[[^\[\]\n]*+\]|\\\[){{0,64}}+)\]
+      \((?(after_name)(?=https?:|[/\#]))(?=[^()\s/.\#:]*+[/.\#:])
+      (?P<target><[^<>\n]*+>|(?:[^()\s]++|\([^()\s]*+\))++)
+      (?:[ ]"(?:[^"\\\n]++|\\.){{0,64}}+")?\)""",
+    re.VERBOSE,
+)
+_AUTOLINK = re.compile(r"(?<!\]\()<(https?://[^<>\s]++)>")
+_ESCAPE = re.compile(r"\\(\W|_)")
+_ORIGIN = re.compile(r"https?://[^/?#]++")
+# After /docs/ or /docs/intro.html, every reader takes the same folder. After /docs/intro, some do not.
+_PLAIN_FOLDER = re.compile(rf"(?P<folder>[^?]*/)(?:[^/?]*{WEB_FILE})?")
+# guide.html or guide/intro, but nothing that looks like a host, a scheme or a word
+_PLAINLY_RELATIVE = re.compile(rf"[\w-]++/|\w[\w.-]{{0,200}}{WEB_FILE}(?:[?#]|\Z)")
+_CODE_MARKS = ("`", "~")
+
+
+class _Given(NamedTuple):
+    page: str
+    at: int
+    """Where the compact text gives it."""
+
+
+def compact_links(markdown: str, url: str) -> str:
+    """The page at `url` with shorter links. Code is left as it is.
+
+    Titles go, and a target on the same site becomes relative to `url`. A link becomes its label if it leads
+    to this page, or if a link nearby tells where it leads.
+    """
+    if "](" not in markdown:
+        return markdown
+    lines, writer, done = "\n" + markdown, _Writer(url), 0
+    for start, end in _prose(lines):
+        for link in _LINK.finditer(lines, start, end):
+            if link["target"]:
+                writer.write(lines[done : link.start()])
+                writer.write_link(link)
+                done = link.end()
+    writer.write(lines[done:])
+    return "".join(writer.pieces)[1:]
+
+
+def links_in(markdown: str, url: str) -> dict[str, str]:
+    """By its whole address, the first label of each link to a web page. Code has no links."""
+    found: dict[str, str] = {}
+    lines = "\n" + markdown
+    for start, end in _prose(lines) if "](" in markdown or "<http" in markdown else ():
+        links = [
+            (link.start(), link["target"], link["label"])
+            for link in _LINK.finditer(lines, start, end)
+            if link["target"] and not link["image"]
+        ]
+        links += [(link.start(), link[1], link[1]) for link in _AUTOLINK.finditer(lines, start, end)]
+        for _, target, label in sorted(links):
+            address = str(parse_url(_ESCAPE.sub(r"\1", target.strip("<>")), url) or "")
+            if address and not found.get(address):
+                found[address] = " ".join(as_text(label).split())
+    return found
+
+
+def _prose(lines: str) -> Iterator[tuple[int, int]]:
+    """The spans between the blocks of code."""
+    start = 0
+    for code_start, code_end in code_spans(lines):
+        yield start, code_start
+        start = code_end
+    yield start, len(lines)
+
+
+class _Writer:
+    """The compact text so far, and the targets that it has given."""
+
+    def __init__(self, url: str) -> None:
+        self.pieces: list[str] = []
+        self._length = 0
+        page = without_fragment(url)
+        self._origin = origin[0] if (origin := _ORIGIN.match(page)) else ""
+        path = page.removeprefix(self._origin) or "/"
+        self._folder = plain["folder"] if (plain := _PLAIN_FOLDER.fullmatch(path)) else None
+        self._this_page = ("", self._relative(path))
+        self._by_label: dict[str, _Given] = {}
+        self._latest = _Given("", 0)
+
+    def write(self, text: str) -> None:
+        if text:
+            self.pieces.append(text)
+            self._length += len(text)
+
+    def write_link(self, link: re.Match[str]) -> None:
+        label, target = link["label"], self._relative(link["target"])
+        if link["image"]:
+            self.write(f"![{label}]({target})")
+        elif self._is_needless(label, target) and not self._could_change_code(link):
+            self.write("" if label in PERMALINKS else label)
+        else:
+            self._latest = self._by_label[label] = _Given(without_fragment(target), self._length)
+            self.write(f"[{label}]({target})")
+
+    def _relative(self, target: str) -> str:
+        """The shortest form that takes no thought to resolve, so never one with `../`."""
+        path = target[len(self._origin) :] if target.startswith(f"{self._origin}/") else target
+        if path.startswith("//"):
+            return target
+        if self._folder and path.startswith(self._folder):
+            inside = path.removeprefix(self._folder)
+            if _PLAINLY_RELATIVE.match(inside):
+                return inside
+        return path
+
+    def _is_needless(self, label: str, target: str) -> bool:
+        page = without_fragment(target)
+        if page in self._this_page or self._was_just_given(page, self._by_label.get(label)):
+            return True
+        # In a table of contents, the sections of a page follow the link to it.
+        place = letters(target.removeprefix(page).lower())
+        return bool(place) and self._was_just_given(page, self._latest) and place in letters(label.lower())
+
+    def _was_just_given(self, page: str, given: _Given | None) -> bool:
+        return given is not None and given.page == page and self._length - given.at <= _NEARBY
+
+    def _could_change_code(self, link: re.Match[str]) -> bool:
+        """Whether the bare label could start a fence or indented code, or join the code beside it."""
+        label, before = link["label"], self.pieces[-1][-1]
+        after = link.string[link.end() : link.end() + 1]
+        if label in PERMALINKS or not label:
+            return after in _CODE_MARKS or (before.isspace() and after in (" ", "\t"))
+        is_a_block = label[0].isspace() or "\n" in label or "```" in label or "~~~" in label
+        return is_a_block or before in _CODE_MARKS or after in _CODE_MARKS

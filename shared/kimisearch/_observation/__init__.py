@@ -1,1 +1,0 @@
-"""Pure functions that turn results and pages into text within a budget."""

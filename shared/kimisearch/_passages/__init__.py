@@ -1,0 +1,1 @@
+"""A query and some documents to the passages that are worth showing."""

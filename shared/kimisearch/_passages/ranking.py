@@ -1,0 +1,293 @@
+"""Which passages are likeliest to answer a query.
+
+A set of terms is an integer with one bit for each, so that joining a passage's terms with those of its
+neighbours is one operation.
+"""
+
+import math
+import re
+from collections import Counter
+from collections.abc import Sequence
+from functools import reduce
+from operator import mul, or_
+
+from kimisearch._document.outline import Kind, Outline
+from kimisearch._passages import weights
+from kimisearch._passages.skim import Skimmed
+from kimisearch._passages.terms import Query, occurrences, query_words, word_count
+from kimisearch._passages.weights import Features
+from kimisearch._text import size
+
+Place = tuple[int, int]
+"""The index of a page, and of a passage in it."""
+
+_PASSAGE = 100  # Characters in an ordinary passage.
+_LONG_PAGE = 20_000  # Characters in which one use of a term says little about the subject.
+_SHORT_PAGE = 1000  # Characters. Being shorter than this is no further merit.
+_LONGEST_NAME = 200  # Characters.
+_PARAGRAPH_REACH = 6  # Passages on either side.
+_LEAST_CANDIDATES, _ROOM_A_CANDIDATE = 250, 60
+_ECHOED_WORDS = 8  # The most words that are taken from the snippets.
+_LEAST_ECHOED = 4  # Letters. A shorter word is found inside others.
+_OPTIONS_IN_A_MANUAL = 3
+
+_WANTS_NUMBER = re.compile(
+    r"(?i)\b(?:when|how (?:many|much|long|old)|year|date|percent\w*)\b"
+    r"|何[时時年]|哪一?[年天]|多少|[几幾]|[时時]候"
+)
+_DIGIT = re.compile(r"\d")
+_OPTION = re.compile(r"\s*+[*`]*+-|.*\w\(")  # --all, os.chdir(path)
+_OPTION_LINE = re.compile(r"\n[*`]*+--?[a-zA-Z]")
+_NEVER_ALONE = (Kind.GAP, Kind.FENCE)
+
+
+class _Shares(dict[int, float]):
+    """What each set of terms is worth, as a share of them all."""
+
+    def __init__(self, worth: list[float]) -> None:
+        super().__init__({0: 0.0})
+        whole = sum(worth) or 1
+        self._worth = [one / whole for one in worth]
+
+    def __missing__(self, terms: int) -> float:
+        highest = terms.bit_length() - 1
+        self[terms] = share = self._worth[highest] + self[terms ^ (1 << highest)]
+        return share
+
+
+class _Matches:
+    """The terms in and around each passage of one page."""
+
+    def __init__(self, query: Query, page: Outline) -> None:
+        own = [0] * (len(page.passages) + 1)
+        for bit, places in enumerate(occurrences(query.terms, [*page.passages, page.title])):
+            term = 1 << bit
+            for i in places:
+                own[i] |= term
+        self.title = own.pop()
+        self.own = own
+
+        contexts = [block.context for block in page.blocks]
+        above = {context: reduce(or_, map(own.__getitem__, context), 0) for context in set(contexts)}
+        self.governed = [terms | above[context] for terms, context in zip(own, contexts, strict=True)]
+        """With the terms of what governs the passage."""
+
+        self.nearby = self.governed.copy()
+        """With those of the two passages before it and the one after, too."""
+        for i, terms in enumerate(own):
+            if terms:
+                for neighbour in (i - 1, i + 1, i + 2):
+                    if 0 <= neighbour < len(own):
+                        self.nearby[neighbour] |= terms
+
+
+class Ranking:
+    def __init__(
+        self,
+        query: Query,
+        pages: Sequence[Outline],
+        skimmed: Sequence[Skimmed],
+        *,
+        weighting: Features,
+        with_menus: bool,
+        snippets: Sequence[str] = (),
+    ) -> None:
+        """Without `with_menus`, a line of links counts only for a term that its page has nowhere else.
+
+        `snippets` are those that a search engine chose for this query.
+        """
+        self._query, self._pages, self._skimmed, self._with_menus = query, pages, skimmed, with_menus
+        self._snippets, self._weights = snippets, weighting
+        self._matches = [_Matches(query, page) for page in pages]
+        rarity = _rarity(query, skimmed)
+        self._share, self._plain_share = _Shares(rarity), _Shares(query.weights)
+        uses = [_use_of_terms(page, rarity) for page in skimmed]
+        self.subject = [use / (max(uses) or 1) for use in uses]
+        """How much each page is about the query, from 0 to 1."""
+        is_short = [_is_short_prose(page) for page in skimmed]
+        self.is_report = [
+            short and subject >= weights.ON_THE_SUBJECT
+            for short, subject in zip(is_short, self.subject, strict=True)
+        ]
+        """Whether each page is short and on the subject, as news and answers are."""
+        with_text = sum(1 for page in pages if page.passages) or 1
+        self.reports = sum(self.is_report) / with_text
+        """The share of the pages that are."""
+        self._short_pages = sum(is_short) / with_text
+        self._length = [math.log(1 + page.length / _SHORT_PAGE) for page in skimmed]
+        self._title = [
+            _named(found.title, page.title) for found, page in zip(self._matches, pages, strict=True)
+        ]
+
+    def has_a_word(self) -> bool:
+        """Whether any passage holds a word of the query, and not just a Han character of one."""
+        words = sum(1 << bit for bit, weight in enumerate(self._query.weights) if weight == 1)
+        return any(terms & words for found in self._matches for terms in set(found.own))
+
+    def has_term(self, place: Place) -> bool:
+        p, i = place
+        return bool(self._matches[p].own[i])
+
+    def is_near_a_term(self, place: Place) -> bool:
+        p, i = place
+        return bool(self._matches[p].nearby[i])
+
+    def scores(self, room: int) -> dict[Place, float]:
+        """The score of more than enough passages for `room` bytes."""
+        return {place: sum(map(mul, one, self._weights)) for place, one in self.features(room).items()}
+
+    def features(self, room: int) -> dict[Place, Features]:
+        places = self._candidates(max(_LEAST_CANDIDATES, room // _ROOM_A_CANDIDATE))
+        share, matches = self._share, self._matches
+        best = max((share[matches[p].governed[i] | matches[p].title] for p, i in places), default=0) or 1
+        on_the_page = [_Shares(self._rarity_on(page)) for page in self._skimmed]
+        unmatched = [
+            1 - max(map(self._plain_share.__getitem__, set(found.governed)), default=0) for found in matches
+        ]
+        wants_number = bool(_WANTS_NUMBER.search(self._query.text))
+        texts = [self._pages[p].passages[i] for p, i in places]
+        with_terms = [n for n, (p, i) in enumerate(places) if matches[p].own[i]]
+        exact = dict(zip(with_terms, self._query.exact_shares([texts[n] for n in with_terms]), strict=True))
+        echo = self._echoes(texts)
+        names: dict[Place, float] = {}
+        features = {}
+        for n, (p, i) in enumerate(places):
+            page, found = self._pages[p], matches[p]
+            block, governed = page.blocks[i], found.governed[i] | found.title
+            name = 0.0
+            if block.context and found.own[nearest := block.context[-1]]:
+                if (p, nearest) not in names:
+                    names[p, nearest] = _named(found.own[nearest], page.passages[nearest])
+                name = names[p, nearest]
+            match = share[governed] / best
+            features[p, i] = Features(
+                match=match,
+                match_among_short=match * self._short_pages,
+                nearby=share[found.nearby[i] | found.title] / best,
+                previous=share[found.own[i - 1]] if i else 0,
+                paragraph=share[governed | _in_paragraph(page, found, i)] / best,
+                distinct=on_the_page[p][found.governed[i]],
+                exact=exact.get(n, 0),
+                echo=echo[n],
+                name=name,
+                definition=block.first == i and ":" in block.opening,
+                option=unmatched[p] if block.context and _follows_an_option(page, i) else 0,
+                question=block.kind is Kind.PROSE and texts[n].endswith(("?", "？")),
+                number=wants_number and bool(_DIGIT.search(texts[n])),
+                position=math.log(1 + i),
+                title=self._title[p],
+                page_length=self._length[p],
+                place=math.log(1 + p),
+            )
+        return features
+
+    def _echoes(self, texts: list[str]) -> list[float]:
+        """For each text, its share of the words that several snippets have and the query has not."""
+        echoes = [0.0] * len(texts)
+        asked = self._query.text.casefold()
+        counts = Counter(word for snippet in self._snippets for word in query_words(snippet))
+        shared = [word for word, count in counts.most_common() if count > 1 and word not in asked]
+        shared = [word for word in shared if len(word) >= _LEAST_ECHOED or not word.isascii()][:_ECHOED_WORDS]
+        lowered = [text.lower() for text in texts] if shared else []
+        for word in shared:
+            for n, text in enumerate(lowered):
+                if word in text:
+                    echoes[n] += 1 / len(shared)
+        return echoes
+
+    def _candidates(self, count: int) -> list[Place]:
+        """The passages that stand a chance. Among equals, every page's opening comes first."""
+        by_page = [self._rough_scores(p) for p in range(len(self._pages))]
+        highest = sorted((score for scores in by_page for score in scores if score > -math.inf), reverse=True)
+        least = min(highest[:count], default=0)
+        ranked = sorted(
+            (-score, i, p)
+            for p, scores in enumerate(by_page)
+            for i, score in enumerate(scores)
+            if score >= least
+        )
+        return [(p, i) for _, i, p in ranked[:count]]
+
+    def _rough_scores(self, p: int) -> list[float]:
+        """The score of each passage of a page, by those features that cost little to work out."""
+        page, found, share, weight = self._pages[p], self._matches[p], self._share, self._weights
+        # The costly features go along with these two.
+        for_match = weight.match + weight.distinct + weight.exact + weight.name
+        for_nearby = weight.nearby + weight.paragraph
+        title, for_page = found.title, 0.0
+        if any(self.subject):
+            for_page = weight.title * self._title[p] + weight.page_length * self._length[p]
+        scores = [
+            for_page + for_match * share[governed | title] + for_nearby * share[nearby | title]
+            for governed, nearby in zip(found.governed, found.nearby, strict=True)
+        ]
+        in_text = 0 if self._with_menus else _terms_outside_menus(page, found)
+        for i, block in enumerate(page.blocks):
+            if block.kind is Kind.PROSE:
+                continue
+            if block.kind is Kind.NAME and i + 1 < len(scores):
+                scores[i + 1] += weight.definition
+            elif block.kind in _NEVER_ALONE or (block.kind is Kind.MENU and not found.own[i] & ~in_text):
+                scores[i] = -math.inf
+        if page.title_at is not None:
+            scores[page.title_at] = -math.inf
+        return scores
+
+    def _rarity_on(self, page: Skimmed) -> list[float]:
+        return [
+            weight * math.log(1 + page.length / _PASSAGE / (count + 0.5)) ** 2
+            for weight, count in zip(self._query.weights, page.counts, strict=True)
+        ]
+
+
+def _rarity(query: Query, pages: Sequence[Skimmed]) -> list[float]:
+    """Each term's inverse frequency in all the pages, or 0 for one that they lack."""
+    passages = sum(page.length / _PASSAGE + 1 for page in pages)
+    rarity = []
+    for term, weight in enumerate(query.weights):
+        count = sum(page.counts[term] for page in pages)
+        rarity.append(weight * math.log(1 + passages / count) if count else 0)
+    return rarity
+
+
+def _use_of_terms(page: Skimmed, rarity: list[float]) -> float:
+    """The page's BM25 score."""
+    saturation = 0.5 + page.length / _LONG_PAGE
+    return sum(rare * count / (count + saturation) for rare, count in zip(rarity, page.counts, strict=True))
+
+
+def _is_short_prose(page: Skimmed) -> bool:
+    if not page.text or page.length > weights.LONGEST_REPORT or size(page.text) > weights.LONGEST_REPORT:
+        return False
+    return len(_OPTION_LINE.findall(page.text)) < _OPTIONS_IN_A_MANUAL
+
+
+def _named(terms: int, text: str) -> float:
+    """The part of a short text that the query names, given the terms in it."""
+    if not terms or len(text) > _LONGEST_NAME:
+        return 0
+    return min(terms.bit_count() / (word_count(text) or 1), 1)
+
+
+def _terms_outside_menus(page: Outline, found: _Matches) -> int:
+    outside = 0
+    for terms, block in zip(found.own, page.blocks, strict=True):
+        if terms and block.kind is not Kind.MENU:
+            outside |= terms
+    return outside
+
+
+def _in_paragraph(page: Outline, found: _Matches, i: int) -> int:
+    """The terms of the passages around this one, within its paragraph."""
+    first = page.blocks[i].first
+    end = min(i + _PARAGRAPH_REACH + 1, len(page.blocks))
+    if page.blocks[end - 1].first != first:
+        end = i + 1
+        while page.blocks[end].first == first:
+            end += 1
+    return reduce(or_, found.own[max(first, i - _PARAGRAPH_REACH) : end])
+
+
+def _follows_an_option(page: Outline, i: int) -> bool:
+    follows_a_name = i - 1 in page.blocks[i].context and page.blocks[i - 1].kind is Kind.NAME
+    return follows_a_name and bool(_OPTION.match(page.passages[i - 1]))

@@ -1,0 +1,101 @@
+"""Sentences that say nothing alone: a site's boilerplate, stray marks, and pieces of a quotation."""
+
+import re
+from typing import TYPE_CHECKING
+
+from kimisearch._document.markup import LINK_END, letters
+
+if TYPE_CHECKING:  # Results that need no cutting do not wait for the parser to load.
+    from kimisearch._document.outline import Outline
+
+_WORD = re.compile(r"[^\W_]")
+_LONGEST_PROMPT, _LONGEST_NOTICE = 60, 300  # Characters.
+_READ_MORE = r"""(?:read|learn|find\ out)\ more|continue\ reading|click\ here
+    |read\ the\ full\ (?:story|article)|(?:点击)?(?:阅读|查看|展开)(?:全文|更多|原文)"""
+_BUTTON = r"""(?:see|show|view|load)\ more|sign\ up|subscribe|share(?:\ this)?|advertisement|back\ to\ top
+    |skip\ to\ (?:main\ )?content|了解更多|返回顶部|分享到"""
+_PROMPT = re.compile(
+    rf"\W*+(?:{_READ_MORE}|{_BUTTON})(?:\ (?:here|now|about\ (?:it|this)|story|article))*+\W*+",
+    re.IGNORECASE | re.VERBOSE,
+)
+# A button's word may be a real label, as in a manual's "subscribe". These never are.
+_STRAY_LABEL = re.compile(
+    rf"""\s*+["“”]|[^\w\#]*+(?:{_READ_MORE})(?:\ here)?\W*+""", re.IGNORECASE | re.VERBOSE
+)
+# A pattern that starts with fixed letters is found several times faster.
+_ENGLISH_NOTICE = re.compile(r"ight(?:(?<=opyright) (?:\([cC]\) )?\d{4}|s [rR]eserved)")
+_OTHER_NOTICE = re.compile("©|版[权權]所有|(?:免责|版权|原创)声明|(?:不得|禁止|严禁|请勿)转载")
+_ASKS_ABOUT_RIGHTS = re.compile(r"(?i)©|copyright|licen[cs]|\brights\b|版[权權]|转载|声明")
+
+_QUOTATION_REACH = 8  # Sentences on either side.
+_QUOTE_MARK = re.compile(r'["“”「」]')
+_BEFORE_AN_OPENING_QUOTE = " \n([*_：—"
+_EMPHASIS = " \n*_" + LINK_END
+
+
+def wording(text: str) -> bytes:
+    """`letters`, less the wide and no-break spaces that a snippet has as plain ones."""
+    return letters(text.replace("\u3000", "").replace("\xa0", ""))
+
+
+def is_boilerplate(sentence: str, query: str) -> bool:
+    """Whether it has no word, or is a prompt or a legal notice that the query does not ask about."""
+    if not _WORD.search(sentence):
+        return True
+    if len(sentence) <= _LONGEST_PROMPT and _PROMPT.fullmatch(sentence):
+        return True
+    if len(sentence) > _LONGEST_NOTICE:
+        return False
+    is_notice = _ENGLISH_NOTICE.search(sentence) or (
+        not sentence.isascii() and _OTHER_NOTICE.search(sentence)
+    )
+    return bool(is_notice) and not _ASKS_ABOUT_RIGHTS.search(query)
+
+
+def is_stray_label(page: "Outline", i: int) -> bool:
+    """Whether it is a quotation mark or a "Read more" that passes for a label by having a line to itself."""
+    from kimisearch._document.outline import Kind
+
+    if page.blocks[i].kind is not Kind.NAME or not _STRAY_LABEL.fullmatch(page.passages[i]):
+        return False
+    is_defined = i + 1 < len(page.blocks) and ":" in page.blocks[i + 1].opening
+    return not is_defined
+
+
+def quotation_frame(page: "Outline", i: int) -> list[int]:
+    """For a sentence that starts inside a quotation, those that open it and that name its speaker."""
+    first = page.blocks[i].first
+    earliest = max(first, i - _QUOTATION_REACH)
+    before = "".join(page.passages[earliest:i])
+    if '"' not in before and "“" not in before and "「" not in before:
+        return []
+    start = _next_with_a_quote(page, first, range(i - 1, earliest - 1, -1))
+    if start is None or not _leaves_a_quote_open(page.passages[start]):
+        return []
+    if not _QUOTE_MARK.match(page.passages[start].lstrip(_EMPHASIS)):  # She said: "It is. So it is."
+        return [start]
+    end = _next_with_a_quote(page, first, range(i, min(i + _QUOTATION_REACH, len(page.passages))))
+    if end is not None and _WORD.search(_QUOTE_MARK.split(page.passages[end])[1]):  # "It is. So," she said.
+        return [start, end]
+    if start > first:  # "It is," she said. "So it is. Yes."
+        return [start - 1, start]
+    if end is not None and end + 1 < len(page.passages) and page.blocks[end + 1].first == first:
+        return [start, end, end + 1]  # "It is. So it is." That was her answer.
+    return [start]
+
+
+def _next_with_a_quote(page: "Outline", paragraph: int, indexes: range) -> int | None:
+    for i in indexes:
+        if page.blocks[i].first != paragraph:
+            break
+        if _QUOTE_MARK.search(page.passages[i]):
+            return i
+    return None
+
+
+def _leaves_a_quote_open(sentence: str) -> bool:
+    *_, last = _QUOTE_MARK.finditer(sentence)
+    if last[0] != '"':
+        return last[0] in "“「"
+    before, after = sentence[: last.start()], sentence[last.end() :]
+    return (not before or before[-1] in _BEFORE_AN_OPENING_QUOTE) and bool(after[:1].strip())

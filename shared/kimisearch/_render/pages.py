@@ -1,0 +1,149 @@
+"""The observation of a fetched page: a numbered part, a place, an entry, or what matches a query."""
+
+from collections.abc import Mapping, Sequence
+from functools import lru_cache
+from typing import NamedTuple
+
+from kimisearch._document.fences import mend_fences
+from kimisearch._document.fragments import find_anchor, find_place
+from kimisearch._document.links import compact_links
+from kimisearch._document.markup import without_payloads
+from kimisearch._document.names import entries, may_name_an_entry
+from kimisearch._document.sections import Section, Sections, sections_of
+from kimisearch._exceptions import InvalidRequestError
+from kimisearch._passages.excerpts import MAX_CHARACTERS, TOO_LONG, Excerpts, Source
+from kimisearch._render.absences import absence_note, absent_names, language_note
+from kimisearch._render.budget import budget
+from kimisearch._render.escaping import escape
+from kimisearch._render.joining import CUT
+from kimisearch._render.parts import Parts
+from kimisearch._render.views import overview, read_sections
+from kimisearch._text import shortened, size
+
+_NO_MATCH = "[Nothing on this page matches the query.]"
+_NO_PLACE = "[The place that the URL's fragment names was not found.]"
+_ENTRY = "[This is the page's entry of that name. To search the rest, add words to the query.]"
+_PART_LINE_SIZE = 64  # Room for the line that numbers a part.
+_NOTE_SIZE = 200
+_LEAST_TEXT = 64
+_SHORT_PAGE = 1200  # Bytes. A page of this size is shown whole, whatever the query.
+_NEAREST = 1600  # Bytes to show of a page that lacks the very name that was asked for.
+
+
+class PageText(NamedTuple):
+    title: str
+    url: str
+    markdown: str
+    fragment: str
+    anchors: Mapping[str, int]
+
+
+class _Shown(NamedTuple):
+    text: str
+    part_line: str = ""
+    note: str = ""
+
+
+def render_page(
+    page: PageText, max_tokens: int | None, *, query: str | None, part: int, note: str = ""
+) -> tuple[str, str]:
+    """The observation, and the text of the page that it shows."""
+    head = f"Title: {page.title}\nURL: {page.url}\n"
+    room = budget(max_tokens) - size(head) - _PART_LINE_SIZE
+    if room < _LEAST_TEXT:
+        raise InvalidRequestError(
+            f"max_tokens={max_tokens} leaves no room for text beside this page's title and URL. Raise it."
+        )
+    if not page.markdown.strip():
+        return f"{head}\nThe page has no readable text.", ""
+    room -= min(_NOTE_SIZE, room // 4)  # Parts must start and end at the same places with a note as without.
+    if query:
+        shown = _answer(query, page, room)
+    elif page.fragment and part == 1:
+        shown = _open_at_the_fragment(page, room)
+    else:
+        shown = _numbered(_parts(page.markdown, page.url, room), part)
+    if shown.part_line:
+        head += f"{shown.part_line}\n"
+    left = budget(max_tokens) - size(head) - size(shown.text) - len("\n\n")
+    if notes := shortened(f"{shown.note} {note}".strip(), left):
+        head += f"{notes}\n"
+    return f"{head}\n{shown.text}", shown.text
+
+
+@lru_cache(maxsize=4)  # An agent reads one part after another.
+def _parts(markdown: str, url: str, room: int) -> Parts:
+    text = without_payloads(markdown)
+    if len(text) > max(MAX_CHARACTERS, room):
+        return Parts(compact_links(text[:MAX_CHARACTERS], url), room, ending=TOO_LONG)
+    return Parts(compact_links(text, url), room)
+
+
+def _numbered(parts: Parts, part: int) -> _Shown:
+    count = len(parts.texts)
+    if type(part) is not int or not 1 <= part <= count:
+        raise InvalidRequestError(f"page must be from 1 to {count} for this URL, not {part!r}.")
+    more = f". For the next, use page={part + 1}." if part < count else ""
+    return _Shown(parts.texts[part - 1], f"Part {part} of {count}{more}")
+
+
+def _open_at_the_fragment(page: PageText, room: int) -> _Shown:
+    """From the place to the end of its part, or on to the end of its section."""
+    parts = _parts(page.markdown, page.url, room)
+    sections = sections_of(parts.lines, page.title)
+    anchor = find_anchor(page.fragment, page.markdown[:MAX_CHARACTERS], page.url, page.anchors)
+    if anchor is not None:  # The text before it is shorter as it is shown.
+        before = compact_links(without_payloads(page.markdown[:anchor]), page.url)
+        anchor = len(mend_fences("\n" + before))
+    place = find_place(page.fragment, sections, anchor)
+    if place is None:
+        return _numbered(parts, 1)._replace(note=_NO_PLACE)
+    number = parts.number_at(sections.offset(place))
+    end = max(parts.end_of(number), sections.offset(sections.end_of(place)))
+    text, stop = read_sections([(place, end)], sections, parts, room)
+    line = f"Part {number} of {len(parts.texts)}"
+    if stop < len(parts.lines):
+        line += f". For the next, use page={parts.number_at(stop)}."
+    return _Shown(text, line)
+
+
+def _answer(query: str, page: PageText, room: int) -> _Shown:
+    text = without_payloads(page.markdown)
+    is_read_whole = len(text) <= MAX_CHARACTERS
+    absent = absent_names(query, [text, page.title]) if is_read_whole else []
+    if not absent and size(text) > _SHORT_PAGE and may_name_an_entry(query, text):
+        parts = _parts(page.markdown, page.url, room)
+        sections = sections_of(parts.lines, page.title)
+        if found := entries(query, sections):
+            return _entries(found, sections, parts, room)
+    excerpts = Excerpts(query, [Source(text, page.title)], room, links_from=page.url)
+    notes = [absence_note(absent, "on this page")]
+    if not (matches := excerpts.ranking.has_a_word()):
+        notes, most = [notes[0] or _NO_MATCH], _SHORT_PAGE
+    elif absent and not _without(absent, query):
+        most = _NEAREST
+        excerpts = Excerpts(query, [Source(text, page.title)], min(room, most), links_from=page.url)
+    else:
+        most = room
+    if len(text) <= min(room, most) and size(whole := escape(text)) <= min(room, most):
+        return _Shown(whole, note=notes[0])
+    notes.append(language_note(query, [text]))
+    if matches:
+        return _Shown(excerpts.texts()[0], note=" ".join(notes))
+    parts = _parts(page.markdown, page.url, room)
+    return _Shown(overview(sections_of(parts.lines, page.title), parts, room), note=" ".join(notes))
+
+
+def _without(names: Sequence[str], query: str) -> str:
+    """What else the query asks for."""
+    for name in names:
+        query = query.replace(name, "")
+    return "".join(filter(str.isalnum, query))
+
+
+def _entries(found: Sequence[Section], sections: Sections, parts: Parts, room: int) -> _Shown:
+    spans = [(one.passage, sections.offset(sections.end_of(one.passage))) for one in found]
+    text, stop = read_sections(spans, sections, parts, room)
+    if stop < max(end for _, end in spans):
+        return _Shown(text, note=f"[There is more of that name, from page={parts.number_at(stop)} on.]")
+    return _Shown(text, note=_ENTRY if CUT in text else "")

@@ -1,0 +1,167 @@
+"""Leaving out of an observation what earlier ones have already shown of the same page."""
+
+import re
+from bisect import bisect, bisect_left
+from collections.abc import Iterator, Sequence
+from itertools import accumulate, chain, groupby
+from typing import NamedTuple
+
+from kimisearch._document.blocks import code_spans, read_margin
+from kimisearch._document.fences import code_blocks
+from kimisearch._document.outline import Block, Kind, Outline
+from kimisearch._render.memo import Memo
+
+SHOWN_ABOVE = "[Shown above.]"
+_WORTH_A_MARK = 2 * len(SHOWN_ABOVE)  # Characters.
+
+# The head of a result, or of a fetched page with any lines about its part.
+_HEAD = re.compile(
+    r"(?:\A|\n\n---\n\n)Title: (?P<title>.*)\n"
+    r"(?:Date: .*\nURL: (?P<url>.*)\nSummary: |URL: (?P<page>.*)\n(?:.+\n)*\n)"
+)
+_NOTES = re.compile(r"\n\n\[[^\n]*\.\]\Z")
+_CUT = re.compile(r"\n[ >]*+\[…\](?=\n|\Z)|\[…\] | \[…\]|\A\[…\]")
+# What reads the same whatever stands before it: a block at the left edge, or the end of the text.
+_FRESH_START = re.compile(r"(?: \[…\])?[ \t]*+(?:\n\[…\])?(?:\n{2,}+\S|\n(?:#{1,6} |[-*+] \S|```)|\s*+\Z)")
+_TEXT = (Kind.PROSE, Kind.MENU, Kind.ROW)
+
+# Each prompt of a run holds all the observations of the one before. Only hashes and offsets are kept, and
+# this is room for those of about 10,000 full observations.
+_memo = Memo(max_bytes=16 * 2**20)
+
+
+class _Passage(NamedTuple):
+    key: int | None
+    """A hash of the page, the text and what it stands under. None if it cannot be left out."""
+    start: int
+    end: int
+    block: Block
+
+
+def skip_repeats(observations: Sequence[str]) -> list[str]:
+    """Each observation, with a short mark for passages that an earlier one shows for the same URL.
+
+    An observation depends only on those before it, so adding one never changes the others. What is left keeps
+    its headings, labels and introductions, and a code block is whole or absent. Text that is not an
+    observation is returned as it is.
+    """
+    seen: set[int] = set()
+    return [_shortened(text, seen) if text.startswith("Title: ") else text for text in observations]
+
+
+def _shortened(text: str, seen: set[int]) -> str:
+    """The observation without the passages in `seen`, to which it adds its own."""
+    pages = None
+    if (keys := _memo.get(hash(text))) is None:
+        pages = _pages(text)
+        keys = _memo.put(hash(text), {one.key for one in chain(*pages) if one.key is not None})
+    repeated = frozenset(seen.intersection(keys))
+    seen.update(keys)
+    if not repeated:
+        return text
+    if (edges := _memo.get(hash((text, repeated)))) is None:
+        marks = _Marks(text)
+        spans = [span for passages in pages or _pages(text) for span in marks.spans(passages, repeated)]
+        edges = _memo.put(hash((text, repeated)), chain([0], *spans, [len(text)]))
+    return SHOWN_ABOVE.join([text[edges[i] : edges[i + 1]] for i in range(0, len(edges), 2)])
+
+
+class _Marks:
+    """Where marks can stand in one observation, so that its code stays code and its prose stays prose."""
+
+    def __init__(self, text: str) -> None:
+        self._text = text
+        self._code = [edge - 1 for span in code_spans("\n" + text) for edge in span]
+
+    def spans(self, passages: list[_Passage], repeated: frozenset[int]) -> list[tuple[int, int]]:
+        """The parts of one page's text that each give way to a mark."""
+        skipped = {i for i, passage in enumerate(passages) if passage.key in repeated}
+        while True:
+            groups = groupby(range(len(passages)), skipped.__contains__)
+            runs = [
+                run
+                for is_skipped, group in groups
+                if is_skipped
+                for run in self._safe_runs(passages, list(group))
+                if self._is_replaceable(passages[run[0]].start, passages[run[-1]].end)
+            ]
+            skipped = set(chain(*runs))
+            needed = {j for i, one in enumerate(passages) if i not in skipped for j in one.block.context}
+            if skipped.isdisjoint(needed):
+                return [(passages[run[0]].start, passages[run[-1]].end) for run in runs]
+            skipped -= needed
+
+    def _safe_runs(self, passages: list[_Passage], run: list[int]) -> Iterator[list[int]]:
+        """Any blocks can go if a fresh start follows them. Otherwise, only text that shares a margin can."""
+        starts = [n for n, i in enumerate(run) if not self._is_in_code(passages[i].start)]
+        if not starts:
+            return
+        ends = [n + 1 for n in range(starts[0], len(run)) if self._ends_afresh(passages[run[n]].end)]
+        if ends:
+            yield run[starts[0] : ends[-1]]
+        rest = run[ends[-1] :] if ends else run
+        for width, group in groupby(rest, lambda i: self._text_margin(passages[i])):
+            if width is not None:
+                yield list(group)
+
+    def _text_margin(self, passage: _Passage) -> int | None:
+        """The column at which a passage's paragraph or table starts, or None for any other block."""
+        if (
+            passage.block.kind not in _TEXT
+            or self._is_in_code(passage.start)
+            or self._is_in_code(passage.end)
+        ):
+            return None
+        return read_margin(passage.block.opening.rpartition("\n")[2]).width
+
+    def _is_replaceable(self, start: int, end: int) -> bool:
+        splits_inline_code = self._text.count("`", start, end) % 2
+        return end - start >= _WORTH_A_MARK and not splits_inline_code
+
+    def _ends_afresh(self, end: int) -> bool:
+        return bool(_FRESH_START.match(self._text, end)) and not self._is_in_code(end)
+
+    def _is_in_code(self, at: int) -> bool:
+        """Whether the place is inside a block of code, and not at either of its edges."""
+        edge = bisect(self._code, at)
+        return edge % 2 == 1 and at != self._code[edge - 1]
+
+
+def _pages(text: str) -> list[list[_Passage]]:
+    """The passages of each page that an observation shows."""
+    code = [edge - 1 for block in code_blocks("\n" + text) for edge in block.span()]
+    heads = [head for head in _HEAD.finditer(text) if not bisect(code, head.start("title")) % 2]
+    notes = _NOTES.search(text)
+    ends = [*(head.start() for head in heads[1:]), notes.start() if notes else len(text)]
+    return [
+        list(_passages(head["url"] or head["page"] or "", head["title"], text[head.end() : end], head.end()))
+        for head, end in zip(heads, ends, strict=False)
+    ]
+
+
+def _passages(url: str, title: str, excerpt: str, offset: int) -> Iterator[_Passage]:
+    """Parse the excerpt without its cut marks, and find each passage again in the text that has them."""
+    cuts = list(_CUT.finditer(excerpt))
+    removed = list(accumulate((len(cut[0]) for cut in cuts), initial=0))
+    places = [cut.start() - before for cut, before in zip(cuts, removed, strict=False)]
+    whole = _CUT.sub("", excerpt)
+    page, at = Outline("\n" + whole.rstrip(), title, keep_markup=True), 0
+    words = [" ".join(passage.split()) for passage in page.passages]
+    for i, (passage, block) in enumerate(zip(page.passages, page.blocks, strict=True)):
+        text = (passage[len(block.opening) :] if i == block.first else passage).strip()
+        if (start := whole.find(text, at)) < 0:
+            yield _Passage(None, 0, 0, block)
+            continue
+        at = start + len(text)
+        exact = text if block.kind in (Kind.CODE, Kind.FENCE) else " ".join(text.split())
+        key = hash((url, exact, *(words[j] for j in _telling_context(i, block, words))))
+        first, last = removed[bisect(places, start)], removed[bisect_left(places, at)]
+        yield _Passage(key, offset + start + first, offset + at + last, block)
+
+
+def _telling_context(i: int, block: Block, words: list[str]) -> list[int]:
+    """The passages that tell this one from the same words elsewhere: its headings, and what is nearest."""
+    headings = [j for j in block.context if words[j].startswith("#")]
+    above = [j for j in block.context if j < i]
+    nearest = 2 if block.kind in (Kind.ROW, Kind.CODE) else 1  # A header or a fence, and its introduction.
+    return [*headings, *above[-nearest:]]

@@ -1,0 +1,265 @@
+"""The observation of a search.
+
+Choosing passages takes most of this package and its patterns, so that is imported once something must be cut.
+"""
+
+import re
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from kimisearch._document.fences import has_fences, starts_with_code
+from kimisearch._document.markup import as_text, without_payloads
+from kimisearch._passages.scraps import is_boilerplate, wording
+from kimisearch._render.absences import absence_note, absent_names, language_note
+from kimisearch._render.budget import LONG_SNIPPET, budget, shares
+from kimisearch._render.escaping import escape
+from kimisearch._search.result import SearchResult, is_citable
+from kimisearch._text import clip, shortened, size
+
+SEPARATOR = "---\n\n"
+NO_RESULTS = "No results were found for this query."
+ALL_FILTERED = "[The filters removed all of the"
+"""The start of a note that takes the place of `NO_RESULTS`."""
+
+_SNIPPETS_SHARE, _OPENINGS_SHARE = 5, 12  # Snippets get a fifth of the room, and mere openings a twelfth.
+_ENGINE_SNIPPET = 400  # Characters. An engine's snippet up to this long is worth more than any passage.
+_MOST_FOR_SNIPPETS = 2 / 3
+_SAMPLED_SNIPPETS = 3
+_BRIEF = 120  # Bytes that stand for a page which gets no passage.
+_READ_FOR_A_BRIEF = 8  # Characters for each byte of it.
+_MARKUP_AT_THE_TOP = 1000  # Characters.
+_LINE_FEEDS = 3  # That the layout may add to a result.
+_LONG_URL, _LONG_URLS_SHARE = 1000, 4  # Such a one may take a quarter of the budget, and no more.
+_BROKEN_LINK = re.compile(r"\]\([^()\s]*+(?: \"[^()]*+)?$")  # Where a snippet ends inside a link's target.
+_PROSE = re.compile(r"\n[^\W\d_][^\n\[|]{50}.*+(?:\n.++)*+")
+_MENUS_AT_THE_TOP = 30_000  # Characters.
+_WORD = re.compile(r"\w")
+
+_DROP_THE_MARKS = "[Quotation marks ask for those exact words in that order. Search again without them.]"
+_QUOTATION_MARKS = ('""', "“”", "””", '“"', '"”', "„“", "„”", "«»", "「」", "『』", "｢｣", "〝〞", "＂＂")
+_PHRASE = re.compile(
+    "|".join(f"{opener}[^{opener}{closer}]++{closer}" for opener, closer in map(tuple, _QUOTATION_MARKS))
+    + r"|(?<!\w)['‘](?:[^'‘’]|\b['’]\b)++['’]"  # An apostrophe inside a word does not end the phrase.
+)
+# Those that a query still has when it is sent. The client has taken out its own, such as after:.
+_ENGINE_OPERATOR = re.compile(
+    r"(?<![^\s(])(?:-\S++|(?i:filetype|ext|lang|(?:all)?in(?:title|url|text)):\S*+|(?:OR|AND)\b)"
+)
+
+
+class Shown(NamedTuple):
+    """What an observation shows of one result."""
+
+    result: SearchResult
+    summary: str
+    content: str
+
+    @property
+    def text(self) -> str:
+        return "\n\n".join(part for part in (self.summary, self.content) if part.strip())
+
+
+class Texts(NamedTuple):
+    snippet: str
+    content: str
+    evidence: str = ""
+    """The snippet, if it is short and a search engine chose it for the query."""
+
+
+def render_results(
+    query: str, results: Sequence[SearchResult], max_tokens: int | None, note: str = ""
+) -> tuple[str, list[Shown]]:
+    """The observation, and what it shows of each result."""
+    room = budget(max_tokens)
+    if not results:
+        return clip(note if note.startswith(ALL_FILTERED) else f"{NO_RESULTS} {note}".rstrip(), room), []
+    note = " ".join(filter(None, [*absences(query, results, room), note]))
+    longest = max(_LONG_URL, room // _LONG_URLS_SHARE)
+    kept, ending = [r for r in results if is_citable(r.url) and size(r.url) <= longest], note
+    while True:
+        if left_out := len(results) - len(kept):
+            cause = (
+                "for an unusable URL"
+                if not all(is_citable(r.url) for r in results)
+                else "to fit the token budget"
+            )
+            ending = f"[{left_out} of {len(results)} results left out {cause}.] {note}".rstrip()
+        if (heads := size(layout([Shown(r, "", "") for r in kept], ending))) <= room:
+            break
+        if not kept:
+            return clip(ending, room), []
+        kept.pop()
+    shown = uncut(kept, room)
+    if shown is None or size(text := layout(shown, ending)) > room:
+        text = layout(shown := _shorten(query, kept, room - heads), ending)
+    return text, shown
+
+
+def quotation_note(query: str) -> str:
+    """Advice for a search that found nothing, if all of its words were in quotation marks."""
+    rest, phrases = _PHRASE.subn(" ", query)
+    return _DROP_THE_MARKS if phrases and not _WORD.search(_ENGINE_OPERATOR.sub("", rest)) else ""
+
+
+def absences(query: str, results: Sequence[SearchResult], room: int) -> list[str]:
+    """Notes on what the pages lack. Snippets alone show too little of them to tell."""
+    contents = [result.content for result in results if result.content]
+    if not contents:
+        return []
+    texts = [*(f"{result.title}\n{result.snippet}" for result in results), *contents]
+    notes = [absence_note(absent_names(query, texts), "in the text of any result")]
+    if _exceed(contents, room):
+        notes.append(language_note(query, contents))
+    return notes
+
+
+def _exceed(texts: Sequence[str], room: int) -> bool:
+    """Counting bytes takes a copy of the text, which is needless if its characters alone are too many."""
+    return sum(map(len, texts)) > room or sum(map(size, texts)) > room
+
+
+def render_documents(query: str, results: Sequence[SearchResult], max_tokens: int | None) -> list[str]:
+    """One text for each result. The passages are chosen across all the pages, as for an observation."""
+    room = budget(max_tokens)
+    results = [_as_document(result) for result in results]
+    shown = uncut(results, room)
+    if shown is None or sum(size(one.text) for one in shown) > room:
+        shown = _shorten(query, results, room)
+    return [one.text for one in shown]
+
+
+def _as_document(result: SearchResult) -> SearchResult:
+    if not (result.snippet.strip() or result.content.strip()):
+        return result.model_copy(update={"snippet": result.title or result.url})
+    return (
+        result.model_copy(update={"snippet": ""}) if _is_opening(result.snippet, result.content) else result
+    )
+
+
+def layout(shown: Sequence[Shown], ending: str) -> str:
+    entries = []
+    for result, summary, content in shown:
+        if starts_with_code(summary):
+            summary = "\n" + summary
+        entry = f"Title: {result.title}\nDate: {result.date}\nURL: {result.url}\nSummary: {summary}\n\n"
+        entries.append(f"{entry}{content}\n\n" if content else entry)
+    return SEPARATOR.join(entries) + ending
+
+
+def uncut(results: Sequence[SearchResult], room: int) -> list[Shown] | None:
+    """The results uncut, or None if it is plain that they do not fit."""
+    contents = [without_payloads(result.content) for result in results]
+    if sum(map(len, contents)) > room:
+        return None
+    shown = []
+    for result, content in zip(results, contents, strict=True):
+        snippet = without_payloads(result.snippet)
+        may_repeat = content and len(snippet) > LONG_SNIPPET
+        if may_repeat and (_is_opening(snippet, content) or _repeats(snippet, content)):
+            snippet, content = (snippet, "") if _adds_nothing(content, snippet) else ("", content)
+        shown.append(Shown(result, escape(snippet), content and escape(content)))
+    return shown
+
+
+def _shorten(query: str, results: Sequence[SearchResult], room: int) -> list[Shown]:
+    """The results in at most `room` bytes beside their heads."""
+    room = max(room - _LINE_FEEDS * len(results), 0)
+    snippets, contents, evidence = zip(*divided(results, room), strict=True)
+    for_snippets = min(room // _SNIPPETS_SHARE + sum(map(size, evidence)), int(_MOST_FOR_SNIPPETS * room))
+    spare = 0 if _exceed(contents, room) else room - sum(map(size, contents))
+    snippets_room = max(for_snippets, spare)
+    rooms = shares([size(escape(snippet)) for snippet in snippets], snippets_room)
+    summaries = [_summary(query, snippet, share) for snippet, share in zip(snippets, rooms, strict=True)]
+    room -= sum(map(size, summaries))
+    if sum(map(len, contents)) <= room and sum(map(size, whole := list(map(escape, contents)))) <= room:
+        return list(map(Shown, results, summaries, whole))
+
+    from kimisearch._passages.excerpts import Excerpts, Source
+
+    brief_room = min(_BRIEF, room // len(results) // 2)
+    briefs = [
+        "" if summary else _brief(_first_prose(content, query) or result.snippet or content, brief_room)
+        for result, summary, content in zip(results, summaries, contents, strict=True)
+    ]
+    sources = [
+        Source(contents[i], result.title, summaries[i], size(briefs[i]), evidence[i])
+        for i, result in enumerate(results)
+    ]
+    passages = Excerpts(query, sources, room).texts()
+    return [
+        Shown(result, summary if content else summary or brief, content)
+        for result, summary, brief, content in zip(results, summaries, briefs, passages, strict=True)
+    ]
+
+
+def divided(results: Sequence[SearchResult], room: int) -> list[Texts]:
+    """The snippet and the content of each result, less the one that only repeats the other."""
+    pairs = [(without_payloads(result.snippet), without_payloads(result.content)) for result in results]
+    are_chosen = not _are_openings(pairs)
+    longest_opening = room // len(results) // _OPENINGS_SHARE
+    found = []
+    for snippet, content in pairs:
+        is_short = len(snippet) <= _ENGINE_SNIPPET
+        is_costly = len(snippet) > LONG_SNIPPET or size(snippet) > longest_opening
+        if _adds_nothing(content, snippet):
+            found.append(Texts(snippet, ""))
+        elif is_short and (are_chosen or not _is_opening(snippet, content)):
+            found.append(Texts(_unlinked(snippet), content, evidence=snippet))
+        elif is_costly and (is_short or _is_opening(snippet, content)):
+            found.append(Texts("", content))
+        else:
+            found.append(Texts(_unlinked(snippet), content))
+    return found
+
+
+def _are_openings(pairs: Sequence[tuple[str, str]]) -> bool:
+    """Whether most snippets only open their pages. Where an engine chooses, an opening is its choice too."""
+    with_both = [(snippet, content) for snippet, content in pairs if snippet and content]
+    sample = with_both[:_SAMPLED_SNIPPETS]
+    return sum(_is_opening(snippet, content) for snippet, content in sample) > len(sample) / 2
+
+
+def _adds_nothing(content: str, snippet: str) -> bool:
+    return len(content) < 2 * len(snippet) and _repeats(content, snippet)
+
+
+def _unlinked(text: str) -> str:
+    """The text without link targets, unless that could alter code or make a fence of a label."""
+    return text if has_fences(text) else _BROKEN_LINK.sub("]", as_text(text))
+
+
+def _summary(query: str, snippet: str, room: int) -> str:
+    if size(whole := escape(snippet)) <= room:
+        return whole
+    from kimisearch._passages.excerpts import Excerpts, Source
+
+    excerpts = Excerpts(query, [Source(snippet)], room)
+    (passages,) = excerpts.texts(excerpts.best_first())
+    return passages if _WORD.search(passages) else _brief(snippet, room)
+
+
+def _brief(text: str, room: int) -> str:
+    """The first words of a text, on one line."""
+    words = " ".join(_unlinked(text[: _READ_FOR_A_BRIEF * room]).split()).lstrip("#`~|>-* ")
+    if len(text) > _READ_FOR_A_BRIEF * room:  # Links may have taken most of that stretch.
+        words += "…"
+    brief = escape(shortened(words, room))
+    return brief if size(brief) <= room and _WORD.search(brief) else ""
+
+
+def _first_prose(content: str, query: str) -> str:
+    """The page from its first line of running text, past any menus and legal notices."""
+    for found in _PROSE.finditer("\n" + content[:_MENUS_AT_THE_TOP]):
+        if not is_boilerplate(found[0][:_BRIEF], query):
+            return found[0]
+    return ""
+
+
+def _is_opening(snippet: str, content: str) -> bool:
+    return _repeats(snippet, content[: 4 * len(snippet) + _MARKUP_AT_THE_TOP])
+
+
+def _repeats(part: str, whole: str) -> bool:
+    """Whether the whole says all that the part does, whatever their markup."""
+    said, unlinked = wording(part), wording(_BROKEN_LINK.sub("", as_text(part)))
+    return bool(unlinked) and (said in wording(whole) or unlinked in wording(as_text(whole)))
