@@ -10,7 +10,7 @@ from langchain_core.utils.function_calling import convert_to_openai_tool
 import langchain_kimisearch
 import llamaindex_kimisearch
 from kimisearch import ConfigurationError, KimiSearchError, SearchFilters
-from tests.core.test_secrecy import as_reported
+from tests.core.client.test_secrecy import as_reported
 from tests.support import KEY, python
 
 ADAPTERS = [langchain_kimisearch, llamaindex_kimisearch]

@@ -11,7 +11,7 @@ import llamaindex_kimisearch as li
 from kimisearch import KimiSearchClient, LocalFetcher
 from kimisearch.testing._server import Server
 from kimisearch.tools import FetchTool, KnownUrls, Loader, SiteLoader, check_citations
-from tests.core.test_secrecy import as_reported
+from tests.core.client.test_secrecy import as_reported
 from tests.support import FOUND, KEY, Answer, command
 
 PASSWORD = "hunter2"

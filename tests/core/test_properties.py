@@ -24,7 +24,7 @@ from kimisearch._render.results import render_documents, render_results
 from kimisearch._search.arguments import check_search
 from kimisearch._text import clean
 from kimisearch.tools import skip_repeats
-from tests.core.observation.test_pages import body, parts
+from tests.core.render.test_pages import body, parts
 
 CHARACTERS = "\n\r \t\u2028\x85\0\x1b\ud800\u202eİß😀`~|["
 FENCES = ["\n```\n", "\n````py\n", "\n~~~\n", "  ```", "\n    ```\n", "\n1. ```\n"]

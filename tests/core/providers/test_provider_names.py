@@ -4,7 +4,7 @@ import pickle
 
 from kimisearch import KimiSearchClient, LocalFetcher, SearchResponse
 from kimisearch.tools import SearchTool
-from tests.core.test_providers import Wiki
+from tests.core.providers.test_providers import Wiki
 from tests.support import Answer, filler
 
 

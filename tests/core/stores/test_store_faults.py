@@ -19,7 +19,7 @@ from kimisearch import ConfigurationError, KimiSearchClient
 from kimisearch._exceptions import TimedOutError
 from kimisearch._stores import redis as redis_store
 from tests.core import old_store, test_store
-from tests.core.test_store import SEARCH
+from tests.core.stores.test_store import SEARCH
 from tests.support import FOUND, KEY, ROW, Answer, eventually, python
 
 store = test_store.store

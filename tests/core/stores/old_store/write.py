@@ -1,4 +1,4 @@
-"""Fill this folder. Run it as `python -m tests.core.old_store.write`, with kimisearch 0.2.0 installed."""
+"""Fill this folder. Run it as `python -m tests.core.stores.old_store.write`, with kimisearch 0.2.0 installed."""
 
 import json
 import os
@@ -11,7 +11,7 @@ from zlib import crc32
 import redis
 
 import kimisearch
-from tests.core.old_store import HERE, PORT, URL, answers, substance
+from tests.core.stores.old_store import HERE, PORT, URL, answers, substance
 from tests.support import Redis
 
 

@@ -7,7 +7,7 @@ from markdown_it import MarkdownIt
 
 from kimisearch import Page
 from kimisearch._render.results import render_documents
-from tests.core.observation.test_pages import parts
+from tests.core.render.test_pages import parts
 from tests.support import filler, response
 
 PROSE = [

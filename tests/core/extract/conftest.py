@@ -1,0 +1,1 @@
+from tests.core.fetcher.conftest import client, fetcher, site, sites  # noqa: F401
