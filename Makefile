@@ -31,10 +31,10 @@ cookbook: $(VENV)/.group-cookbook
 		--ExecutePreprocessor.record_timing=False --CoalesceStreamsPreprocessor.enabled=True cookbook/*.ipynb
 
 bench: $(VENV)/.group-bench
-	$(BIN)/python benchmarks/rendering.py
-	$(BIN)/python benchmarks/wire.py
-	$(BIN)/python benchmarks/pacing.py
-	$(BIN)/python benchmarks/features.py
+	$(BIN)/python -m benchmarks.rendering
+	$(BIN)/python -m benchmarks.wire
+	$(BIN)/python -m benchmarks.pacing
+	$(BIN)/python -m benchmarks.features
 
 $(VENV)/.base: pyproject.toml
 	@$(PYTHON) -c 'import sys; sys.exit("kimisearch needs Python 3.11 or newer: make PYTHON=..." if sys.version_info < (3, 11) else 0)'

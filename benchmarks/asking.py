@@ -1,6 +1,6 @@
 """How often a question to a real site shows its answer, and what a question costs.
 
-    python benchmarks/asking.py SITES_DIR CACHE_DIR [--limits 10 20] [--sites NAME ...] [--delay 0.05]
+    python -m benchmarks.asking SITES_DIR CACHE_DIR [--limits 10 20] [--sites NAME ...] [--delay 0.05]
 
 SITES_DIR has serve.py, sites.json and the questions in dev.jsonl. CACHE_DIR is where the sites are unpacked.
 Every question starts with an empty cache, unless --warm is given. "As a search" renders the same pages as

@@ -1,4 +1,4 @@
-"""This checkout beside another, such as a release: python benchmarks/beside.py CHECKOUT.
+"""This checkout beside another, such as a release: python -m benchmarks.beside CHECKOUT.
 
 `git worktree add ../last-release COMMIT` makes one. Each checkout runs in a process of its own, and they take
 turns against one server. The calls have default settings, and a new query each.
@@ -18,18 +18,24 @@ from itertools import product
 from pathlib import Path
 from statistics import median
 
-from harness import KEY, loop, queries, serving, table
+from benchmarks.support.harness import KEY, loop, queries, serving, table
 
 ROOT = Path(__file__).parent.parent
 INTERFACES = ("client", "LangChain", "LlamaIndex")
 CALLS = {"small": 30, "large": 1}  # In a round. A large reply has 1 MB.
 ROUNDS, COMMAND_ROUNDS = 21, 11
+# The benchmarks come from this checkout. It then leaves the path, so that the adapters come from the other.
+WORKER = """
+import sys, benchmarks
+sys.path.remove("")
+from benchmarks.beside import work
+work(sys.argv[1])"""
 Times = tuple[float, float]  # Milliseconds on the clock, and of CPU time.
 
 
 def work(url: str) -> None:
     """For each line that names a size, an interface and a way, make some calls and print the times of one."""
-    from contenders import ours
+    from benchmarks.support.contenders import ours
 
     async def awaited(tool, calls: int) -> None:
         for _ in range(calls):
@@ -93,10 +99,10 @@ def compare(other: Path) -> None:
         sys.exit(f"{other} is not a checkout of kimisearch.")
     with serving() as url, ExitStack() as stack:
         environments = [environment_of(checkout.resolve(), f"{url}/small") for checkout in (ROOT, other)]
-        start, pipe = [sys.executable, __file__, "--work", url], subprocess.PIPE
+        start = [sys.executable, "-c", WORKER, url]
+        pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "text": True}
         workers = [
-            stack.enter_context(subprocess.Popen(start, env=one, stdin=pipe, stdout=pipe, text=True))
-            for one in environments
+            stack.enter_context(subprocess.Popen(start, cwd=ROOT, env=one, **pipes)) for one in environments
         ]
         table("A search", "This checkout", other.name, "Ratio", "Ratio of CPU time")
         for size, interface, way in product(CALLS, INTERFACES, ("sync", "async")):
@@ -108,8 +114,6 @@ def compare(other: Path) -> None:
 
 if __name__ == "__main__":
     match sys.argv[1:]:
-        case ["--work", url]:
-            work(url)
         case [checkout]:
             compare(Path(checkout))
         case _:

@@ -1,6 +1,6 @@
 """How often `check_citations` accepts a true quotation and refuses a changed one, and how fast.
 
-    python benchmarks/citations.py DATA_DIR [--every 4] [--first 0] [--show]
+    python -m benchmarks.citations DATA_DIR [--every 4] [--first 0] [--show]
 
 A true quotation is a run of a paragraph, an item or a cell as markdown-it-py renders the page, which the
 observation showed without a cut. Half of them are retyped with other quotation marks, dashes and case, and
@@ -15,10 +15,9 @@ from collections.abc import Iterator
 from functools import cache, partial
 from pathlib import Path
 
-from data import data_sets
-from faithfulness import PARSER, Node, letters, text_of
-from timing import race
-
+from benchmarks.faithfulness import PARSER, Node, letters, text_of
+from benchmarks.support.data import data_sets
+from benchmarks.support.timing import race
 from kimisearch._citations.check import _reading
 from kimisearch._render.results import render_results
 from kimisearch.tools import check_citations

@@ -1,6 +1,6 @@
 """Whether excerpts are true to their pages, as judged by markdown-it-py and not by our own parser.
 
-    python benchmarks/faithfulness.py DATA_DIR [--show]
+    python -m benchmarks.faithfulness DATA_DIR [--show]
 
 A sentence or a code block is judged when the excerpt shows a part of it that the page has only once.
 Then every kind of observation of every set is checked for fences that are open, empty or around prose.
@@ -14,11 +14,11 @@ from functools import cache
 from pathlib import Path
 from typing import NamedTuple
 
-from data import Case, data_sets
 from markdown_it import MarkdownIt
 from markdown_it.tree import SyntaxTreeNode as Node
 from mdit_py_plugins.deflist import deflist_plugin
 
+from benchmarks.support.data import Case, data_sets
 from kimisearch import Page, SearchResult
 from kimisearch._render.results import render_documents
 from kimisearch.tools import skip_repeats

@@ -1,4 +1,4 @@
-"""Each feature through each interface, on small and large input: python benchmarks/features.py [PART ...]."""
+"""Each feature through each interface, on small and large input: python -m benchmarks.features [PART ...]."""
 
 import asyncio
 import gc
@@ -11,13 +11,13 @@ from functools import partial
 from pathlib import Path
 from statistics import median
 
-from cases import INTERFACES, cases
-from conversations import conversation_cases
-from harness import KEY, loop, run, table
 from mcp import Client, StdioServerParameters
-from server import SIZES
-from timing import race
 
+from benchmarks.support.cases import INTERFACES, cases
+from benchmarks.support.conversations import conversation_cases
+from benchmarks.support.harness import KEY, loop, run, table
+from benchmarks.support.server import SIZES
+from benchmarks.support.timing import race
 from kimisearch import KimiSearchClient
 
 ROUNDS = {"small": 9, "large": 3}

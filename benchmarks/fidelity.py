@@ -12,11 +12,11 @@ from collections import Counter
 from pathlib import Path
 
 import trafilatura
-from data import read
 from markdown_it import MarkdownIt
 from mdit_py_plugins.deflist import deflist_plugin
 from selectolax.lexbor import LexborHTMLParser
 
+from benchmarks.support.data import read
 from kimisearch._extract.html import read_html
 
 URL = "https://example.org/page.html"

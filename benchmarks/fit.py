@@ -1,6 +1,6 @@
 """Fits the weights of passage selection, and shows what each feature is worth.
 
-    python benchmarks/fit.py DATA_DIR
+    python -m benchmarks.fit DATA_DIR
 
 The model is a softmax over each case's passages, which is content once the answer is among the best few.
 Paste what it prints into _passages/weights.py.
@@ -12,9 +12,9 @@ from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
-from data import Case, data_sets
 from scipy.optimize import minimize
 
+from benchmarks.support.data import Case, data_sets
 from kimisearch._passages.excerpts import Excerpts, Source
 from kimisearch._passages.weights import Features
 from kimisearch._render.results import divided

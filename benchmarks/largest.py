@@ -1,4 +1,4 @@
-"""The largest files that a site may send: python benchmarks/largest.py [SITE ...] [map crawl load].
+"""The largest files that a site may send: python -m benchmarks.largest [SITE ...] [map crawl load].
 
 It gives the longest hold of the shared loop, and the growth of peak memory, without that of the workers. The
 server and each call have a process of their own. A hold is the time between two ticks of a timer on the loop,

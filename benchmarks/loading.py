@@ -1,6 +1,6 @@
 """Loading whole sites, beside Scrapy with trafilatura. `served_sites.py` describes the list and the cache.
 
-    python benchmarks/loading.py LIST CACHE [speed] [delay] [memory] [--sites NAME ...]
+    python -m benchmarks.loading LIST CACHE [speed] [delay] [memory] [--sites NAME ...]
 
 Each load runs in a new process, and is timed from after its imports, so ours pays for starting its workers.
 """
@@ -17,7 +17,8 @@ from typing import NamedTuple
 from urllib.parse import urljoin
 
 import psutil
-from served_sites import Contents, Site, contents_of, read_sites, served
+
+from benchmarks.support.served_sites import Contents, Site, contents_of, read_sites, served
 
 AT_ONCE = 6
 DELAY = 0.05

@@ -1,6 +1,6 @@
 """Whether a fetch shows the entry that its query or its URL's fragment names, and in how many tokens.
 
-    python benchmarks/names.py DATA_DIR [--every 5] [--first 0] [--show]
+    python -m benchmarks.names DATA_DIR [--every 5] [--first 0] [--show]
 
 markdown-it-py finds the headings and the definitions of the manuals. An entry is shown if the observation
 holds all of its text or, where that is longer than the budget, its start.
@@ -13,9 +13,8 @@ from pathlib import Path
 from statistics import median
 from typing import NamedTuple
 
-from data import data_sets
-from faithfulness import PARSER, Node, as_read, letters, text_of
-
+from benchmarks.faithfulness import PARSER, Node, as_read, letters, text_of
+from benchmarks.support.data import data_sets
 from kimisearch import Page
 
 NAME = re.compile(r"(?:class |exception |classmethod |static )?([A-Za-z_][\w.]*)\(|(?:^|, )(--[a-z][\w-]+)")

@@ -1,6 +1,6 @@
 """Calls answered under a rate limit.
 
-python benchmarks/pacing.py [limited] [ramp] [processes] [fleet] [batch]
+python -m benchmarks.pacing [limited] [ramp] [processes] [fleet] [batch]
 """
 
 import os
@@ -11,9 +11,9 @@ import tempfile
 import time
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
-from pathlib import Path
 
-from harness import everyone, gather, plain_http, run, table
+from benchmarks.support import far_away
+from benchmarks.support.harness import everyone, gather, plain_http, run, table
 
 
 def limited(url: str) -> None:
@@ -115,7 +115,7 @@ def batch(url: str) -> None:
         stores = {"none": ""}
         for milliseconds in (2, 70):
             port = stack.enter_context(redis_server())
-            start = [sys.executable, Path(__file__).with_name("far_away.py"), str(port), str(milliseconds)]
+            start = [sys.executable, far_away.__file__, str(port), str(milliseconds)]
             proxy = stack.enter_context(subprocess.Popen(start, stdout=subprocess.PIPE))
             stack.callback(proxy.kill)
             stores[f"Redis {milliseconds} ms away"] = f"redis://127.0.0.1:{int(proxy.stdout.readline())}"

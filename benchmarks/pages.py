@@ -11,10 +11,10 @@ from pathlib import Path
 from typing import NamedTuple
 
 import trafilatura
-from data import read
 from selectolax.lexbor import LexborHTMLParser
 from trafilatura.meta import reset_caches
 
+from benchmarks.support.data import read
 from kimisearch import KimiSearchError
 from kimisearch._fetcher.worker import convert
 

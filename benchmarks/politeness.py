@@ -1,4 +1,4 @@
-"""The local fetcher as a guest, on loopback: python benchmarks/politeness.py [speed limited large slow]."""
+"""The local fetcher as a guest, on loopback: python -m benchmarks.politeness [speed limited large slow]."""
 
 import resource
 import sys

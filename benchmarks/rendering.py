@@ -1,6 +1,6 @@
 """The speed of passage selection beside two BM25 libraries, and how it grows with the input.
 
-    python benchmarks/rendering.py [DATA_DIR]
+    python -m benchmarks.rendering [DATA_DIR]
 
 It uses the Python reference and, if DATA_DIR is given, the pages of the retention sets too.
 Times are CPU time.
@@ -13,10 +13,10 @@ from functools import partial
 from pathlib import Path
 
 import bm25s
-from data import data_sets
 from rank_bm25 import BM25Okapi
-from timing import race
 
+from benchmarks.support.data import data_sets
+from benchmarks.support.timing import race
 from kimisearch import Page, SearchResponse, SearchResult
 from kimisearch._document.outline import Outline
 from kimisearch._render.pages import _parts

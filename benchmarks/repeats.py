@@ -1,6 +1,6 @@
 """The prompt tokens that SkipRepeatsMiddleware saves, on runs of questions that share pages.
 
-    python benchmarks/repeats.py DATA_DIR
+    python -m benchmarks.repeats DATA_DIR
 
 A run starts from one question, and goes on with those that share most pages with the run so far. The model
 is called after each search, with every observation up to then. A second table gives the time that
@@ -15,10 +15,10 @@ from itertools import accumulate
 from pathlib import Path
 from statistics import median
 
-from data import Case, data_sets
 from langchain.agents.middleware import ModelRequest
 from langchain_core.messages import ToolMessage
 
+from benchmarks.support.data import Case, data_sets
 from kimisearch.tools import skip_repeats
 from langchain_kimisearch.middleware import SkipRepeatsMiddleware
 

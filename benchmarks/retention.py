@@ -1,6 +1,6 @@
 """How often an observation keeps the answer and the tokens that it really takes, beside Kimi CLI's method.
 
-    python benchmarks/retention.py DATA_DIR [--shipped] [--chart docs/retention.png]
+    python -m benchmarks.retention DATA_DIR [--shipped] [--chart docs/retention.png]
 
 Each case is measured with weights that were fitted without its source, unless --shipped is given.
 """
@@ -9,9 +9,8 @@ import argparse
 from pathlib import Path
 from statistics import mean
 
-from data import Case, data_sets
-from fit import examples, fit_without_each_family
-
+from benchmarks.fit import examples, fit_without_each_family
+from benchmarks.support.data import Case, data_sets
 from kimisearch._passages import weights
 
 BUDGETS = (1000, 2000, 4000)

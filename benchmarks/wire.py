@@ -1,6 +1,6 @@
 """Our tools beside the Tavily tools, against a TLS server on loopback, with the cache off.
 
-    python benchmarks/wire.py [PART ...]
+    python -m benchmarks.wire [PART ...]
 
 The parts are the functions that the last line lists. With none named, all of them run.
 """
@@ -12,8 +12,9 @@ from functools import partial
 from statistics import mean, median
 
 import psutil
-from harness import everyone, gather, loop, plain_http, queries, run, table
-from timing import race
+
+from benchmarks.support.harness import everyone, gather, loop, plain_http, queries, run, table
+from benchmarks.support.timing import race
 
 BURST_TURNS, BURST_TURN_SECONDS = 2, 3
 

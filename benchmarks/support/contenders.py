@@ -3,12 +3,12 @@
 from collections.abc import Awaitable, Callable
 from typing import NamedTuple
 
-from harness import KEY
 from langchain_tavily import TavilySearch
 from llama_index.tools.tavily_research import TavilyToolSpec
 
 import langchain_kimisearch
 import llamaindex_kimisearch
+from benchmarks.support.harness import KEY
 from kimisearch import KimiSearchClient
 
 

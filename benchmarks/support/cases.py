@@ -6,11 +6,10 @@ from dataclasses import dataclass, field
 from functools import partial
 from pathlib import Path
 
-from harness import KEY, queries
-from server import SIZES
-
 import langchain_kimisearch as langchain
 import llamaindex_kimisearch as llamaindex
+from benchmarks.support.harness import KEY, queries
+from benchmarks.support.server import SIZES
 from kimisearch import KimiSearchClient
 
 INTERFACES = [f"{name}, {way}" for name in ("Client", "LangChain", "LlamaIndex") for way in ("sync", "async")]

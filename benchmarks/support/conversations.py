@@ -3,16 +3,16 @@
 from functools import partial
 from itertools import cycle
 
-from cases import Case
 from langchain.agents import create_agent
 from langchain_core.language_models import GenericFakeChatModel
 from langchain_core.messages import AIMessage, HumanMessage, ToolMessage
 from llama_index.core.base.response.schema import Response
 from llama_index.core.schema import NodeWithScore, TextNode
-from server import TEXT
 
 import langchain_kimisearch as langchain
 import llamaindex_kimisearch as llamaindex
+from benchmarks.support.cases import Case
+from benchmarks.support.server import TEXT
 from kimisearch import SearchResponse, SearchResult
 from kimisearch.tools import check_citations
 from langchain_kimisearch.middleware import (

@@ -1,4 +1,4 @@
-"""Put a server on loopback far away: python benchmarks/far_away.py PORT ROUND_TRIP_MS. It prints its port."""
+"""Puts a server on loopback far away. It takes a port and a round trip in ms, and prints its own port."""
 
 import asyncio
 import sys

@@ -23,7 +23,7 @@ queries = (f"when is __exit__ called in a with statement {i}" for i in itertools
 
 
 def everyone(url: str, **options) -> dict:
-    from contenders import ours, peers  # aiohttp reads the certificates as it is imported.
+    from benchmarks.support.contenders import ours, peers  # aiohttp reads the certificates as it is imported.
 
     return ours(url, **options) | peers(url)
 

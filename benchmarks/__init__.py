@@ -1,0 +1,1 @@
+"""Run each from the root of the clone, as `python -m benchmarks.NAME`. See docs/performance.md."""

@@ -1,0 +1,1 @@
+"""What the benchmarks share: their data, their servers and their judges."""
