@@ -28,7 +28,7 @@ LAYERS = [
         "_settings",
         "_providers",
     ),
-    *("_models", "_render", "_search", "_urls", "_http", "_text", "_exceptions", "_version"),
+    *("_models", "_render", "_search", "_urls", "_http", "_dates", "_text", "_exceptions", "_version"),
 ]
 MODULES = {
     ".".join(path.relative_to(CORE).with_suffix("").parts).removesuffix(".__init__"): path

@@ -11,13 +11,13 @@ from kimisearch._client.account import digest
 from kimisearch._client.call import Call
 from kimisearch._client.filling import fill
 from kimisearch._client.privacy import without_private_sites
+from kimisearch._dates import day
 from kimisearch._exceptions import ConfigurationError, KimiSearchError, NotInPlanError
 from kimisearch._http.messages import Reply
 from kimisearch._models import SearchResponse
 from kimisearch._providers.base import MAX_REQUESTS, Provider, with_sites
 from kimisearch._render.results import ALL_FILTERED
 from kimisearch._search.arguments import MAX_LIMIT, Search
-from kimisearch._search.dates import day
 from kimisearch._search.result import SearchResult, is_citable
 from kimisearch._stores.question import Question
 from kimisearch._urls.identity import page_key

@@ -2,7 +2,7 @@
 
 import re
 
-from kimisearch._extract.dates import iso_date
+from kimisearch._dates import iso_date
 from kimisearch._extract.document import Document
 
 # Between two rules, a field and then only fields, comments, list items and indented or empty lines.

@@ -8,8 +8,8 @@ from typing import NamedTuple
 
 import pypdfium2  # type: ignore[import-untyped]
 
+from kimisearch._dates import iso_date
 from kimisearch._exceptions import InvalidRequestError
-from kimisearch._extract.dates import iso_date
 from kimisearch._extract.document import Document
 from kimisearch._text import clean
 

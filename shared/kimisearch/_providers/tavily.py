@@ -6,6 +6,7 @@ from dataclasses import replace
 from datetime import timedelta
 from typing import Any, Self
 
+from kimisearch._dates import fixed_day
 from kimisearch._document.markup import title_of
 from kimisearch._exceptions import (
     AuthenticationError,
@@ -22,7 +23,6 @@ from kimisearch._providers import moonshot
 from kimisearch._providers.base import Provider, Row, Rule, by_sites, rows
 from kimisearch._providers.setup import KeyCheck, Setup
 from kimisearch._search.arguments import Search
-from kimisearch._search.dates import fixed_day
 from kimisearch._search.filters import SearchFilters
 from kimisearch._text import one_line
 

@@ -5,8 +5,8 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from datetime import date
 
+from kimisearch._dates import day, fixed_day
 from kimisearch._exceptions import ConfigurationError
-from kimisearch._search.dates import day, fixed_day
 from kimisearch._search.result import SearchResult
 from kimisearch._urls.hosts import is_within
 from kimisearch._urls.url import host_of, without_login

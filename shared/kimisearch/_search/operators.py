@@ -5,8 +5,8 @@ from contextlib import suppress
 from datetime import date, timedelta
 from typing import NamedTuple
 
+from kimisearch._dates import day
 from kimisearch._exceptions import ConfigurationError, InvalidRequestError
-from kimisearch._search.dates import day
 from kimisearch._search.filters import SearchFilters
 from kimisearch._urls.hosts import is_within
 

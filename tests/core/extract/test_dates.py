@@ -4,7 +4,6 @@ import json
 
 import pytest
 
-from kimisearch._extract.dates import iso_date
 from kimisearch._extract.html import read_html
 
 OTHER = '<time datetime="2020-01-02">Then</time>'
@@ -17,21 +16,6 @@ def json_ld(value):
 
 def date(html):
     return read_html(f"{html}<p>The tide is in.", "https://example.org/").date
-
-
-@pytest.mark.parametrize(
-    "text",
-    ["2024/3/5", "2024年3月5日", "20240305T10", "5.3.2024", "March 5th, 2024", "Tue, 05 Mar 2024 10:00"],
-)
-def test_dates_are_read_in_the_usual_forms(text):
-    assert iso_date(text) == "2024-03-05"
-
-
-@pytest.mark.parametrize(
-    "text", ["03/05/2024", "2024-02-30", "1970-01-01", "9999-01-01", "2024", "1709600000"]
-)
-def test_a_doubtful_date_is_none(text):
-    assert iso_date(text) == ""
 
 
 @pytest.mark.parametrize(

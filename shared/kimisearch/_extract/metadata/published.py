@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator
 
 from selectolax.lexbor import LexborHTMLParser, LexborNode
 
-from kimisearch._extract.dates import iso_date
+from kimisearch._dates import iso_date
 from kimisearch._extract.metadata.json_ld import Entity, is_of_type, text_of
 
 # The names of meta tags without their punctuation, the most trusted first.
