@@ -12,7 +12,7 @@ from kimisearch._crawler.generators import read_search_index
 from kimisearch._crawler.listings import read_listings
 from kimisearch._crawler.scope import Address, address_of
 from kimisearch._crawler.scoring import BestFirst
-from kimisearch._crawler.search_index import Entry, SearchIndex
+from kimisearch._crawler.search_index import IndexEntry, SearchIndex
 from kimisearch._crawler.visitor import Site, Visitor
 from kimisearch._document.markup import as_text
 from kimisearch._exceptions import InvalidRequestError
@@ -98,8 +98,8 @@ def _best_first(query: Query, pages: list[Page]) -> list[SearchResult]:
     entries = []
     for page in pages:
         text = as_text(page.markdown[:_LONGEST_RANKED])
-        entries.append(Entry(page.url, page.title, ""))
-        entries += [Entry(page.url, "", text[i : i + _SECTION]) for i in range(0, len(text), _SECTION)]
+        entries.append(IndexEntry(page.url, page.title, ""))
+        entries += [IndexEntry(page.url, "", text[i : i + _SECTION]) for i in range(0, len(text), _SECTION)]
     scores = SearchIndex(entries).scores(query)
     return [
         SearchResult(url=page.url, title=page.title, content=page.markdown, date=page.date)

@@ -15,7 +15,7 @@ from kimisearch._crawler.triage import (
     fingerprint,
     is_a_document,
     is_an_asset,
-    may_be_apparatus,
+    may_be_generated,
     pages_of_source,
 )
 from kimisearch._crawler.visitor import OutOfBoundsError, OutOfRequestsError, Site, Visit, Visitor
@@ -24,8 +24,8 @@ from kimisearch._http.loop import in_background, in_real_thread
 from kimisearch._models import Page
 
 _GONE = (404, 410)
-_LONGEST_BARREN_RUN = 3  # Copies and stubs that lead to one another. A longer run is a trap.
-_PATIENCE = 2.0  # Seconds.
+_MOST_DUPLICATES_IN_A_ROW = 3  # Copies and stubs that lead to one another. A longer run is a trap.
+_SLOW_AFTER = 2.0  # Seconds.
 _GRACE = 2.0  # Seconds after the deadline in which links are still taken up.
 _VERDICTS_KEPT = 4096
 _LEAST_FRUITLESS = 500  # Visits that may give no document, or twice the limit if that is more.
@@ -56,7 +56,7 @@ class Crawl:
     def __post_init__(self) -> None:
         self._visited = {self.site.start.address.key}
         self._fingerprints: set[bytes] = set()
-        self._barren_runs: dict[str, int] = {}
+        self._duplicates_before: dict[str, int] = {}
         self._verdicts: dict[str, bool] = {}
         self._under_way: deque[tuple[Address, asyncio.Task[Visit]]] = deque()
         self._slow: set[asyncio.Task[Visit]] = set()
@@ -95,7 +95,7 @@ class Crawl:
         """Whether documents may be left. It uses up the order, so it is for when the crawl has ended."""
         if not self._is_cut_short:
             self._is_cut_short = not await in_real_thread(
-                lambda: all(map(may_be_apparatus, iter(self._take, None)))
+                lambda: all(map(may_be_generated, iter(self._take, None)))
             )
         return self._is_cut_short or self.has_dropped_links or bool(self._under_way)
 
@@ -104,20 +104,20 @@ class Crawl:
         for _, task in self._under_way:
             task.cancel()
 
-    def _leads(self, links: Iterable[tuple[str, str]], barren_run: int = 0) -> Iterator[Lead]:
+    def _leads(self, links: Iterable[tuple[str, str]], duplicates: int = 0) -> Iterator[Lead]:
         for url, text in links:
             if time.monotonic() > self._stops_at:
                 self.has_dropped_links = True
                 return
             if (address := address_of(url)) and self.site.scope.holds(address) and self._may_visit(address):
-                if barren_run:
-                    self._barren_runs.setdefault(address.key, barren_run)
+                if duplicates:
+                    self._duplicates_before.setdefault(address.key, duplicates)
                 yield Lead(address, text)
 
     async def _pass_slow_pages(self) -> None:
         """With a deadline, a page that hangs must not keep the crawl from those behind it."""
         tasks = [task for _, task in self._under_way]
-        if tasks[0] not in self._slow and not (await asyncio.wait(tasks[:1], timeout=_PATIENCE))[0]:
+        if tasks[0] not in self._slow and not (await asyncio.wait(tasks[:1], timeout=_SLOW_AFTER))[0]:
             self._slow.add(tasks[0])
         await asyncio.wait(tasks, return_when=asyncio.FIRST_COMPLETED)
         self._under_way.rotate(-next(i for i, task in enumerate(tasks) if task.done()))
@@ -127,7 +127,7 @@ class Crawl:
             verdict = not (is_an_asset(address) or self.is_excluded(address))
             if verdict and not self.site.robots.allows(address.url):
                 verdict = False
-                if self.is_wanted(address) and not may_be_apparatus(address):
+                if self.is_wanted(address) and not may_be_generated(address):
                     self.forbidden.add(address.url)
             if len(self._verdicts) >= _VERDICTS_KEPT:
                 self._verdicts.clear()
@@ -167,12 +167,14 @@ class Crawl:
             is_new = mark not in self._fingerprints
             if is_wanted:
                 self._fingerprints.add(mark)
-        run = 0 if is_new or may_be_apparatus(address) else self._barren_runs.pop(asked.key, 0) + 1
-        if run <= _LONGEST_BARREN_RUN:
-            self.order.offer(self._leads(chain([(visit.refresh, "")], visit.links), run), page)
+        duplicates = 0
+        if not (is_new or may_be_generated(address)):
+            duplicates = self._duplicates_before.pop(asked.key, 0) + 1
+        if duplicates <= _MOST_DUPLICATES_IN_A_ROW:
+            self.order.offer(self._leads(chain([(visit.refresh, "")], visit.links), duplicates), page)
         if self.visitor.has_skipped_links(visit):
             self.has_dropped_links = True
-        if visit.obstacle and is_wanted and not may_be_apparatus(address):
+        if visit.obstacle and is_wanted and not may_be_generated(address):
             self.failures[address.url] = InvalidRequestError(visit.obstacle)
         if not (is_new and is_wanted) or asked.key != address.key:
             self.dead_ends.add(asked.key)
@@ -187,6 +189,6 @@ class Crawl:
             return
         self.dead_ends.add(address.key)
         is_no_page = isinstance(error, OutOfBoundsError | UnreadablePageError) or error.status_code in _GONE
-        if not (is_no_page or may_be_apparatus(address)):
+        if not (is_no_page or may_be_generated(address)):
             # A copy has none of the frames, which hold the page's body.
             self.failures[address.url] = reworded(error, str(error))

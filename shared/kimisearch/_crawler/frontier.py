@@ -5,12 +5,12 @@ from collections.abc import Callable, Iterable
 from typing import NamedTuple, Protocol
 
 from kimisearch._crawler.scope import Address, address_of
-from kimisearch._crawler.triage import may_be_a_source, may_be_apparatus
+from kimisearch._crawler.triage import may_be_a_source, may_be_generated
 from kimisearch._models import Page
 
 MAX_ADDRESSES = 500_000
 """A site can name new addresses far faster than they are visited."""
-_WANTED, _ON_THE_WAY, _SOURCE, _APPARATUS = _RANKS = range(4)
+_WANTED, _ON_THE_WAY, _SOURCE, _GENERATED = _RANKS = range(4)
 
 
 class Lead(NamedTuple):
@@ -57,8 +57,8 @@ class Frontier:
         return next((address_of(queue.popleft()) for queue in self._waiting if queue), None)
 
     def _rank(self, address: Address) -> int:
-        if may_be_apparatus(address):
-            return _APPARATUS
+        if may_be_generated(address):
+            return _GENERATED
         if may_be_a_source(address):
             return _SOURCE
         return _WANTED if self._is_wanted(address) else _ON_THE_WAY

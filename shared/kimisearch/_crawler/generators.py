@@ -9,7 +9,7 @@ from itertools import islice
 from typing import Any
 
 from kimisearch._crawler.scope import Scope, address_of
-from kimisearch._crawler.search_index import Entry, SearchIndex
+from kimisearch._crawler.search_index import IndexEntry, SearchIndex
 from kimisearch._crawler.visitor import Site, Visitor
 from kimisearch._extract.metadata.links import absolute
 from kimisearch._fetcher.request import Wanted
@@ -85,13 +85,13 @@ def _parse(body: bytes, top: str, scope: Scope, links: list[str], skim_to: int |
             address = address_of(absolute(location or "./", top))
             if address and scope.holds(address):
                 title = one_line(_plain(heading).strip(), _LONGEST_HEADING)
-                entries.append(Entry(address.url, title, _plain(text[:_LONGEST_TEXT])))
+                entries.append(IndexEntry(address.url, title, _plain(text[:_LONGEST_TEXT])))
         is_whole = next(found, None) is None
     except (ValueError, TypeError, LookupError, AttributeError, RecursionError):
         return {}  # It has some other shape, and the crawl goes by links.
     if skim_to is not None:
         titles = first_links(SearchIndex(entries).titles.items(), skim_to)
-        entries = [Entry(url, title, "") for url, title in titles]
+        entries = [IndexEntry(url, title, "") for url, title in titles]
         is_whole = is_whole and sum(map(room_for, titles)) <= skim_to
     return {"entries": entries, "is_whole": is_whole}
 
@@ -112,7 +112,7 @@ def _json_in(script: str) -> Any:
     return json.JSONDecoder(strict=False).raw_decode(text)[0]
 
 
-def _sphinx_entries(data: Any, top: str, links: list[str]) -> Iterator[Entry]:
+def _sphinx_entries(data: Any, top: str, links: list[str]) -> Iterator[IndexEntry]:
     """Sphinx keeps no text, so a page's text is the stems that it has, each once."""
     locations = _sphinx_locations(data["docnames"][:_MOST_ENTRIES], top, links)
     stems: list[list[str]] = [[] for _ in locations]
@@ -124,10 +124,10 @@ def _sphinx_entries(data: Any, top: str, links: list[str]) -> Iterator[Entry]:
     )
     for term, number in islice(postings, _MOST_POSTINGS):
         stems[number].append(term)
-    yield from map(Entry, locations, data["titles"], map(" ".join, stems))
+    yield from map(IndexEntry, locations, data["titles"], map(" ".join, stems))
     for field in ("alltitles", "indexentries"):
         for heading, places in data.get(field, {}).items():
-            yield from (Entry(locations[place[0]], heading[:_LONGEST_HEADING], "") for place in places)
+            yield from (IndexEntry(locations[place[0]], heading[:_LONGEST_HEADING], "") for place in places)
 
 
 def _sphinx_locations(names: list[str], top: str, links: list[str]) -> list[str]:
@@ -143,18 +143,18 @@ def _sphinx_locations(names: list[str], top: str, links: list[str]) -> list[str]
     return max(files, folders, key=count_linked)
 
 
-def _mdbook_entries(data: Any) -> Iterator[Entry]:
+def _mdbook_entries(data: Any) -> Iterator[IndexEntry]:
     sections = data["index"]["documentStore"]["docs"]
     for number, location in enumerate(data["doc_urls"]):
         section = sections[str(number)]
-        yield Entry(location, section["title"], section["body"])
+        yield IndexEntry(location, section["title"], section["body"])
 
 
-def _listed_entries(data: Any) -> Iterator[Entry]:
+def _listed_entries(data: Any) -> Iterator[IndexEntry]:
     """The other generators list records, and differ in what they call the fields."""
     records = data.get("docs", data.values()) if isinstance(data, dict) else data
     for record in records:
-        yield Entry(
+        yield IndexEntry(
             _field(record, "location", "url", "href", "path"),
             _field(record, "section", "title", "page"),
             _field(record, "text", "content"),

@@ -9,7 +9,7 @@ from kimisearch._crawler.crawl import Crawl
 from kimisearch._crawler.frontier import Frontier
 from kimisearch._crawler.listings import Listing, read_listings
 from kimisearch._crawler.scope import Address
-from kimisearch._crawler.triage import is_apparatus
+from kimisearch._crawler.triage import is_generated
 from kimisearch._crawler.visitor import Site, Visitor
 from kimisearch._exceptions import InvalidRequestError
 from kimisearch._http.loop import in_background
@@ -31,7 +31,7 @@ class Load:
         def is_excluded(address: Address) -> bool:
             return _matches(address, exclude, site.scope.folder)
 
-        visitor = replace(visitor, wants_only_links=is_apparatus)
+        visitor = replace(visitor, wants_only_links=is_generated)
         self._frontier = Frontier(is_wanted)
         self.crawl = Crawl(site, visitor, self._frontier, limit, _AHEAD, is_wanted, is_excluded)
         self._listing: asyncio.Task[Listing] | None = in_background(read_listings(visitor, site))

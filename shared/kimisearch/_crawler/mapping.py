@@ -9,7 +9,7 @@ from kimisearch._crawler.frontier import Frontier, Lead
 from kimisearch._crawler.generators import read_search_index
 from kimisearch._crawler.listings import read_listings
 from kimisearch._crawler.scope import address_of
-from kimisearch._crawler.triage import is_apparatus, may_be_apparatus, pages_of_source
+from kimisearch._crawler.triage import is_generated, may_be_generated, pages_of_source
 from kimisearch._crawler.visitor import Site, Visitor
 from kimisearch._exceptions import InvalidRequestError
 from kimisearch._fetcher.worker import room_for
@@ -86,7 +86,7 @@ def _links(register: _Register, crawl: Crawl, read: dict[str, str], indexed: dic
         for key, (url, text) in register.pages.items()
         if key not in crawl.dead_ends
         and (address := address_of(url))
-        and not is_apparatus(address)
-        and (key in titles or not may_be_apparatus(address))
+        and not is_generated(address)
+        and (key in titles or not may_be_generated(address))
         and register.pages.keys().isdisjoint(pages_of_source(address))
     ]

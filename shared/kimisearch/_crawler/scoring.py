@@ -10,7 +10,7 @@ from itertools import islice
 from kimisearch._crawler.frontier import Lead
 from kimisearch._crawler.scope import Address, address_of
 from kimisearch._crawler.search_index import places_of
-from kimisearch._crawler.triage import is_apparatus, may_be_apparatus
+from kimisearch._crawler.triage import is_generated, may_be_generated
 from kimisearch._models import Page
 from kimisearch._passages.terms import Query, query_words, word_count
 
@@ -103,7 +103,7 @@ class BestFirst:
 
     def _candidate(self, address: Address) -> _Candidate | None:
         if address.key not in self._candidates:
-            if len(self._candidates) == _MOST_CANDIDATES or is_apparatus(address):
+            if len(self._candidates) == _MOST_CANDIDATES or is_generated(address):
                 return None
             self._candidates[address.key] = _Candidate(address)
         candidate = self._candidates[address.key]
@@ -140,7 +140,7 @@ class BestFirst:
         for candidate, by_link in zip(candidates, by_links, strict=True):
             match = by_link / best + _FOR_THE_INDEX * candidate.in_the_index
             score = match + for_popularity * math.log(candidate.links)
-            if may_be_apparatus(candidate.address) and not match:
+            if may_be_generated(candidate.address) and not match:
                 score = -math.inf
             scored.append((score, candidate.address, match > 0))
         scored.sort(key=lambda one: -one[0])

@@ -15,7 +15,7 @@ _FOR_THE_PAGE, _FOR_A_SECTION, _FOR_A_HEADING = 1.0, 1.0, 1.0
 _BATCH = 2**17  # Characters.
 
 
-class Entry(NamedTuple):
+class IndexEntry(NamedTuple):
     """A page, or a section of one."""
 
     url: str

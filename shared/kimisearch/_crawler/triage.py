@@ -15,7 +15,7 @@ _ASSET = re.compile(
 # Mostly data or code, but /package.json, /Array.map and /Node.js are pages. Only the reply can tell.
 _MAY_BE_A_FILE = re.compile(r"(?i)\.(?:[cm]?js|map|json|xml|ya?ml|toml|csv|py|patch|diff|tar|bin|asc|sig)\Z")
 # By their addresses, what generators add to a site: source views, indexes, and forms of it for printing.
-_APPARATUS = re.compile(
+_GENERATED = re.compile(
     r"""(?ix) /_modules/ | /_print/
     | /src/.*\.(?:rs|[jt]s|py|[ch]|[ch]pp|go|java)\.html\Z | _8\w{1,4}_source\.html\Z   # rustdoc, Doxygen
     | /src-html/ | /src/(?-i:(?:[A-Z]\w*+\.){2,}+)html\Z                                # Javadoc, Haddock
@@ -48,19 +48,19 @@ def is_an_asset(address: Address) -> bool:
     return bool(_ASSET.search(address.path))
 
 
-def is_apparatus(address: Address) -> bool:
+def is_generated(address: Address) -> bool:
     """Whether its address alone shows that it is no document."""
     return bool(
-        _APPARATUS.search(address.url.removeprefix(address.origin)) or _SEARCH_QUERY.search(address.url)
+        _GENERATED.search(address.url.removeprefix(address.origin)) or _SEARCH_QUERY.search(address.url)
     )
 
 
-def may_be_apparatus(address: Address) -> bool:
-    return is_apparatus(address) or any(sign.search(address.path) for sign in _DOUBTFUL_PATHS)
+def may_be_generated(address: Address) -> bool:
+    return is_generated(address) or any(sign.search(address.path) for sign in _DOUBTFUL_PATHS)
 
 
 def is_a_document(address: Address, page: Page) -> bool:
-    if is_apparatus(address) or not page.markdown.strip():
+    if is_generated(address) or not page.markdown.strip():
         return False
     if _MAY_BE_A_FILE.search(address.path) and page.html_links is None:
         return False

@@ -190,10 +190,12 @@ class Visitor:
             if download.url != web_address(address.url):
                 landed = address_of(str(download.url)) or address
             only_links = self.wants_only_links(landed)
-            document = await convert(download, downloader.clock, only_links=only_links, skim_to=self.skim_to)
-            page, body = await page_from(document, landed.url), download.reply.body[:_START_KEPT]
+            extraction = await convert(
+                download, downloader.clock, only_links=only_links, skim_to=self.skim_to
+            )
+            page, body = await page_from(extraction, landed.url), download.reply.body[:_START_KEPT]
             links = await self._links_of(page)
-        return Visit(landed, page, links, document.refresh, document.obstacle), body
+        return Visit(landed, page, links, extraction.refresh, extraction.obstacle), body
 
     async def _links_of(self, page: Page) -> list[tuple[str, str]]:
         if page.html_links is not None:

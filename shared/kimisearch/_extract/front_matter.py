@@ -3,7 +3,7 @@
 import re
 
 from kimisearch._dates import iso_date
-from kimisearch._extract.document import Document
+from kimisearch._extract.extraction import Extraction
 
 # Between two rules, a field and then only fields, comments, list items and indented or empty lines.
 _FRONT_MATTER = re.compile(
@@ -30,15 +30,15 @@ _DATES = (
 )
 
 
-def read_markdown(text: str) -> Document:
+def read_markdown(text: str) -> Extraction:
     found = _FRONT_MATTER.match(text)
     if found is None:
-        return Document(markdown=text)
+        return Extraction(markdown=text)
     fields = {
         re.sub("[_-]", "", name.lower()): _scalar(value) for name, value in _FIELD.findall(found["fields"])
     }
     date = next(filter(None, (iso_date(fields.get(name, "")) for name in _DATES)), "")
-    return Document(title=fields.get("title", ""), markdown=text[found.end() :], date=date)
+    return Extraction(title=fields.get("title", ""), markdown=text[found.end() :], date=date)
 
 
 def _scalar(value: str) -> str:

@@ -7,8 +7,8 @@ from selectolax.lexbor import LexborHTMLParser
 from kimisearch._exceptions import InvalidRequestError
 from kimisearch._extract.content.boilerplate import main_content
 from kimisearch._extract.deferred import place_streamed_parts, unshown_article, with_hidden_article
-from kimisearch._extract.document import Document
-from kimisearch._extract.markdown.markdown import to_markdown
+from kimisearch._extract.extraction import Extraction
+from kimisearch._extract.markdown.conversion import to_markdown
 from kimisearch._extract.metadata.json_ld import entities_of
 from kimisearch._extract.metadata.links import base_of, links_of, refresh_of
 from kimisearch._extract.metadata.published import date_of
@@ -23,7 +23,7 @@ _LONGEST_SHELL = 2000  # A page with more Markdown than this is the page itself.
 _SELF_CLOSED = re.compile(r"<(a|b|code|div|em|i|iframe|pre|script|span|style|textarea|title)(\s[^<>]*?)?/>")
 
 
-def read_html(html: str, url: str, *, is_xml: bool = False, only_links: bool = False) -> Document:
+def read_html(html: str, url: str, *, is_xml: bool = False, only_links: bool = False) -> Extraction:
     if is_xml or html.lstrip().startswith("<?xml"):
         html = _SELF_CLOSED.sub(r"<\1\2></\1>", html)
     tree = LexborHTMLParser(html)
@@ -32,7 +32,7 @@ def read_html(html: str, url: str, *, is_xml: bool = False, only_links: bool = F
     title, date, links = _title_of(tree), date_of(tree, entities), links_of(tree, base)
     refresh = refresh_of(tree, base, url)
     if only_links:
-        return Document(title=title, links=links, refresh=refresh)
+        return Extraction(title=title, links=links, refresh=refresh)
     markdown, anchors = _content_of(tree, base)
     obstacle = ""
     if len(markdown) <= _LONGEST_SHELL:
@@ -49,7 +49,7 @@ def read_html(html: str, url: str, *, is_xml: bool = False, only_links: bool = F
         refresh = ""
     if obstacle == BOT_CHECK or (obstacle and not links and not refresh):
         raise InvalidRequestError(obstacle)  # There is nothing in it for a crawl either.
-    return Document(
+    return Extraction(
         title=title,
         markdown=markdown,
         date=date,

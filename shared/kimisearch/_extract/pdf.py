@@ -10,7 +10,7 @@ import pypdfium2  # type: ignore[import-untyped]
 
 from kimisearch._dates import iso_date
 from kimisearch._exceptions import InvalidRequestError
-from kimisearch._extract.document import Document
+from kimisearch._extract.extraction import Extraction
 from kimisearch._text import clean
 
 _SOFT_HYPHEN = "\ufffe"  # PDFium writes it for a hyphen that splits a word over two lines.
@@ -47,7 +47,7 @@ class Sheet(NamedTuple):
     """The lines that stand where a header or a footer would."""
 
 
-def read_pdf(body: bytes) -> Document:
+def read_pdf(body: bytes) -> Extraction:
     try:
         with pypdfium2.PdfDocument(body) as pdf:
             title = " ".join(clean(pdf.get_metadata_value("Title")).split())
@@ -72,7 +72,7 @@ def read_pdf(body: bytes) -> Document:
         anchors[f"page={sheet.number}"] = offset
         parts.append(text)
         offset += len(text) + len("\n\n")
-    return Document(title=title, markdown="\n\n".join(parts), date=date, anchors=anchors)
+    return Extraction(title=title, markdown="\n\n".join(parts), date=date, anchors=anchors)
 
 
 def _sheet(number: int, page: pypdfium2.PdfPage) -> Sheet:

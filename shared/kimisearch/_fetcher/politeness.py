@@ -9,7 +9,7 @@ from dataclasses import dataclass, field
 from heapq import heappop, heappush
 
 MOST_AT_ONCE = 6
-PATIENCE = 180.0
+_LONGEST_WAIT = 180.0
 """Seconds for which a host may refuse everything before nobody waits for it."""
 _LONGEST_PAUSE = 600.0
 _FIRST_GAP, _WIDEST_GAP, _SLOWDOWN = 0.05, 1.0, 1.5
@@ -102,9 +102,9 @@ class Host:
 
     def _too_long_a_pause(self, give_up_at: float) -> HostPausedError | None:
         if self._refusing_since is not None:
-            give_up_at = min(give_up_at, self._refusing_since + PATIENCE)
+            give_up_at = min(give_up_at, self._refusing_since + _LONGEST_WAIT)
         now = time.monotonic()
-        if self._paused_until > max(now, min(give_up_at, now + PATIENCE)):
+        if self._paused_until > max(now, min(give_up_at, now + _LONGEST_WAIT)):
             return HostPausedError(self._status, self._paused_until - now)
         return None
 

@@ -5,7 +5,7 @@ from functools import partial
 
 from kimisearch._document.markup import title_of
 from kimisearch._exceptions import InvalidRequestError
-from kimisearch._extract.document import Document
+from kimisearch._extract.extraction import Extraction
 from kimisearch._extract.formats import declared_format, format_of
 from kimisearch._fetcher.clock import Clock
 from kimisearch._fetcher.download import Download, Downloader, web_address
@@ -43,34 +43,34 @@ async def visit(downloader: Downloader, url: str, wanted: Wanted = PAGE) -> Page
     address = url
     while True:
         async with downloader.download(address, wanted) as download:
-            document, target = await convert(download, downloader.clock), download.url
-        if not document.refresh:
+            extraction, target = await convert(download, downloader.clock), download.url
+        if not extraction.refresh:
             break
-        address = str(web_address(document.refresh, target))
-    if document.obstacle:
-        raise InvalidRequestError(document.obstacle)
-    return await page_from(document, str(target.page))
+        address = str(web_address(extraction.refresh, target))
+    if extraction.obstacle:
+        raise InvalidRequestError(extraction.obstacle)
+    return await page_from(extraction, str(target.page))
 
 
-async def page_from(document: Document, url: str) -> Page:
-    return await in_real_thread(partial(_page_from, document, url))
+async def page_from(extraction: Extraction, url: str) -> Page:
+    return await in_real_thread(partial(_page_from, extraction, url))
 
 
-def _page_from(document: Document, url: str) -> Page:
+def _page_from(extraction: Extraction, url: str) -> Page:
     return Page(
         url=url,
-        title=document.title or title_of(document.markdown),
-        markdown=document.markdown,
-        date=document.date,
-        anchors=document.anchors,
-        html_links=document.links,
+        title=extraction.title or title_of(extraction.markdown),
+        markdown=extraction.markdown,
+        date=extraction.date,
+        anchors=extraction.anchors,
+        html_links=extraction.links,
         provider=NAME,
     )
 
 
 async def convert(
     download: Download, clock: Clock, *, only_links: bool = False, skim_to: int | None = None
-) -> Document:
+) -> Extraction:
     """What a worker makes of a download. Call it inside the download's block, where its clock runs.
 
     With `only_links`, HTML gives no Markdown, which is most of the work.
@@ -83,7 +83,7 @@ async def convert(
     read = partial(
         read_page, kind=kind, content_type=content_type, url=str(url), only_links=only_links, skim_to=skim_to
     )
-    return Document(**await in_a_worker(read, body, host_key(url), clock))
+    return Extraction(**await in_a_worker(read, body, host_key(url), clock))
 
 
 async def in_a_worker(read: Reader, body: bytes, host: str, clock: Clock) -> Outcome:

@@ -13,7 +13,7 @@ from contextlib import suppress
 from typing import Any
 
 from kimisearch._exceptions import InvalidRequestError
-from kimisearch._extract.document import Document
+from kimisearch._extract.extraction import Extraction
 from kimisearch._extract.formats import Format
 from kimisearch._text import clean
 
@@ -29,7 +29,7 @@ _CHARACTERS_A_LINE, _ITEMS_A_LINE = 2**18, 256
 _USUAL_LINK = 400  # Bytes of memory.
 
 
-def convert(body: bytes, kind: Format, content_type: str, url: str, only_links: bool = False) -> Document:
+def convert(body: bytes, kind: Format, content_type: str, url: str, only_links: bool = False) -> Extraction:
     """Each library is imported by the first page that needs it."""
     if kind == "pdf":
         from kimisearch._extract.pdf import read_pdf
@@ -48,7 +48,7 @@ def convert(body: bytes, kind: Format, content_type: str, url: str, only_links: 
         from kimisearch._extract.front_matter import read_markdown
 
         return read_markdown(clean(text))
-    return Document(markdown=clean(text))
+    return Extraction(markdown=clean(text))
 
 
 def _is_binary(text: str, kind: Format) -> bool:
@@ -64,16 +64,16 @@ def read_page(
     only_links: bool = False,
     skim_to: int | None = None,
 ) -> Outcome:
-    """The fields of a `Document`. A page that is skimmed has its first links and the start of its text."""
-    document = convert(body, kind, content_type, url, only_links)
+    """The fields of an `Extraction`. A page that is skimmed has its first links and the start of its text."""
+    extraction = convert(body, kind, content_type, url, only_links)
     if skim_to is not None:
-        document.links = document.links and first_links(document.links, skim_to)
-        document.markdown, document.anchors = document.markdown[:SKIMMED_CHARACTERS], {}
-    if len(document.markdown) > MAX_CHARACTERS:
+        extraction.links = extraction.links and first_links(extraction.links, skim_to)
+        extraction.markdown, extraction.anchors = extraction.markdown[:SKIMMED_CHARACTERS], {}
+    if len(extraction.markdown) > MAX_CHARACTERS:
         raise InvalidRequestError(
             f"This page has over {MAX_CHARACTERS:,} characters of text. Use another source."
         )
-    return vars(document)
+    return vars(extraction)
 
 
 def room_for(link: tuple[str, str]) -> int:

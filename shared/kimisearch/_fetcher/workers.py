@@ -31,7 +31,7 @@ _MOST_WORKERS = 8
 _CORES = os.cpu_count() or 1
 _WARMED_UP = 2
 _KEEP_ALIVE = 60
-_PATIENCE = 0.5  # Seconds to wait for a busy worker, once each core has one, before another is started.
+_WAIT_FOR_A_WORKER = 0.5  # Seconds before another is started, once each core has a busy one.
 # Workers read hostile files, so they get what Python needs to start, and none of the keys in the environment.
 _PASSED_ON = ("PATH", "SYSTEMROOT", "PYTHONHOME", "LD_LIBRARY_PATH", "DYLD_LIBRARY_PATH")
 
@@ -138,12 +138,12 @@ class Workers:
             )
 
     async def _take(self) -> Worker:
-        patient_until = asyncio.get_running_loop().time() + _PATIENCE
+        wait_until = asyncio.get_running_loop().time() + _WAIT_FOR_A_WORKER
         async with self._taking:
             if len(self._busy) >= _CORES and not self._idle:
                 self._freed.clear()
                 with suppress(TimeoutError):
-                    async with asyncio.timeout_at(patient_until):
+                    async with asyncio.timeout_at(wait_until):
                         await self._freed.wait()
             while self._idle and self._idle[-1].process.poll() is not None:
                 self._retire(self._idle[-1])

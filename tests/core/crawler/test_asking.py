@@ -139,7 +139,7 @@ def test_pages_outlive_the_client_in_its_store(site, tmp_path):
 
 
 def test_a_page_that_hangs_does_not_keep_a_question_from_the_others(site, hung, monkeypatch):
-    monkeypatch.setattr("kimisearch._crawler.crawl._PATIENCE", 0.05)
+    monkeypatch.setattr("kimisearch._crawler.crawl._SLOW_AFTER", 0.05)
     names = [f"page{i}" for i in range(9)]
     site.pages = {f"/{name}": page(name) for name in names} | {
         "/": page("Home", "tides", *names),

@@ -1,6 +1,6 @@
 """Telling a web page's content from its boilerplate: menus, banners, footers and the like.
 
-A block goes for its element, its place and its density of links and text. A word in its name only lowers
+A box goes for its element, its place and its density of links and text. A word in its name only lowers
 the bar, since "share" and "menu" also name a market's shares and a restaurant's dishes.
 """
 
@@ -9,13 +9,13 @@ from collections.abc import Iterable
 from selectolax.lexbor import LexborNode
 
 from kimisearch._extract.content import hints, layout, posts
-from kimisearch._extract.content.blocks import (
+from kimisearch._extract.content.boxes import (
     HEADING_TAGS,
     LONGEST_LABEL,
     LONGEST_SCRAP,
     MOST_LINKED_IN_TEXT,
     SHORTEST_ARTICLE,
-    Block,
+    Box,
     measured,
     text_length,
 )
@@ -59,20 +59,20 @@ def main_content(body: LexborNode) -> LexborNode:
     with_fields = {field.parent.mem_id for field in body.css(_FIELDS) if field.parent}
     remove(body.css(_NEVER_TEXT))
     main = _find_main(body)
-    with measured(main, with_fields) as blocks:
-        _remove_boilerplate(blocks[main.mem_id], blocks, body)
+    with measured(main, with_fields) as boxes:
+        _remove_boilerplate(boxes[main.mem_id], boxes, body)
     return main
 
 
-def _remove_boilerplate(content: Block, blocks: dict[int, Block], body: LexborNode) -> None:
-    _remove_by_element(content, blocks)
-    marked = _select(content, posts.POSTS, blocks)
+def _remove_boilerplate(content: Box, boxes: dict[int, Box], body: LexborNode) -> None:
+    _remove_by_element(content, boxes)
+    marked = _select(content, posts.POSTS, boxes)
     if marked and body.css_first(posts.FORUMS):
         marked = []
     if marked:
         posts.remove_comments(content)
-    title = _find_title(content, blocks)
-    if post := max(marked, key=lambda one: one.prose, default=None) or _find_unmarked_post(content, blocks):
+    title = _find_title(content, boxes)
+    if post := max(marked, key=lambda one: one.prose, default=None) or _find_unmarked_post(content, boxes):
         posts.remove_sidebars(content, post, title)
     core = layout.find_core(content)
     article = layout.find_article(content, core, title)
@@ -99,8 +99,8 @@ def remove(elements: Iterable[LexborNode]) -> None:
         element.decompose(recursive=False)
 
 
-def _select(holder: Block, selector: str, blocks: dict[int, Block]) -> list[Block]:
-    return [blocks[one.mem_id] for one in holder.node.css(selector) if one.mem_id in blocks]
+def _select(holder: Box, selector: str, boxes: dict[int, Box]) -> list[Box]:
+    return [boxes[one.mem_id] for one in holder.node.css(selector) if one.mem_id in boxes]
 
 
 def _find_main(body: LexborNode) -> LexborNode:
@@ -116,40 +116,40 @@ def _find_main(body: LexborNode) -> LexborNode:
     return main if in_all < most_in_all else body
 
 
-def _find_title(content: Block, blocks: dict[int, Block]) -> Block | None:
+def _find_title(content: Box, boxes: dict[int, Box]) -> Box | None:
     """The <h1> that has most of the page's <title>, or else the first. A link is the site's name."""
     element = content.node.parser.css_first("head > title")
     stated = " ".join(element.text().split())[:LONGEST_SCRAP] if element else ""
 
-    def length_in_title(heading: Block) -> int:
+    def length_in_title(heading: Box) -> int:
         is_stated = heading.length < LONGEST_SCRAP and " ".join(heading.node.text().split()) in stated
         return heading.length if is_stated else 0
 
-    headings = [one for one in _select(content, "h1", blocks) if one.length and not one.linked]
+    headings = [one for one in _select(content, "h1", boxes) if one.length and not one.linked]
     return max(headings, key=length_in_title, default=None)
 
 
-def _find_unmarked_post(content: Block, blocks: dict[int, Block]) -> Block | None:
+def _find_unmarked_post(content: Box, boxes: dict[int, Box]) -> Box | None:
     """The least that holds the first headline and an article's worth of prose."""
-    headlines = (one for one in _select(content, "h1, h2", blocks) if one.length and not one.linked)
+    headlines = (one for one in _select(content, "h1, h2", boxes) if one.length and not one.linked)
     around = headline.lineage() if (headline := next(headlines, None)) else ()
     return next((one for one in around if one.prose >= SHORTEST_ARTICLE), None)
 
 
-def _remove_by_element(content: Block, blocks: dict[int, Block]) -> None:
-    landmarks = set(_select(content, _LANDMARKS, blocks))
+def _remove_by_element(content: Box, boxes: dict[int, Box]) -> None:
+    landmarks = set(_select(content, _LANDMARKS, boxes))
     # A shop may show a product's description in a panel that slides in.
     if panels := {one for one in landmarks if layout.is_plain_text(one) and not hints.suggests_a_notice(one)}:
-        landmarks -= panels.intersection(_select(content, _DIALOGS_IN_MAIN, blocks))
-    landmarks.update(filter(None, map(_signpost, _select(content, _SIGNPOSTS, blocks))))
+        landmarks -= panels.intersection(_select(content, _DIALOGS_IN_MAIN, boxes))
+    landmarks.update(filter(None, map(_signpost, _select(content, _SIGNPOSTS, boxes))))
     if landmarks:
         content.prune(lambda one: one in landmarks, _MOST_OF_A_LANDMARK)
-    chrome = set(_select(content, _CHROME, blocks))
-    chrome.update(one for one in _select(content, _BUTTONS, blocks) if not _is_a_question(one.node))
+    chrome = set(_select(content, _CHROME, boxes))
+    chrome.update(one for one in _select(content, _BUTTONS, boxes) if not _is_a_question(one.node))
     content.prune(lambda one: one in chrome or _is_a_prompt(one), _MOST_OF_BOILERPLATE)
 
 
-def _signpost(link: Block) -> Block | None:
+def _signpost(link: Box) -> Box | None:
     """The line or the small table that is there only for links such as this one."""
     holder = link.parent
     if holder and holder.tag == "td" and "accesskey" in link.node.attrs:  # As DocBook lays them out.
@@ -159,61 +159,61 @@ def _signpost(link: Block) -> Block | None:
     return None if holder.prose or holder.heading or holder.length > LONGEST_SCRAP else holder
 
 
-def _is_a_prompt(block: Block) -> bool:
+def _is_a_prompt(box: Box) -> bool:
     """A few words around a field, which ask the visitor to subscribe, log in, search or reply."""
-    is_a_box = block.tag in ("div", "section") and not block.has_substance
-    return is_a_box and block.has_field and block.length < LONGEST_SCRAP
+    is_a_wrapper = box.tag in ("div", "section") and not box.has_substance
+    return is_a_wrapper and box.has_field and box.length < LONGEST_SCRAP
 
 
 def _is_a_question(button: LexborNode) -> bool:
     return button.text(strip=True).endswith(("?", "？"))
 
 
-def _is_boilerplate_in_an_article(block: Block) -> bool:
+def _is_boilerplate_in_an_article(box: Box) -> bool:
     """Here a suspect must also look the part: it asks for input, leads away or says next to nothing."""
-    if not hints.is_suspect(block):
+    if not hints.is_suspect(box):
         return False
-    if layout.leads_away(block) or (block.has_field and block.prose < SHORTEST_ARTICLE):
+    if layout.leads_away(box) or (box.has_field and box.prose < SHORTEST_ARTICLE):
         return True
-    if hints.suggests_a_pitch(block) and block.prose < LONGEST_SCRAP and _calls_to_action(block):
+    if hints.suggests_a_pitch(box) and box.prose < LONGEST_SCRAP and _calls_to_action(box):
         return True
-    if block.prose or block.has_substance:
+    if box.prose or box.has_substance:
         return False
-    if block.link_density > MOST_LINKED_IN_TEXT:
+    if box.link_density > MOST_LINKED_IN_TEXT:
         return True
-    if block.unlinked > (block.heading.length if block.heading else LONGEST_LABEL):
+    if box.unlinked > (box.heading.length if box.heading else LONGEST_LABEL):
         return False
-    if block.tag == "form":
-        return not block.find(lambda one: one.tag == "p")
+    if box.tag == "form":
+        return not box.find(lambda one: one.tag == "p")
     # With nothing to click, it is no menu and shares nothing. It may be a dish and its price.
-    return block.links > 0 or block.has_button or hints.suggests_a_notice(block)
+    return box.links > 0 or box.has_button or hints.suggests_a_notice(box)
 
 
-def _calls_to_action(block: Block) -> bool:
+def _calls_to_action(box: Box) -> bool:
     """Whether it has a button, or a link outside its paragraphs."""
-    return block.has_button or bool(block.links and block.find(lambda one: one.tag == "a"))
+    return box.has_button or bool(box.links and box.find(lambda one: one.tag == "a"))
 
 
-def _is_boilerplate_outside(block: Block, is_in_main: bool) -> bool:
+def _is_boilerplate_outside(box: Box, is_in_main: bool) -> bool:
     """Here a hint is enough, except against a section of text or the form that describes a product."""
-    if not hints.is_suspect(block):
+    if not hints.is_suspect(box):
         return False
-    may_be_a_section = block.tag == "section" or (is_in_main and block.tag == "div")
-    if block.tag == "form" or (may_be_a_section and layout.is_a_section_of_text(block)):
-        return _is_boilerplate_in_an_article(block)
+    may_be_a_section = box.tag == "section" or (is_in_main and box.tag == "div")
+    if box.tag == "form" or (may_be_a_section and layout.is_a_section_of_text(box)):
+        return _is_boilerplate_in_an_article(box)
     return True
 
 
-def _is_a_row_of_links(block: Block) -> bool:
+def _is_a_row_of_links(box: Box) -> bool:
     """One alone may be the name after "Written by"."""
-    if block.links < 2 or block.heading:
+    if box.links < 2 or box.heading:
         return False
-    if block.tag == "table":  # As Texinfo's buttons are.
-        is_one_row = len(block.children) == 1 and len(block.children[0].children) == 1
-        if not is_one_row or block.links < 3 or block.length >= LONGEST_LABEL:
+    if box.tag == "table":  # As Texinfo's buttons are.
+        is_one_row = len(box.children) == 1 and len(box.children[0].children) == 1
+        if not is_one_row or box.links < 3 or box.length >= LONGEST_LABEL:
             return False
-        cells = block.children[0].children[0].children
+        cells = box.children[0].children[0].children
         return all(one.links == 1 and one.unlinked <= len("[]") for one in cells if one.links)
-    if block.tag != "div" or block.unlinked or any(one.tag in ("li", "td") for one in block.lineage()):
+    if box.tag != "div" or box.unlinked or any(one.tag in ("li", "td") for one in box.lineage()):
         return False
-    return not block.find(lambda one: one.tag in ("p", "li", "table"))
+    return not box.find(lambda one: one.tag in ("p", "li", "table"))

@@ -3,7 +3,7 @@
 import re
 from functools import lru_cache
 
-from kimisearch._extract.content.blocks import CONTAINER_TAGS, LONGEST_SCRAP, Block
+from kimisearch._extract.content.boxes import CONTAINER_TAGS, LONGEST_SCRAP, Box
 
 # As in "site-footer", "cookie_banner" or "shareBar".
 _WORD = re.compile(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])")
@@ -42,66 +42,62 @@ _FORUM = frozenset(
 _REMARK = frozenset({"note", "footnote", "footnotes", "warning", "caution", "admonition", "deprecated"})
 
 
-def is_suspect(block: Block) -> bool:
-    if block.tag not in CONTAINER_TAGS:
+def is_suspect(box: Box) -> bool:
+    if box.tag not in CONTAINER_TAGS:
         return False
-    if block.tag in ("aside", "form") or block.node.attrs.get("role") == "complementary":
-        return not suggests_a_remark(block)
-    return (
-        suggests_boilerplate(block)
-        and not suggests_a_remark(block)
-        and not _is_named_after_its_heading(block)
-    )
+    if box.tag in ("aside", "form") or box.node.attrs.get("role") == "complementary":
+        return not suggests_a_remark(box)
+    return suggests_boilerplate(box) and not suggests_a_remark(box) and not _is_named_after_its_heading(box)
 
 
-def suggests_boilerplate(block: Block) -> bool:
-    return _suggests(block, _BOILERPLATE)
+def suggests_boilerplate(box: Box) -> bool:
+    return _suggests(box, _BOILERPLATE)
 
 
-def suggests_a_pitch(block: Block) -> bool:
-    return _suggests(block, _PITCH)
+def suggests_a_pitch(box: Box) -> bool:
+    return _suggests(box, _PITCH)
 
 
-def suggests_a_notice(block: Block) -> bool:
-    """Unless the block around it is named likewise, and so is what they are both about."""
-    if not _suggests(block, _NOTICE):
+def suggests_a_notice(box: Box) -> bool:
+    """Unless the box around it is named likewise, and so is what they are both about."""
+    if not _suggests(box, _NOTICE):
         return False
-    return block.parent is None or not _suggests(block.parent, _NOTICE) or not block.parent.prose
+    return box.parent is None or not _suggests(box.parent, _NOTICE) or not box.parent.prose
 
 
-def suggests_a_sidebar(block: Block) -> bool:
-    return block.tag == "aside" or (block.tag in CONTAINER_TAGS and _suggests(block, _SIDEBAR))
+def suggests_a_sidebar(box: Box) -> bool:
+    return box.tag == "aside" or (box.tag in CONTAINER_TAGS and _suggests(box, _SIDEBAR))
 
 
-def suggests_small_print(block: Block) -> bool:
+def suggests_small_print(box: Box) -> bool:
     """Notes on who wrote the page and who pays for it."""
-    return _suggests(block, _SMALL_PRINT)
+    return _suggests(box, _SMALL_PRINT)
 
 
-def suggests_comments(block: Block) -> bool:
-    return _suggests(block, _COMMENTS)
+def suggests_comments(box: Box) -> bool:
+    return _suggests(box, _COMMENTS)
 
 
-def suggests_a_forum(block: Block) -> bool:
+def suggests_a_forum(box: Box) -> bool:
     """Or another place where what visitors write is the content."""
-    return _suggests(block, _FORUM)
+    return _suggests(box, _FORUM)
 
 
-def suggests_a_remark(block: Block) -> bool:
-    return _suggests(block, _REMARK)
+def suggests_a_remark(box: Box) -> bool:
+    return _suggests(box, _REMARK)
 
 
-def _is_named_after_its_heading(block: Block) -> bool:
+def _is_named_after_its_heading(box: Box) -> bool:
     """A manual's section on cookies has an id that is made from its heading."""
-    if block.heading is None or block.heading.length > LONGEST_SCRAP or _words(block.classes) & _BOILERPLATE:
+    if box.heading is None or box.heading.length > LONGEST_SCRAP or _words(box.classes) & _BOILERPLATE:
         return False
-    return bool(_words(block.node.id or "") & _words(block.heading.node.text()))
+    return bool(_words(box.node.id or "") & _words(box.heading.node.text()))
 
 
-def _suggests(block: Block, words: frozenset[str]) -> bool:
-    if block.name is None:
-        block.name = _words(f"{block.node.id or ''} {block.classes}")
-    return not words.isdisjoint(block.name)
+def _suggests(box: Box, words: frozenset[str]) -> bool:
+    if box.name is None:
+        box.name = _words(f"{box.node.id or ''} {box.classes}")
+    return not words.isdisjoint(box.name)
 
 
 def _words(name: str) -> frozenset[str]:

@@ -3,12 +3,12 @@
 from itertools import pairwise, takewhile
 
 from kimisearch._extract.content import hints
-from kimisearch._extract.content.blocks import (
+from kimisearch._extract.content.boxes import (
     CONTAINER_TAGS,
     LEAST_LINKED_IN_A_MENU,
     LONGEST_SCRAP,
     TEXT_TAGS,
-    Block,
+    Box,
 )
 
 _LIST_TAGS = ("ul", "ol", "li", "details")
@@ -18,8 +18,8 @@ _MOST_LINKED_IN_PLAIN_TEXT = 0.05
 _LEAST_LINKED_IN_A_WIDGET = 0.15
 
 
-def find_core(content: Block) -> Block:
-    """Go down to the block that holds most of the prose."""
+def find_core(content: Box) -> Box:
+    """Go down to the box that holds most of the prose."""
     core, least = content, max(_LEAST_OF_CORE * content.prose, 1)
     while inner := next((one for one in core.children if one.prose >= least), None):
         if inner.tag in TEXT_TAGS or inner.tag in _LIST_TAGS:
@@ -30,14 +30,14 @@ def find_core(content: Block) -> Block:
     return core
 
 
-def _continues(block: Block, other: Block) -> bool:
-    """Beside a paragraph, or beside another of its kind, a block is only the longest part of the content."""
-    if other.tag != block.tag:
+def _continues(box: Box, other: Box) -> bool:
+    """Beside a paragraph, or beside another of its kind, a box is only the longest part of the content."""
+    if other.tag != box.tag:
         return other.tag in TEXT_TAGS and other.prose > 0
-    return (other.tag in ("section", "tr") and other.prose > 0) or "" != block.classes == other.classes
+    return (other.tag in ("section", "tr") and other.prose > 0) or "" != box.classes == other.classes
 
 
-def find_article(content: Block, core: Block, title: Block | None) -> Block:
+def find_article(content: Box, core: Box, title: Box | None) -> Box:
     """The core with its title, and with whatever else the page marks as the same article."""
     around = list(takewhile(lambda one: one is not content, core.lineage()))
     if marked := next((one for one in around if one.tag == "article"), None):
@@ -48,7 +48,7 @@ def find_article(content: Block, core: Block, title: Block | None) -> Block:
     return next((one for one in around if one in around_title), content)
 
 
-def trim_around(core: Block, article: Block, content: Block) -> None:
+def trim_around(core: Box, article: Box, content: Box) -> None:
     """Drop the scraps, menus and teasers beside the way down to the core."""
     is_inside = True
     for inner, holder in pairwise(core.lineage()):
@@ -70,8 +70,8 @@ def trim_around(core: Block, article: Block, content: Block) -> None:
                 box.remove()
 
 
-def trim_above(title: Block, content: Block) -> None:
-    above: list[Block] = []
+def trim_above(title: Box, content: Box) -> None:
+    above: list[Box] = []
     for inner, holder in pairwise(title.lineage()):
         if inner is content:
             break
@@ -81,52 +81,52 @@ def trim_above(title: Block, content: Block) -> None:
             scrap.remove()
 
 
-def leads_away(block: Block) -> bool:
+def leads_away(box: Box) -> bool:
     """Whether it is mostly links, or mostly teasers for other pages."""
-    if block.tag not in CONTAINER_TAGS or block.has_substance or block.has_code:
+    if box.tag not in CONTAINER_TAGS or box.has_substance or box.has_code:
         return False
-    return block.link_density > LEAST_LINKED_IN_A_MENU or block.teasing > block.length / 2
+    return box.link_density > LEAST_LINKED_IN_A_MENU or box.teasing > box.length / 2
 
 
-def is_plain_text(block: Block) -> bool:
+def is_plain_text(box: Box) -> bool:
     """Paragraphs with next to nothing to click or fill in."""
-    is_mostly_prose = block.prose > _LEAST_OF_CORE * block.length
-    return is_mostly_prose and block.link_density < _MOST_LINKED_IN_PLAIN_TEXT and not block.has_field
+    is_mostly_prose = box.prose > _LEAST_OF_CORE * box.length
+    return is_mostly_prose and box.link_density < _MOST_LINKED_IN_PLAIN_TEXT and not box.has_field
 
 
-def is_a_section_of_text(block: Block) -> bool:
+def is_a_section_of_text(box: Box) -> bool:
     """It has a heading of its own, where a sidebar has only those of its widgets."""
-    if block.heading is None or block.prose < block.length / 2:
+    if box.heading is None or box.prose < box.length / 2:
         return False
-    holder = block.heading.parent
-    return holder is not None and (holder.length == block.length or holder.length == block.heading.length)
+    holder = box.heading.parent
+    return holder is not None and (holder.length == box.length or holder.length == box.heading.length)
 
 
-def _is_an_opening(block: Block, is_inside: bool) -> bool:
-    """A headline, a byline or a summary, for a block that comes before the core."""
-    return (is_inside or block.heading is not None) and block.link_density <= LEAST_LINKED_IN_A_MENU
+def _is_an_opening(box: Box, is_inside: bool) -> bool:
+    """A headline, a byline or a summary, for a box that comes before the core."""
+    return (is_inside or box.heading is not None) and box.link_density <= LEAST_LINKED_IN_A_MENU
 
 
-def _stands_apart(block: Block, is_inside: bool) -> bool:
-    if leads_away(block):
+def _stands_apart(box: Box, is_inside: bool) -> bool:
+    if leads_away(box):
         return True
     if not is_inside:
-        return _is_a_scrap(block) or _is_a_widget(block)
-    is_text = (block.heading or block.prose) and block.link_density < _LEAST_LINKED_IN_A_WIDGET
-    return not is_text and _is_a_scrap(block)
+        return _is_a_scrap(box) or _is_a_widget(box)
+    is_text = (box.heading or box.prose) and box.link_density < _LEAST_LINKED_IN_A_WIDGET
+    return not is_text and _is_a_scrap(box)
 
 
-def _is_a_widget(block: Block) -> bool:
+def _is_a_widget(box: Box) -> bool:
     """Links and labels, with little that reads as text."""
-    is_wordy = block.has_substance or block.prose >= block.length / 2
-    return not is_wordy and block.link_density > _LEAST_LINKED_IN_A_WIDGET
+    is_wordy = box.has_substance or box.prose >= box.length / 2
+    return not is_wordy and box.link_density > _LEAST_LINKED_IN_A_WIDGET
 
 
-def _is_a_scrap(block: Block) -> bool:
-    if block.tag not in _SCRAP_TAGS or block.unlinked >= LONGEST_SCRAP:
+def _is_a_scrap(box: Box) -> bool:
+    if box.tag not in _SCRAP_TAGS or box.unlinked >= LONGEST_SCRAP:
         return False
-    if block.has_title or block.has_code or block.has_substance:
+    if box.has_title or box.has_code or box.has_substance:
         return False
-    if block.node.id == "description":  # Of a module or a product, however short.
+    if box.node.id == "description":  # Of a module or a product, however short.
         return False
-    return not (hints.suggests_a_remark(block) or block.find(hints.suggests_a_remark))
+    return not (hints.suggests_a_remark(box) or box.find(hints.suggests_a_remark))

@@ -3,14 +3,14 @@
 from selectolax.lexbor import LexborHTMLParser
 
 from kimisearch._extract.content import hints, layout
-from kimisearch._extract.content.blocks import (
+from kimisearch._extract.content.boxes import (
     CONTAINER_TAGS,
     HEADING_TAGS,
     LEAST_LINKED_IN_A_MENU,
     LONGEST_LABEL,
     LONGEST_SCRAP,
     MOST_LINKED_IN_TEXT,
-    Block,
+    Box,
 )
 
 POSTS = (
@@ -24,7 +24,7 @@ _MOST_OF_AN_INSERT = 0.2  # As a share of the text.
 _SHORTEST_HEADLINE = 25
 
 
-def remove_comments(content: Block) -> None:
+def remove_comments(content: Box) -> None:
     """Readers' comments go where the page has a post without them. A forum's replies stay."""
     threads = content.find(_is_a_thread)
     if content.prose - sum(thread.prose for thread in threads) < LONGEST_SCRAP:
@@ -34,18 +34,18 @@ def remove_comments(content: Block) -> None:
             thread.remove()
 
 
-def remove_sidebars(content: Block, post: Block, title: Block | None) -> None:
+def remove_sidebars(content: Box, post: Box, title: Box | None) -> None:
     """Beside a post, a sidebar goes however long it is, and though its widgets have an <h1> each."""
     spared = {*post.lineage(), *(title.lineage() if title else ())}
     if post.prose < LONGEST_LABEL or post is content or any(one.is_removed for one in spared):
         return
-    for block in content.find(lambda one: one not in spared and hints.suggests_a_sidebar(one), skip=post):
-        is_text = block.has_code or hints.suggests_a_remark(block) or layout.is_a_section_of_text(block)
-        if not (is_text or _has_a_longer_text(block, post)):
-            block.remove()
+    for box in content.find(lambda one: one not in spared and hints.suggests_a_sidebar(one), skip=post):
+        is_text = box.has_code or hints.suggests_a_remark(box) or layout.is_a_section_of_text(box)
+        if not (is_text or _has_a_longer_text(box, post)):
+            box.remove()
 
 
-def remove_inserts(content: Block, page: LexborHTMLParser) -> None:
+def remove_inserts(content: Box, page: LexborHTMLParser) -> None:
     notes = set(content.find(_is_small_print))
     # More is a page about people.
     if notes and sum(note.length for note in notes) < _MOST_OF_AN_INSERT * content.length:
@@ -59,41 +59,41 @@ def remove_inserts(content: Block, page: LexborHTMLParser) -> None:
     _trim_last_headings(content)
 
 
-def _has_a_longer_text(sidebar: Block, post: Block) -> bool:
+def _has_a_longer_text(sidebar: Box, post: Box) -> bool:
     """Then the post is only a teaser, and the name is that of a layout such as "with-sidebar"."""
 
-    def is_longer(block: Block) -> bool:
-        paragraphs = sum(one.prose for one in block.children if one.tag == "p")
+    def is_longer(box: Box) -> bool:
+        paragraphs = sum(one.prose for one in box.children if one.tag == "p")
         return paragraphs > max(post.prose, _LONGEST_SMALL_PRINT)
 
     return is_longer(sidebar) or bool(sidebar.find(is_longer))
 
 
-def _is_a_thread(block: Block) -> bool:
+def _is_a_thread(box: Box) -> bool:
     """A section on a language's comments has neither a field to write in nor comments inside it."""
-    if block.tag not in CONTAINER_TAGS or block.has_title or not hints.suggests_comments(block):
+    if box.tag not in CONTAINER_TAGS or box.has_title or not hints.suggests_comments(box):
         return False
-    return block.has_field or bool(block.find(hints.suggests_comments))
+    return box.has_field or bool(box.find(hints.suggests_comments))
 
 
-def _is_small_print(block: Block) -> bool:
-    if not (block.tag in CONTAINER_TAGS or block.tag == "p") or not 0 < block.prose < _LONGEST_SMALL_PRINT:
+def _is_small_print(box: Box) -> bool:
+    if not (box.tag in CONTAINER_TAGS or box.tag == "p") or not 0 < box.prose < _LONGEST_SMALL_PRINT:
         return False
-    return hints.suggests_small_print(block) and not layout.is_a_section_of_text(block)
+    return hints.suggests_small_print(box) and not layout.is_a_section_of_text(box)
 
 
-def _is_a_box_of_links(block: Block) -> bool:
-    is_a_box = block.tag in ("div", "section") and block.links > 1 and not block.has_substance
-    return is_a_box and block.link_density > LEAST_LINKED_IN_A_MENU
+def _is_a_box_of_links(box: Box) -> bool:
+    is_a_wrapper = box.tag in ("div", "section") and box.links > 1 and not box.has_substance
+    return is_a_wrapper and box.link_density > LEAST_LINKED_IN_A_MENU
 
 
-def _is_a_plug(block: Block, site: str) -> bool:
+def _is_a_plug(box: Box, site: str) -> bool:
     """A label and a headline, as in "Read also: ...". A link to another site is more often a source."""
-    if block.tag != "p" or block.links != 1 or block.linked < _SHORTEST_HEADLINE:
+    if box.tag != "p" or box.links != 1 or box.linked < _SHORTEST_HEADLINE:
         return False
-    if block.link_density < LEAST_LINKED_IN_A_MENU or (link := block.node.css_first("a[href]")) is None:
+    if box.link_density < LEAST_LINKED_IN_A_MENU or (link := box.node.css_first("a[href]")) is None:
         return False
-    label = block.node.text().partition(link.text())[0]
+    label = box.node.text().partition(link.text())[0]
     return label.rstrip().endswith((":", "：")) and _site(link.attrs.get("href") or "") in ("", site)
 
 
@@ -101,14 +101,14 @@ def _site(address: str) -> str:
     return address.partition("//")[2].partition("/")[0]
 
 
-def _trim_last_headings(holder: Block) -> None:
+def _trim_last_headings(holder: Box) -> None:
     """What they stood over has gone."""
     if holder.length > sum(one.length for one in holder.children):
         return
-    for block in reversed([one for one in holder.children if one.length]):
-        if block.tag in HEADING_TAGS and not block.has_title:
-            block.remove()
+    for box in reversed([one for one in holder.children if one.length]):
+        if box.tag in HEADING_TAGS and not box.has_title:
+            box.remove()
         else:
-            _trim_last_headings(block)
-        if block.length:
+            _trim_last_headings(box)
+        if box.length:
             return

@@ -4,7 +4,7 @@ from dataclasses import dataclass, field
 
 
 @dataclass
-class Document:
+class Extraction:
     title: str = ""
     markdown: str = ""
     """Clean text, so that offsets into it hold."""
