@@ -16,7 +16,7 @@ from trafilatura.meta import reset_caches
 
 from benchmarks.support.data import read
 from kimisearch import KimiSearchError
-from kimisearch._fetcher.worker import convert
+from kimisearch._extract.convert import convert
 
 LINK_TARGET = re.compile(r"\]\((?:[^()\n]|\([^()\n]*\))*\)")
 PAGES_A_TURN = 10  # The methods take turns, so that a busy moment slows them alike.

@@ -11,7 +11,6 @@ from kimisearch._passages.terms import Query, occurrences
 
 _SATURATION, _LENGTH_EFFECT = 1.2, 0.75  # BM25's k1 and b.
 _PAGE_LENGTH_EFFECT = 0.4  # A long page is likelier to answer, so its length counts less against it.
-_FOR_THE_PAGE, _FOR_A_SECTION, _FOR_A_HEADING = 1.0, 1.0, 1.0
 _BATCH = 2**17  # Characters.
 
 
@@ -58,10 +57,7 @@ class SearchIndex:
         by_heading = _best_of_each(
             page_of, bm25(query, in_headings, [len(heading) for _, heading, _ in entries])
         )
-        scores = [
-            _FOR_THE_PAGE * score + _FOR_A_SECTION * by_section[page] + _FOR_A_HEADING * by_heading[page]
-            for page, score in enumerate(by_page)
-        ]
+        scores = [score + by_section[page] + by_heading[page] for page, score in enumerate(by_page)]
         best = max(scores, default=0)
         return {url: score / best for url, score in zip(self.titles, scores, strict=True) if score}
 

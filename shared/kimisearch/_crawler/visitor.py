@@ -17,7 +17,7 @@ from kimisearch._fetcher.download import Downloader, web_address
 from kimisearch._fetcher.fetcher import LocalFetcher
 from kimisearch._fetcher.guard import host_key
 from kimisearch._fetcher.request import Wanted
-from kimisearch._fetcher.visit import PAGE, convert, in_a_worker, page_from
+from kimisearch._fetcher.visit import PAGE, extract, page_from
 from kimisearch._fetcher.worker import SKIMMED_CHARACTERS, Outcome, Reader, room_for
 from kimisearch._fetcher.workers import workers
 from kimisearch._http.loop import in_real_thread
@@ -141,10 +141,9 @@ class Visitor:
             if not (target and target.origin == site.scope.origin and site.robots.allows(target.url)):
                 raise OutOfBoundsError("This file is outside the site.")
 
-        downloader = self._downloader(vet, site.robots)
         try:
-            async with downloader.download(url, wanted) as download:
-                return await in_a_worker(read, download.reply.body, host_key(download.url), downloader.clock)
+            async with self._downloader(vet, site.robots).download(url, wanted) as download:
+                return await download.in_a_worker(read)
         except InvalidRequestError as error:
             if isinstance(error, OutOfBoundsError) or _is_absent(error):
                 return None
@@ -156,7 +155,7 @@ class Visitor:
         try:
             downloader = self._downloader(self._check_filters, robots)
             async with downloader.download(f"{origin}/robots.txt", _ROBOTS) as download:
-                text = download.reply.body.decode("utf-8-sig", errors="replace")
+                text = download.body.decode("utf-8-sig", errors="replace")
         except InvalidRequestError as error:
             if _is_absent(error) or not is_obeyed:
                 return robots
@@ -184,26 +183,25 @@ class Visitor:
     async def _read(
         self, address: Address, robots: Robots, vet: Callable[[str], None]
     ) -> tuple[Visit, bytes]:
-        downloader = self._downloader(vet, robots)
-        async with downloader.download(address.url, PAGE) as download:
+        async with self._downloader(vet, robots).download(address.url, PAGE) as download:
             landed = address
             if download.url != web_address(address.url):
                 landed = address_of(str(download.url)) or address
             only_links = self.wants_only_links(landed)
-            extraction = await convert(
-                download, downloader.clock, only_links=only_links, skim_to=self.skim_to
-            )
-            page, body = await page_from(extraction, landed.url), download.reply.body[:_START_KEPT]
+            extraction = await extract(download, only_links=only_links, skim_to=self.skim_to)
+            page = await in_real_thread(partial(page_from, extraction, landed.url))
             links = await self._links_of(page)
-        return Visit(landed, page, links, extraction.refresh, extraction.obstacle), body
+        return Visit(landed, page, links, extraction.refresh, extraction.obstacle), download.body[
+            :_START_KEPT
+        ]
 
     async def _links_of(self, page: Page) -> list[tuple[str, str]]:
         if page.html_links is not None:
             return page.html_links
         read = partial(links_of_markdown, url=page.url, room=self.skim_to or MAX_ADDRESSES)
         async with (clock := Clock(patient=True)).running():
-            outcome = await in_a_worker(read, page.markdown.encode(), host_key(web_address(page.url)), clock)
-        return list(outcome["links"])
+            found = await workers().run(read, page.markdown.encode(), host_key(web_address(page.url)), clock)
+        return list(found["links"])
 
     def _downloader(self, vet: Callable[[str], None], robots: Robots) -> Downloader:
         def vet_and_count(url: str) -> None:

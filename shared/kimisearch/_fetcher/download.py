@@ -11,8 +11,10 @@ import httpx
 from kimisearch._exceptions import InvalidRequestError
 from kimisearch._fetcher.clock import Clock
 from kimisearch._fetcher.fetcher import LocalFetcher
-from kimisearch._fetcher.guard import checked_addresses
+from kimisearch._fetcher.guard import checked_addresses, host_key
 from kimisearch._fetcher.request import SiteRequest, Wanted
+from kimisearch._fetcher.worker import Outcome, Reader
+from kimisearch._fetcher.workers import workers
 from kimisearch._http.messages import Reply
 from kimisearch._urls.url import MAX_URL, PRINTABLE_ASCII, Url, parse_url
 
@@ -26,7 +28,13 @@ _SOON, _STUB = 10, 1024  # Nor is one of so few bytes that is replaced within so
 class Download(NamedTuple):
     url: Url
     """Where the redirects ended."""
-    reply: Reply
+    body: bytes
+    content_type: str
+    clock: Clock
+
+    async def in_a_worker(self, read: Reader) -> Outcome:
+        """What a worker reads in the body. Call it inside the download's block, where the clock runs."""
+        return await workers().run(read, self.body, host_key(self.url), self.clock)
 
 
 class Downloader:
@@ -59,7 +67,7 @@ class Downloader:
                 self._vet(str(target))
             if not httpx.codes.is_success(reply.status):
                 raise _failure(reply.status)
-            yield Download(target, reply)
+            yield Download(target, reply.body, reply.headers.get("content-type", ""), self.clock)
 
     async def _get(self, url: Url, wanted: Wanted, memory: AsyncExitStack) -> Reply:
         if self._hops > _MAX_REDIRECTS:

@@ -56,8 +56,8 @@ class Wanted:
     """The limit on the body, after decompression."""
     truncate: bool = False
     """Whether a longer body is cut at the limit, instead of refused."""
-    check_head: Callable[[Reply], object] | None = None
-    """It may refuse a successful reply before its body is read, by raising an error."""
+    check_type: Callable[[str], object] | None = None
+    """It may refuse a reply for its Content-Type before the body is read, by raising an error."""
     too_large: str = ""
     """The error for a longer body, if it is to say more than the limit."""
 
@@ -148,8 +148,8 @@ class SiteRequest:
             if "content-length" in head.headers and length <= _MOST_DRAINED:
                 await _drain(chunks)
             return b""
-        if wanted.check_head:
-            wanted.check_head(head)
+        if wanted.check_type:
+            wanted.check_type(head.headers.get("content-type", ""))
         if wanted.truncate or length <= wanted.max_bytes:
             body, is_cut = await read_body(head, chunks, wanted.max_bytes, self._make_room)
             if wanted.truncate or not is_cut:
@@ -164,8 +164,7 @@ class SiteRequest:
             self._has_room = True
 
     async def _hold(self, slots: Slots) -> None:
-        with self.clock.stopped():
-            await self.memory.enter_async_context(slots.held(host_key(self.url)))
+        await slots.take(host_key(self.url), self.clock, self.memory)
 
 
 async def _drain(chunks: AsyncIterator[bytes]) -> None:

@@ -1,9 +1,10 @@
 """Sharing something scarce between hosts."""
 
 import asyncio
-from collections.abc import AsyncIterator
-from contextlib import asynccontextmanager
+from contextlib import AsyncExitStack
 from weakref import WeakValueDictionary
+
+from kimisearch._fetcher.clock import Clock
 
 
 class Slots:
@@ -14,8 +15,8 @@ class Slots:
         self._share = max(count // 2, 1)
         self._shares: WeakValueDictionary[str, asyncio.Semaphore] = WeakValueDictionary()
 
-    @asynccontextmanager
-    async def held(self, host: str) -> AsyncIterator[None]:
-        share = self._shares.setdefault(host, asyncio.Semaphore(self._share))
-        async with share, self._all:
-            yield
+    async def take(self, host: str, clock: Clock, held: AsyncExitStack) -> None:
+        """Wait for a slot with the clock stopped. It is given back when `held` is closed."""
+        with clock.stopped():
+            await held.enter_async_context(self._shares.setdefault(host, asyncio.Semaphore(self._share)))
+            await held.enter_async_context(self._all)

@@ -13,9 +13,8 @@ from contextlib import suppress
 from typing import Any
 
 from kimisearch._exceptions import InvalidRequestError
-from kimisearch._extract.extraction import Extraction
+from kimisearch._extract.convert import convert
 from kimisearch._extract.formats import Format
-from kimisearch._text import clean
 
 Outcome = dict[str, Any]
 Reader = Callable[[bytes], Outcome]
@@ -27,33 +26,6 @@ SKIMMED_CHARACTERS = 1_000_000
 _LONGEST_JOB = 60  # Seconds. The parent stops a job much sooner, unless it was killed itself.
 _CHARACTERS_A_LINE, _ITEMS_A_LINE = 2**18, 256
 _USUAL_LINK = 400  # Bytes of memory.
-
-
-def convert(body: bytes, kind: Format, content_type: str, url: str, only_links: bool = False) -> Extraction:
-    """Each library is imported by the first page that needs it."""
-    if kind == "pdf":
-        from kimisearch._extract.pdf import read_pdf
-
-        return read_pdf(body)
-    from w3lib.encoding import html_to_unicode
-
-    _, text = html_to_unicode(content_type, body, url=url)
-    if _is_binary(text, kind):
-        raise InvalidRequestError("This page is not text, whatever its server says. Use another source.")
-    if kind == "html":
-        from kimisearch._extract.html import read_html
-
-        return read_html(text, url, is_xml="xml" in content_type, only_links=only_links)
-    if kind == "markdown":
-        from kimisearch._extract.front_matter import read_markdown
-
-        return read_markdown(clean(text))
-    return Extraction(markdown=clean(text))
-
-
-def _is_binary(text: str, kind: Format) -> bool:
-    """A stray NUL is a slip in what starts as markup, and browsers pass over it."""
-    return "\0" in text and not (kind == "html" and text.lstrip("\0\t\n\r \ufeff").startswith("<"))
 
 
 def read_page(

@@ -11,11 +11,12 @@ import pickle
 import subprocess
 import sys
 from collections import defaultdict
-from contextlib import suppress
+from contextlib import AsyncExitStack, suppress
 from functools import partial
 from typing import Any
 
 from kimisearch._exceptions import ConfigurationError, InvalidRequestError
+from kimisearch._fetcher.clock import Clock
 from kimisearch._fetcher.slots import Slots
 from kimisearch._fetcher.worker import Outcome, Reader, read_page
 from kimisearch._http import greenlets
@@ -105,17 +106,19 @@ class Workers:
     def __init__(self) -> None:
         self._idle: list[Worker] = []
         self._busy: set[Worker] = set()
-        self.slots = Slots(_MOST_WORKERS)
-        """`run` is called with one of these held."""
+        self._slots = Slots(_MOST_WORKERS)
         self._taking = asyncio.Lock()
         self._freed = asyncio.Event()
 
-    async def run(self, read: Reader, body: bytes) -> Outcome:
-        worker, outcome = await self._take(), None
-        try:
-            outcome = await in_real_thread(partial(worker.do, read, body))
-        finally:
-            self._give_back(worker, is_sound=outcome is not None)
+    async def run(self, read: Reader, body: bytes, host: str, clock: Clock) -> Outcome:
+        """Call it while the clock runs."""
+        async with AsyncExitStack() as held:
+            await self._slots.take(host, clock, held)
+            worker, outcome = await self._take(), None
+            try:
+                outcome = await in_real_thread(partial(worker.do, read, body))
+            finally:
+                self._give_back(worker, is_sound=outcome is not None)
         if outcome is None:
             raise InvalidRequestError("This page is too complex or too damaged to read. Use another source.")
         if "error" in outcome:
@@ -132,10 +135,9 @@ class Workers:
             worker.stop()
 
     async def _convert_a_sample(self) -> None:
-        async with self.slots.held(""):
-            await self.run(
-                partial(read_page, kind="html", content_type="text/html", url=""), b"<p>Ready.</p>"
-            )
+        read = partial(read_page, kind="html", content_type="text/html", url="")
+        async with (clock := Clock(patient=True)).running():
+            await self.run(read, b"<p>Ready.</p>", "", clock)
 
     async def _take(self) -> Worker:
         wait_until = asyncio.get_running_loop().time() + _WAIT_FOR_A_WORKER

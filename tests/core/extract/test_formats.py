@@ -3,8 +3,8 @@
 import pytest
 
 from kimisearch import InvalidRequestError
+from kimisearch._extract.convert import convert
 from kimisearch._extract.formats import format_of
-from kimisearch._fetcher.worker import convert
 from tests.support import Answer
 
 XHTML = b"""<?xml version="1.0" encoding="ISO-8859-1"?>\n<!DOCTYPE html>

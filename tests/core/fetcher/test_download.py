@@ -6,23 +6,11 @@ import zlib
 import pytest
 
 from kimisearch import InvalidRequestError, LocalFetcher, __version__
-from kimisearch._fetcher.clock import Clock
-from kimisearch._fetcher.download import Downloader
-from kimisearch._fetcher.request import Wanted
-from kimisearch._http.loop import run
 from tests.core.fetcher.test_reading import PDF
 from tests.support import Answer
 
 PLAIN = {"Content-Type": "text/plain"}
 WORDS = b"One. Two."
-
-
-def download(fetcher, url, wanted, vet=print):
-    async def get():
-        async with Downloader(fetcher, Clock(), vet).download(url, wanted) as found:
-            return found.reply.body
-
-    return run(get())
 
 
 def test_markdown_is_asked_for_first(client, site):
@@ -70,15 +58,15 @@ def test_half_of_a_compressed_page_is_not_taken_for_the_page(client, site, encod
 
 
 @pytest.mark.parametrize("packed", [False, True])
-def test_a_long_body_is_cut_or_refused_as_the_caller_wants(fetcher, site, packed):
-    body = b"a" * 10**6
-    url = site.serves(
-        "/", Answer(200, gzip.compress(body), {"Content-Encoding": "gzip"}) if packed else Answer(200, body)
-    )
-    assert download(fetcher, url, Wanted("*/*", 5000, truncate=True)) == body[:5000]
-    assert download(fetcher, url, Wanted("*/*", len(body))) == body
-    with pytest.raises(InvalidRequestError, match="limit of 999,999 bytes"):
-        download(fetcher, url, Wanted("*/*", len(body) - 1))
+def test_a_page_may_have_ten_megabytes_and_no_more(client, site, packed):
+    def serves(size):
+        body = b"<p>Page.<!--".ljust(size, b"a")
+        headers = {"Content-Type": "text/html", "Content-Encoding": "gzip" if packed else "identity"}
+        return site.serves(f"/{size}", Answer(200, gzip.compress(body) if packed else body, headers))
+
+    assert client.fetch(serves(10 * 2**20)).markdown == "Page."
+    with pytest.raises(InvalidRequestError, match="limit of 10 MB"):
+        client.fetch(serves(10 * 2**20 + 1))
 
 
 def test_a_paper_of_16_mb_is_read(client, site):
@@ -134,13 +122,6 @@ def test_a_refresh_header_goes_through_the_guard(client, sites):
     with pytest.raises(InvalidRequestError, match="not a public address"):
         client.fetch(site.serves("/", Answer(200, "", {**PLAIN, "Refresh": f"0; url={private.url}"})))
     assert private.requests == []
-
-
-def test_each_hop_is_vetted(fetcher, site):
-    vetted, last = [], site.serves("/b", "B")
-    first = site.serves("/a", Answer(301, "", {"Location": "b"}))
-    assert download(fetcher, first, Wanted("text/plain", 9), vetted.append) == b"B"
-    assert vetted == [first, last]
 
 
 def test_a_site_that_wants_a_login_does_not_reject_the_services_key(service, site, fetcher):

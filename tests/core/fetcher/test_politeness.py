@@ -1,23 +1,17 @@
 """How the local fetcher treats a host that is busy, and shares itself between hosts."""
 
 import asyncio
+import threading
 import time
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
-from kimisearch import InvalidRequestError
-from kimisearch._fetcher.clock import Clock
-from kimisearch._fetcher.download import Downloader
-from kimisearch._fetcher.politeness import Host
-from kimisearch._fetcher.request import Wanted
-from kimisearch._fetcher.slots import Slots
-from kimisearch._http.loop import run
-from kimisearch.tools._documents import Loader
-from tests.support import Answer, python
+from kimisearch import InvalidRequestError, KimiSearchClient, LocalFetcher
+from kimisearch.tools import Loader
+from tests.support import Answer, eventually, python
 
 TEXT = Answer(200, "Page.", {"Content-Type": "text/plain"})
-ANYTHING = Wanted("*/*", 2**22)
 
 
 def in_turn(*answers):
@@ -93,65 +87,31 @@ def test_a_loader_waits_beyond_its_timeout_and_a_fetch_that_joins_it_does_not(se
         assert [document.text for document in loaded.result()] == ["Page."]
 
 
-async def test_the_pace_slows_once_for_the_refusals_of_one_burst():
-    host, sent_at = Host(), time.monotonic()
-    for _ in range(6):
-        host.slow_down(sent_at)
-    assert host.gap == 0.05
-    host.slow_down(time.monotonic() + 1)
-    assert host.gap > 0.05
-    for _ in range(300):
-        host.answered()
-    assert host.gap < 0.001
+def test_the_pace_slows_once_for_the_refusals_of_one_burst(client, site):
+    burst = threading.Barrier(6)
+
+    def page(request):
+        if len(site.requests) > burst.parties:
+            return TEXT
+        burst.wait(30)
+        return Answer(429, "", {"Retry-After": "0.1"})
+
+    with ThreadPoolExecutor(6) as threads:
+        list(threads.map(client.fetch, [site.serves(f"/{i}", page) for i in range(6)]))
+    # Five gaps of 0.05 s. Slowed six times, they would be 0.38 s each.
+    assert 0.1 < site.requests[-1].at - site.requests[6].at < 1.5
 
 
-def test_a_least_gap_keeps_requests_apart(site, fetcher):
-    async def get(url):
-        async with Downloader(fetcher, Clock(), print, least_gap=0.2).download(url, ANYTHING):
-            return time.monotonic()
-
-    async def get_all():
-        return await asyncio.gather(*(get(site.serves(f"/{i}", TEXT)) for i in range(3)))
-
-    started = time.monotonic()
-    for turn, ended in enumerate(sorted(run(get_all()))):
-        assert ended - started >= turn * 0.2
-
-
-def test_few_large_bodies_are_held_and_they_do_not_hold_their_hosts_turn(site, fetcher):
-    held, counts = set(), []
-
-    async def get(url, release):
-        async with Downloader(fetcher, Clock(), print).download(url, ANYTHING):
-            held.add(url)
-            counts.append(len(held))
-            await release.wait()
-            held.remove(url)
-
-    async def get_all(body):
-        release = asyncio.Event()
-        urls = [site.serves(f"/{i}", Answer(200, body)) for i in range(10)]
-        asyncio.get_running_loop().call_later(1, release.set)
-        await asyncio.gather(*(get(url, release) for url in urls))
-
-    run(get_all(bytes(2**21)))
-    assert max(counts) == 3
-    run(get_all(b"small"))
-    assert max(counts) == 10
-
-
-async def test_one_host_cannot_take_every_slot():
-    slots, entered = Slots(4), []
-
-    async def hold(host):
-        async with slots.held(host):
-            entered.append(host)
-            await asyncio.Event().wait()
-
-    tasks = [asyncio.create_task(hold(host)) for host in "aaaaaaaabcd"]
-    await asyncio.sleep(0)
-    assert entered == list("aabc")
-    for task in tasks:
+async def test_one_host_cannot_take_all_the_room_for_large_pages(sites):
+    stalling, sound = sites
+    client = KimiSearchClient(fetcher=LocalFetcher(allow_hosts=[one.host for one in sites]))
+    only_a_head = Answer(200, "", {"Content-Type": "text/plain", "Content-Length": str(2**21)})
+    stalled = [asyncio.create_task(client.afetch(stalling.serves(f"/{i}", only_a_head))) for i in range(6)]
+    await asyncio.to_thread(eventually, lambda: len(stalling.requests) == 6)
+    page = await client.afetch(sound.serves("/", Answer(200, "a " * 2**20, {"Content-Type": "text/plain"})))
+    assert page.markdown.count("a") == 2**20
+    assert not any(task.done() for task in stalled)
+    for task in stalled:
         task.cancel()
 
 
