@@ -8,7 +8,7 @@ INSTALL = $(BIN)/uv pip install --quiet --python $(BIN)/python --link-mode copy
 unexport Q
 demo: export QUESTION := $(value Q)
 
-.PHONY: demo test test-live lint cookbook bench
+.PHONY: demo test test-live lint cookbook bench quality
 
 demo: $(VENV)/.base
 	@$(BIN)/python cookbook/quickstart.py "$$QUESTION"
@@ -35,6 +35,11 @@ bench: $(VENV)/.group-bench
 	$(BIN)/python -m benchmarks.wire
 	$(BIN)/python -m benchmarks.pacing
 	$(BIN)/python -m benchmarks.features
+
+# The first run unpacks Debian's manuals into .benchmarks. ONLY="retention names" picks some.
+ONLY ?= retention fit faithfulness names repeats citations pages fidelity asking loading
+quality: $(VENV)/.group-bench
+	for name in $(ONLY); do printf '\n## %s\n\n' $$name; $(BIN)/python -m benchmarks.$$name || exit; done
 
 $(VENV)/.base: pyproject.toml
 	@$(PYTHON) -c 'import sys; sys.exit("kimisearch needs Python 3.11 or newer: make PYTHON=..." if sys.version_info < (3, 11) else 0)'

@@ -1,29 +1,32 @@
 """How often a question to a real site shows its answer, and what a question costs.
 
-    python -m benchmarks.asking SITES_DIR CACHE_DIR [--limits 10 20] [--sites NAME ...] [--delay 0.05]
+    python -m benchmarks.asking [SITES_DIR] [--limits 10 20] [--sites NAME ...] [--every 1] [--delay 0.05]
 
-SITES_DIR has serve.py, sites.json and the questions in dev.jsonl. CACHE_DIR is where the sites are unpacked.
+It asks Debian's manuals the questions of support/questions.py. SITES_DIR has other sites and questions:
+the list in sites.json, and in dev.jsonl lines with `site`, `question`, `page` and `answers`.
 Every question starts with an empty cache, unless --warm is given. "As a search" renders the same pages as
 search results are rendered, and "Kept" is the share of answers shown when their page was read.
 """
 
 import argparse
-import importlib
 import json
-import sys
 import time
 from collections.abc import Iterator
 from pathlib import Path
 from statistics import mean
 from typing import NamedTuple
 
-from kimisearch import KimiSearchClient, LocalFetcher
-from kimisearch._crawler.scope import address_of
+from benchmarks.support.data import local_client, plain
+from benchmarks.support.labels import sample_pages
+from benchmarks.support.manuals import Site, read_sites, site_parser
+from benchmarks.support.questions import questions_for
+from benchmarks.support.served_sites import served
+from kimisearch import SearchResponse
 
 TUNING_SITES = {"python", "git", "drf", "zsh"}
 """The passage and index weights were chosen on these alone. Link scoring has also seen postgresql and
 handbook-zh, so only rust-book is wholly unseen."""
-MARKUP = str.maketrans("", "", "*`\\")
+QUESTIONS = 16  # For each manual.
 
 
 class Outcome(NamedTuple):
@@ -31,31 +34,47 @@ class Outcome(NamedTuple):
     is_read: bool
     is_shown: bool
     is_shown_as_a_search: bool
+    tokens: float
     requests: int
     seconds: float
 
 
-def shows(observation: str, answers: list[str]) -> bool:
-    text, *wanted = (" ".join(one.casefold().translate(MARKUP).split()) for one in [observation, *answers])
-    return any(answer in text for answer in wanted)
+def shows(response: SearchResponse, observation: str, answers: list[str]) -> bool:
+    """A note may repeat the query, and so an answer. That does not count."""
+    lines = observation.splitlines()
+    notes = {line for line in lines if line.startswith("[") and line.endswith("]")}
+    notes = {note for note in notes if not any(note in result.content for result in response.results)}
+    text = plain("\n".join(line for line in lines if line not in notes))
+    return any(plain(answer) in text for answer in answers)
 
 
-def ask(server, questions: list[dict], limit: int, is_warm: bool) -> Iterator[Outcome]:
-    fetcher = LocalFetcher(allow_hosts=[f"127.0.0.1:{server.server_port}"])
-    with KimiSearchClient(fetcher=fetcher, cache_ttl=3600 if is_warm else 0) as client:
+def questions_on(name: str, site: Site, folder: Path | None) -> list[dict]:
+    if folder:
+        lines = (folder / "dev.jsonl").read_text(encoding="utf-8").splitlines()
+        return [one for one in map(json.loads, lines) if one["site"] == name]
+    return [
+        {"site": name, "question": one.query, "page": one.page, "answers": [one.answer]}
+        for one in questions_for(sample_pages(site), QUESTIONS)
+    ]
+
+
+def ask(site: Site, questions: list[dict], limit: int, options: argparse.Namespace) -> Iterator[Outcome]:
+    cache_ttl = 3600 if options.warm else 0
+    with served(site, options.delay) as (start, requests), local_client(start, cache_ttl) as client:
         for question in questions:
-            server.reset()
+            requests.value = 0
             started = time.perf_counter()
-            response = client.crawl(server.start_url, question["question"], limit=limit)
+            response = client.crawl(start, question[options.field], limit=limit)
             observation = response.to_markdown()
             seconds = time.perf_counter() - started
-            read = {address_of(result.url).key for result in response.results}
+            as_a_search = SearchResponse(query=response.query, results=response.results).to_markdown()
             yield Outcome(
                 question["site"],
-                address_of(server.url + question["page"]).key in read,
-                shows(observation, question["answers"]),
-                shows(response.model_copy(update={"provider": ""}).to_markdown(), question["answers"]),
-                server.counts.requests,
+                site.file_at(question["page"]) in {site.file_at(result.url) for result in response.results},
+                shows(response, observation, question["answers"]),
+                shows(response, as_a_search, question["answers"]),
+                len(observation.encode()) / 4,
+                requests.value,
                 seconds,
             )
 
@@ -72,6 +91,7 @@ def print_row(name: str, limit: int, outcomes: list[Outcome]) -> None:
         f"{mean(one.is_shown for one in outcomes):.1%}",
         f"{mean(one.is_shown_as_a_search for one in outcomes):.1%}",
         f"{mean(one.is_shown for one in read):.0%}" if read else "",
+        f"{mean(one.tokens for one in outcomes):,.0f}",
         f"{mean(one.requests for one in outcomes):.1f} ({max(one.requests for one in outcomes)})",
         f"{mean(one.seconds for one in outcomes):.2f}",
     ]
@@ -79,28 +99,26 @@ def print_row(name: str, limit: int, outcomes: list[Outcome]) -> None:
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
-    parser.add_argument("sites_dir", type=Path)
-    parser.add_argument("cache_dir", type=Path)
+    parser = site_parser(__doc__)
+    parser.add_argument("sites_dir", type=Path, nargs="?")
     parser.add_argument("--limits", type=int, nargs="+", default=[10, 20])
-    parser.add_argument("--sites", nargs="+", help="all of them by default")
-    parser.add_argument("--delay", type=float, default=0, help="seconds that each request waits")
-    parser.add_argument("--warm", action="store_true", help="keep the cache between a site's questions")
+    parser.add_argument("--every", type=int, default=1, help="Take one question in this many.")
+    parser.add_argument("--field", default="question", help="The field of dev.jsonl that is asked.")
+    parser.add_argument("--delay", type=float, default=0, help="Seconds that each request waits.")
+    parser.add_argument("--warm", action="store_true", help="Keep the cache between a site's questions.")
     options = parser.parse_args()
-    sys.path.insert(0, str(options.sites_dir))
-    serve = importlib.import_module("serve")
-    lines = (options.sites_dir / "dev.jsonl").read_text(encoding="utf-8").splitlines()
-    questions, sites = list(map(json.loads, lines)), serve.read_sites()
+    folder = options.sites_dir
+    if options.field != "question" and not folder:
+        parser.error("--field needs SITES_DIR")
+    sites = read_sites(options.sites, options.list or (folder and folder / "sites.json"), options.cache)
+    questions = {name: questions_on(name, site, folder)[:: options.every] for name, site in sites.items()}
 
-    print(
-        "| Sites | Limit | Questions | Page read | Shown | As a search | Kept | Requests (most) | Seconds |"
-    )
-    print("|---" * 9 + "|")
+    columns = "Sites | Limit | Questions | Page read | Shown | As a search | Kept | Tokens | Requests (most)"
+    print(f"| {columns} | Seconds |\n{'|---' * 10}|")
     for limit in options.limits:
         every = []
-        for name in options.sites or sites:
-            with serve.Server(sites[name], options.cache_dir, options.delay) as server:
-                outcomes = list(ask(server, [q for q in questions if q["site"] == name], limit, options.warm))
+        for name, site in sites.items():
+            outcomes = list(ask(site, questions[name], limit, options))
             print_row(name, limit, outcomes)
             every += outcomes
         print_row("**Tuned on**", limit, [one for one in every if one.site in TUNING_SITES])

@@ -1,25 +1,22 @@
 """How often `check_citations` accepts a true quotation and refuses a changed one, and how fast.
 
-    python -m benchmarks.citations DATA_DIR [--every 4] [--first 0] [--show]
+    python -m benchmarks.citations [DATA_DIR] [--every 4] [--first 0] [--show]
 
 A true quotation is a run of a paragraph, an item or a cell as markdown-it-py renders the page, which the
 observation showed without a cut. Half of them are retyped with other quotation marks, dashes and case, and
 some have an ellipsis. A changed one has one word, digit, sign or operator that differs.
 """
 
-import argparse
+import itertools
 import random
 import re
 from collections import Counter
 from collections.abc import Iterator
 from functools import cache, partial
-from pathlib import Path
 
-from benchmarks.faithfulness import PARSER, Node, letters, text_of
-from benchmarks.support.data import data_sets
+from benchmarks.support.data import case_parser, data_sets
+from benchmarks.support.judge import PARSER, Node, letters, shown_by_url, text_of
 from benchmarks.support.timing import race
-from kimisearch._citations.check import _reading
-from kimisearch._render.results import render_results
 from kimisearch.tools import check_citations
 
 SENTENCE = re.compile(r"\S.*?(?:[.!?](?=\s|$)|[。！？]|$)")
@@ -86,13 +83,16 @@ def is_accepted(quote: str, source: dict) -> bool | None:
 
 
 def timing(reports: list[tuple[str, dict]]) -> None:
+    turns = itertools.count()
+
     def run(answer: str, sources: list[dict]) -> None:
-        _reading.cache_clear()
-        check_citations(answer, sources)
+        """Each turn has texts of its own, so that nothing is cached."""
+        turn = next(turns)
+        check_citations(answer, [one | {"text": f"{turn} {one['text']}"} for one in sources])
 
     runners = {}
     for count in (50, 500):
-        pairs = (reports * 20)[: 2 * count]
+        pairs = list(itertools.islice(itertools.cycle(reports), 2 * count))
         sources = [
             {"url": f"https://e.org/{i}", "text": f"{i} {s['text']}"} for i, (_, s) in enumerate(pairs)
         ]
@@ -110,19 +110,17 @@ def timing(reports: list[tuple[str, dict]]) -> None:
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("data_dir", type=Path)
-    parser.add_argument("--every", type=int, default=4, help="Take one case in this many.")
-    parser.add_argument("--first", type=int, default=0)
+    parser = case_parser(__doc__, every=4)
     parser.add_argument("--show", action="store_true")
     options, dice = parser.parse_args(), random.Random(0)
     counts: Counter[tuple[str, str, bool]] = Counter()
     reports = []
-    for cases in data_sets(options.data_dir).values():
-        for case in cases[options.first :: options.every]:
-            for shown in render_results(case.response.query, case.response.results, 4000)[1]:
-                source = {"url": shown.result.url, "text": shown.text}
-                for i, quote in enumerate(true_quotes(shown.result.content, shown.text, dice)):
+    for cases in data_sets(options).values():
+        for case in cases:
+            contents = {result.url: result.content for result in case.response.results}
+            for url, shown in shown_by_url(case.response.to_markdown(4000)).items():
+                source = {"url": url, "text": shown}
+                for i, quote in enumerate(true_quotes(contents[url], shown, dice)):
                     trials = [("true", with_an_ellipsis(quote) if i == 1 else quote), *changed(quote, dice)]
                     reports += [(quote, source)] if i == 0 else []
                     for kind, text in trials:

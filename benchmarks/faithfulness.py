@@ -1,6 +1,6 @@
 """Whether excerpts are true to their pages, as judged by markdown-it-py and not by our own parser.
 
-    python -m benchmarks.faithfulness DATA_DIR [--show]
+    python -m benchmarks.faithfulness [DATA_DIR] [--every 1] [--show]
 
 A sentence or a code block is judged when the excerpt shows a part of it that the page has only once.
 Then every kind of observation of every set is checked for fences that are open, empty or around prose.
@@ -10,25 +10,22 @@ import re
 import sys
 from collections import Counter
 from collections.abc import Iterator
+from fnmatch import fnmatch
 from functools import cache
-from pathlib import Path
 from typing import NamedTuple
 
 from markdown_it import MarkdownIt
-from markdown_it.tree import SyntaxTreeNode as Node
-from mdit_py_plugins.deflist import deflist_plugin
 
-from benchmarks.support.data import Case, data_sets
+from benchmarks.support.data import MANUAL_SETS, Case, case_parser, data_sets
+from benchmarks.support.internals import retrieved_texts
+from benchmarks.support.judge import PARSER, Node, as_read, letters, shown_by_url, text_of
 from kimisearch import Page, SearchResult
-from kimisearch._render.results import render_documents
 from kimisearch.tools import skip_repeats
 
-PARSER = MarkdownIt().enable("table").use(deflist_plugin)
 COMMONMARK = MarkdownIt()
 BUDGETS = (500, 1000, 4000)  # The cases take turns at these.
 SENTENCE_END = re.compile(r"(?<=[.!?])\s+|(?<=[.!?][)\"”])\s+|(?<=[。！？])")
 LABEL = re.compile(r".{0,79}(?:[^.!,;:。：)\"”]|\w\)|\.\.\.)")  # A short line that is no sentence.
-NOT_LETTERS = re.compile(r"[\W_]+")
 PROBE = 30  # Letters that identify a sentence or a line, and that are asked of its context.
 SHORT_CODE = 400
 INTRODUCED = ("bullet_list", "ordered_list", "fence", "code_block", "table")
@@ -39,16 +36,6 @@ class Unit(NamedTuple):
     text: str
     probes: list[str]
     context: tuple[tuple[str, str], ...]
-
-
-def letters(text: str) -> str:
-    return NOT_LETTERS.sub("", text)
-
-
-def text_of(node: Node) -> str:
-    if node.type in ("text", "code_inline"):
-        return node.content
-    return " " if node.type.endswith("break") else "".join(map(text_of, node.children))
 
 
 def units(parent: Node, context: tuple, title: str) -> Iterator[Unit]:
@@ -97,12 +84,6 @@ def judged_units(content: str, title: str) -> list[Unit]:
         unit._replace(probes=[p[:PROBE] for p in unit.probes if len(p) >= PROBE and seen[p[:PROBE]] == 1])
         for unit in units(Node(PARSER.parse(content)), (), title)
     ]
-
-
-def as_read(markdown: str) -> str:
-    blocks = Node(PARSER.parse(markdown)).walk()
-    kinds = ("inline", "fence", "code_block")
-    return letters("".join(text_of(n) if n.children else n.content for n in blocks if n.type in kinds))
 
 
 def judge(content: str, title: str, excerpt: str, counts: Counter) -> None:
@@ -155,7 +136,7 @@ def observations(case: Case, budget: int, seen: set[str]) -> Iterator[tuple[str,
     search = case.response.to_markdown(budget)
     yield "search", search
     yield "skipped repeats", skip_repeats([case.response.to_markdown(budget // 2), search])[1]
-    yield from (("retriever", text) for text in render_documents(query, results, budget))
+    yield from (("retriever", text) for text in retrieved_texts(case.response, budget))
     for result in results:
         if result.url not in seen:
             seen.add(result.url)
@@ -189,18 +170,23 @@ def in_context(sets: dict[str, list[Case]]) -> None:
         for budget in (1000, 4000):
             counts: Counter[str] = Counter()
             for case in cases:
-                entries = re.split(
-                    r"(?m)^Title: .*\nDate: .*\nURL: .*\nSummary: ", case.response.to_markdown(budget)
-                )
-                for result, entry in zip(case.response.results, entries[1:], strict=True):
-                    excerpt = entry.removeprefix(result.snippet).partition("\n\n")[2]
-                    judge(result.content, result.title, excerpt.removesuffix("---\n\n"), counts)
+                shown = shown_by_url(case.response.to_markdown(budget))
+                for result in case.response.results:
+                    excerpt = shown[result.url].removeprefix(result.snippet).partition("\n\n")[2]
+                    judge(result.content, result.title, excerpt, counts)
             bare, cut = (counts[f"sentence {fault}"] / counts["sentence"] for fault in ("bare", "cut"))
             code = f"{counts['short code']} | {counts['short code cut']}"
             print(f"| {name} | {budget} | {counts['sentence']:,} | {bare:.2%} | {cut:.2%} | {code} |")
 
 
-if __name__ == "__main__":
-    well_formed(data_sets(Path(sys.argv[1])))
+def main() -> None:
+    parser = case_parser(__doc__)
+    parser.add_argument("--show", action="store_true")
+    sets = data_sets(parser.parse_args())
+    well_formed(sets)
     print()
-    in_context(data_sets(Path(sys.argv[1]), "dev-docs-*"))
+    in_context({name: cases for name, cases in sets.items() if fnmatch(name, MANUAL_SETS)})
+
+
+if __name__ == "__main__":
+    main()

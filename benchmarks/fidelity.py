@@ -1,12 +1,11 @@
 """Whether the Markdown says what the page says, as markdown-it-py reads it with definition lists.
 
-It takes a file of pages with `html`, `code` and `math`, a JSON file that gives each site's `package`, `root`
-and `start`, and the folder in which the packages are unpacked. A number after them limits the pages a site.
+    python -m benchmarks.fidelity [FILE] [--pages 40] [--sites NAME ...]
+
+The manuals' own HTML says what must come out. FILE adds pages with `html`, `code` and `math`.
 """
 
-import json
 import re
-import sys
 import time
 from collections import Counter
 from pathlib import Path
@@ -17,11 +16,12 @@ from mdit_py_plugins.deflist import deflist_plugin
 from selectolax.lexbor import LexborHTMLParser
 
 from benchmarks.support.data import read
-from kimisearch._extract.html import read_html
+from benchmarks.support.internals import converted
+from benchmarks.support.labels import MAIN
+from benchmarks.support.manuals import read_sites, site_parser
 
 URL = "https://example.org/page.html"
 PARSER = MarkdownIt("commonmark", {"maxNesting": 100}).enable(["table", "strikethrough"]).use(deflist_plugin)
-MAIN = ("[role=main]", "main", "#main-content", "#content", "body")
 NOT_CONTENT = (
     "script, style, nav, button, svg, .headerlink, .linenos, .navheader, .navfooter, .docnav,"
     "#title, #banner, #footer, .toc"
@@ -32,7 +32,7 @@ KINDS = ("code", "headings", "signatures", "words")
 
 
 def ours(html):
-    return read_html(html, URL).markdown
+    return converted(html, URL)[1]
 
 
 def theirs(html):
@@ -85,9 +85,8 @@ def written(markdown):
     return parts(LexborHTMLParser(PARSER.render(markdown)).body, "p, li, dt, dd, td")
 
 
-def site_pages(site, folder, most):
-    start = folder / site["package"] / site["root"] / (site["start"] or "index.html")
-    paths = [path for path in sorted(start.parent.rglob("*.html")) if path.is_file()]
+def site_pages(site, most):
+    paths = site.files()
     return {path: path.read_text(errors="replace") for path in paths[:: max(len(paths) // most, 1)]}
 
 
@@ -104,19 +103,25 @@ def measure(method, pages):
     return f"{' | '.join(shares)} | {1000 * seconds / len(pages):.1f} ms"
 
 
-def main(labelled, sites, folder, most=sys.maxsize):
-    print("| Method | Code kept | Formulas kept |\n|---|---|---|")
-    for label, method in METHODS.items():
-        shares = [f"{sum(one)} of {len(one)}" for one in code_and_math(method, read(Path(labelled)))]
-        print(f"| {label} | {' | '.join(shares)} |")
+def main():
+    parser = site_parser(__doc__)
+    parser.add_argument("file", type=Path, nargs="?")
+    parser.add_argument("--pages", type=int, default=40, help="Take about this many of each site.")
+    options = parser.parse_args()
+    sites = read_sites(options.sites, options.list, options.cache)
+    if options.file:
+        print("| Method | Code kept | Formulas kept |\n|---|---|---|")
+        for label, method in METHODS.items():
+            shares = [f"{sum(one)} of {len(one)}" for one in code_and_math(method, read(options.file))]
+            print(f"| {label} | {' | '.join(shares)} |")
     print(
         "\n| Site | Method | Code | Headings | Signatures | Words | A page |\n|---|---|---|---|---|---|---|"
     )
-    for name, site in json.loads(Path(sites).read_text()).items():
-        pages = site_pages(site, Path(folder), int(most))
+    for name, site in sites.items():
+        pages = site_pages(site, options.pages)
         for label, method in METHODS.items():
             print(f"| {name}, {len(pages)} pages | {label} | {measure(method, pages)} |", flush=True)
 
 
 if __name__ == "__main__":
-    main(*sys.argv[1:])
+    main()

@@ -1,23 +1,20 @@
 """Fits the weights of passage selection, and shows what each feature is worth.
 
-    python -m benchmarks.fit DATA_DIR
+    python -m benchmarks.fit [DATA_DIR] [--every 1]
 
 The model is a softmax over each case's passages, which is content once the answer is among the best few.
-Paste what it prints into _passages/weights.py.
+Paste what it prints for real questions into _passages/weights.py. Those that are made from the manuals
+share their words with the page, so they show what a feature does, and overrate the matching of words.
 The weights also pick the candidates, so run it again until they stop moving.
 """
 
-import sys
-from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
 from scipy.optimize import minimize
 
-from benchmarks.support.data import Case, data_sets
-from kimisearch._passages.excerpts import Excerpts, Source
-from kimisearch._passages.weights import Features
-from kimisearch._render.results import divided
+from benchmarks.support.data import Case, case_parser, data_sets
+from benchmarks.support.internals import Features, candidates
 
 ROOM = 4000  # Bytes: the smallest budget that we publish.
 PENALTY = 0.3  # On the square of each weight.
@@ -35,19 +32,11 @@ class Example(NamedTuple):
 def examples(cases: list[Case]) -> list[Example]:
     found = []
     for case in cases:
-        results = case.response.results
-        sources = [
-            Source(texts.content, result.title, evidence=texts.evidence)
-            for result, texts in zip(results, divided(results, ROOM), strict=True)
-        ]
-        excerpts = Excerpts(case.response.query, sources, ROOM)
-        features = excerpts.ranking.features(ROOM)
-        answers = [
-            case.is_answered_by("".join(excerpts.pages[p].passages[j] for j in sorted(excerpts.needs(p, i))))
-            for p, i in features
-        ]
+        passages = candidates(case.response, ROOM)
+        answers = [case.is_answered_by(text) for _, text in passages]
         if any(answers):
-            found.append(Example(case.family, np.array(list(features.values()), float), np.array(answers)))
+            features = np.array([features for features, _ in passages], float)
+            found.append(Example(case.family, features, np.array(answers)))
     return found
 
 
@@ -90,7 +79,8 @@ def mean_loss(every: list[Example], used: np.ndarray, folds: int = 3) -> float:
 
 
 def main() -> None:
-    every = examples([case for cases in data_sets(Path(sys.argv[1])).values() for case in cases])
+    sets = data_sets(case_parser(__doc__).parse_args())
+    every = examples([case for cases in sets.values() for case in cases])
     print(f"WEIGHTS = {fit(every)}\n\n| Without | Loss on left-out cases rises by |\n|---|---|")
     with_all = mean_loss(every, EVERY_FEATURE)
     for name, without in zip(Features._fields, 1 - np.eye(len(EVERY_FEATURE)), strict=True):

@@ -1,24 +1,23 @@
-"""Loading whole sites, beside Scrapy with trafilatura. `served_sites.py` describes the list and the cache.
+"""Loading whole sites, beside Scrapy with trafilatura.
 
-    python -m benchmarks.loading LIST CACHE [speed] [delay] [memory] [--sites NAME ...]
+    python -m benchmarks.loading [speed] [delay] [memory] [--sites NAME ...]
 
 Each load runs in a new process, and is timed from after its imports, so ours pays for starting its workers.
 """
 
-import argparse
 import logging
 import math
 import multiprocessing
 import time
 import warnings
 from concurrent.futures import ProcessPoolExecutor
-from pathlib import Path
 from typing import NamedTuple
 from urllib.parse import urljoin
 
 import psutil
 
-from benchmarks.support.served_sites import Contents, Site, contents_of, read_sites, served
+from benchmarks.support.manuals import Site, read_sites, site_parser
+from benchmarks.support.served_sites import Contents, contents_of, served
 
 AT_ONCE = 6
 DELAY = 0.05
@@ -166,15 +165,12 @@ def memory(sites: dict[str, Site]) -> None:
 PARTS = {part.__name__: part for part in (speed, delay, memory)}
 
 if __name__ == "__main__":
-    parser = argparse.ArgumentParser(description="Load whole sites, beside Scrapy with trafilatura.")
-    parser.add_argument("list", type=Path)
-    parser.add_argument("cache", type=Path)
-    parser.add_argument("parts", nargs="*", metavar="part", help=f"any of {', '.join(PARTS)}; all by default")
-    parser.add_argument("--sites", nargs="+", metavar="NAME", help="all of the list by default")
+    parser = site_parser(__doc__)
+    parser.add_argument("parts", nargs="*", metavar="part", help=f"Any of {', '.join(PARTS)}, or all.")
     options = parser.parse_args()
-    known = read_sites(options.list, options.cache)
-    if unknown := {*options.parts} - {*PARTS} | {*(options.sites or ())} - {*known}:
-        parser.error(f"no part or site is called {', '.join(sorted(unknown))}")
+    if unknown := {*options.parts} - {*PARTS}:
+        parser.error(f"no part is called {', '.join(sorted(unknown))}")
+    sites = read_sites(options.sites, options.list, options.cache)
     for part in options.parts or PARTS:
-        PARTS[part]({name: known[name] for name in options.sites or known})
+        PARTS[part](sites)
         print()

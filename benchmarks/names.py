@@ -1,25 +1,27 @@
 """Whether a fetch shows the entry that its query or its URL's fragment names, and in how many tokens.
 
-    python -m benchmarks.names DATA_DIR [--every 5] [--first 0] [--show]
+    python -m benchmarks.names [DATA_DIR] [--every 5] [--first 0] [--show]
 
-markdown-it-py finds the headings and the definitions of the manuals. An entry is shown if the observation
-holds all of its text or, where that is longer than the budget, its start.
+lxml finds the headings and the definitions in the manuals' HTML, and markdown-it-py in a data folder's pages.
+An entry is shown if the observation holds all of its text or, where that is longer than the budget, its
+start. In HTML, a heading's text is its first paragraph. `--every` counts pages.
 """
 
 import argparse
 import re
 from collections.abc import Iterator
-from pathlib import Path
 from statistics import median
 from typing import NamedTuple
 
-from benchmarks.faithfulness import PARSER, Node, as_read, letters, text_of
-from benchmarks.support.data import data_sets
+from benchmarks.support.data import MANUAL_SETS, case_parser, fetched, manual_sets, read_sets
+from benchmarks.support.judge import PARSER, Node, as_read, letters, text_of
+from benchmarks.support.labels import LabelledPage, sample_pages
 from kimisearch import Page
 
 NAME = re.compile(r"(?:class |exception |classmethod |static )?([A-Za-z_][\w.]*)\(|(?:^|, )(--[a-z][\w-]+)")
 SETTING = re.compile(r"[A-Za-z]+[_.][\w.]*\w(?= \(|$)")
 FITS = 12_000  # Bytes of Markdown that the default budget has room for.
+FITS_AS_TEXT = 6_000  # Bytes of text, which leave as many for links.
 START = 200  # Letters.
 
 
@@ -60,20 +62,35 @@ def entries(page: Page) -> Iterator[Entry]:
             yield Entry("term", found[found.lastindex or 0], fragment, text)
 
 
+def labelled_entries(page: LabelledPage) -> Iterator[Entry]:
+    for one in page.definitions:
+        text = letters(one.text)
+        fits = len(one.text.encode()) <= FITS_AS_TEXT
+        yield Entry(one.kind, one.name, one.fragment, text if fits else text[:START])
+
+
+def pages_by_set(options: argparse.Namespace) -> Iterator[tuple[str, list[tuple[Page, Iterator[Entry]]]]]:
+    chosen = slice(options.first, None, options.every)
+    if options.data_dir is None:
+        for name, site in manual_sets(options.sets).items():
+            pages = sample_pages(site)[chosen]
+            yield f"docs-{name}", list(zip(fetched(site, pages), map(labelled_entries, pages), strict=True))
+        return
+    for name, cases in read_sets(options.data_dir, options.sets).items():
+        results = list(dict.fromkeys(result for case in cases for result in case.response.results))
+        pages = [Page(url=one.url, title=one.title, markdown=one.content) for one in results[chosen]]
+        yield name, [(page, entries(page)) for page in pages]
+
+
 def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("data_dir", type=Path)
-    parser.add_argument("--every", type=int, default=5, help="Take one page in this many.")
-    parser.add_argument("--first", type=int, default=0)
+    parser = case_parser(__doc__, MANUAL_SETS, every=5)
     parser.add_argument("--show", action="store_true")
     options = parser.parse_args()
     print("| Set | Asked by | Entries | Shown | Median tokens |\n" + "|---" * 5 + "|")
-    for name, cases in data_sets(options.data_dir, "dev-docs-*").items():
-        results = list(dict.fromkeys(result for case in cases for result in case.response.results))
+    for name, pages in pages_by_set(options):
         rows: dict[str, list[tuple[bool, float]]] = {}
-        for result in results[options.first :: options.every]:
-            page = Page(url=result.url, title=result.title, markdown=result.content)
-            for entry in entries(page):
+        for page, page_entries in pages:
+            for entry in page_entries:
                 texts = {entry.kind: page.to_markdown(query=entry.name)}
                 if entry.fragment:
                     texts["fragment"] = page.model_copy(update={"fragment": entry.fragment}).to_markdown()

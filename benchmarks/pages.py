@@ -1,11 +1,13 @@
-"""How much content and how much boilerplate the local fetcher keeps, and how fast. It takes files of pages.
+"""How much content and how much boilerplate the local fetcher keeps, and how fast.
 
-Each line is JSON: `url`, `html`, `with` (phrases of the content) and `without` (phrases of boilerplate).
+    python -m benchmarks.pages [FILE ...] [--sites NAME ...]
+
+In a manual, the content is sentences of the main part, and the boilerplate is what only the navigation says.
+Each line of a FILE is JSON: `url`, `html`, `with` (phrases of the content) and `without` (of boilerplate).
 An article is lost when none of its phrases is kept.
 """
 
 import re
-import sys
 import time
 from pathlib import Path
 from typing import NamedTuple
@@ -14,11 +16,14 @@ import trafilatura
 from selectolax.lexbor import LexborHTMLParser
 from trafilatura.meta import reset_caches
 
-from benchmarks.support.data import read
+from benchmarks.support.data import ORIGIN, read
+from benchmarks.support.internals import converted
+from benchmarks.support.labels import sample_pages
+from benchmarks.support.manuals import read_sites, site_parser
 from kimisearch import KimiSearchError
-from kimisearch._extract.convert import convert
 
 LINK_TARGET = re.compile(r"\]\((?:[^()\n]|\([^()\n]*\))*\)")
+PHRASES = 6  # Of each kind, from a page of a manual.
 PAGES_A_TURN = 10  # The methods take turns, so that a busy moment slows them alike.
 
 
@@ -32,10 +37,9 @@ class Outcome(NamedTuple):
 
 def ours(page):
     try:
-        document = convert(page["html"].encode(), "html", "text/html; charset=utf-8", page["url"])
+        return "\n".join(converted(page["html"], page["url"]))
     except KimiSearchError:
         return ""
-    return f"{document.title}\n{document.markdown}"
 
 
 def kimi_cli(page):
@@ -71,15 +75,42 @@ def figures(outcomes):
     boilerplate = [is_kept for outcome in outcomes for is_kept in outcome.boilerplate]
     lost = sum(1 for outcome in outcomes if outcome.content and not any(outcome.content))
     milliseconds = 1000 * sum(outcome.seconds for outcome in outcomes) / len(outcomes)
-    shares = " | ".join(f"{sum(phrases) / len(phrases):.1%}" for phrases in (content, boilerplate))
+    shares = " | ".join(f"{sum(one) / len(one):.1%}" if one else "" for one in (content, boilerplate))
     return f"{shares} | {lost} | {milliseconds:.1f} ms"
 
 
-def main(paths):
+def spread(phrases):
+    """A few of them, from the first to the last."""
+    places = {i * (len(phrases) - 1) // (PHRASES - 1) for i in range(PHRASES)}
+    return [phrase for i, phrase in enumerate(phrases) if i in places]
+
+
+def pages_of(site):
+    return [
+        {
+            "url": ORIGIN + page.path,
+            "html": page.html,
+            "with": spread([sentence.stretch for sentence in page.sentences]),
+            "without": spread(page.navigation),
+        }
+        for page in sample_pages(site)
+    ]
+
+
+def main():
+    parser = site_parser(__doc__)
+    parser.add_argument("files", type=Path, nargs="*")
+    options, parts = parser.parse_args(), {"all": slice(None)}
+    if options.files:
+        sets = {path.name.partition(".")[0]: read(path) for path in options.files}
+        # The rules were written while reading the first, the third and so on.
+        parts = {"held out": slice(1, None, 2), **parts}
+    else:
+        sites = read_sites(options.sites, options.list, options.cache)
+        sets = {name: pages_of(site) for name, site in sites.items()}
     print("| Set | Pages | Method | Content kept | Boilerplate kept | Articles lost | A page |")
     print("|---|---|---|---|---|---|---|")
-    for path in paths:
-        pages = read(path)
+    for name, pages in sets.items():
         for page in pages:  # Some page makes trafilatura load a date parser, which takes a second, once.
             kimi_cli(page)
         ours(pages[0])
@@ -88,12 +119,10 @@ def main(paths):
         for start in range(0, len(pages), PAGES_A_TURN):
             for label, method in METHODS.items():
                 outcomes[label] += [measure(method, page) for page in pages[start : start + PAGES_A_TURN]]
-        # The rules were written while reading the first, the third and so on.
-        for part, chosen in {"held out": slice(1, None, 2), "all": slice(None)}.items():
+        for part, chosen in parts.items():
             for label, measured in outcomes.items():
-                name = path.name.partition(".")[0]
                 print(f"| {name} | {len(pages[chosen])} {part} | {label} | {figures(measured[chosen])} |")
 
 
 if __name__ == "__main__":
-    main([Path(argument) for argument in sys.argv[1:]])
+    main()

@@ -2,27 +2,25 @@
 
     python -m benchmarks.rendering [DATA_DIR]
 
-It uses the Python reference and, if DATA_DIR is given, the pages of the retention sets too.
-Times are CPU time.
+It uses the Python reference and the pages of the retention sets. Times are CPU time.
 """
 
+import itertools
 import re
-import sys
 import time
 from functools import partial
-from pathlib import Path
 
 import bm25s
 from rank_bm25 import BM25Okapi
 
-from benchmarks.support.data import data_sets
+from benchmarks.support.data import case_parser, data_sets
+from benchmarks.support.internals import passages_of, reference_text
 from benchmarks.support.timing import race
 from kimisearch import Page, SearchResponse, SearchResult
-from kimisearch._document.outline import Outline
-from kimisearch._render.pages import _parts
-from kimisearch.testing._index import python_reference
 
-REFERENCE = "\n\n".join(page["content"] for page in python_reference())
+REFERENCE = reference_text()
+QUERIES = 5  # Of each set.
+TURNS = itertools.count()
 QUESTIONS = [
     "when is __exit__ called in a with statement",
     "how do slices of a sequence work",
@@ -61,7 +59,7 @@ def cut(text: str, count: int, size: int) -> list[str]:
 
 def compare(name: str, pages: list[str], queries: list[str]) -> None:
     """The libraries are given our passages for free, and the cheapest tokenizer that suits the script."""
-    passages = [passage for page in pages for passage in Outline(f"\n{page}", "").passages]
+    passages = [passage for page in pages for passage in passages_of(page)]
     han = len(pages[0].encode()) > 2 * len(pages[0])
 
     def split(text: str) -> list[str]:
@@ -89,8 +87,8 @@ def compare(name: str, pages: list[str], queries: list[str]) -> None:
 
 
 def first_part(page: Page) -> str:
-    _parts.cache_clear()
-    return page.to_markdown()
+    """Each turn has a text of its own, so that its parts are not cached."""
+    return page.model_copy(update={"markdown": f"{page.markdown}{next(TURNS)}"}).to_markdown()
 
 
 def grow(name: str, text: str) -> None:
@@ -106,11 +104,12 @@ def grow(name: str, text: str) -> None:
 
 
 def main() -> None:
+    sets = data_sets(case_parser(__doc__).parse_args())
     print("| 20 pages of 50 KB | Ours | rank-bm25 takes | bm25s takes |\n|---|---|---|---|")
     compare("Python reference", cut(REFERENCE, 20, 50_000), QUESTIONS)
-    for name, cases in (data_sets(Path(sys.argv[1])) if sys.argv[1:] else {}).items():
+    for name, cases in sets.items():
         pages = dict.fromkeys(result.content for case in cases for result in case.response.results)
-        queries = [case.response.query for case in cases[:: len(cases) // 5]]
+        queries = [case.response.query for case in cases[:: max(len(cases) // QUERIES, 1)]]
         compare(name, cut("\n\n".join(pages), 20, 50_000), queries)
         if len(manuals := [page for page in pages if 250_000 < len(page) < 450_000][:5]) == 5:
             compare(f"{name}, five manuals of about 300 KB", manuals, queries)

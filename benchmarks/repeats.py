@@ -1,6 +1,6 @@
 """The prompt tokens that SkipRepeatsMiddleware saves, on runs of questions that share pages.
 
-    python -m benchmarks.repeats DATA_DIR
+    python -m benchmarks.repeats [DATA_DIR] [--sets GLOB]
 
 A run starts from one question, and goes on with those that share most pages with the run so far. The model
 is called after each search, with every observation up to then. A second table gives the time that
@@ -12,13 +12,12 @@ import sys
 import time
 import tracemalloc
 from itertools import accumulate
-from pathlib import Path
 from statistics import median
 
 from langchain.agents.middleware import ModelRequest
 from langchain_core.messages import ToolMessage
 
-from benchmarks.support.data import Case, data_sets
+from benchmarks.support.data import MANUAL_SETS, Case, case_parser, data_sets
 from kimisearch.tools import skip_repeats
 from langchain_kimisearch.middleware import SkipRepeatsMiddleware
 
@@ -81,10 +80,12 @@ async def loads(observations: list[str]) -> None:
 
 
 def main() -> None:
-    observations = []
+    sets, observations = data_sets(case_parser(__doc__, MANUAL_SETS).parse_args()), []
+    if any(len(cases) < SEARCHES for cases in sets.values()):
+        sys.exit(f"A run takes {SEARCHES} cases, and a set has fewer.")
     print("| Set | Runs | Prompt tokens a run | With the middleware | Saved | Answers lost | A search adds |")
     print("|---" * 7 + "|")
-    for name, cases in data_sets(Path(sys.argv[1]), "dev-docs-*").items():
+    for name, cases in sets.items():
         before = after = lost = seconds = 0
         for run in (every := runs(cases)):
             whole = [case.response.to_markdown() for case in run]

@@ -1,25 +1,26 @@
 """How often an observation keeps the answer and the tokens that it really takes, beside Kimi CLI's method.
 
-    python -m benchmarks.retention DATA_DIR [--shipped] [--chart docs/retention.png]
+    python -m benchmarks.retention [DATA_DIR] [--every 1] [--shipped] [--chart docs/retention.png]
 
-Each case is measured with weights that were fitted without its source, unless --shipped is given.
+Each case of a data folder is measured with weights that were fitted without its source, unless --shipped is
+given. The questions that are made from the manuals are measured with the shipped weights.
 """
 
-import argparse
 from pathlib import Path
 from statistics import mean
 
 from benchmarks.fit import examples, fit_without_each_family
-from benchmarks.support.data import Case, data_sets
-from kimisearch._passages import weights
+from benchmarks.support.data import Case, case_parser, data_sets
+from benchmarks.support.internals import Features, use_weights
 
 BUDGETS = (1000, 2000, 4000)
 KIMI_CLI = "Kimi CLI"
 
 
-def measure(case: Case, fitted: dict[str, weights.Features]) -> dict[str | int, tuple[bool, float]]:
+def measure(case: Case, fitted: dict[str, Features]) -> dict[str | int, tuple[bool, float]]:
     """For each method, whether it kept the answer and the tokens that it took."""
-    weights.WEIGHTS = fitted.get(case.family, weights.WEIGHTS)
+    if case.family in fitted:
+        use_weights(fitted[case.family])
     texts = {budget: case.response.to_markdown(budget) for budget in BUDGETS}
     texts[KIMI_CLI] = "---\n\n".join(
         f"Title: {r.title}\nDate: {r.date}\nURL: {r.url}\nSummary: {r.snippet}\n\n{r.content}\n\n"
@@ -57,14 +58,17 @@ def draw(summaries: dict[str, dict], path: Path) -> None:
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("data_dir", type=Path)
+    parser = case_parser(__doc__)
     parser.add_argument("--chart", type=Path)
     parser.add_argument("--shipped", action="store_true")
     options = parser.parse_args()
-    sets = data_sets(options.data_dir)
+    sets = data_sets(options)
     every = [case for cases in sets.values() for case in cases]
-    fitted = {} if options.shipped else fit_without_each_family(examples(every))
+    fitted = {}
+    if options.data_dir and not options.shipped:
+        if len({case.family for case in every}) < 2:
+            parser.error("no source can be left out of a fit on one source: give --shipped")
+        fitted = fit_without_each_family(examples(every))
     print("Answers kept, and the mean tokens spent, at each `max_tokens`.\n")
     print(f"| Set | Cases | {' | '.join(map(str, BUDGETS))} | {KIMI_CLI} |\n{'|---' * 6}|")
     summaries = {}

@@ -1,10 +1,5 @@
-"""Sites on loopback for the benchmark of loads, and which of their files are content.
+"""Sites on loopback, and which of their files are content."""
 
-The list of sites is JSON. By its name, each has the `package` that was unpacked into the cache, the `root`
-of the site within that, and its `start` within the root.
-"""
-
-import json
 import multiprocessing
 import re
 import time
@@ -14,22 +9,13 @@ from functools import partial
 from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
 from typing import NamedTuple
-from urllib.parse import unquote, urljoin, urlsplit
+from urllib.parse import urljoin
 
 import lxml.html
 
-# What the generators of these sites add to what their authors wrote.
-GENERATED = re.compile(r"(?:genindex.*|py-modindex|search|bookindex|print|404|.*-Index|.*_abt)\.html")
+from benchmarks.support.manuals import GENERATED, Site
+
 PARAGRAPH = "The tide comes in twice a day, and the harbour master writes its height in a book. " * 6
-
-
-class Site(NamedTuple):
-    root: Path
-    start: str
-
-    def file_at(self, url: str) -> Path:
-        path = self.root / unquote(urlsplit(url).path).lstrip("/")
-        return (path / "index.html" if path.is_dir() else path).resolve()
 
 
 class Contents(NamedTuple):
@@ -39,16 +25,11 @@ class Contents(NamedTuple):
     """The pages that links lead to from the start."""
 
 
-def read_sites(listing: Path, cache: Path) -> dict[str, Site]:
-    entries = json.loads(listing.read_text(encoding="utf-8"))
-    return {name: Site(cache / one["package"] / one["root"], one["start"]) for name, one in entries.items()}
-
-
 def contents_of(site: Site) -> Contents:
     """From the files alone, with a parser and rules that the crawler does not use."""
-    folder = (site.root / site.start.rpartition("/")[0]).resolve()
+    folder = site.folder.resolve()
     content, targets = {}, {}
-    for file in {one.resolve() for one in folder.rglob("*.html") if one.is_file()}:
+    for file in {one.resolve() for one in site.files()}:
         if not file.is_relative_to(folder):
             continue
         tree = lxml.html.document_fromstring(file.read_bytes() or b"<p>")
