@@ -6,7 +6,7 @@ import time
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, field
-from functools import partial
+from functools import lru_cache, partial
 from itertools import chain
 
 from kimisearch._crawler.frontier import Lead, Order
@@ -57,7 +57,7 @@ class Crawl:
         self._visited = {self.site.start.address.key}
         self._fingerprints: set[bytes] = set()
         self._duplicates_before: dict[str, int] = {}
-        self._verdicts: dict[str, bool] = {}
+        self._may_visit = lru_cache(_VERDICTS_KEPT)(self._is_open)
         self._under_way: deque[tuple[Address, asyncio.Task[Visit]]] = deque()
         self._slow: set[asyncio.Task[Visit]] = set()
         self._is_cut_short = False
@@ -122,17 +122,13 @@ class Crawl:
         await asyncio.wait(tasks, return_when=asyncio.FIRST_COMPLETED)
         self._under_way.rotate(-next(i for i, task in enumerate(tasks) if task.done()))
 
-    def _may_visit(self, address: Address) -> bool:
-        if (verdict := self._verdicts.get(address.url)) is None:
-            verdict = not (is_an_asset(address) or self.is_excluded(address))
-            if verdict and not self.site.robots.allows(address.url):
-                verdict = False
-                if self.is_wanted(address) and not may_be_generated(address):
-                    self.forbidden.add(address.url)
-            if len(self._verdicts) >= _VERDICTS_KEPT:
-                self._verdicts.clear()
-            self._verdicts[address.url] = verdict
-        return verdict
+    def _is_open(self, address: Address) -> bool:
+        if is_an_asset(address) or self.is_excluded(address):
+            return False
+        is_allowed = self.site.robots.allows(address.url)
+        if not is_allowed and self.is_wanted(address) and not may_be_generated(address):
+            self.forbidden.add(address.url)
+        return is_allowed
 
     def _take(self) -> Address | None:
         while address := self.order.take():
