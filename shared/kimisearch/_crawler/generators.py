@@ -12,7 +12,7 @@ from kimisearch._crawler.scope import Scope, address_of
 from kimisearch._crawler.search_index import IndexEntry, SearchIndex
 from kimisearch._crawler.visitor import Site, Visitor
 from kimisearch._extract.metadata.links import absolute
-from kimisearch._fetcher.request import Wanted
+from kimisearch._fetcher.body import Wanted
 from kimisearch._fetcher.worker import Outcome, first_links, room_for
 from kimisearch._http.loop import in_real_thread
 from kimisearch._text import clean, one_line

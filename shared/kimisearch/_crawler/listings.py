@@ -9,7 +9,7 @@ from kimisearch._crawler.frontier import MAX_ADDRESSES
 from kimisearch._crawler.sitemaps import MAX_SITEMAP, links_of_markdown, links_of_sitemap
 from kimisearch._crawler.visitor import Site, Visitor
 from kimisearch._exceptions import InvalidRequestError
-from kimisearch._fetcher.request import Wanted
+from kimisearch._fetcher.body import Wanted
 from kimisearch._http.loop import in_real_thread
 
 MAX_FILES = 200

@@ -12,11 +12,11 @@ from kimisearch._crawler.robots import MAX_ROBOTS, Robots
 from kimisearch._crawler.scope import Address, Scope, address_of
 from kimisearch._crawler.sitemaps import links_of_markdown
 from kimisearch._exceptions import InvalidRequestError, reworded
+from kimisearch._fetcher.body import Wanted
 from kimisearch._fetcher.clock import Clock
 from kimisearch._fetcher.download import Downloader, web_address
 from kimisearch._fetcher.fetcher import LocalFetcher
 from kimisearch._fetcher.guard import host_key
-from kimisearch._fetcher.request import Wanted
 from kimisearch._fetcher.visit import PAGE, extract, page_from
 from kimisearch._fetcher.worker import SKIMMED_CHARACTERS, Outcome, Reader, room_for
 from kimisearch._fetcher.workers import workers

@@ -2,36 +2,56 @@
 
 import zlib
 from collections.abc import AsyncIterator, Awaitable, Callable, Iterator
+from dataclasses import dataclass
 from functools import partial
 from io import BytesIO
-from itertools import islice
 
 from kimisearch._exceptions import InvalidRequestError
 from kimisearch._http.loop import in_real_thread
 from kimisearch._http.messages import Reply
 
-SMALL = 2**20
+_SMALL = 2**20
 _CODINGS = ("gzip", "x-gzip", "deflate", "br", "zstd")  # Browsers ignore any other word in the header.
-_PIECE, _PIECES_A_BATCH = 2**16, 8
+_PIECE = 2**19
 _PACKED_PIECE = 2**11  # It inflates to 2 MB at most.
 
 
-async def read_body(
-    head: Reply, chunks: AsyncIterator[bytes], most: int, make_room: Callable[[], Awaitable[None]]
-) -> tuple[bytes, bool]:
-    """The first `most` bytes of the body, decompressed, and whether there are more.
+@dataclass(frozen=True)
+class Wanted:
+    """What a download asks for."""
 
-    `make_room` is awaited before more than `SMALL` bytes are held.
-    """
-    if (head.number("content-length") or 0) > SMALL:
+    accept: str
+    max_bytes: int
+    """The limit on the body, after decompression."""
+    truncate: bool = False
+    """Whether a longer body is cut at the limit, instead of refused."""
+    check_type: Callable[[str], object] | None = None
+    """It may refuse a reply for its Content-Type before the body is read, by raising an error."""
+    too_large: str = ""
+    """The error for a longer body, if it is to say more than the limit."""
+
+
+async def read_body(
+    head: Reply, chunks: AsyncIterator[bytes], wanted: Wanted, make_room: Callable[[], Awaitable[None]]
+) -> bytes:
+    """The body, decompressed. `make_room` is awaited before more than `_SMALL` bytes are held."""
+    most, length = wanted.max_bytes, head.number("content-length") or 0
+    too_large = wanted.too_large or f"This file is over the limit of {most:,} bytes."
+    if wanted.check_type:
+        wanted.check_type(head.headers.get("content-type", ""))
+    if length > most and not wanted.truncate:
+        raise InvalidRequestError(too_large)
+    if length > _SMALL:
         await make_room()
-    body = await _collect(chunks, most, make_room)
-    is_cut = len(body) > most
+    body = sent = await _collect(chunks, most, make_room)
     if encoding := head.headers.get("content-encoding"):
-        packed, body = body, await _collect(_decompressed(body, encoding), most, make_room)
-        if not is_cut and len(body) <= most and await in_real_thread(partial(_ends_early, packed, most)):
-            raise InvalidRequestError("This page's compressed data is cut short. Try again later.")
-    return body[:most], is_cut or len(body) > most
+        body = await _collect(_decompressed(sent, encoding), most, make_room)
+    is_cut = max(len(sent), len(body)) > most
+    if is_cut and not wanted.truncate:
+        raise InvalidRequestError(too_large)
+    if encoding and not is_cut and await in_real_thread(partial(_ends_early, sent, most)):
+        raise InvalidRequestError("This page's compressed data is cut short. Try again later.")
+    return body[:most]
 
 
 async def _collect(
@@ -42,15 +62,15 @@ async def _collect(
         body.write(chunk)
         if body.tell() > most:
             break
-        if body.tell() > SMALL:
+        if body.tell() > _SMALL:
             await make_room()
     return body.getvalue()
 
 
 async def _decompressed(body: bytes, encoding: str) -> AsyncIterator[bytes]:
     pieces = _pieces_of(body, encoding)
-    while batch := await in_real_thread(partial(_next_batch, pieces)):
-        yield batch
+    while piece := await in_real_thread(lambda: next(pieces, b"")):
+        yield piece
 
 
 def _pieces_of(body: bytes, encoding: str) -> Iterator[bytes]:
@@ -68,10 +88,6 @@ def _pieces_of(body: bytes, encoding: str) -> Iterator[bytes]:
         yield from response.stream(_PIECE, decode_content=True)
     except urllib3.exceptions.DecodeError:
         raise InvalidRequestError("This page's compressed data is damaged. Use another source.") from None
-
-
-def _next_batch(pieces: Iterator[bytes]) -> bytes:
-    return b"".join(islice(pieces, _PIECES_A_BATCH))
 
 
 def _ends_early(packed: bytes, most: int) -> bool:

@@ -9,10 +9,11 @@ from urllib.parse import quote
 import httpx
 
 from kimisearch._exceptions import InvalidRequestError
+from kimisearch._fetcher.body import Wanted
 from kimisearch._fetcher.clock import Clock
 from kimisearch._fetcher.fetcher import LocalFetcher
 from kimisearch._fetcher.guard import checked_addresses, host_key
-from kimisearch._fetcher.request import SiteRequest, Wanted
+from kimisearch._fetcher.request import SiteRequest
 from kimisearch._fetcher.worker import Outcome, Reader
 from kimisearch._fetcher.workers import workers
 from kimisearch._http.messages import Reply

@@ -8,21 +8,15 @@ from contextlib import contextmanager
 from dataclasses import dataclass, field
 from heapq import heappop, heappush
 
-MOST_AT_ONCE = 6
-_LONGEST_WAIT = 180.0
-"""Seconds for which a host may refuse everything before nobody waits for it."""
+from kimisearch._exceptions import InvalidRequestError
+from kimisearch._fetcher.clock import OutOfTimeError
+
+_MOST_AT_ONCE = 6
+_LONGEST_WAIT = 180.0  # Seconds for which a host may refuse everything before nobody waits for it.
 _LONGEST_PAUSE = 600.0
 _FIRST_GAP, _WIDEST_GAP, _SLOWDOWN = 0.05, 1.0, 1.5
 _RECOVERY = 80  # After this many answers the gap is half as wide, and after twice as many it is all but gone.
 _MEMORY = 60.0  # Seconds without a request, after which a host's refusals are forgotten.
-
-
-class HostPausedError(Exception):
-    """The host has asked for a longer pause than the request can wait."""
-
-    def __init__(self, status: int, seconds: float) -> None:
-        super().__init__(status, seconds)
-        self.status, self.seconds = status, seconds
 
 
 @dataclass(order=True)
@@ -81,8 +75,7 @@ class Host:
     def pause(self, status: int, seconds: float) -> None:
         """Send nothing for this long, since the host has refused a request with this status."""
         now = time.monotonic()
-        if self._refusing_since is None:
-            self._refusing_since = now
+        self._refusing_since = self._refusing_since or now
         self._status = status
         self._paused_until = max(self._paused_until, now + min(seconds, _LONGEST_PAUSE))
         for waiter in self._queue:
@@ -100,18 +93,23 @@ class Host:
         """Seconds between requests. It narrows slowly near the pace that was refused, then ever faster."""
         return self._slowed_gap * math.pow(0.5, (self._answers_since / _RECOVERY) ** 2)
 
-    def _too_long_a_pause(self, give_up_at: float) -> HostPausedError | None:
-        if self._refusing_since is not None:
-            give_up_at = min(give_up_at, self._refusing_since + _LONGEST_WAIT)
+    def _too_long_a_pause(self, give_up_at: float) -> InvalidRequestError | None:
         now = time.monotonic()
-        if self._paused_until > max(now, min(give_up_at, now + _LONGEST_WAIT)):
-            return HostPausedError(self._status, self._paused_until - now)
-        return None
+        waits_until = min(give_up_at, (self._refusing_since or now) + _LONGEST_WAIT)
+        if self._paused_until <= max(now, waits_until):
+            return None
+        kind = InvalidRequestError if give_up_at == math.inf else OutOfTimeError
+        error = kind(
+            f"The site answered HTTP {self._status}, and is left alone for "
+            f"{math.ceil(self._paused_until - now)} s. Try again after that, or use another source."
+        )
+        error.status_code = self._status
+        return error
 
     def _admit(self) -> None:
         if self._timer:
             self._timer.cancel()
-        while self._queue and self._in_flight < MOST_AT_ONCE:
+        while self._queue and self._in_flight < _MOST_AT_ONCE:
             waiter, now = self._queue[0], time.monotonic()
             if not waiter.turn.done():
                 due = max(self._paused_until, self._last_start + max(self.gap, waiter.least_gap))

@@ -2,24 +2,24 @@
 
 import asyncio
 import time
-from collections.abc import AsyncIterator, Callable
+from collections.abc import AsyncIterator
 from contextlib import AsyncExitStack, suppress
 from dataclasses import dataclass, field
-from math import ceil
+from functools import partial
 
 import httpcore
 import httpx
 
 from kimisearch._exceptions import InvalidRequestError, ServiceError
-from kimisearch._fetcher.body import read_body
-from kimisearch._fetcher.clock import PAGE_TIME, Clock, OutOfTimeError
+from kimisearch._fetcher.body import Wanted, read_body
+from kimisearch._fetcher.clock import PAGE_TIME, Clock
 from kimisearch._fetcher.guard import host_key
-from kimisearch._fetcher.politeness import HostPausedError, Hosts
+from kimisearch._fetcher.politeness import Hosts
 from kimisearch._fetcher.slots import Slots
 from kimisearch._http.connections import most_connections
 from kimisearch._http.loop import per_process
 from kimisearch._http.messages import Reply, Request
-from kimisearch._http.proxy import Route, route_to
+from kimisearch._http.proxy import route_to
 from kimisearch._http.transport import StaleConnection, send
 from kimisearch._text import one_line
 from kimisearch._urls.url import Url
@@ -47,21 +47,6 @@ def _large_bodies() -> Slots:
     return Slots(_MOST_LARGE_BODIES)
 
 
-@dataclass(frozen=True)
-class Wanted:
-    """What a download asks for."""
-
-    accept: str
-    max_bytes: int
-    """The limit on the body, after decompression."""
-    truncate: bool = False
-    """Whether a longer body is cut at the limit, instead of refused."""
-    check_type: Callable[[str], object] | None = None
-    """It may refuse a reply for its Content-Type before the body is read, by raising an error."""
-    too_large: str = ""
-    """The error for a longer body, if it is to say more than the limit."""
-
-
 @dataclass
 class SiteRequest:
     """A GET of one URL. No header of the client's is sent."""
@@ -83,13 +68,10 @@ class SiteRequest:
         tries = 0
         while True:
             host, tries = _hosts().get(host_key(self.url)), tries + 1
-            try:
-                with self.clock.stopped():
-                    await host.wait_for_turn(self.clock.started_at, self.clock.give_up_at, self.least_gap)
-            except HostPausedError as pause:
-                raise self._paused(pause) from None
+            with self.clock.stopped():
+                await host.wait_for_turn(self.clock.started_at, self.clock.give_up_at, self.least_gap)
             with host.turn():
-                await self._hold(_bodies())
+                await _bodies().take(host_key(self.url), self.clock, self.memory)
                 sent_at = time.monotonic()
                 reply = await self._send_to_any_address()
                 if reply.status not in (_TOO_MANY, _UNAVAILABLE):
@@ -109,62 +91,30 @@ class SiteRequest:
             return _PATIENT_TRIES_OF_A_BARE_503 if self.clock.is_patient else _TRIES_OF_A_BARE_503
         return _MOST_TRIES if self.clock.is_patient or refusal.retry_after else _TRIES_OF_A_BARE_429
 
-    def _paused(self, pause: HostPausedError) -> InvalidRequestError:
-        kind = InvalidRequestError if self.clock.is_patient else OutOfTimeError
-        error = kind(
-            f"The site answered HTTP {pause.status}, and is left alone for {ceil(pause.seconds)} s. "
-            "Try again after that, or use another source."
-        )
-        error.status_code = pause.status
-        return error
-
     async def _send_to_any_address(self) -> Reply:
-        route = route_to(self.url.origin)
+        route, request = route_to(self.url.origin), Request("GET", self.url.target)
+        ask = partial(send, read=self._read, user_agent=self.user_agent)
         for address in self.addresses:
+            pinned = route._replace(ip=address)
             try:
-                return await self._send(route._replace(ip=address))
+                with suppress(StaleConnection):
+                    return await ask(pinned, request, self.headers, PAGE_TIME, fresh=False)
+                return await ask(pinned, request, self.headers, PAGE_TIME, fresh=True)
             except ServiceError as error:  # It is the page's failure, and no outage of a service.
                 failure = InvalidRequestError(one_line(str(error), 400))
         raise failure
 
-    async def _send(self, route: Route, *, fresh: bool = False) -> Reply:
-        request = Request("GET", self.url.target)
-        try:
-            return await send(
-                route,
-                request,
-                self.headers,
-                PAGE_TIME,
-                fresh=fresh,
-                read=self._read,
-                user_agent=self.user_agent,
-            )
-        except StaleConnection:
-            return await self._send(route, fresh=True)
-
     async def _read(self, head: Reply, chunks: AsyncIterator[bytes]) -> bytes:
-        wanted, length = self.wanted, head.number("content-length") or 0
-        if not httpx.codes.is_success(head.status):
-            if "content-length" in head.headers and length <= _MOST_DRAINED:
-                await _drain(chunks)
-            return b""
-        if wanted.check_type:
-            wanted.check_type(head.headers.get("content-type", ""))
-        if wanted.truncate or length <= wanted.max_bytes:
-            body, is_cut = await read_body(head, chunks, wanted.max_bytes, self._make_room)
-            if wanted.truncate or not is_cut:
-                return body
-        raise InvalidRequestError(
-            wanted.too_large or f"This file is over the limit of {wanted.max_bytes:,} bytes."
-        )
+        if httpx.codes.is_success(head.status):
+            return await read_body(head, chunks, self.wanted, self._make_room)
+        if "content-length" in head.headers and (head.number("content-length") or 0) <= _MOST_DRAINED:
+            await _drain(chunks)
+        return b""
 
     async def _make_room(self) -> None:
         if not self._has_room:
-            await self._hold(_large_bodies())
+            await _large_bodies().take(host_key(self.url), self.clock, self.memory)
             self._has_room = True
-
-    async def _hold(self, slots: Slots) -> None:
-        await slots.take(host_key(self.url), self.clock, self.memory)
 
 
 async def _drain(chunks: AsyncIterator[bytes]) -> None:

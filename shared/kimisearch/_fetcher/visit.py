@@ -6,8 +6,8 @@ from kimisearch._document.markup import title_of
 from kimisearch._exceptions import InvalidRequestError
 from kimisearch._extract.extraction import Extraction
 from kimisearch._extract.formats import declared_format, format_of
+from kimisearch._fetcher.body import Wanted
 from kimisearch._fetcher.download import Download, Downloader, web_address
-from kimisearch._fetcher.request import Wanted
 from kimisearch._fetcher.worker import read_page
 from kimisearch._http.loop import in_real_thread
 from kimisearch._models import Page
