@@ -11,7 +11,7 @@ from kimisearch._crawler.scope import Scope, address_of
 from kimisearch._crawler.sitemaps import read_sitemap
 from kimisearch._document.links import compact_links, links_in
 from kimisearch._extract.html import read_html
-from kimisearch._extract.metadata.links import Resolver
+from kimisearch._extract.metadata.links import absolute
 from kimisearch._render.pages import PageText, render_page
 from kimisearch._render.places import split_page
 from kimisearch._text import clean, size
@@ -116,7 +116,7 @@ def test_compact_links_are_never_longer(markdown):
 @example("https://e.org/docs/\0")
 def test_an_address_in_scope_is_asked_for_in_scope(reference):
     scope = Scope("https://e.org", "/docs/")
-    for url in (reference, Resolver(URL).resolve(reference)):
+    for url in (reference, absolute(reference, URL)):
         if (address := address_of(url)) and scope.holds(address):
             assert address.url.startswith("https://e.org/")
             assert scope.holds(address_of(address.url))

@@ -10,7 +10,7 @@ import pytest
 import redis
 
 from kimisearch import KimiSearchClient
-from tests.core import old_store
+from tests.core.stores import old_store
 
 
 @pytest.fixture(params=["folder with a write-ahead log", "folder that was closed", "redis"])

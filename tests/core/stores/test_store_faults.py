@@ -18,7 +18,7 @@ import redis
 from kimisearch import ConfigurationError, KimiSearchClient
 from kimisearch._exceptions import TimedOutError
 from kimisearch._stores import redis as redis_store
-from tests.core import old_store, test_store
+from tests.core.stores import old_store, test_store
 from tests.core.stores.test_store import SEARCH
 from tests.support import FOUND, KEY, ROW, Answer, eventually, python
 

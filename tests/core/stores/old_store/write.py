@@ -1,4 +1,4 @@
-"""Fill this folder. Run it as `python -m tests.core.stores.old_store.write`, with kimisearch 0.2.0 installed."""
+"""Fill this folder with `python -m tests.core.stores.old_store.write` and kimisearch 0.2.0 installed."""
 
 import json
 import os
