@@ -1,6 +1,6 @@
 """How often a question to a real site shows its answer, and what a question costs.
 
-    python -m benchmarks.asking [SITES_DIR] [--limits 10 20] [--sites NAME ...] [--every 1] [--delay 0.05]
+    python -m benchmarks.asking [SITES_DIR] [--limits 20 ...] [--sites NAME ...] [--every 1] [--delay 0.05]
 
 It asks Debian's manuals the questions of support/questions.py. SITES_DIR has other sites and questions:
 the list in sites.json, and in dev.jsonl lines with `site`, `question`, `page` and `answers`.
@@ -101,7 +101,7 @@ def print_row(name: str, limit: int, outcomes: list[Outcome]) -> None:
 def main() -> None:
     parser = site_parser(__doc__)
     parser.add_argument("sites_dir", type=Path, nargs="?")
-    parser.add_argument("--limits", type=int, nargs="+", default=[10, 20])
+    parser.add_argument("--limits", type=int, nargs="+", default=[20])
     parser.add_argument("--every", type=int, default=1, help="Take one question in this many.")
     parser.add_argument("--field", default="question", help="The field of dev.jsonl that is asked.")
     parser.add_argument("--delay", type=float, default=0, help="Seconds that each request waits.")

@@ -1,9 +1,10 @@
 """Whether excerpts are true to their pages, as judged by markdown-it-py and not by our own parser.
 
-    python -m benchmarks.faithfulness [DATA_DIR] [--every 1] [--show]
+    python -m benchmarks.faithfulness [DATA_DIR] [--every N] [--show]
 
 A sentence or a code block is judged when the excerpt shows a part of it that the page has only once.
 Then every kind of observation of every set is checked for fences that are open, empty or around prose.
+Without DATA_DIR it takes one case in 15, because each of a case's pages is also read in all its parts.
 """
 
 import re
@@ -16,7 +17,7 @@ from typing import NamedTuple
 
 from markdown_it import MarkdownIt
 
-from benchmarks.support.data import MANUAL_SETS, Case, case_parser, data_sets
+from benchmarks.support.data import MANUAL_SETS, Case, case_parser, data_sets, parse
 from benchmarks.support.internals import retrieved_texts
 from benchmarks.support.judge import PARSER, Node, as_read, letters, shown_by_url, text_of
 from kimisearch import Page, SearchResult
@@ -182,7 +183,7 @@ def in_context(sets: dict[str, list[Case]]) -> None:
 def main() -> None:
     parser = case_parser(__doc__)
     parser.add_argument("--show", action="store_true")
-    sets = data_sets(parser.parse_args())
+    sets = data_sets(parse(parser, every=15))
     well_formed(sets)
     print()
     in_context({name: cases for name, cases in sets.items() if fnmatch(name, MANUAL_SETS)})

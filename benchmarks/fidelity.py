@@ -1,6 +1,6 @@
 """Whether the Markdown says what the page says, as markdown-it-py reads it with definition lists.
 
-    python -m benchmarks.fidelity [FILE] [--pages 40] [--sites NAME ...]
+    python -m benchmarks.fidelity [FILE] [--pages 20] [--sites NAME ...]
 
 The manuals' own HTML says what must come out. FILE adds pages with `html`, `code` and `math`.
 """
@@ -106,7 +106,7 @@ def measure(method, pages):
 def main():
     parser = site_parser(__doc__)
     parser.add_argument("file", type=Path, nargs="?")
-    parser.add_argument("--pages", type=int, default=40, help="Take about this many of each site.")
+    parser.add_argument("--pages", type=int, default=20, help="Take about this many of each site.")
     options = parser.parse_args()
     sites = read_sites(options.sites, options.list, options.cache)
     if options.file:

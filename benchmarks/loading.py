@@ -3,6 +3,7 @@
     python -m benchmarks.loading [speed] [delay] [memory] [--sites NAME ...]
 
 Each load runs in a new process, and is timed from after its imports, so ours pays for starting its workers.
+By default it loads four small manuals, and `--sites python postgresql zsh` takes the others.
 """
 
 import logging
@@ -19,6 +20,7 @@ import psutil
 from benchmarks.support.manuals import Site, read_sites, site_parser
 from benchmarks.support.served_sites import Contents, contents_of, served
 
+SMALL_SITES = ["git", "drf", "rust-book", "handbook-zh"]
 AT_ONCE = 6
 DELAY = 0.05
 FEW_PAGES, MANY_PAGES = 1_000, 10_000
@@ -170,7 +172,7 @@ if __name__ == "__main__":
     options = parser.parse_args()
     if unknown := {*options.parts} - {*PARTS}:
         parser.error(f"no part is called {', '.join(sorted(unknown))}")
-    sites = read_sites(options.sites, options.list, options.cache)
+    sites = read_sites(options.sites or (None if options.list else SMALL_SITES), options.list, options.cache)
     for part in options.parts or PARTS:
         PARTS[part](sites)
         print()

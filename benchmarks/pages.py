@@ -23,6 +23,7 @@ from benchmarks.support.manuals import read_sites, site_parser
 from kimisearch import KimiSearchError
 
 LINK_TARGET = re.compile(r"\]\((?:[^()\n]|\([^()\n]*\))*\)")
+PAGES = 20  # Of each manual.
 PHRASES = 6  # Of each kind, from a page of a manual.
 PAGES_A_TURN = 10  # The methods take turns, so that a busy moment slows them alike.
 
@@ -93,7 +94,7 @@ def pages_of(site):
             "with": spread([sentence.stretch for sentence in page.sentences]),
             "without": spread(page.navigation),
         }
-        for page in sample_pages(site)
+        for page in sample_pages(site, PAGES)
     ]
 
 

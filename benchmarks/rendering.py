@@ -1,8 +1,8 @@
 """The speed of passage selection beside two BM25 libraries, and how it grows with the input.
 
-    python -m benchmarks.rendering [DATA_DIR]
+    python -m benchmarks.rendering [DATA_DIR] [--sets GLOB]
 
-It uses the Python reference and the pages of the retention sets. Times are CPU time.
+It uses the Python reference and the pages of DATA_DIR, or else of Python's manual. Times are CPU time.
 """
 
 import itertools
@@ -13,7 +13,7 @@ from functools import partial
 import bm25s
 from rank_bm25 import BM25Okapi
 
-from benchmarks.support.data import case_parser, data_sets
+from benchmarks.support.data import case_parser, data_sets, parse
 from benchmarks.support.internals import passages_of, reference_text
 from benchmarks.support.timing import race
 from kimisearch import Page, SearchResponse, SearchResult
@@ -104,7 +104,7 @@ def grow(name: str, text: str) -> None:
 
 
 def main() -> None:
-    sets = data_sets(case_parser(__doc__).parse_args())
+    sets = data_sets(parse(case_parser(__doc__), sets="docs-python"))
     print("| 20 pages of 50 KB | Ours | rank-bm25 takes | bm25s takes |\n|---|---|---|---|")
     compare("Python reference", cut(REFERENCE, 20, 50_000), QUESTIONS)
     for name, cases in sets.items():

@@ -129,3 +129,10 @@ def case_parser(description: str, sets: str = "*", every: int = 1) -> argparse.A
     parser.add_argument("--every", type=int, default=every, help="Take one in this many.")
     parser.add_argument("--first", type=int, default=0, help="Start from this one.")
     return parser
+
+
+def parse(parser: argparse.ArgumentParser, **for_the_manuals: object) -> argparse.Namespace:
+    """The options of a `case_parser`, with other defaults when no data folder is given."""
+    if parser.parse_args().data_dir is None:
+        parser.set_defaults(**for_the_manuals)
+    return parser.parse_args()

@@ -139,10 +139,10 @@ def labelled(path: str, html: bytes) -> LabelledPage:
     )
 
 
-def sample_pages(site: Site) -> list[LabelledPage]:
+def sample_pages(site: Site, count: int = PAGES) -> list[LabelledPage]:
     """Pages that define something. A hash of the path picks them, so a new version has mostly the same."""
     files = (file for file in site.files() if not (file.is_symlink() or GENERATED.fullmatch(file.name)))
     paths = [file.relative_to(site.root).as_posix() for file in files]
     paths.sort(key=lambda path: zlib.crc32(path.encode()))
     pages = (labelled(path, (site.root / path).read_bytes()) for path in paths)
-    return list(islice((page for page in pages if page.definitions and page.sentences), PAGES))
+    return list(islice((page for page in pages if page.definitions and page.sentences), count))

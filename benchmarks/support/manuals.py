@@ -87,7 +87,7 @@ def read_sites(
 def site_parser(description: str) -> argparse.ArgumentParser:
     """A command line with the arguments of `read_sites`."""
     parser = argparse.ArgumentParser(description=description, formatter_class=argparse.RawTextHelpFormatter)
-    parser.add_argument("--sites", nargs="+", metavar="NAME", help="All of the list by default.")
+    parser.add_argument("--sites", nargs="+", metavar="NAME", help="Take only these.")
     parser.add_argument("--list", type=Path, help="A list of other sites, as support/manuals.py describes.")
     parser.add_argument("--cache", type=Path, default=CACHE, help="Where the packages are unpacked.")
     return parser

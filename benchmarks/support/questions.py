@@ -71,7 +71,9 @@ def questions_for(pages: list[LabelledPage], count: int) -> list[Question]:
         chosen = [dice.choice(options) for options in asked if options]  # One on each name.
         for kind in KINDS:
             by_kind[kind].append([question for question in chosen if question.kind == kind])
-    return in_turns([in_turns(lists) for lists in by_kind.values()])[:count]
+    questions = in_turns([in_turns(lists) for lists in by_kind.values()])[:count]
+    random.Random(0).shuffle(questions)  # Or every fourth one would be of the same kind.
+    return questions
 
 
 def in_turns(lists: list[list[Question]]) -> list[Question]:
