@@ -27,7 +27,7 @@ from kimisearch._version import __version__
 
 T = TypeVar("T")
 
-_PATIENCE = 15.0  # Someone is watching, and the check is a small request.
+_KEY_CHECK_TIMEOUT = 15.0  # Someone is watching, and the check is a small request.
 
 
 def diagnose(with_search: bool) -> None:
@@ -79,7 +79,7 @@ def diagnose(with_search: bool) -> None:
 
 
 def try_key(settings: Settings, check: KeyCheck) -> str:
-    impatient = replace(settings, timeout=min(settings.timeout, _PATIENCE))
+    impatient = replace(settings, timeout=min(settings.timeout, _KEY_CHECK_TIMEOUT))
     with waiting("Checking the key"):
         return run(_send(impatient, check.request, check.read))
 

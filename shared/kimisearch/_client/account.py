@@ -53,8 +53,8 @@ class Account:
     def note_plan(self, provider: Provider) -> None:
         self._lower_plan, self._plan_expires = provider, time.monotonic() + _PLAN_MEMORY
 
-    def breaks_a_reading(self, reading: Hashable, markdown: str, part: int) -> bool:
-        """Note that a part of a page is read, and tell whether the part before it came from another copy."""
+    def record_part(self, reading: Hashable, markdown: str, part: int) -> bool:
+        """Record that a part of a page is read. Return whether the part before came from another copy."""
         copies = self._readings.setdefault(reading, {})
         parts = copies.setdefault(hash(markdown), set())
         parts.add(part)
@@ -66,10 +66,10 @@ class Account:
         """That of the clients which try this hard. What they give up on, another may well wait out."""
         return self._breakers[timeout, max_retries]
 
-    def pacer(self, quota: str, records: Records, rate_limit: float | None, patience: float) -> Pacer:
+    def pacer(self, quota: str, records: Records, rate_limit: float | None, max_wait: float) -> Pacer:
         """The queue of the clients with these settings. All of an account's queues draw on one pace."""
-        if (key := (quota, records, rate_limit, patience)) not in self._pacers:
-            self._pacers[key] = Pacer(records, f"pace:{digest(self.name, quota)}", rate_limit, patience)
+        if (key := (quota, records, rate_limit, max_wait)) not in self._pacers:
+            self._pacers[key] = Pacer(records, f"pace:{digest(self.name, quota)}", rate_limit, max_wait)
         return self._pacers[key]
 
 

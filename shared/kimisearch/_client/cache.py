@@ -21,7 +21,7 @@ from kimisearch._client.usage import SpendingLimitError
 from kimisearch._exceptions import KimiSearchError, TimedOutError, reworded
 from kimisearch._http.loop import per_process
 from kimisearch._models import Page
-from kimisearch._stores.answers import Entry
+from kimisearch._stores.answers import Lookup
 from kimisearch._stores.question import Answer, Held, Question, place_for
 from kimisearch._stores.store import open_store
 
@@ -86,10 +86,10 @@ class Cache:
             return _as_cached(answer)
         if self._store is None:
             return None
-        entry = Entry(self._store, question, self._ttl, deadline.timeout)
+        lookup = Lookup(self._store, question, self._ttl, deadline.timeout)
         async with deadline.running():
-            if held := await entry.get():
-                self._remember(held, entry.age)
+            if held := await lookup.get():
+                self._remember(held, lookup.age)
         return held.answer if held else None
 
     async def once(self, question: Question[Answer], ask: Ask[Answer], deadline: Deadline) -> Answer:
@@ -121,8 +121,8 @@ class Cache:
         if self._store is None:
             held, age = question.paid(await ask()), 0.0
         else:
-            entry = Entry(self._store, question, self._ttl, deadline.timeout)
-            held, age = await entry.get_or_ask(ask, deadline), entry.age
+            lookup = Lookup(self._store, question, self._ttl, deadline.timeout)
+            held, age = await lookup.get_or_ask(ask, deadline), lookup.age
         self._remember(held, age)
         return held
 

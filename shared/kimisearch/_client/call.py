@@ -40,7 +40,7 @@ Operation = Callable[["Call"], Coroutine[Any, Any, T]]
 """`search` or `fetch`, with its arguments."""
 
 _MAX_KEYS_A_CALL = 3  # A token, the token after a refresh, and the API key beside them.
-_PATIENCE_WITH_FALLBACK = 5.0  # With another client to ask, a service that refuses all is not worth more.
+_MAX_WAIT_WITH_FALLBACK = 5.0  # With another client to ask, a service that refuses all is not worth more.
 _LONGEST_PROBE = 20.0  # Seconds. Kimi Code answers 95% of searches in 12.
 _UNSAFE_REMEMBERED = 4096
 _LONGEST_CALL_ID = 200
@@ -172,7 +172,7 @@ class Call:
                         if self.fetcher and isinstance(error, PageFailedError):
                             raise  # The fetcher gets the time that is left.
                         if isinstance(error, RateLimitError) and not exchange.was_sent:
-                            raise  # The queue has run out of patience.
+                            raise  # It has waited in the queue for as long as it may.
                         await retries.pause_or_raise(error, timer, exchange.retry_after)
         except KimiSearchError as error:
             if isinstance(error, RiskControlError) and exchange.reply:
@@ -187,11 +187,11 @@ class Call:
 
     def _pacer(self, request: Request) -> Pacer:
         settings = self.settings
-        patience = settings.timeout
+        max_wait = settings.timeout
         if self.client.fallback:
-            patience = min(patience, _PATIENCE_WITH_FALLBACK)
+            max_wait = min(max_wait, _MAX_WAIT_WITH_FALLBACK)
         records = records_for(settings.store, settings.pace_folder)
-        return self.account.pacer(self.provider.quota(request), records, settings.rate_limit, patience)
+        return self.account.pacer(self.provider.quota(request), records, settings.rate_limit, max_wait)
 
 
 def _id_for_a_header(call_id: str | None) -> str:

@@ -110,10 +110,10 @@ async def _visit_once(
     clock = Clock(round(seconds, 1), patient=patient, on_wait=call.deadline.queued)
     ask = partial(visit, Downloader(fetcher, clock, partial(_vet, call)), str(url))
     if patient:
-        return await call.cached(replace(question, patience=math.inf), ask)
+        return await call.cached(replace(question, timeout=math.inf), ask)
     try:
         async with asyncio.timeout(seconds + _GRACE):  # It may join the visit of a call that is patient.
-            return await call.cached(replace(question, patience=within), ask)
+            return await call.cached(replace(question, timeout=within), ask)
     except TimeoutError:
         raise clock.error() from None
 

@@ -28,7 +28,7 @@ async def read(
     count_answer("fetch", first, page)
     has_changed = False
     if part and call.name:
-        has_changed = call.account.breaks_a_reading((address, max_tokens), page.markdown, number)
+        has_changed = call.account.record_part((address, max_tokens), page.markdown, number)
     if asked != address:
         page = page.model_copy(update={"fragment": asked.fragment})
     return page, has_changed

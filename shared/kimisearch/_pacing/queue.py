@@ -69,12 +69,12 @@ class Pacer:
     """Gives out turns, oldest call first. A call that was refused keeps its place.
 
     A call waits for as long as the service serves others. It fails only once the service has
-    refused everything for `patience` seconds, or has asked for a longer wait than that.
+    refused everything for `max_wait` seconds, or has asked for a longer wait than that.
     """
 
-    def __init__(self, records: Records, name: str, rate_limit: float | None, patience: float) -> None:
+    def __init__(self, records: Records, name: str, rate_limit: float | None, max_wait: float) -> None:
         self._records, self._name = records, name
-        self._ceiling, self._patience = rate_limit or math.inf, patience
+        self._ceiling, self._max_wait = rate_limit or math.inf, max_wait
         self._queue: list[_Waiter] = []
         self._tickets = itertools.count()
         self._in_flight = self._renewing = 0
@@ -221,7 +221,7 @@ class Pacer:
         if grant.unserved_for is not None and self._in_flight == self._renewing:  # No reply can change that.
             for waiter in self._queue:
                 refused_for = min(now - waiter.arrival, grant.unserved_for)
-                if refused_for + grant.wait > self._patience and not waiter.granted.done():
+                if refused_for + grant.wait > self._max_wait and not waiter.granted.done():
                     waiter.granted.set_exception(reworded(self._refusal, f"{self._refusal} {_advice(grant)}"))
 
     async def _update(self, use: Callable[[Pace, float], T]) -> T:
@@ -239,7 +239,7 @@ class Pacer:
             result = use(pace, now)
             return _RECORD.dump_json(pace), result
 
-        return await self._records.update(self._name, change, _REMEMBERED_FOR, longest_wait(self._patience))
+        return await self._records.update(self._name, change, _REMEMBERED_FOR, longest_wait(self._max_wait))
 
 
 def _advice(grant: Grant) -> str:

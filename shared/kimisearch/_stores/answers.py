@@ -41,7 +41,7 @@ class _Stored(BaseModel, Generic[Answer]):
 _STORED: dict[type, type[_Stored[Any]]] = {SearchResponse: _Stored[SearchResponse], Page: _Stored[Page]}
 
 
-class Entry(Generic[Answer]):
+class Lookup(Generic[Answer]):
     """One call's view of one question in a store. The answers that it finds there are marked as cached."""
 
     def __init__(self, store: Store, question: Question[Answer], ttl: float, timeout: float) -> None:

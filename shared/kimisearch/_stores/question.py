@@ -27,8 +27,8 @@ class Question(Generic[Answer]):
     """The number of results. An answer to a larger question will do."""
     is_continued: bool = False
     """Whether it asks for a later part of a page."""
-    patience: float | None = None
-    """Seconds that the asker can wait, if not its timeout. Only equal questions share an error."""
+    timeout: float | None = None
+    """Seconds that the asker can wait, if not the client's timeout. Only equal questions share an error."""
     widest: int = 0
     """The size that its answer is believed to have, if the service is thought to ignore `size`."""
     lesser: str = ""

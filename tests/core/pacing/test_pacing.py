@@ -47,8 +47,8 @@ class Records(dict):
         return result
 
 
-def new_pacer(rate_limit=None, patience=90, records=None):
-    return pacing.Pacer(Records() if records is None else records, "account", rate_limit, patience)
+def new_pacer(rate_limit=None, max_wait=90, records=None):
+    return pacing.Pacer(Records() if records is None else records, "account", rate_limit, max_wait)
 
 
 class Endpoint:
@@ -104,7 +104,7 @@ def burst(monkeypatch):
 
 @pytest.mark.parametrize("stated", [True, False])
 def test_thirty_calls_at_three_a_second(burst, stated):
-    endpoint, pacer = Endpoint(3, stated=stated), new_pacer(patience=1)
+    endpoint, pacer = Endpoint(3, stated=stated), new_pacer(max_wait=1)
     seconds, requests = burst(endpoint, 30, pacer)
     assert seconds <= 12
     assert requests <= (37 if stated else 45)
@@ -150,7 +150,7 @@ def test_a_damaged_record_or_a_clock_set_back_is_a_cold_start(burst):
 
 @pytest.mark.parametrize("rate", [0.25, 1, 2.5, 50])
 def test_a_given_rate_is_never_passed_and_waiting_is_free(burst, rate):
-    seconds, requests = burst(Endpoint(math.ceil(rate)), 200, new_pacer(rate, patience=0.5))
+    seconds, requests = burst(Endpoint(math.ceil(rate)), 200, new_pacer(rate, max_wait=0.5))
     assert requests == 200
     assert 150 / rate <= seconds <= 220 / rate
 
