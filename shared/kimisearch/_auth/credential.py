@@ -35,17 +35,6 @@ class Credential(Protocol):
         return True
 
 
-@dataclass(frozen=True)
-class FixedKey(Credential):
-    auth: Auth
-
-    async def get(self, rejected: Sequence[SecretStr]) -> Auth:
-        return self.auth
-
-    def may_hang(self) -> bool:
-        return False
-
-
 @per_process
 def _threads() -> asyncio.Semaphore:
     return asyncio.Semaphore(_KEY_FUNCTIONS_AT_ONCE)

@@ -11,7 +11,6 @@ from pydantic import SecretStr
 from kimisearch._cli.terminal import waiting
 from kimisearch._client.call import Call, ClientState
 from kimisearch._client.search import read_response
-from kimisearch._client.usage import Meter
 from kimisearch._exceptions import ConfigurationError, ServiceError
 from kimisearch._fetcher.fetcher import LocalFetcher, with_settings
 from kimisearch._http.loop import run
@@ -102,7 +101,7 @@ def _check_search(settings: Settings) -> str:
 
 async def _call(settings: Settings) -> Call:
     """A call that has found its key."""
-    call = Call(ClientState(settings, Meter(settings.max_paid_calls)))
+    call = Call(ClientState(settings))
     await call.identify()
     return call
 

@@ -1,5 +1,8 @@
 """One call to one service: who makes it, the time that it has, its cache, and its requests."""
 
+import asyncio
+import logging
+import time
 import uuid
 from collections.abc import Awaitable, Callable, Coroutine
 from functools import partial
@@ -9,8 +12,7 @@ from urllib.parse import quote
 from cachetools import LRUCache
 from pydantic import SecretStr
 
-from kimisearch._auth.choice import credential_for
-from kimisearch._auth.credential import Auth
+from kimisearch._auth.credential import Auth, Credential, KeyFunction
 from kimisearch._client.account import account_of, digest
 from kimisearch._client.cache import Ask, Cache
 from kimisearch._client.deadline import Deadline
@@ -29,11 +31,15 @@ from kimisearch._exceptions import (
 )
 from kimisearch._fetcher.fetcher import LocalFetcher
 from kimisearch._http.messages import Reply, Request
+from kimisearch._models import Page, SearchResponse
 from kimisearch._pacing.queue import Pacer
 from kimisearch._providers.base import Provider
+from kimisearch._settings.config import Login
 from kimisearch._settings.resolve import Settings
 from kimisearch._stores.question import Answer, Question
 from kimisearch._stores.store import records_for
+
+logger = logging.getLogger("kimisearch")
 
 T = TypeVar("T")
 Operation = Callable[["Call"], Coroutine[Any, Any, T]]
@@ -50,13 +56,10 @@ class ClientState:
     """What all the calls of one client start from."""
 
     def __init__(
-        self,
-        settings: Settings,
-        meter: Meter,
-        fetcher: LocalFetcher | None = None,
-        fallback: "ClientState | None" = None,
+        self, settings: Settings, fetcher: LocalFetcher | None = None, fallback: "ClientState | None" = None
     ) -> None:
-        self.settings, self.meter, self.fetcher, self.fallback = settings, meter, fetcher, fallback
+        self.settings, self.fetcher, self.fallback = settings, fetcher, fallback
+        self.meter = Meter(settings.max_paid_calls)
         self.id = uuid.uuid4().int
         self.allow_hosts: tuple[str, ...] = (
             *settings.allow_hosts,
@@ -64,7 +67,13 @@ class ClientState:
             *(fallback.allow_hosts if fallback else ()),
         )
         """Every private host that is named anywhere, so that no service of the chain is told of one."""
-        self.credential = credential_for(settings)
+        self._loop: asyncio.AbstractEventLoop | None = None
+
+    def bind_to_the_loop(self) -> None:
+        """Make what lives on the background loop, at the first call and at the first after a fork."""
+        if self._loop is (loop := asyncio.get_running_loop()):
+            return
+        self._loop, self.credential = loop, _credential_for(self.settings)
         self.unsafe: LRUCache[str, None] = LRUCache(_UNSAFE_REMEMBERED)
         """The pages that a service has refused, which the fetcher must not visit."""
 
@@ -78,6 +87,7 @@ class Call:
     def __init__(
         self, client: ClientState, call_id: str | None = None, *, parent: "Call | None" = None
     ) -> None:
+        client.bind_to_the_loop()
         self.client, self.settings = client, client.settings
         self.id: str = parent.id if parent else _id_for_a_header(call_id)
         self.deadline = Deadline(client.settings.timeout, client.settings.service.route.base_url)
@@ -98,6 +108,26 @@ class Call:
     def can_fetch(self) -> bool:
         """Whether the service itself reads pages."""
         return self.settings.service.provider.can_fetch and not self.settings.key.missing
+
+    async def counted(self, kind: str, work: Awaitable[T]) -> T:
+        """The outcome of a caller's work. A failure or an answer goes into the usage and the log."""
+        try:
+            answer = await work
+        except KimiSearchError as error:
+            self.client.meter.count_failed()
+            self._log(kind, f"failed with {type(error).__name__}", error.request_id)
+            raise
+        if isinstance(answer, (SearchResponse, Page)):
+            if answer.cached:
+                self.client.meter.count_cached()
+            outcome = "cached from" if answer.cached else "answered by"
+            self._log(kind, f"{outcome} {answer.provider}", answer.request_id)
+        return answer
+
+    def _log(self, kind: str, outcome: str, request_id: str) -> None:
+        """The query and the URL are private, so the line has neither."""
+        taken = time.monotonic() - self.deadline.started_at
+        logger.debug("%s %s in %.3f s, request id %s", kind, outcome, taken, request_id or "none")
 
     async def answer(self, operation: Operation[T]) -> T:
         """Find the key and run `search` or `fetch`. After a 401 it starts again, if there is another key."""
@@ -131,15 +161,17 @@ class Call:
         self.name = digest(self.account.name, service.variant, headers)
 
     async def _find_the_key(self, rejected: tuple[SecretStr, ...]) -> Auth:
-        if not self.client.credential.may_hang():
-            auth = await self.client.credential.get(rejected)
+        if isinstance(credential := self.client.credential, Auth):
+            return credential
+        if not credential.may_hang():
+            auth = await credential.get(rejected)
             self.deadline.spend(auth.took, self.deadline.left)
             return auth
         retries = Retries(self.deadline, self.settings.max_retries)
         async with self.deadline.running() as timer:
             while True:
                 try:
-                    return await self.client.credential.get(rejected)
+                    return await credential.get(rejected)
                 except ServiceError as error:
                     await retries.pause_or_raise(error, timer)
 
@@ -194,13 +226,24 @@ class Call:
         return self.account.pacer(self.provider.quota(request), records, settings.rate_limit, max_wait)
 
 
+def _credential_for(settings: Settings) -> Auth | Credential:
+    key = settings.key.value
+    if not isinstance(key, Login):
+        return KeyFunction(key) if callable(key) else Auth(key)
+    # Imported here so that a program with a plain key does not load them.
+    from kimisearch._auth.kimi_cli import BorrowedLogin
+    from kimisearch._auth.saved import SavedLogin
+
+    return BorrowedLogin(key) if key.storage == "kimi-cli" else SavedLogin(settings.config, key.base_url)
+
+
 def _id_for_a_header(call_id: str | None) -> str:
     if not call_id:
         return uuid.uuid4().hex
     return quote(str(call_id)[:_LONGEST_CALL_ID], safe=":", errors="replace")
 
 
-def is_an_outage(error: KimiSearchError) -> bool:
+def is_an_outage(error: BaseException | None) -> bool:
     """Whether another service might do better."""
     is_our_own_limit = isinstance(error, SpendingLimitError)
     return not is_our_own_limit and isinstance(error, QuotaExceededError | RateLimitError | ServiceError)

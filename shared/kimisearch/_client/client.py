@@ -1,6 +1,5 @@
 """The client, for sync and async callers."""
 
-import asyncio
 import os
 import threading
 from collections.abc import Hashable, Mapping, Sequence
@@ -10,24 +9,16 @@ from weakref import WeakValueDictionary
 
 from kimisearch._client.call import Call, ClientState
 from kimisearch._client.fallback import answer_or_fall_back
-from kimisearch._client.outcomes import count_answer, counting_failure
-from kimisearch._client.reading import read
+from kimisearch._client.fetch import read
 from kimisearch._client.search import search
-from kimisearch._client.usage import Meter, Usage, lasting_meter
+from kimisearch._client.usage import Usage, lasting_meter
 from kimisearch._exceptions import ConfigurationError, reworded
 from kimisearch._fetcher.fetcher import LocalFetcher, with_settings
 from kimisearch._http.connections import pool
 from kimisearch._http.loop import arun, run
 from kimisearch._models import Page, SearchResponse, SiteMap
 from kimisearch._providers.base import Provider
-from kimisearch._search.arguments import (
-    DEFAULT_LIMIT,
-    DEFAULT_PAGES,
-    check_pages,
-    check_query,
-    check_search,
-    check_url,
-)
+from kimisearch._search.arguments import DEFAULT_LIMIT, DEFAULT_PAGES, check_search
 from kimisearch._search.filters import SearchFilters
 from kimisearch._settings.options import hidden
 from kimisearch._settings.resolve import ApiKey, resolve
@@ -77,22 +68,9 @@ class KimiSearchClient:
     ) -> None:
         # Error reporters show the locals of each frame, so the secrets are wrapped before anything can fail.
         api_key, headers, store = hidden(api_key), hidden(headers), hidden(store)
-        self._configure(
-            api_key=api_key,
-            provider=provider,
-            region=region,
-            base_url=base_url,
-            headers=headers,
-            pro=pro,
-            timeout=timeout,
-            max_retries=max_retries,
-            rate_limit=rate_limit,
-            cache_ttl=cache_ttl,
-            store=store,
-            max_paid_calls=max_paid_calls,
-            fetcher=fetcher,
-            fallback=fallback,
-        )
+        arguments = dict(locals())
+        del arguments["self"]
+        self._configure(**arguments)
 
     def _configure(self, pinned: Sequence[str] = (), **arguments: Any) -> None:
         self._arguments = dict(arguments)  # What a pickle holds.
@@ -101,18 +79,17 @@ class KimiSearchClient:
             raise ConfigurationError(
                 f"fallback must be a KimiSearchClient, not {type(self._fallback).__name__}."
             )
-        self._loop: asyncio.AbstractEventLoop | None = None
-        self._live: ClientState | None = None
         given = arguments.get("fetcher")
         if isinstance(given, LocalFetcher):
             arguments["fetcher"] = "local"
         try:
-            self._settings = resolve(pinned=pinned, **arguments)
-            self._meter = Meter(self._settings.max_paid_calls)
-            self._fetcher = None
-            if self._settings.fetcher == "local":
+            self._settings = settings = resolve(pinned=pinned, **arguments)
+            fetcher = None
+            if settings.fetcher == "local":
                 fetcher = given if isinstance(given, LocalFetcher) else LocalFetcher()
-                self._fetcher = with_settings(fetcher, self._settings)
+                fetcher = with_settings(fetcher, settings)
+            spare = self._fallback._state if self._fallback else None
+            self._state: ClientState = ClientState(settings, fetcher, spare)
             return
         except ConfigurationError as error:
             failure = reworded(error, str(error))  # Without the frames that looked at the secrets.
@@ -127,7 +104,7 @@ class KimiSearchClient:
     def can_fetch(self) -> bool:
         """Whether the service, the local fetcher or a fallback can read pages."""
         by_a_fallback = self._fallback is not None and self._fallback.can_fetch
-        return self._settings.service.provider.can_fetch or self._fetcher is not None or by_a_fallback
+        return self._settings.service.provider.can_fetch or self.can_crawl or by_a_fallback
 
     @property
     def can_search(self) -> bool:
@@ -137,12 +114,12 @@ class KimiSearchClient:
     @property
     def can_crawl(self) -> bool:
         """Whether the local fetcher is on, which `map` and `crawl` need."""
-        return self._fetcher is not None
+        return self._state.fetcher is not None
 
     @property
     def usage(self) -> Usage:
         """The calls so far, and what they have cost."""
-        return self._meter.usage
+        return self._state.meter.usage
 
     def search(
         self,
@@ -257,14 +234,9 @@ class KimiSearchClient:
     ) -> SearchResponse:
         """This and `_fetch` run on the background loop, for the methods above and for `tools`."""
         wanted = check_search(query, limit, include_content, filters)
-        call, operation = Call(self._state(), call_id), partial(search, wanted=wanted)
-        with counting_failure("search", call):
-            if self._fallback:
-                response = await answer_or_fall_back(call, operation, (wanted.query, wanted.filters))
-            else:
-                response = await call.answer(operation)
-        count_answer("search", call, response)
-        return response
+        call, operation = Call(self._state, call_id), partial(search, wanted=wanted)
+        subject = wanted.query, wanted.filters
+        return await call.counted("search", answer_or_fall_back(call, operation, subject))
 
     async def _fetch(
         self,
@@ -274,13 +246,13 @@ class KimiSearchClient:
         *,
         patient: bool = False,
     ) -> tuple[Page, bool]:
-        return await read(Call(self._state(), call_id), url, part, patient=patient)
+        return await read(Call(self._state, call_id), url, part, patient=patient)
 
     async def _map(self, url: str, filters: SearchFilters | None = None) -> SiteMap:
         fetcher = self._crawling_fetcher()
         from kimisearch._client.sites import map_at  # It needs the extra.
 
-        return await map_at(Call(self._state()), fetcher, str(check_url(url).page), filters)
+        return await map_at(Call(self._state), fetcher, url, filters)
 
     async def _crawl(
         self, url: str, query: str, limit: int, filters: SearchFilters | None = None
@@ -288,24 +260,15 @@ class KimiSearchClient:
         fetcher = self._crawling_fetcher()
         from kimisearch._client.sites import ask_at  # It needs the extra.
 
-        url, query, limit = str(check_url(url).page), check_query(query), check_pages(limit)
-        return await ask_at(Call(self._state()), fetcher, url, query, limit, filters)
+        return await ask_at(Call(self._state), fetcher, url, query, limit, filters)
 
     def _crawling_fetcher(self) -> LocalFetcher:
-        if self._fetcher is None:
+        if self._state.fetcher is None:
             raise ConfigurationError('Sites are read from this machine, so the client needs fetcher="local".')
-        return self._fetcher
-
-    def _state(self) -> ClientState:
-        loop = asyncio.get_running_loop()
-        if self._live is None or self._loop is not loop:  # The first call, or the first after a fork.
-            spare = self._fallback._state() if self._fallback else None
-            self._live = ClientState(self._settings, self._meter, self._fetcher, spare)
-            self._loop = loop
-        return self._live
+        return self._state.fetcher
 
     async def _close(self) -> None:
-        Call(self._state()).cache.clear()
+        Call(self._state).cache.clear()
         for service in self._settings.services:
             await pool().close_idle(service.route)
         if self._fallback:
@@ -322,8 +285,8 @@ def shared_client(arguments: Mapping[str, Any], pinned: Sequence[str] = ()) -> K
     client._configure(pinned, **arguments)
     with _sharing:
         if client._settings.max_paid_calls is not None:
-            client._meter = lasting_meter(client._settings)
-        return _shared.setdefault((client._settings, client._fetcher, client._fallback), client)
+            client._state.meter = lasting_meter(client._settings)
+        return _shared.setdefault((client._settings, client._state.fetcher, client._fallback), client)
 
 
 if hasattr(os, "register_at_fork"):

@@ -45,7 +45,7 @@ async def _during_an_outage(
     """The call ends at once in the cache or at the breaker, unless it is the probe. Nobody waits for that."""
     own = in_background(call.answer(operation))
     await asyncio.wait([own], timeout=_HEAD_START)
-    if own.done() and not _has_met_an_outage(own):
+    if own.done() and not is_an_outage(own.exception()):
         return own.result()
     try:
         return await _divert(call, spare, operation, subject)
@@ -59,11 +59,6 @@ async def _during_an_outage(
             return await call.answer(operation)
         except KimiSearchError as error:
             raise _both(error, also) from None
-
-
-def _has_met_an_outage(task: asyncio.Task[Answer]) -> bool:
-    error = task.exception()
-    return isinstance(error, KimiSearchError) and is_an_outage(error)
 
 
 async def _divert(call: Call, spare: Call, operation: Operation[Answer], subject: Hashable) -> Answer:

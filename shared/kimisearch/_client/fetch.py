@@ -7,6 +7,7 @@ from functools import partial
 
 from kimisearch._client.account import digest
 from kimisearch._client.call import Call
+from kimisearch._client.fallback import answer_or_fall_back
 from kimisearch._client.privacy import is_kept_from_the_service
 from kimisearch._exceptions import (
     ConfigurationError,
@@ -22,6 +23,7 @@ from kimisearch._fetcher.fetcher import LocalFetcher
 from kimisearch._fetcher.visit import visit
 from kimisearch._http.messages import Request
 from kimisearch._models import Page
+from kimisearch._search.arguments import check_url
 from kimisearch._stores.question import Question
 from kimisearch._urls.identity import page_key
 from kimisearch._urls.url import Url
@@ -29,7 +31,28 @@ from kimisearch._urls.url import Url
 _GRACE = 0.1  # Seconds, in which a visit that has run out of time says why.
 
 
-async def fetch(call: Call, url: Url, *, is_continued: bool = False, patient: bool = False) -> Page:
+async def read(
+    first: Call, url: str, part: tuple[int, int | None] | None, *, patient: bool
+) -> tuple[Page, bool]:
+    """The page and, for a `part` at some `max_tokens`, whether it has changed since the part before."""
+    asked, (number, max_tokens) = check_url(url), part or (1, None)
+    address = asked.page
+    operation = partial(_fetch, url=address, is_continued=number > 1, patient=patient)
+    call = first
+    while not (call.can_fetch or call.fetcher) and call.client.fallback:
+        call = Call(call.client.fallback, parent=call)
+    # Where the service has no part in the call, its outages do not matter.
+    work = answer_or_fall_back(call, operation, address) if call.can_fetch else call.answer(operation)
+    page = await first.counted("fetch", work)
+    has_changed = False
+    if part and call.name:
+        has_changed = call.account.record_part((address, max_tokens), page.markdown, number)
+    if asked != address:
+        page = page.model_copy(update={"fragment": asked.fragment})
+    return page, has_changed
+
+
+async def _fetch(call: Call, url: Url, *, is_continued: bool = False, patient: bool = False) -> Page:
     """`is_continued` says that the caller wants a later part of a page that it has begun to read.
 
     A `patient` caller waits for a site's turn beyond its timeout.

@@ -8,7 +8,6 @@ from dataclasses import dataclass
 from kimisearch._client.account import digest
 from kimisearch._client.cache import weight_of
 from kimisearch._client.call import Call
-from kimisearch._client.outcomes import count_answer, counting_failure
 from kimisearch._crawler.asking import EXTRA_REQUESTS, Guides, ask_site, read_guides
 from kimisearch._crawler.mapping import MAX_PAGES, MAX_REQUESTS, map_site
 from kimisearch._crawler.robots import MAX_ROBOTS
@@ -17,6 +16,7 @@ from kimisearch._exceptions import KimiSearchError
 from kimisearch._fetcher.fetcher import LocalFetcher
 from kimisearch._http.loop import in_real_thread
 from kimisearch._models import Page, SearchResponse, SiteMap
+from kimisearch._search.arguments import check_pages, check_query, check_url
 from kimisearch._search.filters import SearchFilters
 from kimisearch._stores.question import Question
 from kimisearch._urls.identity import page_key
@@ -65,22 +65,21 @@ def _weight_of_site(site: Site, guides: Guides) -> int:
 
 
 async def map_at(call: Call, fetcher: LocalFetcher, url: str, filters: SearchFilters | None) -> SiteMap:
+    url = str(check_url(url).page)
     visitor = _visitor(call, fetcher, filters, MAX_REQUESTS)
     visitor.skim_to = MAX_PAGES
-    with counting_failure("map", call):
-        return await map_site(await visitor.open(url), visitor)
+    site = await call.counted("map", visitor.open(url))
+    return await call.counted("map", map_site(site, visitor))
 
 
 async def ask_at(
     call: Call, fetcher: LocalFetcher, url: str, query: str, limit: int, filters: SearchFilters | None
 ) -> SearchResponse:
+    url, query, limit = str(check_url(url).page), check_query(query), check_pages(limit)
     visitor = _visitor(call, fetcher, filters, limit + EXTRA_REQUESTS)
     visitor.cache = cache = await _cache_of(call, fetcher)
-    with counting_failure("crawl", call):
-        site, guides = await _open(visitor, cache, url)
-        response = await ask_site(site, guides, visitor, query, limit)
-    count_answer("crawl", call, response)
-    return response
+    site, guides = await call.counted("crawl", _open(visitor, cache, url))
+    return await call.counted("crawl", ask_site(site, guides, visitor, query, limit))
 
 
 async def _open(visitor: Visitor, cache: _SiteCache | None, url: str) -> tuple[Site, Guides]:
