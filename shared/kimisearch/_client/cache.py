@@ -15,10 +15,10 @@ from typing import Any, NamedTuple
 from cachetools import TLRUCache
 from pydantic import SecretStr
 
-from kimisearch._client.deadline import Deadline
 from kimisearch._client.flights import Flight, flight_for
 from kimisearch._client.usage import SpendingLimitError
 from kimisearch._exceptions import KimiSearchError, TimedOutError, reworded
+from kimisearch._http.deadline import Deadline
 from kimisearch._http.loop import per_process
 from kimisearch._models import Page
 from kimisearch._stores.answers import Lookup
@@ -86,10 +86,9 @@ class Cache:
             return _as_cached(answer)
         if self._store is None:
             return None
-        lookup = Lookup(self._store, question, self._ttl, deadline.timeout)
         async with deadline.running():
-            if held := await lookup.get():
-                self._remember(held, lookup.age)
+            if held := await Lookup(self._store, question, self._ttl, deadline.timeout).get():
+                self._remember(held)
         return held.answer if held else None
 
     async def once(self, question: Question[Answer], ask: Ask[Answer], deadline: Deadline) -> Answer:
@@ -119,11 +118,10 @@ class Cache:
         self, question: Question[Answer], ask: Ask[Answer], deadline: Deadline
     ) -> Held[Answer]:
         if self._store is None:
-            held, age = question.paid(await ask()), 0.0
+            held = question.paid(await ask())
         else:
-            lookup = Lookup(self._store, question, self._ttl, deadline.timeout)
-            held, age = await lookup.get_or_ask(ask, deadline), lookup.age
-        self._remember(held, age)
+            held = await Lookup(self._store, question, self._ttl, deadline.timeout).get_or_ask(ask, deadline)
+        self._remember(held)
         return held
 
     def _from_memory(self, question: Question[Answer]) -> Answer | None:
@@ -138,10 +136,10 @@ class Cache:
                     return held.answer
         return None
 
-    def _remember(self, held: Held[Answer], age: float) -> None:
+    def _remember(self, held: Held[Answer]) -> None:
         if not self._ttl:
             return
-        memory, asked_at = _memory(), time.monotonic() - age
+        memory, asked_at = _memory(), time.monotonic() - held.age
         expires = asked_at + (max(self._ttl, READING_TIME) if isinstance(held.answer, Page) else self._ttl)
         there = memory.get(held.name)
         name = place_for(held, there.size if there else 0)

@@ -15,7 +15,6 @@ from pydantic import SecretStr
 from kimisearch._auth.credential import Auth, Credential, KeyFunction
 from kimisearch._client.account import account_of, digest
 from kimisearch._client.cache import Ask, Cache
-from kimisearch._client.deadline import Deadline
 from kimisearch._client.exchange import Exchange
 from kimisearch._client.retries import Retries
 from kimisearch._client.usage import Meter, SpendingLimitError, billed
@@ -30,6 +29,7 @@ from kimisearch._exceptions import (
     TimedOutError,
 )
 from kimisearch._fetcher.fetcher import LocalFetcher
+from kimisearch._http.deadline import Deadline
 from kimisearch._http.messages import Reply, Request
 from kimisearch._models import Page, SearchResponse
 from kimisearch._pacing.queue import Pacer

@@ -7,7 +7,7 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 from typing import Any
 
-from kimisearch._client.deadline import Deadline
+from kimisearch._http.deadline import Deadline
 from kimisearch._http.loop import per_process
 from kimisearch._stores.question import Question
 

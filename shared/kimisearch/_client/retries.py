@@ -6,9 +6,9 @@ import time
 from collections.abc import AsyncIterator, Awaitable, Callable
 from contextlib import asynccontextmanager
 
-from kimisearch._client.deadline import Deadline, seconds_left
 from kimisearch._client.exchange import Exchange
 from kimisearch._exceptions import KimiSearchError, RateLimitError, TimedOutError, reworded
+from kimisearch._http.deadline import Deadline, seconds_left
 from kimisearch._http.transport import StaleConnection
 from kimisearch._pacing.pace import back_off
 from kimisearch._pacing.queue import Pacer, Turn

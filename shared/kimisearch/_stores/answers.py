@@ -2,12 +2,13 @@
 
 import asyncio
 from collections.abc import Awaitable, Callable, Sequence
-from contextlib import AbstractAsyncContextManager, AbstractContextManager, nullcontext, suppress
+from contextlib import nullcontext, suppress
 from functools import partial
-from typing import Any, Generic, Protocol
+from typing import Any, Generic
 
 from pydantic import BaseModel
 
+from kimisearch._http.deadline import Deadline
 from kimisearch._models import Page, SearchResponse
 from kimisearch._stores.claims import Claimant, is_queued
 from kimisearch._stores.protocol import Command, Get, Put
@@ -17,18 +18,6 @@ from kimisearch._stores.store import Store, StoreDown, longest_wait
 MAX_BYTES = 256 * 2**20
 """Of cached answers in one store."""
 _POLL, _SLOWEST_POLL = 0.1, 1.0  # Seconds between looks at another's claim. They slow while it is queued.
-
-
-class Timed(Protocol):
-    """What a store needs of a call's `Deadline`."""
-
-    timeout: float
-    left: float
-
-    @property
-    def is_stopped(self) -> bool: ...
-    def running(self) -> AbstractAsyncContextManager[asyncio.Timeout]: ...
-    def stopped(self, timer: asyncio.Timeout) -> AbstractContextManager[None]: ...
 
 
 class _Stored(BaseModel, Generic[Answer]):
@@ -49,8 +38,6 @@ class Lookup(Generic[Answer]):
         self._question: Question[Answer] = question
         self._get = Get(list(question.places))
         self._size_there = 0
-        self.age = 0.0
-        """The seconds since the answer was paid for."""
 
     async def get(self) -> Held[Answer] | None:
         with suppress(StoreDown):
@@ -58,7 +45,7 @@ class Lookup(Generic[Answer]):
             return self._usable(found)
         return None
 
-    async def get_or_ask(self, ask: Callable[[], Awaitable[Answer]], deadline: Timed) -> Held[Answer]:
+    async def get_or_ask(self, ask: Callable[[], Awaitable[Answer]], deadline: Deadline) -> Held[Answer]:
         async with deadline.running():
             if held := await self.get():
                 return held
@@ -78,7 +65,7 @@ class Lookup(Generic[Answer]):
             sent = self._store.send(*keep, claimant.release())
             await self._store.wait_for(sent, min(self._wait, deadline.left))
 
-    async def _wait_for_others(self, claimant: Claimant, deadline: Timed) -> Held[Answer] | None:
+    async def _wait_for_others(self, claimant: Claimant, deadline: Deadline) -> Held[Answer] | None:
         """Another process's answer, or None once it is for this one to ask.
 
         The wait counts against the deadline, except while the holder of the claim waits for its turn.
@@ -112,9 +99,9 @@ class Lookup(Generic[Answer]):
                 continue
             if place == question.names[0]:
                 self._size_there = stored.size
-            held = Held(stored.answer.model_copy(update={"cached": True}), name, stored.size)
-            if (age := self._store.now() - stored.asked_at) < self._ttl and question.is_answered_by(held):
-                self.age = max(age, 0)
+            age = self._store.now() - stored.asked_at
+            held = Held(stored.answer.model_copy(update={"cached": True}), name, stored.size, max(age, 0))
+            if age < self._ttl and question.is_answered_by(held):
                 return held
         return None
 

@@ -16,6 +16,8 @@ class Held(Generic[Answer]):
     answer: Answer
     name: str
     size: int
+    age: float = 0
+    """The seconds since then, for one that a store had."""
 
 
 @dataclass(frozen=True)
