@@ -9,7 +9,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from pydantic import BaseModel, SecretStr
+from pydantic import BaseModel, Field, SecretStr
 
 from kimisearch._auth.credential import Auth, Credential
 from kimisearch._auth.storage import read_keyring
@@ -38,15 +38,12 @@ class _Service(BaseModel):
     oauth: _TokenPlace | None = None
 
 
-class _Provider(BaseModel):
+class _Provider(_Service):
     """A provider of models that has its own search endpoint."""
 
-    search_url: BaseUrl
-    api_key: SecretStr = SecretStr("")
+    base_url: BaseUrl = Field(alias="search_url")
     api_key_env: str = ""
     env: dict[str, SecretStr] = {}
-    custom_headers: Headers = {}
-    oauth: _TokenPlace | None = None
 
 
 class _Token(BaseModel):
@@ -161,12 +158,7 @@ def _providers_service(table: dict[str, Any], model: dict[str, Any]) -> _Service
     key = provider.api_key or provider.env.get("KIMI_API_KEY", SecretStr(""))
     if provider.api_key_env and not (key := SecretStr(variable(provider.api_key_env))):
         raise ConfigurationError("The variable that the Kimi CLI's api_key_env names is not set. Set it.")
-    return _Service.model_construct(
-        base_url=provider.search_url,
-        api_key=key,
-        custom_headers=provider.custom_headers,
-        oauth=provider.oauth,
-    )
+    return provider.model_copy(update={"api_key": key})
 
 
 def _table(config: dict[str, Any], group: str, name: object) -> dict[str, Any]:

@@ -22,7 +22,7 @@ from kimisearch._providers.setup import Setup
 from kimisearch._search.arguments import MAX_LIMIT, Search
 from kimisearch._search.filters import SearchFilters
 from kimisearch._search.result import SearchResult
-from kimisearch._text import one_line, shortened
+from kimisearch._text import for_a_note, one_line, shortened
 
 _MAX_CHARACTERS, _MAX_WORDS = 600, 75
 _CONTEXT = "/llm/context"
@@ -110,7 +110,7 @@ class Brave(Provider):
         altered = query.get("altered") if isinstance(query, dict) else None
         if not isinstance(altered, str) or not altered.strip() or altered == query.get("original"):
             return ""
-        words = one_line(altered, _LONGEST_RESPELLING).replace("[", "(").replace("]", ")")
+        words = for_a_note(altered, _LONGEST_RESPELLING)
         return f'[Brave changed the spelling of the query, and searched for "{words}".]'
 
     def price(self, request: Request) -> float:

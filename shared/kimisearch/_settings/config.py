@@ -5,7 +5,7 @@ import re
 from pathlib import Path
 from typing import Annotated, Literal
 
-from platformdirs import user_cache_path, user_config_path
+from platformdirs import user_config_path
 from pydantic import BeforeValidator, Field
 
 from kimisearch._exceptions import ConfigurationError
@@ -52,11 +52,6 @@ def variable(name: str) -> str:
 def config_path() -> Path:
     home = variable("KIMISEARCH_HOME") or user_config_path("kimisearch", appauthor=False)
     return Path(os.path.expanduser(home), "config.toml").absolute()
-
-
-def pace_folder() -> Path:
-    """Where this user's processes share their pace."""
-    return user_cache_path("kimisearch", appauthor=False)
 
 
 def read_config(path: Path) -> Config:

@@ -81,10 +81,6 @@ def _choice(value: object, choices: Collection[str]) -> str:
     raise ValueError(f"should be {one_of(map(repr, choices))}")
 
 
-def _provider_name(value: object) -> str:
-    return _choice(value, BUILT_IN)
-
-
 def _region(value: object) -> str:
     return _choice(value, dict.fromkeys(region for setup in BUILT_IN.values() for region in setup.regions))
 
@@ -148,7 +144,7 @@ _Number = BeforeValidator(_number)
 BaseUrl = Annotated[str, Trimmed, AfterValidator(_base_url)]
 Headers = Annotated[dict[str, SecretStr], AfterValidator(_headers)]
 Region = Annotated[str, BeforeValidator(_region)]
-ProviderName = Annotated[str, BeforeValidator(_provider_name)]
+ProviderName = Annotated[str, BeforeValidator(lambda value: _choice(value, BUILT_IN))]
 
 
 class Strict(BaseModel):

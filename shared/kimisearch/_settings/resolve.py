@@ -2,11 +2,12 @@
 
 import os
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import MISSING, dataclass, field, fields
 from importlib.util import find_spec
 from pathlib import Path
 from typing import Any
 
+from platformdirs import user_cache_path
 from pydantic import SecretStr
 
 from kimisearch._exceptions import ConfigurationError
@@ -15,7 +16,7 @@ from kimisearch._providers import BUILT_IN, KIMI, issuer_of
 from kimisearch._providers.base import Provider
 from kimisearch._providers.kimi_code import at_endpoint
 from kimisearch._providers.setup import Setup
-from kimisearch._settings.config import Login, config_path, pace_folder, read_config
+from kimisearch._settings.config import Login, config_path, read_config
 from kimisearch._settings.keys import NO_KEY, Key, find_key
 from kimisearch._settings.layers import Layers, Setting, checked
 from kimisearch._settings.redis_url import check_redis_url
@@ -23,18 +24,6 @@ from kimisearch._urls.hosts import allowed_host
 
 ApiKey = str | SecretStr | Callable[[], str | SecretStr]
 
-DEFAULTS: dict[str, Any] = {
-    "pro": False,
-    "timeout": 90.0,
-    "max_retries": 3,
-    "rate_limit": None,
-    "cache_ttl": 120.0,
-    "store": None,
-    "max_paid_calls": None,
-    "fetcher": "none",
-    "allow_hosts": (),
-    "user_agent": None,
-}
 _OF_THE_FETCHER = ("html_to_markdown", "pypdfium2", "selectolax", "urllib3", "w3lib")
 
 
@@ -59,18 +48,19 @@ class Settings:
     key: Key = field(hash=False)
     config: Path
     pace_folder: Path
-    pro: bool
-    timeout: float
-    max_retries: int
-    rate_limit: float | None
-    cache_ttl: float
-    store: Path | SecretStr | None
-    max_paid_calls: int | None
-    fetcher: str
-    allow_hosts: tuple[str, ...]
-    user_agent: str | None
+    """Where this user's processes share their pace."""
     sources: Mapping[str, str] = field(compare=False)
     """Where each setting came from, if not from its default."""
+    pro: bool = False
+    timeout: float = 90.0
+    max_retries: int = 3
+    rate_limit: float | None = None
+    cache_ttl: float = 120.0
+    store: Path | SecretStr | None = None
+    max_paid_calls: int | None = None
+    fetcher: str = "none"
+    allow_hosts: tuple[str, ...] = ()
+    user_agent: str | None = None
 
     @property
     def service(self) -> Service:
@@ -80,6 +70,9 @@ class Settings:
         if key is None or len(self.services) == 1:
             return self.service
         return self.services[KIMI.index(issuer_of(key.get_secret_value()))]
+
+
+DEFAULTS = {option.name: option.default for option in fields(Settings) if option.default is not MISSING}
 
 
 def resolve(api_key: ApiKey | None = None, pinned: Sequence[str] = (), **arguments: Any) -> Settings:
@@ -101,7 +94,7 @@ def resolve(api_key: ApiKey | None = None, pinned: Sequence[str] = (), **argumen
 
     for_the_first = layers.for_service(setups[0], key.address_variable)
     found = {option: for_the_first.get(option, default) for option, default in DEFAULTS.items()}
-    values = {option: setting.value for option, setting in found.items()}
+    values: dict[str, Any] = {option: setting.value for option, setting in found.items()}
     if values["store"]:
         values["store"] = _store(values["store"], path.parent if values["store"] is config.store else Path())
     values["allow_hosts"] = _allow_hosts(found["allow_hosts"])
@@ -118,7 +111,8 @@ def resolve(api_key: ApiKey | None = None, pinned: Sequence[str] = (), **argumen
         services.append(_service(layers, setup, provider, key))
     sources = {option: setting.source for option, setting in found.items()} | dict(services[0].sources)
     sources["provider"] = named_by or (key.source if key.issuer else "")
-    return Settings(tuple(services), key, path, pace_folder(), sources=sources, **values)
+    pace_folder = user_cache_path("kimisearch", appauthor=False)
+    return Settings(tuple(services), key, path, pace_folder, sources, **values)
 
 
 def service_at(setup: Setup, region: str | None, base_url: str | None) -> Service:
