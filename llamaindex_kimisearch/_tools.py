@@ -49,16 +49,9 @@ class _Function(_Redated):
         self.__doc__ = "\n".join(
             [description, "", *(f"{key}: {one.description}" for key, one in fields.items())]
         )
+        by_keyword = inspect.signature(core.schema).parameters.values()
         self.__signature__ = inspect.Signature(
-            [
-                inspect.Parameter(
-                    key,
-                    inspect.Parameter.POSITIONAL_OR_KEYWORD,
-                    default=inspect.Parameter.empty if one.is_required() else one.default,
-                    annotation=one.annotation,
-                )
-                for key, one in fields.items()
-            ]
+            [one.replace(kind=one.POSITIONAL_OR_KEYWORD) for one in by_keyword]
         )
 
     def _named(self, args: tuple[Any, ...], kwargs: dict[str, Any]) -> dict[str, Any]:
