@@ -12,7 +12,7 @@ import pytest
 from hypothesis import settings
 
 from kimisearch.testing import Sandbox
-from tests.support import Redis, Service
+from tests.support import INSIDE, Redis, Service
 
 settings.register_profile("quick", derandomize=True, max_examples=150, deadline=None, database=None)
 settings.register_profile("fuzz", max_examples=5000, deadline=None)
@@ -99,8 +99,19 @@ def redis_server(tmp_path):
 
 
 @pytest.fixture
-def no_pauses(monkeypatch):
-    monkeypatch.setattr("kimisearch._client.retries.back_off", lambda failures: 0.001)
+def override(monkeypatch):
+    """Replaces things of `INSIDE` for one test, as in `override(keep_alive=0.05)`."""
+
+    def replace(**values):
+        for name, value in values.items():
+            monkeypatch.setattr(f"kimisearch.{INSIDE[name]}", value)
+
+    return replace
+
+
+@pytest.fixture
+def no_pauses(override):
+    override(back_off=lambda failures: 0.001)
 
 
 @pytest.fixture

@@ -1,4 +1,4 @@
-"""Helpers that tests share."""
+"""Helpers that tests share, and the private names that they need."""
 
 import asyncio
 import socket
@@ -9,18 +9,80 @@ import threading
 import time
 from contextlib import contextmanager, suppress
 from pathlib import Path
+from pkgutil import resolve_name
 
 from click.testing import CliRunner
 
 from kimisearch import KimiSearchClient, SearchResponse, SearchResult
+from kimisearch._auth.saved import SavedLogin as SavedLogin
+from kimisearch._auth.session_bus import find_session_bus as find_session_bus
+from kimisearch._auth.session_bus import missing_bus_note as missing_bus_note
 from kimisearch._cli import main
+from kimisearch._http.connections import Pool as Pool
 from kimisearch._http.loop import arun
+from kimisearch._http.proxy import route_to as route_to
+from kimisearch._pacing.pace import Pace as Pace
+from kimisearch._pacing.queue import Pacer as Pacer
+from kimisearch._providers import BUILT_IN as BUILT_IN
+from kimisearch._providers.setup import Setup as Setup
+from kimisearch._settings.resolve import resolve as resolve
 from kimisearch.testing._server import Answer, Server
 
 ROOT = Path(__file__).parent.parent
 KEY = "sk-0123456789abcdefSECRET"
 ROW = {"title": "Moon", "url": "https://example.org/moon", "snippet": "About it.", "date": "2026-01-02"}
 FOUND = Answer(200, {"search_results": [ROW]})
+IMPORT_MAIN = "from kimisearch._cli import main"
+"""For code that runs the command in a new interpreter."""
+INSIDE = {
+    "oauth_clock": "_auth.oauth.time",
+    "early_refresh_wait": "_auth.saved._EARLY_WAIT",
+    "runtime_root": "_auth.session_bus._RUNTIME_ROOT",
+    "keyring_wait": "_auth.storage._KEYRING_WAIT",
+    "write_login": "_auth.storage.write_login",
+    "suspension": "_client.account._SUSPENSION",
+    "first_probe": "_client.breaker._FIRST_PROBE",
+    "rarest_probe": "_client.breaker._RAREST_PROBE",
+    "memory_bytes": "_client.cache.MAX_BYTES",
+    "memory": "_client.cache._memory",
+    "send": "_client.call.Call.send",
+    "least_silence": "_client.exchange._LEAST_SILENCE",
+    "head_start": "_client.fallback._HEAD_START",
+    "give_up_after": "_client.retries._GIVE_UP_AFTER",
+    "back_off": "_client.retries.back_off",
+    "keep_alive": "_http.connections._KEEP_ALIVE",
+    "most_connections": "_http.connections.most_connections",
+    "reply_clock": "_http.messages.time",
+    "date_check_interval": "_mcp._DATE_CHECK_INTERVAL",
+    "pace_second": "_pacing.pace.SECOND",
+    "pace_back_off": "_pacing.pace.back_off",
+    "pace_random": "_pacing.pace.random",
+    "queue_random": "_pacing.queue.random",
+    "queue_clock": "_pacing.queue.time",
+    "store_bytes": "_stores.answers.MAX_BYTES",
+    "redis_round_trip": "_stores.redis.RedisBackend._execute",
+    "store_retry_after": "_stores.store._RETRY_AFTER",
+    "pages_ahead": "tools._documents._AHEAD",
+    "calendar": "tools._schemas.date",
+}
+"""Pauses, limits and clocks that no option sets, by the names that the `override` fixture takes."""
+
+
+def inside(name):
+    return resolve_name(f"kimisearch.{INSIDE[name]}")
+
+
+def overriding(**expressions):
+    """Code that does in a new interpreter what the `override` fixture does."""
+    lines = []
+    for name, expression in expressions.items():
+        target = f"kimisearch.{INSIDE[name]}"
+        lines += [f"import {target.rpartition('.')[0]}", f"{target} = {expression}"]
+    return "\n".join(lines)
+
+
+def server_of(sandbox):
+    return sandbox._server
 
 
 class Service(Server):

@@ -15,7 +15,7 @@ import pytest
 from mcp import ClientSession, StdioServerParameters, stdio_client
 
 from kimisearch.tools import FetchTool, SearchTool
-from tests.support import KEY, Answer, log_in
+from tests.support import IMPORT_MAIN, KEY, Answer, log_in, overriding
 
 COMMAND = ["-m", "kimisearch", "mcp"]
 TIDES = Answer(200, "<h1>Tides</h1><p>They turn at six.", {"Content-Type": "text/html"})
@@ -74,13 +74,12 @@ async def test_it_serves_the_same_schemas_and_text_with_the_saved_login(sandbox)
             assert (is_error, text[:6]) == (True, "Error:")
 
 
-WITH_A_CALENDAR = """
+WITH_A_CALENDAR = f"""
 import pathlib, sys, types
-from kimisearch import _mcp
-from kimisearch.tools import _schemas
-_schemas.date = types.SimpleNamespace(today=pathlib.Path(sys.argv[1]).read_text)
-_mcp._DATE_CHECK_INTERVAL = 0.02
-_mcp.serve(300)
+{IMPORT_MAIN}
+calendar = types.SimpleNamespace(today=pathlib.Path(sys.argv[1]).read_text)
+{overriding(calendar="calendar", date_check_interval="0.02")}
+main(["mcp", "--max-tokens=300"])
 """
 
 
@@ -156,9 +155,9 @@ async def test_a_long_call_reports_rising_progress_until_it_is_answered(service,
 def test_it_ends_quietly_on_the_first_ctrl_c(service, no_key, hung, is_busy):
     service.says(hung)
     # A job in the background inherits a SIGINT that is ignored.
-    code = """
+    code = f"""
 import signal
-from kimisearch._cli import main
+{IMPORT_MAIN}
 signal.signal(signal.SIGINT, signal.default_int_handler)
 main(["mcp"])
 """
@@ -216,9 +215,8 @@ async def test_it_reads_a_login_in_the_keyring_with_only_the_variables_that_host
     async def search(runtime_root, env):
         code = f"""
 import pathlib
-from kimisearch._auth import session_bus
-from kimisearch._cli import main
-session_bus._RUNTIME_ROOT = pathlib.Path({str(runtime_root)!r})
+{IMPORT_MAIN}
+{overriding(runtime_root=f"pathlib.Path({str(runtime_root)!r})")}
 main(["mcp"])
 """
         async with server(["-c", code], env) as client:

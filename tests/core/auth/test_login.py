@@ -12,7 +12,7 @@ import pytest
 
 from kimisearch import AuthenticationError, ConfigurationError, KimiSearchClient
 from kimisearch.tools import client_for
-from tests.support import KEY, command, log_in
+from tests.support import IMPORT_MAIN, KEY, command, inside, log_in
 
 
 def sent_key(sandbox, client=None, query="class"):
@@ -52,9 +52,9 @@ def test_changing_storage_leaves_no_secret_behind(sandbox, ring, home):
     assert ring.entries == {}
 
 
-async def test_a_locked_keyring_is_an_error_and_untouched_when_a_key_is_given(sandbox, ring, monkeypatch):
+async def test_a_locked_keyring_is_an_error_and_untouched_when_a_key_is_given(sandbox, ring, override):
     log_in(sandbox.base_url())
-    monkeypatch.setattr("kimisearch._auth.storage._KEYRING_WAIT", 0.3)
+    override(keyring_wait=0.3)
     ring.unlocked.clear()
     ring.reads = 0
     assert sandbox.client().search("class").results
@@ -192,21 +192,23 @@ def test_a_blank_login_setting_is_replaced(sandbox, home):
 
 
 def test_logout_removes_the_file_of_a_login_that_was_killed(sandbox, home):
-    code = """
-import os, sys, kimisearch._cli
+    code = f"""
+import os, sys
+{IMPORT_MAIN}
 replace = os.replace
 os.replace = lambda old, new: os._exit(0) if "credentials" in old else replace(old, new)
-kimisearch._cli.main(["login", "--key-stdin", "--storage", "file", "--base-url", sys.argv[1]])"""
+main(["login", "--key-stdin", "--storage", "file", "--base-url", sys.argv[1]])"""
     subprocess.run([sys.executable, "-c", code, sandbox.base_url()], input=KEY.encode(), capture_output=True)
     assert any(KEY in path.read_text() for path in home.iterdir())
     command("logout")
     assert not any(KEY in path.read_text() for path in home.iterdir())
 
 
-def test_logout_removes_the_keyring_entry_of_a_login_that_was_killed(sandbox, ring, monkeypatch):
-    with monkeypatch.context() as patch:
-        patch.setattr("kimisearch._auth.storage.write_login", lambda *_: sys.exit(9))
-        log_in(sandbox.base_url())
+def test_logout_removes_the_keyring_entry_of_a_login_that_was_killed(sandbox, ring, override):
+    write_login = inside("write_login")
+    override(write_login=lambda *_: sys.exit(9))
+    log_in(sandbox.base_url())
+    override(write_login=write_login)
     assert ring.entries
     command("logout")
     assert not ring.entries

@@ -8,8 +8,7 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 
 from kimisearch import AuthenticationError, KimiSearchClient, ServiceError
-from kimisearch._auth.saved import SavedLogin
-from tests.support import Answer, command, eventually, log_in, python, settled
+from tests.support import Answer, SavedLogin, command, eventually, log_in, python, server_of, settled
 
 
 def saved(home):
@@ -22,7 +21,7 @@ def age(home, **times):
     (home / "credentials.json").write_text(json.dumps(secrets))
 
 
-def test_the_device_flow_on_the_wire(service, monkeypatch, home):
+def test_the_device_flow_on_the_wire(service, monkeypatch, override, home):
     start = {
         "device_code": "dc",
         "user_code": "AB\x1b-CD",
@@ -38,7 +37,7 @@ def test_the_device_flow_on_the_wire(service, monkeypatch, home):
     )
     pauses = []
     clock = {"sleep": pauses.append, "time": time.time, "monotonic": time.monotonic}
-    monkeypatch.setattr("kimisearch._auth.oauth.time", type("Clock", (), clock))
+    override(oauth_clock=type("Clock", (), clock))
     monkeypatch.setenv("KIMI_CODE_OAUTH_HOST", service.url)
     done = command("login", "--oauth", "--client-id", "mine")
     assert "Open https://k.example/?AB and confirm the code AB-CD." in done.stderr
@@ -99,14 +98,14 @@ def test_threads_that_meet_a_dead_token_refresh_once(sandbox, oauth_login):
 
 def test_eight_processes_that_meet_a_dead_token_refresh_once(sandbox, oauth_login, monkeypatch):
     oauth_login()
-    everyone, answer = threading.Barrier(8, timeout=90), sandbox._server.answer
+    everyone, answer = threading.Barrier(8, timeout=90), server_of(sandbox).answer
 
     def refuse_all_together(request):
         if (reply := answer(request)).status == 401:
             everyone.wait()
         return reply
 
-    monkeypatch.setattr(sandbox._server, "answer", refuse_all_together)
+    monkeypatch.setattr(server_of(sandbox), "answer", refuse_all_together)
     sandbox.oauth.expire_access_tokens()
     code = "import kimisearch; print(len(kimisearch.KimiSearchClient().search('class').results))"
     with ThreadPoolExecutor(8) as pool:
@@ -196,10 +195,8 @@ def test_a_login_is_one_account_whatever_its_token(sandbox, oauth_login, home):
     assert sandbox.oauth.refreshes == 1
 
 
-def test_a_stalled_auth_server_does_not_hold_up_a_valid_token(
-    sandbox, service, oauth_login, home, monkeypatch
-):
-    monkeypatch.setattr("kimisearch._auth.saved._EARLY_WAIT", 0.05)
+def test_a_stalled_auth_server_does_not_hold_up_a_valid_token(sandbox, service, oauth_login, home, override):
+    override(early_refresh_wait=0.05)
     oauth_login()
     answered = threading.Event()
     age(home, refresh_at=0, host=service.says(lambda request: answered.wait(20) and Answer(503)).url)

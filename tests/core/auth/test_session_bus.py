@@ -3,7 +3,7 @@ import sys
 
 import pytest
 
-from kimisearch._auth.session_bus import find_session_bus, missing_bus_note
+from tests.support import find_session_bus, missing_bus_note
 
 pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="only Linux reaches its keyring by D-Bus")
 

@@ -10,7 +10,7 @@ import pexpect
 import pytest
 
 from kimisearch import KimiSearchClient
-from tests.support import ROW, Answer, command, python
+from tests.support import IMPORT_MAIN, ROW, Answer, command, python
 
 
 def test_search_prints_the_observation(keyed):
@@ -77,9 +77,10 @@ def test_doctor_search_judges_the_shape(service, monkeypatch, field, exit_code):
 
 
 def test_help_imports_nothing_heavy():
-    code = """
-import sys, kimisearch._cli
-kimisearch._cli.main(["--help"], standalone_mode=False)
+    code = f"""
+import sys
+{IMPORT_MAIN}
+main(["--help"], standalone_mode=False)
 print(*sys.modules)"""
     assert not {"pydantic", "httpx", "asyncio", "keyring"} & set(python(code).split())
 
@@ -112,15 +113,14 @@ def test_a_wait_shows_a_sign_of_life_and_ctrl_c_ends_it_quietly(keyed):
 
 
 def test_a_search_loads_only_what_it_needs_and_leaves_the_collector_on(keyed):
-    code = """
-import gc, sys, kimisearch._cli
-kimisearch._cli.main(["search", "class", "--limit=1"], standalone_mode=False)
+    code = f"""
+import gc, sys
+{IMPORT_MAIN}
+main(["search", "class", "--limit=1"], standalone_mode=False)
 print(gc.isenabled(), *sys.modules)"""
     is_collecting, *modules = python(code).splitlines()[-1].split()
     assert is_collecting == "True"
-    assert not {"kimisearch.tools", "kimisearch._document.outline", "keyring", "pygments", "rich"} & set(
-        modules
-    )
+    assert not {"kimisearch.tools", "keyring", "pygments", "rich"} & set(modules)
 
 
 def test_a_program_that_runs_the_command_keeps_its_own_settings(keyed):

@@ -10,8 +10,7 @@ import pytest
 from pydantic import ValidationError
 
 from kimisearch import AuthenticationError, InvalidRequestError, Provider, Request, SearchFilters
-from kimisearch._client import cache
-from tests.support import FOUND, ROW, Answer, eventually, settled
+from tests.support import FOUND, ROW, Answer, eventually, inside, settled
 
 
 async def test_identical_calls_share_a_request_and_a_cancellation_harms_no_other(service):
@@ -105,7 +104,7 @@ def one_after_another(request, service, tmp_path):
             go.set()
             await earlier
         if request.param == "store":
-            cache._memory().clear()
+            await client.aclose()
         later = asyncio.create_task(client.asearch(*second))
         await settled()
         go.set()
@@ -141,7 +140,7 @@ async def test_an_answer_that_was_cut_at_its_limit_serves_no_higher_one(
 def test_a_stored_plain_answer_is_judged_for_each_search(service, tmp_path):
     client = service.says(found(PAGE, TEASER), found(PAGE, PAGE)).client("kimi-code", store=tmp_path)
     client.search("q")
-    cache._memory().clear()
+    client.close()
     assert [client.search("q", limit, True).cached for limit in (1, 2)] == [True, False]
 
 
@@ -162,9 +161,9 @@ def test_moonshot_serves_a_narrower_search_from_a_wider_one_only(sandbox):
     assert len(sandbox.requests) == 3
 
 
-def test_the_cache_is_bounded_by_bytes(service, monkeypatch):
-    monkeypatch.setattr(cache, "MAX_BYTES", 250_000)
-    monkeypatch.setattr(cache, "_memory", functools.cache(cache._memory.__wrapped__))
+def test_the_cache_is_bounded_by_bytes(service, override):
+    override(memory_bytes=250_000)
+    override(memory=functools.cache(inside("memory").__wrapped__))
     client = service.says(Answer(200, {"search_results": [{**ROW, "text": "x" * 100_000}]})).client()
     assert [client.search(query).cached for query in "abcca"] == [False, False, False, True, False]
     service.says(Answer(200, {"search_results": [{**ROW, "text": "x" * 300_000}]}))

@@ -58,8 +58,8 @@ def test_each_request_of_a_split_search_has_its_own_retries(service, no_pauses):
     assert (len(response.results), response.note) == (6, "")
 
 
-def test_a_slow_reader_of_a_lazy_load_loses_no_page(service, monkeypatch):
-    monkeypatch.setattr("kimisearch.tools._documents._AHEAD", 2)
+def test_a_slow_reader_of_a_lazy_load_loses_no_page(service, override):
+    override(pages_ahead=2)
     loader = Loader(service.says(PAGE).client(api_key=lambda: KEY, timeout=0.5))
     for _ in loader.load(f"https://e.org/{i}" for i in range(3)):
         time.sleep(0.6)

@@ -5,18 +5,17 @@ import threading
 
 import pytest
 
-from kimisearch._client import breaker, fallback
 from tests.support import FOUND, Answer, eventually, failure
 
 
 @pytest.fixture
-def tests_at_once(monkeypatch):
-    monkeypatch.setattr(breaker, "_FIRST_PROBE", 0)
+def tests_at_once(override):
+    override(first_probe=0)
 
 
 @pytest.mark.parametrize("reply", [Answer(503), failure(429, "exceeded_current_quota_error"), None])
-def test_later_calls_go_straight_to_the_fallback(service, sandbox, no_pauses, reply, monkeypatch):
-    monkeypatch.setattr(breaker, "_FIRST_PROBE", 600)
+def test_later_calls_go_straight_to_the_fallback(service, sandbox, no_pauses, reply, override):
+    override(first_probe=600)
     service.says(reply).client(fallback=sandbox.client("kimi-code")).search("class")
     asked = len(service.requests)
     other = service.client(fallback=sandbox.client("kimi-code"))
@@ -41,9 +40,9 @@ async def test_one_call_at_a_time_tests_a_hanging_service_and_none_waits_for_it(
 
 
 def test_recovery_does_not_pay_again_for_what_the_fallback_answered(
-    service, sandbox, tests_at_once, monkeypatch
+    service, sandbox, tests_at_once, override
 ):
-    monkeypatch.setattr(fallback, "_HEAD_START", 60)
+    override(head_start=60)
     client = service.says(Answer(402), FOUND).client(fallback=sandbox.client("kimi-code"))
     providers = [client.search(query).provider for query in ("class", "loop", "class")]
     assert providers == ["kimi-code", "moonshot", "kimi-code"]
@@ -75,12 +74,12 @@ def test_one_pages_trouble_is_no_outage(service, sandbox, hung, no_pauses, troub
     assert client.search("class").provider == "moonshot"
 
 
-def test_a_probe_whose_page_fails_leaves_the_next_call_to_probe(service, sandbox, tests_at_once, monkeypatch):
-    monkeypatch.setattr(fallback, "_HEAD_START", 60)
+def test_a_probe_whose_page_fails_leaves_the_next_call_to_probe(service, sandbox, tests_at_once, override):
+    override(head_start=60)
     service.says(Answer(402), failure(502, "upstream_failed"), FOUND)
     client = service.client(fallback=sandbox.client("kimi-code"))
     client.fetch(client.search("class").results[0].url)
-    monkeypatch.setattr(breaker, "_RAREST_PROBE", 600)
+    override(rarest_probe=600)
     assert client.search("loop").provider == "moonshot"
 
 

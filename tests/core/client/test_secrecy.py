@@ -7,8 +7,7 @@ import traceback
 
 import pytest
 
-from kimisearch import KimiSearchClient, KimiSearchError
-from kimisearch._providers.moonshot import Moonshot
+from kimisearch import KimiSearchClient, KimiSearchError, Provider, Request
 from tests.support import KEY, ROW, Answer, failure
 
 
@@ -111,7 +110,16 @@ def test_no_frame_holds_a_secret_when_a_providers_own_code_fails(service, method
     def fail(*arguments, **options):
         raise ZeroDivisionError
 
-    faulty = type("Faulty", (Moonshot,), {method: fail})()
+    class Plain(Provider):
+        name = "plain"
+
+        def search_request(self, search):
+            return Request("GET", "/search")
+
+        def read_search(self, reply):
+            return []
+
+    faulty = type("Faulty", (Plain,), {method: fail})()
     client = service.says(failure(429)).client(faulty, headers={"X-Gateway": "gateway-token"})
     seen = as_reported(lambda: client.search("q"), ZeroDivisionError)
     assert KEY not in seen

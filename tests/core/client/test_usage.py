@@ -14,9 +14,8 @@ from kimisearch import (
     ServiceError,
     Usage,
 )
-from kimisearch._http.loop import arun
 from kimisearch.tools import client_for
-from tests.support import FOUND, KEY, Answer, eventually, failure, settled
+from tests.support import FOUND, KEY, Answer, arun, eventually, failure, settled
 
 
 def test_usage_counts_each_kind_of_call_at_its_price(sandbox):
@@ -93,8 +92,8 @@ def test_a_request_that_timed_out_after_it_was_sent_is_paid(service, hung):
     assert len(service.requests) == client.usage.paid == 2
 
 
-def test_each_silent_try_is_paid(service, hung, no_pauses, monkeypatch):
-    monkeypatch.setattr("kimisearch._client.exchange._LEAST_SILENCE", 0)
+def test_each_silent_try_is_paid(service, hung, no_pauses, override):
+    override(least_silence=0)
     client = service.says(hung, FOUND).client(timeout=2)
     assert client.search("q").results
     assert client.usage.paid == 2
@@ -144,9 +143,9 @@ async def test_one_clients_limit_is_not_the_error_of_another_with_the_same_fallb
     url = spare.search("class").results[0].url
 
     async def at_once():
-        return await asyncio.gather(spent._fetch(url, None), spare._fetch(url, None), return_exceptions=True)
+        return await asyncio.gather(spent.afetch(url), spare.afetch(url), return_exceptions=True)
 
-    refused, (page, _) = await arun(at_once())
+    refused, page = await arun(at_once())
     assert isinstance(refused, QuotaExceededError)
     assert page.markdown
 

@@ -12,7 +12,7 @@ import pytest
 
 import kimisearch
 from kimisearch import RateLimitError
-from tests.support import python
+from tests.support import python, server_of
 
 posix = pytest.mark.skipif(not hasattr(os, "fork"), reason="needs fork and signals")
 START = "import os, signal, sys, threading, time, kimisearch\nclient = kimisearch.KimiSearchClient()\n"
@@ -61,7 +61,7 @@ print([thread.name for thread in threading.enumerate()].count("kimisearch"))"""
 
 @posix
 def test_fork_with_a_call_in_flight_harms_neither_side(keyed, tmp_path):
-    both, answer, arrived = threading.Barrier(2, timeout=60), keyed._server.answer, tmp_path / "arrived"
+    both, answer, arrived = threading.Barrier(2, timeout=60), server_of(keyed).answer, tmp_path / "arrived"
 
     def hold_until_the_child_asks(request):
         if request.body["text_query"] == "loop":
@@ -69,7 +69,7 @@ def test_fork_with_a_call_in_flight_harms_neither_side(keyed, tmp_path):
             both.wait()
         return answer(request)
 
-    keyed._server.answer = hold_until_the_child_asks
+    server_of(keyed).answer = hold_until_the_child_asks
     code = """
 import warnings
 warnings.filterwarnings("ignore", ".*multi-threaded")
@@ -145,8 +145,8 @@ def serve(i):
     local.key = f"tenant{i}"
     return len(client.search("class").results), asyncio._get_running_loop()
 print({job.get() for job in [gevent.spawn(serve, i) for i in range(5)]}, serve(0))"""
-    everyone, answer = threading.Barrier(5, timeout=30), keyed._server.answer
-    keyed._server.answer = lambda request: (everyone.wait(), answer(request))[1]
+    everyone, answer = threading.Barrier(5, timeout=30), server_of(keyed).answer
+    server_of(keyed).answer = lambda request: (everyone.wait(), answer(request))[1]
     assert python(code, keyed.base_url()) == "{(5, None)} (5, None)\n"
 
 

@@ -19,9 +19,7 @@ import pytest
 import trustme
 
 from kimisearch import ConfigurationError, KimiSearchClient, ServiceError
-from kimisearch._http.connections import Pool
-from kimisearch._http.proxy import route_to
-from tests.support import FOUND, KEY, Answer, eventually, failure, raw_server
+from tests.support import FOUND, KEY, Answer, Pool, eventually, failure, raw_server, route_to
 
 
 def test_sync_and_async_calls_share_one_connection_until_close(service):
@@ -34,8 +32,8 @@ def test_sync_and_async_calls_share_one_connection_until_close(service):
     assert client.search("a").cached is False
 
 
-def test_an_idle_connection_is_closed_in_the_end(service, monkeypatch):
-    monkeypatch.setattr("kimisearch._http.connections._KEEP_ALIVE", 0.05)
+def test_an_idle_connection_is_closed_in_the_end(service, override):
+    override(keep_alive=0.05)
     assert service.client().search("a").results
     eventually(lambda: not service.connections)
 
@@ -196,8 +194,8 @@ def test_an_unusable_proxy_is_named_without_its_password(monkeypatch):
     assert "hunter2" not in str(caught.value)
 
 
-def test_a_cancelled_call_passes_a_free_connection_on_to_the_next(service, monkeypatch):
-    monkeypatch.setattr("kimisearch._http.connections.most_connections", lambda: 1)
+def test_a_cancelled_call_passes_a_free_connection_on_to_the_next(service, override):
+    override(most_connections=lambda: 1)
     pool, route = Pool(), route_to(service.url)
     origin = httpcore.URL(service.url).origin
 

@@ -13,10 +13,8 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 
 from kimisearch import Limit, RateLimitError
-from kimisearch._pacing import pace
-from kimisearch._pacing import queue as pacing
 from kimisearch.testing import Sandbox
-from tests.support import FOUND, KEY, eventually, failure, python
+from tests.support import FOUND, KEY, Pace, Pacer, eventually, failure, inside, python
 
 
 class Clock(asyncio.SelectorEventLoop):
@@ -48,7 +46,7 @@ class Records(dict):
 
 
 def new_pacer(rate_limit=None, max_wait=90, records=None):
-    return pacing.Pacer(Records() if records is None else records, "account", rate_limit, max_wait)
+    return Pacer(Records() if records is None else records, "account", rate_limit, max_wait)
 
 
 class Endpoint:
@@ -81,12 +79,11 @@ class Endpoint:
 
 
 @pytest.fixture
-def burst(monkeypatch):
+def burst(override):
     """Makes calls at once through each pacer, and returns the seconds and the requests that they took."""
     clock = Clock()
-    monkeypatch.setattr(pacing, "time", clock)
-    for module in (pace, pacing):
-        monkeypatch.setattr(module, "random", random.Random(0))
+    override(queue_clock=clock)
+    override(queue_random=random.Random(0), pace_random=random.Random(0))
 
     def run(endpoint, count, *pacers, failing=False):
         async def calls():
@@ -210,16 +207,16 @@ def test_one_probe_a_minute_ends_a_long_wait_for_every_process(burst):
     first, second = new_pacer(records=records), new_pacer(records=records)
     assert burst(endpoint, 1, first, failing=True)[1] == 1
     for probes in (1, 0):
-        pacing.time.now += 61 * probes + 20
+        inside("queue_clock").now += 61 * probes + 20
         assert burst(endpoint, 1, second, failing=True)[1] == probes
-    pacing.time.now += 61
+    inside("queue_clock").now += 61
     assert burst(endpoint, 5, first)[0] < 5
     assert burst(endpoint, 5, second)[0] < 5
 
 
 @pytest.mark.parametrize("wait", [86400, math.inf])
 def test_no_retry_after_closes_an_account_for_more_than_ten_minutes(wait):
-    account = pace.Pace()
+    account = Pace()
     account.refused(1000.1, account.take(1000, 1, math.inf).at, Limit(wait=wait))
     assert account.take(1001, 4, math.inf).wait <= 600
     assert account.take(1601, 4, math.inf).turns == 4
@@ -273,12 +270,10 @@ asyncio.run(main(kimisearch.KimiSearchClient()))"""
     assert len(keyed.requests) <= 45
 
 
-def test_a_reset_is_read_by_the_services_clock(service, monkeypatch):
+def test_a_reset_is_read_by_the_services_clock(service, override):
     """The service's clock is an hour ahead of ours."""
     reset = int(time.time()) + 1
-    monkeypatch.setattr(
-        "kimisearch._http.messages.time", type("Late", (), {"time": lambda: time.time() - 3600})
-    )
+    override(reply_clock=type("Late", (), {"time": lambda: time.time() - 3600}))
     service.says(failure(429, "rate_limited", X_RateLimit_Limit=1, X_RateLimit_Reset=reset), FOUND)
     assert service.client(timeout=10).search("q").results
 
@@ -305,9 +300,9 @@ async def test_two_hundred_calls_can_be_in_flight(service):
     assert all(r.results for r in await asyncio.gather(*(client.asearch(f"q{i}") for i in range(200))))
 
 
-async def test_a_request_that_is_always_refused_does_not_block_others(service, monkeypatch):
-    monkeypatch.setattr(pace, "back_off", lambda failures: 0.01)
-    monkeypatch.setattr(pace, "SECOND", 0.02)
+async def test_a_request_that_is_always_refused_does_not_block_others(service, override):
+    override(pace_back_off=lambda failures: 0.01)
+    override(pace_second=0.02)
     service.says(lambda request: failure(429) if request.body["text_query"] == "doomed" else FOUND)
     client = service.client("kimi-code")
     doomed = asyncio.create_task(client.asearch("doomed"))

@@ -176,8 +176,8 @@ ERRORS = [
 
 
 @pytest.mark.parametrize(("provider", "reply", "exception", "advice", "again"), ERRORS)
-def test_each_error_row(service, no_pauses, monkeypatch, provider, reply, exception, advice, again):
-    monkeypatch.setattr("kimisearch._client.retries._GIVE_UP_AFTER", 2)
+def test_each_error_row(service, no_pauses, override, provider, reply, exception, advice, again):
+    override(give_up_after=2)
     service.says(reply._replace(headers={**reply.headers, "X-Msh-Track-Id": "track-9"}))
     with pytest.raises(exception, match=advice) as caught:
         service.client(provider, max_retries=1).search("moon site:example.org")
@@ -341,15 +341,15 @@ def test_risk_control_stops_queued_and_later_calls(service):
     assert (len(service.requests), client.usage.paid) == (1, 0)
 
 
-def test_under_risk_control_a_fallback_answers_and_no_probe_goes_out(service, sandbox, monkeypatch):
-    monkeypatch.setattr("kimisearch._client.breaker._FIRST_PROBE", 0)
+def test_under_risk_control_a_fallback_answers_and_no_probe_goes_out(service, sandbox, override):
+    override(first_probe=0)
     client = service.says(RISK_CONTROL).client("kimi-code", fallback=sandbox.client())
     assert {client.search(query).provider for query in ("with", "while", "try")} == {"moonshot"}
     assert len(service.requests) == 1
 
 
-def test_the_suspension_for_risk_control_ends(service, monkeypatch):
-    monkeypatch.setattr("kimisearch._client.account._SUSPENSION", 0)
+def test_the_suspension_for_risk_control_ends(service, override):
+    override(suspension=0)
     client = service.says(RISK_CONTROL, FOUND).client("kimi-code")
     with pytest.raises(RateLimitError, match="risk control"):
         client.search("moon")

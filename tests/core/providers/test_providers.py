@@ -45,8 +45,8 @@ def test_a_users_provider_gets_retries_and_limits_but_no_kimi_key(service, monke
 @pytest.mark.parametrize(
     "reply", [failure(429, "exceeded_current_quota_error"), failure(429, "rate_limited"), Answer(503), None]
 )
-def test_fallback_answers_and_is_not_paid_twice(service, sandbox, no_pauses, reply, monkeypatch):
-    monkeypatch.setattr("kimisearch._client.retries._GIVE_UP_AFTER", 2)
+def test_fallback_answers_and_is_not_paid_twice(service, sandbox, no_pauses, reply, override):
+    override(give_up_after=2)
     client = service.says(reply).client(fallback=sandbox.client("kimi-code"))
     first = client.search("with statement")
     asked = len(service.requests)

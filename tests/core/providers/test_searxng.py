@@ -14,8 +14,7 @@ from kimisearch import (
     SearchResponse,
     ServiceError,
 )
-from kimisearch._providers.searxng import SearXNG
-from tests.support import KEY, Answer
+from tests.support import BUILT_IN, KEY, Answer
 
 
 def page(first, count=10, host="e.org", **more):
@@ -188,7 +187,8 @@ def test_what_a_plugin_made_of_the_query_is_never_shown(service, answer):
 
 def test_a_stored_answer_that_may_be_a_plugins_is_not_shown():
     rows = [{"title": "Answer", "url": url} for url in ("http://sx.test/search?q=ip", "https://e.org/")]
-    revised = SearXNG().revise_response(SearchResponse(results=rows), Search("ip"), "http://sx.test")
+    searxng = BUILT_IN["searxng"].provider()
+    revised = searxng.revise_response(SearchResponse(results=rows), Search("ip"), "http://sx.test")
     assert [result.url for result in revised.results] == ["https://e.org/"]
 
 

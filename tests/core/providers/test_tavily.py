@@ -17,7 +17,6 @@ from kimisearch import (
     ServiceError,
     UnreadablePageError,
 )
-from kimisearch._settings.resolve import resolve
 from kimisearch.tools import FetchTool, SearchTool
 from tests.core.test_mcp import server
 from tests.support import KEY, Answer, command, log_in
@@ -242,8 +241,9 @@ def test_kimis_variables_and_login_are_not_its_key_or_address(keyed, monkeypatch
     monkeypatch.setenv("KIMI_API_KEY", KEY)
     monkeypatch.setenv("KIMISEARCH_PROVIDER", "tavily")
     assert log_in(keyed.base_url()).exit_code == 0
-    settings = resolve()
-    assert (settings.key.value, settings.service.route.base_url) == (None, "https://api.tavily.com")
+    said = command("doctor").output
+    assert "none, so the keyless mode is used" in said
+    assert KimiSearchClient().base_url == "https://api.tavily.com"
 
 
 @pytest.mark.parametrize("key", [KEY, "sk-kimi-0123456789", lambda: KEY])

@@ -3,10 +3,7 @@ import time
 import pytest
 
 from kimisearch import ConfigurationError, KimiSearchClient, Provider, Request, ServiceError
-from kimisearch._providers import BUILT_IN
-from kimisearch._providers.setup import Setup
-from kimisearch._settings.resolve import resolve
-from tests.support import KEY
+from tests.support import BUILT_IN, KEY, Setup, resolve
 
 MOONSHOT, MOONSHOT_CN = "https://api.moonshot.ai/v1", "https://api.moonshot.cn/v1"
 CODE, CODE_GLOBAL = "https://api.kimi.com/coding/v1", "https://api.kimi.ai/coding/v1"
@@ -115,7 +112,7 @@ def test_what_the_file_says_of_one_service_does_not_reach_another(home):
 )
 def test_a_file_as_people_save_it(home, saved, address):
     (home / "config.toml").write_bytes(saved)
-    assert resolve(KEY).service.route.base_url == address
+    assert KimiSearchClient(api_key=KEY).base_url == address
 
 
 @pytest.mark.parametrize(
@@ -134,7 +131,7 @@ def test_a_file_as_people_save_it(home, saved, address):
 def test_a_damaged_file_is_named_with_the_place(home, saved, message):
     (home / "config.toml").write_bytes(saved)
     with pytest.raises(ConfigurationError, match=message) as caught:
-        resolve(KEY)
+        KimiSearchClient(api_key=KEY)
     assert str(home / "config.toml") in str(caught.value)
     assert KEY not in str(caught.value)
 

@@ -9,7 +9,7 @@ from contextlib import closing
 import pytest
 import redis
 
-from kimisearch import KimiSearchClient
+from kimisearch import KimiSearchClient, QuotaExceededError
 from tests.core.stores import old_store
 
 
@@ -28,24 +28,18 @@ def store(request, tmp_path):
     return folder
 
 
-def test_every_answer_is_served_whole_with_no_request(store, monkeypatch):
+def test_every_answer_is_served_whole_with_no_request(store, override):
     def send(*arguments, **options):
         raise AssertionError("a request was made")
 
-    monkeypatch.setattr("kimisearch._client.call.Call.send", send)
+    override(send=send)
     answers = old_store.answers(store)
     assert all(answer.cached for answer in answers.values())
     expected = json.loads((old_store.HERE / "answers.json").read_text())
     assert {name: old_store.substance(answer) for name, answer in answers.items()} == expected
 
 
-def test_an_answer_that_was_stored_as_pages_and_has_none_serves_only_a_plain_search(
-    redis_server, monkeypatch
-):
-    def send(*arguments, **options):
-        raise LookupError("a request was made")
-
-    monkeypatch.setattr("kimisearch._client.call.Call.send", send)
+def test_an_answer_that_was_stored_as_pages_and_has_none_serves_only_a_plain_search(redis_server):
     with redis.Redis.from_url(redis_server.url) as server:
         for name, value in json.loads((old_store.HERE / "redis.json").read_text()).items():
             server.set(name, re.sub('"content":"[^"]*"', '"content":""', value), ex=old_store.CENTURY)
@@ -55,7 +49,7 @@ def test_an_answer_that_was_stored_as_pages_and_has_none_serves_only_a_plain_sea
         "cache_ttl": old_store.CENTURY,
     }
     base_url = f"http://127.0.0.1:{old_store.PORT}/kimi-code"
-    with KimiSearchClient(provider="kimi-code", base_url=base_url, **options) as client:
+    with KimiSearchClient(provider="kimi-code", base_url=base_url, max_paid_calls=0, **options) as client:
         assert client.search("moon").cached
-        with pytest.raises(LookupError, match="a request was made"):
+        with pytest.raises(QuotaExceededError, match="max_paid_calls"):
             client.search("moon", include_content=True)

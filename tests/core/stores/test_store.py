@@ -13,8 +13,6 @@ import pytest
 import redis
 
 from kimisearch import KimiSearchClient
-from kimisearch._stores import answers
-from kimisearch._stores import store as stores
 from tests.support import FOUND, KEY, ROW, Answer, command, eventually, python
 
 SEARCH = "import sys, kimisearch; print(kimisearch.KimiSearchClient().search(sys.argv[1]).cached)"
@@ -77,8 +75,8 @@ async def test_machines_that_share_only_the_store_share_the_pace(store, service,
     assert len(service.requests) == 1
 
 
-def test_the_size_is_bounded(store, service, monkeypatch):
-    monkeypatch.setattr(answers, "MAX_BYTES", 350_000)
+def test_the_size_is_bounded(store, service, override):
+    override(store_bytes=350_000)
     service.says(Answer(200, {"search_results": [{**ROW, "text": "x" * 100_000}]}))
     with KimiSearchClient() as client:
         for query in "abcdef":
@@ -102,8 +100,8 @@ def test_with_no_writable_folder_the_pace_is_the_processs_own(service, tmp_path,
     assert not caplog.records
 
 
-def test_a_damaged_folder_costs_a_warning_and_mends_itself(service, tmp_path, caplog, monkeypatch):
-    monkeypatch.setattr(stores, "_RETRY_AFTER", 0)
+def test_a_damaged_folder_costs_a_warning_and_mends_itself(service, tmp_path, caplog, override):
+    override(store_retry_after=0)
     for name in ("cache", "pace"):
         (tmp_path / f"kimisearch-{name}.sqlite").write_text("rubbish" * 999)
     with service.client(store=tmp_path) as client:

@@ -15,12 +15,10 @@ from contextlib import closing, contextmanager
 import pytest
 import redis
 
-from kimisearch import ConfigurationError, KimiSearchClient
-from kimisearch._exceptions import TimedOutError
-from kimisearch._stores import redis as redis_store
+from kimisearch import ConfigurationError, KimiSearchClient, ServiceError
 from tests.core.stores import old_store, test_store
 from tests.core.stores.test_store import SEARCH
-from tests.support import FOUND, KEY, ROW, Answer, eventually, python
+from tests.support import FOUND, KEY, ROW, Answer, eventually, inside, python
 
 store = test_store.store
 
@@ -37,7 +35,7 @@ def running(code, *arguments):
 
 def seconds_until_it_times_out(client, query="moon"):
     started = time.monotonic()
-    with pytest.raises(TimedOutError):
+    with pytest.raises(ServiceError, match="timed out"):
         client.search(query)
     return time.monotonic() - started
 
@@ -101,15 +99,15 @@ def test_a_stuck_pace_counts_against_the_timeout_with_no_cache(service, redis_se
     assert seconds_until_it_times_out(client) < 4.7
 
 
-async def test_a_batch_takes_few_round_trips(service, redis_server, monkeypatch):
+async def test_a_batch_takes_few_round_trips(service, redis_server, override):
     """So its speed does not depend on how far away Redis is. benchmarks/pacing.py has the times."""
-    trips, execute = [], redis_store.RedisBackend._execute
+    trips, execute = [], inside("redis_round_trip")
 
     def from_afar(self, pipeline):
         trips.append(time.sleep(0.07))
         return execute(self, pipeline)
 
-    monkeypatch.setattr(redis_store.RedisBackend, "_execute", from_afar)
+    override(redis_round_trip=from_afar)
     client = service.client(store=redis_server.url, rate_limit=50)
     calls = asyncio.gather(*(client.asearch(f"q{i}") for i in range(2000)), return_exceptions=True)
     await asyncio.to_thread(eventually, lambda: len(service.requests) >= 150)

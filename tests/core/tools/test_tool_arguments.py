@@ -2,10 +2,9 @@
 
 import pytest
 
-from kimisearch import InvalidRequestError
+from kimisearch import InvalidRequestError, KimiSearchClient
 from kimisearch.tools import FetchTool, SearchTool
-from kimisearch.tools._schemas import FetchArguments
-from tests.support import Answer
+from tests.support import KEY, Answer
 
 TITLES = [
     *("Sagittarius_A*", "C**", "Rockin'", "Mercury_(planet)", "Smile_:)", "Apple_Inc.", "Amazon.com."),
@@ -27,7 +26,7 @@ WRAPPINGS = [
 
 
 def read(url, **more):
-    return FetchArguments.model_validate({"url": url, **more})
+    return FetchTool(KimiSearchClient(api_key=KEY)).schema.model_validate({"url": url, **more})
 
 
 @pytest.mark.parametrize("title", TITLES)
