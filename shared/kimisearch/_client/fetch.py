@@ -70,7 +70,7 @@ async def _fetch(call: Call, url: Url, *, is_continued: bool = False, patient: b
                 f"This {call.provider.name} service cannot fetch pages, so use its search results. "
                 'To read pages from this machine, set fetcher="local".'
             )
-        return await fetch_locally(call, call.fetcher, url, is_continued=is_continued, patient=patient)
+        return await _visit_once(call, call.fetcher, url, _local_question(call, url, is_continued), patient)
     if call.fetcher is None:
         return await _ask_the_service(call, request, url, is_continued)
     # A page that was read for a search has another name, since the service has not judged its URL.
@@ -92,19 +92,14 @@ async def _fetch(call: Call, url: Url, *, is_continued: bool = False, patient: b
         raise reworded(failure, f"{failure} The local fetcher failed too: {error}") from None
 
 
-async def fetch_locally(
-    call: Call,
-    fetcher: LocalFetcher,
-    url: Url,
-    *,
-    is_continued: bool = False,
-    patient: bool = False,
-    within: float | None = None,
-) -> Page:
+async def fetch_locally(call: Call, fetcher: LocalFetcher, url: Url, *, within: float) -> Page:
     """`within` is the seconds that it may take, if they are fewer than the call has."""
+    return await _visit_once(call, fetcher, url, replace(_local_question(call, url), timeout=within))
+
+
+def _local_question(call: Call, url: Url, is_continued: bool = False) -> Question[Page]:
     _vet(call, str(url))  # The cache may have it from before it was refused.
-    question = _question(digest(call.name, fetcher), url, is_continued)
-    return await _visit_once(call, fetcher, url, question, patient, within)
+    return _question(digest(call.name, call.fetcher), url, is_continued)
 
 
 def _question(asked_by: str, url: Url, is_continued: bool) -> Question[Page]:
@@ -121,22 +116,17 @@ async def _ask_the_service(call: Call, request: Request, url: Url, is_continued:
 
 
 async def _visit_once(
-    call: Call,
-    fetcher: LocalFetcher,
-    url: Url,
-    question: Question[Page],
-    patient: bool,
-    within: float | None = None,
+    call: Call, fetcher: LocalFetcher, url: Url, question: Question[Page], patient: bool = False
 ) -> Page:
     """The page from the cache, from another call's visit, or else from a visit of this call's own."""
-    seconds = min(call.deadline.left, within or math.inf)
+    seconds = min(call.deadline.left, question.timeout or math.inf)
     clock = Clock(round(seconds, 1), patient=patient, on_wait=call.deadline.queued)
     ask = partial(visit, Downloader(fetcher, clock, partial(_vet, call)), str(url))
     if patient:
         return await call.cached(replace(question, timeout=math.inf), ask)
     try:
         async with asyncio.timeout(seconds + _GRACE):  # It may join the visit of a call that is patient.
-            return await call.cached(replace(question, timeout=within), ask)
+            return await call.cached(question, ask)
     except TimeoutError:
         raise clock.error() from None
 

@@ -80,7 +80,10 @@ def resolve(api_key: ApiKey | None = None, pinned: Sequence[str] = (), **argumen
     own = arguments.pop("provider") if isinstance(arguments.get("provider"), Provider) else None
     config = read_config(path := config_path())
     layers = Layers.read(arguments, config, path)
-    named, named_by = _named_service(layers, own)
+    name, named_by = layers.get("provider")
+    named = BUILT_IN.get(name)
+    if own:  # A user's provider takes no variable or login.
+        named, named_by = Setup("", lambda: own), "the provider argument"
     key = find_key(api_key, named, config.login)
     if key.missing and layers.get("fetcher").value != "local":
         raise ConfigurationError(key.missing)
@@ -120,14 +123,6 @@ def service_at(setup: Setup, region: str | None, base_url: str | None) -> Servic
     path = config_path()
     layers = Layers.read({"region": region, "base_url": base_url}, read_config(path), path)
     return _service(layers, setup, setup.provider(), NO_KEY)
-
-
-def _named_service(layers: Layers, own: Provider | None) -> tuple[Setup | None, str]:
-    """The service that a setting names, and that setting. A user's provider takes no variable or login."""
-    if own:
-        return Setup("", lambda: own), "the provider argument"
-    name, source = layers.get("provider")
-    return BUILT_IN.get(name), source
 
 
 def _service(layers: Layers, setup: Setup, provider: Provider, key: Key) -> Service:
