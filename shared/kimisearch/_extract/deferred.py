@@ -5,6 +5,7 @@ from html import escape, unescape
 
 from selectolax.lexbor import LexborHTMLParser, LexborNode
 
+from kimisearch._extract.dom import drop_attributes, remove
 from kimisearch._extract.metadata.json_ld import Entity, text_of
 from kimisearch._text import folded
 
@@ -35,19 +36,12 @@ def place_streamed_parts(tree: LexborHTMLParser) -> None:
     for part in parts:
         prefix, _, number = (part.id or "").rpartition("S:")
         slot = slots.pop(f"{prefix}B:{number}", None) or slots.pop(f"{prefix}P:{number}", None)
-        if slot is None or slot.parent is None or _holds(part, slot):
+        if slot is None or slot.parent is None or slot.mem_id in {one.mem_id for one in part.css("[id]")}:
             continue
         if slot.id == f"{prefix}B:{number}":
-            for node in _fallback_after(slot):
-                node.decompose(recursive=False)
+            remove(_fallback_after(slot))
         for node in list(part.iter(include_text=True)):
             slot.insert_before(node, move=True)
-
-
-def _holds(element: LexborNode, inner: LexborNode | None) -> bool:
-    while inner is not None and inner.mem_id != element.mem_id:
-        inner = inner.parent
-    return inner is not None
 
 
 def _fallback_after(slot: LexborNode) -> list[LexborNode]:
@@ -71,16 +65,13 @@ def with_hidden_article(html: str, shown: str) -> LexborHTMLParser | None:
     """The page with its hidden article in view, if it has one that is far longer than what it shows."""
     tree = LexborHTMLParser(_TEMPLATE.sub(lambda tag: "</div" if tag[1] else "<div hidden", html))
     tree.strip_tags(["script", "style"])
-    for dialog in tree.css(f"body :is({_DIALOGS})"):
-        dialog.decompose(recursive=False)
+    remove(tree.css(f"body :is({_DIALOGS})"))
     article = max(tree.css(f"{_HIDDEN}:not({_HIDDEN} *)"), key=_prose, default=None)
     if article is None or _prose(article) < max(_SHORTEST_ARTICLE, 2 * len(shown)):
         return None
     if "{{" in article.text():  # A template that a script fills in.
         return None
-    for name in ("hidden", "style", "aria-hidden"):
-        if name in article.attrs:
-            del article.attrs[name]
+    drop_attributes(article, "hidden", "style", "aria-hidden")
     return tree
 
 

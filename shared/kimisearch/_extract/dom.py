@@ -1,11 +1,12 @@
 """Small edits of a parsed page."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from itertools import filterfalse
 
 from selectolax.lexbor import LexborNode
 
-HEADINGS = "h1, h2, h3, h4, h5, h6"
+HEADING_TAGS = ("h1", "h2", "h3", "h4", "h5", "h6")
+HEADINGS = ", ".join(HEADING_TAGS)
 
 
 def wrap(element: LexborNode, tag: str) -> LexborNode:
@@ -24,9 +25,20 @@ def rename(element: LexborNode, tag: str) -> LexborNode:
     return renamed
 
 
+def remove(nodes: Iterable[LexborNode]) -> None:
+    for node in list(nodes):
+        node.decompose(recursive=False)
+
+
 def empty(element: LexborNode) -> None:
     while (child := element.first_child) is not None:
         child.decompose(recursive=False)
+
+
+def drop_attributes(element: LexborNode, *names: str) -> None:
+    for name in names:
+        if name in element.attrs:
+            del element.attrs[name]
 
 
 def replace_by_text(element: LexborNode, text: str, tag: str = "span") -> None:

@@ -5,7 +5,6 @@ import re
 from selectolax.lexbor import LexborHTMLParser
 
 from kimisearch._exceptions import InvalidRequestError
-from kimisearch._extract.content.boilerplate import main_content
 from kimisearch._extract.deferred import place_streamed_parts, unshown_article, with_hidden_article
 from kimisearch._extract.extraction import Extraction
 from kimisearch._extract.markdown.conversion import to_markdown
@@ -72,4 +71,4 @@ def _content_of(tree: LexborHTMLParser, base: str) -> tuple[str, dict[str, int]]
     if tree.css_first(_TOO_DEEP):
         tree.strip_tags(["script", "style"])
         return " ".join(clean(tree.body.text(separator=" ")).split()), {}
-    return to_markdown(tree.body, base, main_content)
+    return to_markdown(tree.body, base)

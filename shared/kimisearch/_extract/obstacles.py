@@ -5,8 +5,11 @@ that speak to the visitor count.
 """
 
 import re
+from textwrap import shorten
 
 from selectolax.lexbor import LexborHTMLParser
+
+from kimisearch._extract.dom import remove
 
 BOT_CHECK = "This site sent a bot check in place of the page. Use another source."
 NEEDS_JAVASCRIPT = "This page needs JavaScript, which the local fetcher does not run. Use another source."
@@ -70,21 +73,21 @@ def obstacle_in(html: str, title: str, markdown: str, links: list[tuple[str, str
     """Why a page with this little Markdown cannot be read, or "" if that is all there is to it."""
     tree = LexborHTMLParser(html)
     if tree.css_first("frameset") and links:
-        return ONLY_FRAMES.format(" ".join(_first_addresses(links)))
+        frames = " ".join(address for address, _ in links if len(address) <= _LONGEST_FRAME_LIST)
+        first = shorten(frames, _LONGEST_FRAME_LIST, placeholder="", break_on_hyphens=False)
+        return ONLY_FRAMES.format(first)
     if tree.css_first(_CHALLENGE_ELEMENTS):
         return BOT_CHECK
     has_scripts = tree.css_first("script:not([type*=json])") is not None
     has_media = tree.css_first(":is(img, video, audio, iframe, embed, object):not(noscript *)") is not None
     tree.strip_tags(["script", "style", "template", "title", "svg"])
-    for menu in tree.css(_MENUS):
-        menu.decompose(recursive=False)
+    remove(tree.css(_MENUS))
     sentences = _sentences(tree)
     if _is_a_challenge(tree, title, sentences):
         return BOT_CHECK
     notices = [one for one in tree.css("noscript") if _is_a_notice(one.text())]
-    for notice in notices:
-        notice.decompose(recursive=False)
     if notices:
+        remove(notices)
         sentences = _sentences(tree)
     is_loading = any(map(_PLACEHOLDER.fullmatch, sentences))
     asks = bool(notices) or any(map(_ASKS_FOR_JAVASCRIPT.fullmatch, sentences))
@@ -96,15 +99,6 @@ def obstacle_in(html: str, title: str, markdown: str, links: list[tuple[str, str
     else:
         is_a_shell = has_scripts and not markdown and not has_media
     return NEEDS_JAVASCRIPT if is_a_shell else ""
-
-
-def _first_addresses(links: list[tuple[str, str]]) -> list[str]:
-    addresses, room = [], _LONGEST_FRAME_LIST
-    for address, _ in links:
-        room -= len(address)
-        if room >= 0:
-            addresses.append(address)
-    return addresses
 
 
 def _is_a_challenge(tree: LexborHTMLParser, title: str, sentences: list[str]) -> bool:

@@ -4,13 +4,10 @@ A box goes for its element, its place and its density of links and text. A word 
 the bar, since "share" and "menu" also name a market's shares and a restaurant's dishes.
 """
 
-from collections.abc import Iterable
-
 from selectolax.lexbor import LexborNode
 
 from kimisearch._extract.content import hints, layout, posts
 from kimisearch._extract.content.boxes import (
-    HEADING_TAGS,
     LONGEST_LABEL,
     LONGEST_SCRAP,
     MOST_LINKED_IN_TEXT,
@@ -19,8 +16,8 @@ from kimisearch._extract.content.boxes import (
     measured,
     text_length,
 )
+from kimisearch._extract.dom import remove
 
-HEADINGS = ", ".join(HEADING_TAGS)
 _NEVER_TEXT = (
     "script, style, template, svg, canvas, iframe, video, audio, select, input, textarea,"
     # Permalinks, line numbers, edit links, the second copy of a formula and arrows to the top.
@@ -85,18 +82,13 @@ def _remove_boilerplate(content: Box, boxes: dict[int, Box], body: LexborNode) -
         if marked:
             posts.remove_inserts(content, body.parser)
     if title:
-        layout.trim_above(title, content)
+        layout.trim_above(title)
     if content.link_density < MOST_LINKED_IN_TEXT:  # On an index, links are the content.
         content.prune(_is_a_row_of_links, _MOST_OF_BOILERPLATE)
     # Pruning does not look into running text, where a figure or code has its "Copy".
     main = content.node
     labels = main.css(_FOR_SCREEN_READERS) + [one for one in main.css(_BUTTONS) if not _is_a_question(one)]
     remove(one for one in labels if text_length(one.text()) < min(LONGEST_SCRAP, content.length))
-
-
-def remove(elements: Iterable[LexborNode]) -> None:
-    for element in list(elements):
-        element.decompose(recursive=False)
 
 
 def _select(holder: Box, selector: str, boxes: dict[int, Box]) -> list[Box]:

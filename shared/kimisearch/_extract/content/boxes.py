@@ -6,7 +6,8 @@ from dataclasses import dataclass
 
 from selectolax.lexbor import LexborNode
 
-HEADING_TAGS = ("h1", "h2", "h3", "h4", "h5", "h6")
+from kimisearch._extract.dom import HEADING_TAGS
+
 TEXT_TAGS = frozenset({"p", "pre", "blockquote", "dl", "figure", *HEADING_TAGS})
 CONTAINER_TAGS = frozenset({"div", "section", "aside", "form", "ul", "ol", "header", "footer", "a"})
 _INLINE_TAGS = frozenset(
@@ -138,25 +139,20 @@ def _read_inside(node: LexborNode, box: Box, boxes: dict[int, Box], with_fields:
 
 def _adopt(box: Box, child: Box) -> None:
     box.children.append(child)
-    if child.has_field:
-        box.has_field = True
-    if child.has_button:
-        box.has_button = True
+    box.has_field |= child.has_field
+    box.has_button |= child.has_button
     if not child.length:
         return
     box.length += child.length
     box.prose += child.prose
-    if child.links:
-        box.linked += child.linked
-        box.links += child.links
+    box.linked += child.linked
+    box.links += child.links
     if child.heading:
         box.teasing += child.teasing
         box.heading = box.heading or child.heading
         box.has_title |= child.has_title
-    if child.has_code:
-        box.has_code = True
-    if child.has_substance:
-        box.has_substance = True
+    box.has_code |= child.has_code
+    box.has_substance |= child.has_substance
 
 
 def _finish(box: Box, own: int) -> None:

@@ -52,8 +52,6 @@ def trim_around(core: Box, article: Box, content: Box) -> None:
     """Drop the scraps, menus and teasers beside the way down to the core."""
     is_inside = True
     for inner, holder in pairwise(core.lineage()):
-        if inner is content:
-            return
         is_inside = is_inside and inner is not article
         place = holder.children.index(inner)
         before = [one for one in holder.children[:place] if not _is_an_opening(one, is_inside)]
@@ -70,11 +68,9 @@ def trim_around(core: Box, article: Box, content: Box) -> None:
                 box.remove()
 
 
-def trim_above(title: Box, content: Box) -> None:
+def trim_above(title: Box) -> None:
     above: list[Box] = []
     for inner, holder in pairwise(title.lineage()):
-        if inner is content:
-            break
         above += [one for one in holder.children[: holder.children.index(inner)] if one.length]
     if sum(one.unlinked for one in above) < LONGEST_SCRAP:
         for scrap in filter(_is_a_scrap, above):

@@ -5,13 +5,13 @@ from selectolax.lexbor import LexborHTMLParser
 from kimisearch._extract.content import hints, layout
 from kimisearch._extract.content.boxes import (
     CONTAINER_TAGS,
-    HEADING_TAGS,
     LEAST_LINKED_IN_A_MENU,
     LONGEST_LABEL,
     LONGEST_SCRAP,
     MOST_LINKED_IN_TEXT,
     Box,
 )
+from kimisearch._extract.dom import HEADING_TAGS
 
 POSTS = (
     "article, .post, .entry, .hentry, .h-entry, .entry-content, .post-content, .post-body,"

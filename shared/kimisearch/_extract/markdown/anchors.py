@@ -6,13 +6,12 @@ from urllib.parse import unquote
 
 from selectolax.lexbor import LexborNode
 
-from kimisearch._extract.dom import HEADINGS, outermost
+from kimisearch._extract.dom import HEADING_TAGS, HEADINGS, outermost
 from kimisearch._extract.markdown.marks import ANCHOR, ANCHOR_ABOVE, ANCHOR_IN_CODE, END, NOTHING
 
 PERMALINK_SIGNS = "#§¶◆🔗⚓\uf0c1\u200b\ufeff\xa0 \t\n"
 _TARGETS = ":is([id], a[name])"
-_TITLES = (*HEADINGS.split(", "), "dt")
-_INLINE_CODE = ("code", "kbd", "samp")
+_TITLES = (*HEADING_TAGS, "dt")
 _MARK = re.compile(f"([{ANCHOR}{ANCHOR_ABOVE}{ANCHOR_IN_CODE}])([0-9]++){END}")
 _MARK_BEFORE_SPACE = re.compile(rf"({ANCHOR}[0-9]++{END})(\s++)")
 
@@ -74,7 +73,7 @@ def _first_text(
 
 
 def _shows_text(node: LexborNode) -> bool:
-    is_whole = node.is_text_node or node.tag == "pre" or node.tag in _INLINE_CODE
+    is_whole = node.is_text_node or node.tag in ("pre", "code", "kbd", "samp")
     return is_whole and bool(node.text().strip())
 
 

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 from selectolax.lexbor import LexborNode
 
-from kimisearch._extract.dom import empty, outermost, rename
+from kimisearch._extract.dom import drop_attributes, empty, outermost, rename
 
 _NUMBERS = (
     ".lineno, .linenos, .linenodiv, .gutter, .rouge-gutter, .ln, .lnt, .line-number, .linenumber, .line-num,"
@@ -75,9 +75,7 @@ def _flatten(block: LexborNode) -> None:
     empty(block)
     code = block.parser.create_node("code")
     block.insert_child(code, move=True)
-    for name in ("class", "lang"):
-        if name in block.attrs:
-            del block.attrs[name]
+    drop_attributes(block, "class", "lang")
     if language:
         code.attrs["class"] = f"language-{language}"
     pieces[0] = _BLANK_LINES_FIRST.sub("", pieces[0][0]), pieces[0][1]
@@ -90,8 +88,7 @@ def _flatten(block: LexborNode) -> None:
 
 
 def _is_not_code(element: LexborNode) -> bool:
-    text = element.text()
-    if _ONLY_NUMBERS.fullmatch(text):
+    if _ONLY_NUMBERS.fullmatch(element.text()):
         return True
     return any(one.mem_id == element.mem_id for one in element.css(_NOT_CODE))
 

@@ -1,11 +1,11 @@
 """HTML as Markdown that says what the page says."""
 
 import re
-from collections.abc import Callable
 
 from html_to_markdown import ConversionOptions, PreprocessingOptions, convert
 from selectolax.lexbor import LexborNode
 
+from kimisearch._extract.content.boilerplate import main_content
 from kimisearch._extract.dom import HEADINGS, empty, inside, outermost, rename, wrap
 from kimisearch._extract.markdown import anchors
 from kimisearch._extract.markdown.code import plain_code_blocks
@@ -30,19 +30,17 @@ _DEFINITION_ITEM = re.compile(f"- {DEFINITION} *+")
 _INLINE_CODE = "code, kbd, samp"
 
 
-def to_markdown(
-    body: LexborNode, url: str, choose: Callable[[LexborNode], LexborNode]
-) -> tuple[str, dict[str, int]]:
-    """The Markdown of the part of a page that `choose` picks, and the offsets of its anchors."""
+def to_markdown(body: LexborNode, url: str) -> tuple[str, dict[str, int]]:
+    """The Markdown of a page's main content, and the offsets of its anchors."""
     formulas = Formulas()
-    # These come first, since they read elements that are no text, which `choose` removes.
+    # These come first, since they read elements that are no text, which `main_content` removes.
     _drop_stray_marks(body)
     permalinks = anchors.permalinks(body)
     mark_formulas(body, formulas)
     diagrams_as_text(body)
     plain_code_blocks(body)
 
-    content = choose(body)
+    content = main_content(body)
     _simplify(content)
     names = anchors.mark_targets(content)
     _drop_idle_links(content)

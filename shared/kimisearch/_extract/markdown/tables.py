@@ -4,11 +4,11 @@ from contextlib import suppress
 
 from selectolax.lexbor import LexborNode
 
-from kimisearch._extract.dom import HEADINGS, empty, rename
+from kimisearch._extract.dom import HEADING_TAGS, HEADINGS, empty, rename
 
 _LONGEST_SPAN = 100  # A cell that spans a thousand rows and columns would be written out a million times.
 _LONGEST_LABEL = 100
-_HEADING_IN_A_CELL = ", ".join(f"td {heading}" for heading in HEADINGS.split(", "))
+_HEADING_IN_A_CELL = ", ".join(f"td {heading}" for heading in HEADING_TAGS)
 _UNFIT = f":is(table:has(pre, table, {_HEADING_IN_A_CELL}), .admonitionblock > table, table.field-list)"
 _BLOCKS = f"p, div, ul, ol, dl, pre, table, blockquote, {HEADINGS}"
 
