@@ -1,16 +1,23 @@
 """Reading the body of a site's reply, up to a limit."""
 
+import asyncio
 import zlib
 from collections.abc import AsyncIterator, Awaitable, Callable, Iterator
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import partial
 from io import BytesIO
+
+import httpcore
+import httpx
 
 from kimisearch._exceptions import InvalidRequestError
 from kimisearch._http.loop import in_real_thread
 from kimisearch._http.messages import Reply
 
 _SMALL = 2**20
+_MOST_DRAINED = 2**16  # A useless body up to this size is read, so that its connection can be kept.
+_DRAIN_TIME = 0.2
 _CODINGS = ("gzip", "x-gzip", "deflate", "br", "zstd")  # Browsers ignore any other word in the header.
 _PIECE = 2**19
 _PACKED_PIECE = 2**11  # It inflates to 2 MB at most.
@@ -27,44 +34,49 @@ class Wanted:
     """Whether a longer body is cut at the limit, instead of refused."""
     check_type: Callable[[str], object] | None = None
     """It may refuse a reply for its Content-Type before the body is read, by raising an error."""
-    too_large: str = ""
-    """The error for a longer body, if it is to say more than the limit."""
+    too_large: str = "This file is too large to read."
 
 
-async def read_body(
-    head: Reply, chunks: AsyncIterator[bytes], wanted: Wanted, make_room: Callable[[], Awaitable[None]]
-) -> bytes:
-    """The body, decompressed. `make_room` is awaited before more than `_SMALL` bytes are held."""
-    most, length = wanted.max_bytes, head.number("content-length") or 0
-    too_large = wanted.too_large or f"This file is over the limit of {most:,} bytes."
-    if wanted.check_type:
-        wanted.check_type(head.headers.get("content-type", ""))
-    if length > most and not wanted.truncate:
-        raise InvalidRequestError(too_large)
-    if length > _SMALL:
-        await make_room()
-    body = sent = await _collect(chunks, most, make_room)
-    if encoding := head.headers.get("content-encoding"):
-        body = await _collect(_decompressed(sent, encoding), most, make_room)
-    is_cut = max(len(sent), len(body)) > most
-    if is_cut and not wanted.truncate:
-        raise InvalidRequestError(too_large)
-    if encoding and not is_cut and await in_real_thread(partial(_ends_early, sent, most)):
-        raise InvalidRequestError("This page's compressed data is cut short. Try again later.")
-    return body[:most]
+@dataclass
+class BodyReader:
+    wanted: Wanted
+    make_room: Callable[[], Awaitable[None]] | None
+    """It is awaited once, before more than `_SMALL` bytes are held."""
 
+    async def read(self, head: Reply, chunks: AsyncIterator[bytes]) -> bytes:
+        """The body, decompressed. Only a success has one."""
+        wanted, most, length = self.wanted, self.wanted.max_bytes, head.number("content-length") or 0
+        if not httpx.codes.is_success(head.status):
+            if "content-length" in head.headers and length <= _MOST_DRAINED:
+                with suppress(TimeoutError, httpcore.RemoteProtocolError):
+                    async with asyncio.timeout(_DRAIN_TIME):
+                        await self._collect(chunks)
+            return b""
+        if wanted.check_type:
+            wanted.check_type(head.headers.get("content-type", ""))
+        await self._admit(length)
+        body = sent = await self._collect(chunks)
+        if encoding := head.headers.get("content-encoding"):
+            body = await self._collect(_decompressed(sent, encoding))
+            if max(len(sent), len(body)) <= most and await in_real_thread(partial(_ends_early, sent, most)):
+                raise InvalidRequestError("This page's compressed data is cut short. Try again later.")
+        return body[:most]
 
-async def _collect(
-    chunks: AsyncIterator[bytes], most: int, make_room: Callable[[], Awaitable[None]]
-) -> bytes:
-    body = BytesIO()
-    async for chunk in chunks:
-        body.write(chunk)
-        if body.tell() > most:
-            break
-        if body.tell() > _SMALL:
-            await make_room()
-    return body.getvalue()
+    async def _collect(self, chunks: AsyncIterator[bytes]) -> bytes:
+        body = BytesIO()
+        async for chunk in chunks:
+            body.write(chunk)
+            await self._admit(body.tell())
+            if body.tell() > self.wanted.max_bytes:
+                break
+        return body.getvalue()
+
+    async def _admit(self, size: float) -> None:
+        if size > self.wanted.max_bytes and not self.wanted.truncate:
+            raise InvalidRequestError(self.wanted.too_large)
+        if size > _SMALL and self.make_room:
+            await self.make_room()
+            self.make_room = None
 
 
 async def _decompressed(body: bytes, encoding: str) -> AsyncIterator[bytes]:

@@ -1,29 +1,34 @@
 """Downloading the bytes at a URL, with every redirect on the way checked."""
 
-import re
 from collections.abc import AsyncIterator, Callable
 from contextlib import AsyncExitStack, asynccontextmanager
+from functools import partial
 from typing import NamedTuple
 from urllib.parse import quote
 
 import httpx
 
 from kimisearch._exceptions import InvalidRequestError
-from kimisearch._fetcher.body import Wanted
+from kimisearch._extract.metadata.refresh import read_refresh
+from kimisearch._fetcher.body import BodyReader, Wanted
 from kimisearch._fetcher.clock import Clock
 from kimisearch._fetcher.fetcher import LocalFetcher
 from kimisearch._fetcher.guard import checked_addresses, host_key
-from kimisearch._fetcher.request import SiteRequest
+from kimisearch._fetcher.request import get_from, in_turn
+from kimisearch._fetcher.slots import Slots
 from kimisearch._fetcher.worker import Outcome, Reader
 from kimisearch._fetcher.workers import workers
+from kimisearch._http.loop import per_process
 from kimisearch._http.messages import Reply
 from kimisearch._urls.url import MAX_URL, PRINTABLE_ASCII, Url, parse_url
 
 _MAX_REDIRECTS = 10
 _REDIRECTS = (301, 302, 303, 307, 308)
-_REFRESH = re.compile(r"""\s*+(\d{1,9})[\d.]*+[\s;,]++(?:url\s*+=\s*+)?+["']?+([^"']++)""", re.IGNORECASE)
 _AT_ONCE = 1  # Seconds. A page that is replaced so soon is not meant to be read.
 _SOON, _STUB = 10, 1024  # Nor is one of so few bytes that is replaced within so many seconds.
+_MOST_LARGE_BODIES = 6
+
+_large_bodies = per_process(lambda: Slots(_MOST_LARGE_BODIES))
 
 
 class Download(NamedTuple):
@@ -80,16 +85,9 @@ class Downloader:
         headers = {"accept": wanted.accept}
         if self._cookies and (cookie := self._for_the_jar(url).headers.get("cookie")):
             headers["cookie"] = cookie
-        reply = await SiteRequest(
-            url=url,
-            addresses=addresses,
-            headers=headers,
-            user_agent=self._fetcher.user_agent,
-            wanted=wanted,
-            clock=self.clock,
-            least_gap=self._least_gap,
-            memory=memory,
-        ).make()
+        body = BodyReader(wanted, partial(_large_bodies().take, host_key(url), self.clock, memory))
+        get = partial(get_from, addresses, url, headers, self._fetcher.user_agent, body)
+        reply = await in_turn(get, host_key(url), self.clock, self._least_gap, memory)
         if reply.cookies:
             fields = [(b"set-cookie", cookie) for cookie in reply.cookies]
             response = httpx.Response(reply.status, headers=fields, request=self._for_the_jar(url))
@@ -115,10 +113,9 @@ def _next_location(url: Url, reply: Reply) -> str:
     """Where the reply's headers send a browser on to, if anywhere."""
     if reply.status in _REDIRECTS:
         return reply.headers.get("location", "")
-    refresh = _REFRESH.match(reply.headers.get("refresh", ""))
-    if refresh is None or not httpx.codes.is_success(reply.status):
+    delay, location = read_refresh(reply.headers.get("refresh", ""))
+    if not httpx.codes.is_success(reply.status):
         return ""
-    delay, location = int(refresh[1]), refresh[2].strip()
     only_reloads = location in (str(url), url.target) and not reply.cookies
     if only_reloads or delay > (_SOON if len(reply.body) <= _STUB else _AT_ONCE):
         return ""

@@ -1,9 +1,8 @@
 """Where a web page leads: its links, and the address that it sends a browser on to."""
 
-import re
-
 from selectolax.lexbor import LexborHTMLParser, LexborNode
 
+from kimisearch._extract.metadata.refresh import read_refresh
 from kimisearch._text import clean
 from kimisearch._urls.url import MAX_URL, parse_url
 
@@ -12,10 +11,6 @@ _FRAMES = ("frame", "iframe")
 _LABELS = ("alt", "title", "aria-label")
 _LONGEST_TEXT = 300  # A link may wrap a whole card, or the rest of the page if it is never closed.
 _LONGEST_DELAY = 10  # Seconds. A page that waits longer is there to be read.
-_REFRESH = re.compile(
-    r"""\s*+(?P<delay>\d{1,9}+)[\d.]*+[\s;,]++(?:url\s*+=\s*+)?(?:'([^']*+)|"([^"]*+)|(.*+))""",
-    re.IGNORECASE,
-)
 
 
 def absolute(reference: str, base: str) -> str:
@@ -48,8 +43,8 @@ def links_of(tree: LexborHTMLParser, base: str) -> list[tuple[str, str]]:
 def refresh_of(tree: LexborHTMLParser, base: str, url: str) -> str:
     """The other page that a meta refresh soon leads to, or ""."""
     for meta in tree.css("meta[http-equiv=refresh i]"):
-        found = _REFRESH.match(meta.attrs.get("content") or "")
-        if found and int(found["delay"]) <= _LONGEST_DELAY and (target := found[2] or found[3] or found[4]):
+        delay, target = read_refresh(meta.attrs.get("content") or "")
+        if target and delay <= _LONGEST_DELAY:
             address = absolute(target, base)
             if address.partition("#")[0] != url.partition("#")[0]:
                 return address
