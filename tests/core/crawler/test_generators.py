@@ -4,7 +4,6 @@ import json
 
 import pytest
 
-from kimisearch._crawler.generators import MAX_INDEX
 from kimisearch.testing._server import Answer
 from tests.core.crawler.conftest import asked, page, text
 
@@ -97,7 +96,7 @@ def test_sphinx_pages_are_folders_if_the_start_links_to_them_so(client, site):
         "[1]",
         '{"docs": 1}',
         json.dumps(TERMS | {"terms": {"a": 9}}),
-        " " * MAX_INDEX + "[]",
+        " " * 12 * 2**20 + "[]",
     ],
     ids=lambda index: index[:12],
 )

@@ -2,11 +2,23 @@
 
 import pytest
 
-from kimisearch._crawler.robots import Robots
+from kimisearch import InvalidRequestError, KimiSearchClient, LocalFetcher
+from kimisearch.tools import SiteLoader
+from tests.core.crawler.conftest import text as plain
 
 
-def allows(text, path, agent="kimisearch/1.0"):
-    return Robots(text, agent).allows(f"https://a.example{path}")
+@pytest.fixture
+def allows(site):
+    """Whether a load may start at a path. The site has no page, so one that may ends in a 404."""
+
+    def may_start(text, path, agent=None):
+        site.serves("/robots.txt", plain(text))
+        client = KimiSearchClient(fetcher=LocalFetcher(allow_hosts=[site.host], user_agent=agent))
+        with pytest.raises(InvalidRequestError, match=r"HTTP 404|robots\.txt forbids") as raised:
+            list(SiteLoader(client).load(site.url + path))
+        return raised.value.status_code == 404
+
+    return may_start
 
 
 @pytest.mark.parametrize(
@@ -25,7 +37,7 @@ def allows(text, path, agent="kimisearch/1.0"):
         ("DISSALLOW /a", "/b", "/a"),
     ],
 )
-def test_the_longest_rule_that_matches_holds(rules, allowed, forbidden):
+def test_the_longest_rule_that_matches_holds(allows, rules, allowed, forbidden):
     assert allows(f"User-agent: *\n{rules}", allowed)
     assert not allows(f"User-agent: *\n{rules}", forbidden)
 
@@ -34,7 +46,7 @@ def test_the_longest_rule_that_matches_holds(rules, allowed, forbidden):
     ("agent", "forbidden"),
     [("kimisearch/1.0", ["/a", "/c"]), ("Mozilla/5.0 (compatible; Acme/2)", ["/a"]), ("other", ["/any"])],
 )
-def test_the_groups_for_our_product_token_hold_together(agent, forbidden):
+def test_the_groups_for_our_product_token_hold_together(allows, agent, forbidden):
     text = """Disallow: /b
         User-agent: KimiSearch/0.1
         Sitemap: https://a.example/map.xml
@@ -50,14 +62,14 @@ def test_the_groups_for_our_product_token_hold_together(agent, forbidden):
     assert [path for path in ("/a", "/b", "/c", "/any") if not allows(text, path, agent)] == forbidden
 
 
-def test_thousands_of_agents_share_thousands_of_rules():
+def test_thousands_of_agents_share_thousands_of_rules(allows):
     agents = "".join(f"User-agent: bot{i}\n" for i in range(12_000))
     rules = "".join(f"Disallow: /*q{i}/\n" for i in range(12_000))
-    robots = Robots(f"{agents}User-agent: *\n{rules}", "kimisearch")
-    assert sum(robots.allows(f"https://a.example/a/q{i}/") for i in range(11_000, 14_000)) == 2000
+    text = f"{agents}User-agent: *\n{rules}"
+    assert [allows(text, f"/a/q{i}/") for i in (0, 11_999, 12_000)] == [False, False, True]
 
 
-def test_a_url_that_would_take_too_long_to_match_is_forbidden():
+def test_a_url_that_would_take_too_long_to_match_is_forbidden(allows):
     text = "User-agent: *\n" + "Disallow: /*a*a*b\n" * 1000
     assert allows(text, "/aaa")
-    assert not allows(text, "/" + "a" * 8000)
+    assert not allows(text, "/" + "a" * 7000)

@@ -2,13 +2,13 @@
 
 import pytest
 
-from kimisearch._extract.html import read_html
-from kimisearch._text import clean
+from kimisearch import Page
+from tests.core.extract.conftest import read_html
 
 
 def lines_at_anchors(html):
     document = read_html(html, "https://example.org/")
-    assert clean(document.markdown) == document.markdown
+    assert Page(url="https://example.org/", markdown=document.markdown).markdown == document.markdown
     assert all(at == 0 or document.markdown[at - 1] == "\n" for at in document.anchors.values())
     return {name: document.markdown[at:].partition("\n")[0] for name, at in document.anchors.items()}
 

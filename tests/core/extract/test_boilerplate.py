@@ -2,7 +2,7 @@
 
 import pytest
 
-from kimisearch._extract.html import read_html
+from tests.core.extract.conftest import read_html
 
 SENTENCE = "The tide comes in twice a day, and it goes out twice a day as well, whatever the weather."
 PROSE = f"<p>{SENTENCE}</p>" * 20

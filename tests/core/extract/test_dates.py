@@ -4,7 +4,7 @@ import json
 
 import pytest
 
-from kimisearch._extract.html import read_html
+from tests.core.extract.conftest import read_html
 
 OTHER = '<time datetime="2020-01-02">Then</time>'
 OURS = '<time datetime="2024-03-05T23:00-08:00">Tuesday</time>'

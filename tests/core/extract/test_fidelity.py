@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 from markdown_it import MarkdownIt
 from selectolax.lexbor import LexborHTMLParser
 
-from kimisearch._extract.html import read_html
+from tests.core.extract.conftest import read_html
 
 PARSER = MarkdownIt("commonmark").enable(["table", "strikethrough"])
 

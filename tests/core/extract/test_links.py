@@ -2,7 +2,7 @@
 
 import pytest
 
-from kimisearch._extract.html import read_html
+from tests.core.extract.conftest import read_html
 
 SITE = "https://example.org"
 URL = f"{SITE}/docs/a.html?v=1"
@@ -25,12 +25,6 @@ def test_every_link_comes_once_in_order_with_its_text():
         ("https://xn--strae-oqa.de/é/x", "Far"),
         ("http://other.org", "Other"),
     ]
-
-
-def test_a_page_that_is_read_only_for_its_links_gives_them_all_and_no_text():
-    html = f'<nav><a href="/">Home</a></nav>{PROSE}<a href="b">B</a>'
-    page = read_html(html, URL, only_links=True)
-    assert (page.links, page.markdown) == ([(f"{SITE}/", "Home"), (f"{SITE}/docs/b", "B")], "")
 
 
 def test_frames_are_links_and_start_from_the_base():

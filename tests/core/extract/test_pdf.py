@@ -3,11 +3,14 @@
 import pytest
 
 from kimisearch import InvalidRequestError
-from kimisearch._extract.pdf import read_pdf
-from kimisearch._render.escaping import escape
 from tests.support import Answer
 
 BODIES = [("The tide comes", "in twice"), ("a day, and", "it goes"), ("out twice", "as"), ("well.", "Ebb.")]
+
+
+@pytest.fixture
+def read_pdf(client, site):
+    return lambda body: client.fetch(site.serves("/", Answer(200, body, {"Content-Type": "application/pdf"})))
 
 
 def pdf(pages, info=""):
@@ -36,14 +39,14 @@ def report(header="Tide Report", info=""):
 
 
 @pytest.mark.parametrize("header", ["Tide Report", "{} Tides", "Chapter 2: Tides {}"])
-def test_pages_have_marks_and_no_running_lines(header):
+def test_pages_have_marks_and_no_running_lines(read_pdf, header):
     document = read_pdf(report(header))
     assert document.markdown == "\n\n".join(f"[Page {n}]\n\n{a}\n{b}" for n, (a, b) in enumerate(BODIES, 1))
     assert document.markdown[document.anchors["page=3"] :].startswith("[Page 3]\n\nout twice")
-    assert escape(document.markdown) == document.markdown
+    assert document.markdown in document.to_markdown()
 
 
-def test_headings_and_rows_that_only_look_alike_stay():
+def test_headings_and_rows_that_only_look_alike_stay(read_pdf):
     pages = [[(760, 20, f"Part {n}"), (700, 11, "Depth"), (687, 11, f"{n} m of water")] for n in range(1, 6)]
     markdown = read_pdf(pdf(pages)).markdown
     assert all(text in markdown for page in pages for _, _, text in page)
@@ -56,11 +59,11 @@ def test_a_pdf_labelled_as_html_gives_its_title_and_date(client, site):
 
 
 @pytest.mark.parametrize("info", ["", "/Title(Microsoft Word - draft3.doc)"])
-def test_the_largest_type_is_the_title_where_none_is_given(info):
+def test_the_largest_type_is_the_title_where_none_is_given(read_pdf, info):
     lines = [(760, 9, "Preprint"), (700, 20, "On the"), (676, 20, "Tides"), (600, 11, "It comes in. " * 5)]
     assert read_pdf(pdf([lines], info)).title == "On the Tides"
 
 
-def test_a_scan_is_an_error():
+def test_a_scan_is_an_error(read_pdf):
     with pytest.raises(InvalidRequestError, match="no text"):
         read_pdf(pdf([[], []]))

@@ -5,7 +5,7 @@ import json
 import pytest
 
 from kimisearch import InvalidRequestError
-from kimisearch._extract.html import read_html
+from tests.core.extract.conftest import read_html
 
 URL = "https://example.org/"
 LINES = [f"On day {n} the tide came in twice, and it went out twice as well." for n in range(12)]

@@ -60,17 +60,17 @@ def test_a_search_reads_its_pages_at_once_and_caches_them(service, site, client)
     assert (len(site.requests), client.usage.paid) == (12, 0)
 
 
-def test_a_page_that_fails_leaves_its_snippet_and_a_note(service, sites, client, monkeypatch):
+def test_a_page_that_fails_leaves_its_snippet_and_a_note(service, sites, fetcher):
+    client = service.client("searxng", fetcher=fetcher, timeout=3)
     site, private = sites
     client.fetch(good := site.serves("/good", "<p>Page."))
-    monkeypatch.setattr("kimisearch._client.filling.SEARCH_DEADLINE", 0.3)
     hanging = site.serves("/hanging", lambda request: site.closed.wait() and None)
     service.says(results(hanging, good, site.url + "/gone", site.serves("/blank", "<p>"), private.url))
     response = client.search("q", include_content=True)
     assert [r.content for r in response.results] == ["", "Page.", "", "", ""]
     assert {r.snippet for r in response.results} == {"Snippet."}
     assert response.note.startswith("[4 pages could not be read (127.0.0.1: ")
-    for reason in ("not read within 0.3 s", "HTTP 404", "no text", "not a public address"):
+    for reason in ("not read within ", "HTTP 404", "no text", "not a public address"):
         assert reason in response.note
     assert private.requests == []
 

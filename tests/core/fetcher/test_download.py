@@ -6,7 +6,7 @@ import zlib
 import pytest
 
 from kimisearch import InvalidRequestError, LocalFetcher, __version__
-from tests.core.fetcher.test_reading import PDF
+from tests.core.extract.test_reading import PDF
 from tests.support import Answer
 
 PLAIN = {"Content-Type": "text/plain"}

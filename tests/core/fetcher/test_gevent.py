@@ -10,8 +10,14 @@ pytestmark = pytest.mark.skipif(not os.path.isdir("/proc/self/fd"), reason="look
 
 START = """
 from gevent import monkey; monkey.patch_all()
-import os, signal, sys, time, kimisearch
-from kimisearch._fetcher.workers import workers
+import os, pathlib, signal, sys, time, kimisearch
+def stat(pid):
+    try:
+        return pathlib.Path(f"/proc/{pid}/stat").read_text().rpartition(") ")[2].split()
+    except OSError:
+        return "gone", ""
+def child():
+    return next(int(pid) for pid in os.listdir("/proc") if pid.isdigit() and stat(pid)[1] == str(os.getpid()))
 fetcher = kimisearch.LocalFetcher(allow_hosts=["127.0.0.1"])
 client = kimisearch.KimiSearchClient(provider="searxng", base_url=sys.argv[1], fetcher=fetcher)
 """
@@ -21,7 +27,7 @@ def test_a_worker_inherits_no_descriptor_and_no_process_group(site):
     code = """
 os.set_inheritable(os.open(os.devnull, os.O_RDONLY), True)
 client.fetch(sys.argv[1])
-pid = workers()._idle[0].process.pid
+pid = child()
 print(sorted(os.listdir(f"/proc/{pid}/fd")), os.getpgid(pid) == pid)"""
     assert python(START + code, site.serves("/", "<p>Page.")) == "['0', '1', '2'] True\n"
 
@@ -29,11 +35,10 @@ print(sorted(os.listdir(f"/proc/{pid}/fd")), os.getpgid(pid) == pid)"""
 def test_a_worker_that_has_died_is_reaped_and_replaced(site):
     code = """
 client.fetch(sys.argv[1])
-process = workers()._idle[0].process
-os.kill(process.pid, signal.SIGKILL)
-while process.poll() is None:
+os.kill(pid := child(), signal.SIGKILL)
+while stat(pid)[0] != "Z":
     time.sleep(0.01)
-print(client.fetch(sys.argv[1] + "?again").markdown, os.path.exists(f"/proc/{process.pid}"))"""
+print(client.fetch(sys.argv[1] + "?again").markdown, os.path.exists(f"/proc/{pid}"))"""
     assert python(START + code, site.serves("/", "<p>Page.")) == "Page. False\n"
 
 

@@ -1,17 +1,18 @@
 """What the local fetcher makes of each kind of page."""
 
 import gzip
+import re
 
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
 from kimisearch import InvalidRequestError
-from kimisearch._extract.html import read_html
-from kimisearch._extract.markdown.marks import ANY_MARK
+from tests.core.extract.conftest import read_html
 from tests.support import Answer
 
 PROSE = "<p>The tide comes in twice a day, and it goes out twice a day as well.</p>" * 30
+NONCHARACTER = "[\ufdd0-\ufdef]"
 PDF = b"""%PDF-1.4
 1 0 obj<</Type/Catalog/Pages 2 0 R>>endobj
 2 0 obj<</Type/Pages/Kids[3 0 R]/Count 1>>endobj
@@ -52,6 +53,7 @@ def markdown(html):
             "<table><th>Plan<th>Has<tr><td rowspan=2>Pro<td><img alt=Yes src=y><tr><td>10<sup>3</sup>",
             "| Plan | Has |\n| --- | --- |\n| Pro | Yes |\n| Pro | 10^3^ |",
         ),
+        ("<b><main><i>a <u><u><b>b</b></u></u></i> <u><b>c</b></u></main></b>", "*a b* **c**"),
         ("<details><summary><h3>Why?</h3></summary>So.</details>", "### Why?\n\nSo."),
     ],
 )
@@ -117,7 +119,7 @@ TAGS = """<p> <div> </div> <dl> <dt> <dd> <table> <tr> <td> <td/rowspan=3> <th/c
 def test_any_soup_of_tags_is_read(tags):
     document = read_html("".join(tags), "https://example.org/")
     title, text = document.title, document.markdown
-    assert not ANY_MARK.search(title + text)
+    assert not re.search(NONCHARACTER, title + text)
 
 
 @pytest.mark.parametrize("declared_in", ["header", "meta", "nothing"])

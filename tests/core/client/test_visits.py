@@ -1,4 +1,5 @@
 """A visit from this machine is a call like any other: it has its own time, and its own private hosts."""
+# ruff: noqa: F811
 
 import asyncio
 import threading
@@ -7,6 +8,7 @@ import time
 import pytest
 
 from kimisearch import LocalFetcher, ServiceError
+from tests.core.fetcher.conftest import client, fetcher, site, sites  # noqa: F401
 from tests.support import Answer, eventually
 
 
