@@ -2,7 +2,7 @@
 
 from kimisearch import SearchResponse
 from kimisearch._document.outline import Outline
-from kimisearch._fetcher.worker import convert
+from kimisearch._extract.convert import convert
 from kimisearch._passages import weights
 from kimisearch._passages.excerpts import Excerpts, Source
 from kimisearch._render.results import divided, render_documents
