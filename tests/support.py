@@ -27,6 +27,7 @@ from kimisearch._providers import BUILT_IN as BUILT_IN
 from kimisearch._providers.setup import Setup as Setup
 from kimisearch._settings.resolve import resolve as resolve
 from kimisearch.testing._server import Answer, Server
+from kimisearch.tools import Retriever
 
 ROOT = Path(__file__).parent.parent
 KEY = "sk-0123456789abcdefSECRET"
@@ -62,6 +63,8 @@ INSIDE = {
     "store_bytes": "_stores.answers.MAX_BYTES",
     "redis_round_trip": "_stores.redis.RedisBackend._execute",
     "store_retry_after": "_stores.store._RETRY_AFTER",
+    "longest_excerpted": "_render.excerpts.MAX_CHARACTERS",
+    "longest_in_parts": "_render.pages.MAX_CHARACTERS",
     "pages_ahead": "tools._documents._AHEAD",
     "calendar": "tools._schemas.date",
 }
@@ -180,3 +183,14 @@ async def settled():
     """Wait until all that this task has started or cancelled has reached the client's own loop."""
     for _ in range(3):
         await arun(asyncio.sleep(0))
+
+
+def retrieved(found, max_tokens):
+    """The text of each document that a retriever makes of a response."""
+
+    class Answered(KimiSearchClient):
+        def search(self, *_):
+            return found
+
+    retriever = Retriever(Answered(api_key=KEY), max_tokens=max_tokens)
+    return [document.text for document in retriever.retrieve(found.query)]

@@ -1,7 +1,6 @@
 """Imports point one way."""
 
 import ast
-import re
 from graphlib import TopologicalSorter
 
 import pytest
@@ -28,7 +27,19 @@ LAYERS = [
         "_settings",
         "_providers",
     ),
-    *("_models", "_render", "_search", "_urls", "_http", "_dates", "_text", "_exceptions", "_version"),
+    *(
+        "_models",
+        "_render",
+        "_passages",
+        "_document",
+        "_search",
+        "_urls",
+        "_http",
+        "_dates",
+        "_text",
+        "_exceptions",
+        "_version",
+    ),
 ]
 MODULES = {
     ".".join(path.relative_to(CORE).with_suffix("").parts).removesuffix(".__init__"): path
@@ -51,7 +62,7 @@ def imports(path):
 
 def test_imports_point_down_the_layers():
     def depth(module):
-        return LAYERS.index(re.sub("_document|_passages", "_render", module.partition(".")[0]))
+        return LAYERS.index(module.partition(".")[0])
 
     assert [(a, b) for a, path in MODULES.items() for b in imports(path) if depth(b) < depth(a)] == []
 

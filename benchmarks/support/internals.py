@@ -1,10 +1,10 @@
 """Every private name that a quality benchmark needs. The others use the public API alone."""
 
 from kimisearch import SearchResponse
-from kimisearch._document.outline import Outline
+from kimisearch._document.document import Document
 from kimisearch._extract.convert import convert
 from kimisearch._passages import weights
-from kimisearch._passages.excerpts import Excerpts, Source
+from kimisearch._render.excerpts import Excerpts, Source
 from kimisearch._render.results import divided, render_documents
 from kimisearch.testing._index import python_reference
 
@@ -24,13 +24,16 @@ def candidates(response: SearchResponse, room: int) -> list[tuple[Features, str]
     ]
     excerpts = Excerpts(response.query, sources, room)
     return [
-        (features, "".join(excerpts.pages[page].passages[j] for j in sorted(excerpts.needs(page, i))))
-        for (page, i), features in excerpts.ranking.features(room).items()
+        (
+            features,
+            "".join(excerpts.pages[page].passages[j].text for j in sorted(excerpts.selection.needs(page, i))),
+        )
+        for (page, i), features in excerpts.selection.ranking.features(room).items()
     ]
 
 
 def passages_of(markdown: str) -> list[str]:
-    return list(Outline(f"\n{markdown}", "").passages)
+    return [passage.text for passage in Document(markdown).passages]
 
 
 def retrieved_texts(response: SearchResponse, max_tokens: int) -> list[str]:

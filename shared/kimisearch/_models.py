@@ -4,10 +4,10 @@ from collections.abc import Iterable
 
 from pydantic import BaseModel, ConfigDict, Field
 
-from kimisearch._render.budget import DEFAULT_MAX_TOKENS
 from kimisearch._render.notebook import render_html
 from kimisearch._render.results import Shown, quotation_note, render_results
 from kimisearch._search.result import Line, SearchResult, Text, UrlText
+from kimisearch._text import DEFAULT_MAX_TOKENS
 
 UNREAD_PAGES = "Promising pages that were not read:"
 """It begins the note in which a crawl names the pages to read next."""

@@ -2,6 +2,9 @@
 
 import re
 
+DEFAULT_MAX_TOKENS = 4000
+BYTES_A_TOKEN = 4
+
 # These work on UTF-8, where one quick search for a first byte rules out most of them.
 _ASCII_CONTROLS = bytes([*range(9), *range(14, 32), 127])
 _ASCII_BREAKS = bytes.maketrans(b"\r\v\f", b"\n\n\n")
@@ -13,6 +16,7 @@ _UNICODE_REPAIRS = [
     (b"\xf3", re.compile(rb"\xf3\xa0[\x80\x81][\x80-\xbf]"), b""),  # tags: text hidden from people
 ]
 _NOT_LETTERS = re.compile(r"[\W_]++")
+_ASCII_MARKS = bytes(byte for byte in range(128) if not chr(byte).isalnum())
 _ROUND_BRACKETS = str.maketrans("[]", "()")
 
 
@@ -61,6 +65,11 @@ def clip(text: str, room: int) -> str:
 
 def in_pages(count: int) -> str:
     return "1 page" if count == 1 else f"{count:,} pages"
+
+
+def letters(text: str) -> bytes:
+    """The text without ASCII marks and spaces. It is much faster than `folded`, and keeps the case."""
+    return text.replace("\u3000", "").replace("\xa0", "").encode().translate(None, _ASCII_MARKS)
 
 
 def folded(text: str) -> str:

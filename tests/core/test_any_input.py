@@ -133,7 +133,7 @@ def test_any_sitemap_reads_the_same_in_gzip_and_a_cut_one_is_not_whole(text, end
 
 @given(soup(MARKDOWN), st.integers(200, 1000))
 def test_the_sections_of_any_page_fit_and_have_names_of_their_own(markdown, room):
-    places = list(split_page(markdown, {}, room, is_html=False))
+    places = list(split_page(markdown, URL, {}, room, is_html=False))
     assert all(place.text.strip() and size(place.text) <= room for place in places)
     assert len({place.name for place in places}) == len(places)
     assert "".join(place.text for place in places).count("潮") >= markdown.count("潮")

@@ -20,11 +20,12 @@ from kimisearch import (
 )
 from kimisearch._client.search import read_results
 from kimisearch._providers import BUILT_IN
-from kimisearch._render.results import render_documents, render_results
+from kimisearch._render.results import render_results
 from kimisearch._search.arguments import check_search
 from kimisearch._text import clean
 from kimisearch.tools import skip_repeats
 from tests.core.render.test_pages import body, parts
+from tests.support import retrieved
 
 CHARACTERS = "\n\r \t\u2028\x85\0\x1b\ud800\u202eİß😀`~|["
 FENCES = ["\n```\n", "\n````py\n", "\n~~~\n", "  ```", "\n    ```\n", "\n1. ```\n"]
@@ -121,10 +122,7 @@ def test_no_query_widens_the_developers_filters(query):
 
 @given(responses, budgets)
 def test_documents_are_within_budget(response, budget):
-    assert (
-        sum(len(text.encode()) for text in render_documents(response.query, response.results, budget))
-        <= 4 * budget
-    )
+    assert sum(len(text.encode()) for text in retrieved(response, budget)) <= 4 * budget
 
 
 @given(texts, st.integers(45, 300))

@@ -6,7 +6,7 @@ from collections.abc import Iterator, Mapping
 from typing import NamedTuple
 
 from kimisearch._citations.urls import TARGET, URL
-from kimisearch._document.blocks import code_spans
+from kimisearch._document.document import Document
 
 _CODE_MARK = "\x03"  # It takes the place of each character of code.
 _INLINE_CODE = re.compile(r"(`{1,8}+)(?!`)(?:[^`\n]++|(?!\1(?!`))`++){1,64}+\1")
@@ -51,7 +51,7 @@ def without_code(answer: str) -> str:
     """The answer at the same length, so that offsets hold."""
     lines, done = "\n" + answer, 0
     pieces: list[str] = []
-    for start, end in code_spans(lines):
+    for _, start, end, *_ in Document(answer).code:
         pieces += lines[done:start], _NOT_A_LINE_FEED.sub(_CODE_MARK, lines[start:end])
         done = end
     prose = _INLINE_CODE.sub(_masked, "".join([*pieces, lines[done:]]))[1:]

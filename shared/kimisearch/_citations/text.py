@@ -6,7 +6,7 @@ import unicodedata
 from bisect import bisect_right
 from itertools import accumulate
 
-from kimisearch._document.markup import as_text
+from kimisearch._document.inline import as_text
 
 CUT = "\0"
 """The token for text that was left out. No quotation holds it, so none matches across it."""

@@ -11,8 +11,7 @@ import click
 from kimisearch._cli.startup import quick_start
 from kimisearch._cli.terminal import say, show, waiting
 from kimisearch._exceptions import KimiSearchError
-from kimisearch._render.budget import DEFAULT_MAX_TOKENS
-from kimisearch._text import clean, in_pages
+from kimisearch._text import DEFAULT_MAX_TOKENS, clean, in_pages
 from kimisearch._version import __version__
 
 max_tokens_option = click.option(

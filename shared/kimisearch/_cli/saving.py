@@ -8,7 +8,7 @@ from contextlib import suppress
 from pathlib import Path
 from urllib.parse import unquote, urlsplit
 
-from kimisearch._document.markup import without_payloads
+from kimisearch._document.inline import without_payloads
 from kimisearch._exceptions import ConfigurationError
 from kimisearch._models import Page
 from kimisearch._text import clip, size

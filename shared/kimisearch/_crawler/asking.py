@@ -14,7 +14,7 @@ from kimisearch._crawler.scope import Address, address_of
 from kimisearch._crawler.scoring import BestFirst
 from kimisearch._crawler.search_index import IndexEntry, SearchIndex
 from kimisearch._crawler.visitor import Site, Visitor
-from kimisearch._document.markup import as_text
+from kimisearch._document.inline import as_text
 from kimisearch._exceptions import InvalidRequestError
 from kimisearch._fetcher.clock import OutOfTimeError
 from kimisearch._http.loop import in_real_thread

@@ -1,22 +1,23 @@
-"""The patterns that divide a page into blocks, and that tell what a short line is.
+"""The one scanner of a page's blocks.
 
-They are lenient where CommonMark is strict, because pages come from many converters. Repeats are bounded
-or possessive, so that no page takes more than linear time.
+It is lenient where CommonMark is strict, because pages come from many converters. Repeats are bounded or
+possessive, so that no page takes more than linear time.
 """
 
 import re
 from collections.abc import Iterator
-from functools import cache, lru_cache
-from itertools import pairwise
+from enum import Enum, auto
+from functools import lru_cache
 from typing import NamedTuple
 
-from kimisearch._document.fences import FENCED, MARGIN, code_blocks, indentation
-from kimisearch._document.scopes import ASIDE, COLON
-from kimisearch._document.sentences import AFTER_ABBREVIATION, CLOSERS, OTHER_ENDS
-from kimisearch._text import size
+from kimisearch._document.fences import FENCED, MARGIN, indentation, starts_with_code
+from kimisearch._document.inline import as_text
+from kimisearch._document.labels import is_aside
+from kimisearch._document.sentences import AFTER_ABBREVIATION, OTHER_ENDS
 
-GAP = "\n\n\x02"
-"""A block that stands for text that was not read. Clean text never holds it."""
+CODE_INDENT = 4
+TERM_LEVEL = 7
+"""Below every heading. A term's depth is added to it."""
 
 _INDENT = r"[ \t>]*+"
 _LINE_END = r"[ \t]*+(?![^\n])"
@@ -33,12 +34,11 @@ _WRAP = rf"""
     (?!{_INDENT}{_BLOCK_START})
     (?(margin)(?!{_INDENT}{_NUMBER}|[A-Z].*+(?<=:))|(?:(?<=[a-z]\n)(?!1\.)|(?!{_INDENT}{_NUMBER})))"""
 
-BLOCK = re.compile(
+_BLOCK = re.compile(
     rf"""(?P<gap>(?:\n{_INDENT}(?=\n))++)?\n{MARGIN}
     (?: {FENCED}
       | (?P<hashes>\#{{1,6}})[ ].*+
       | (?P<table>\|.*+(?:\n{_INDENT}(?:\||{_TABLE_RULE}).*+)*+)
-      | (?P<skipped>\x02)
       | (?P<thematic_break>{UNDERLINE})
       | (?P<bullet>{_BULLET}|:[ \t])?+(?P<paragraph>.*+(?:{_WRAP}.*+)*+)
         (?: \n{_INDENT}(?P<underline>{UNDERLINE})
@@ -48,66 +48,110 @@ BLOCK = re.compile(
     )""",
     re.VERBOSE,
 )
-TABLE_RULE = re.compile(rf"\n{_INDENT}{_TABLE_RULE}")
-CODE_INDENT = 4
+TABLE_RULE = re.compile(rf"{_INDENT}{_TABLE_RULE}")
+_TABLE_HEAD = re.compile(rf"(?s:.*?)\n{TABLE_RULE.pattern}")
+_ROW = re.compile(r"[^\n]++")
+_LINE = re.compile(rf"(?:\n{_INDENT}(?=\n))*+\n{MARGIN}(?P<text>.*+)")
+_HEADING_OR_FENCE = re.compile(r"\#{1,6}[ ]|```|~~~")
+_PAGE_MARK = re.compile(r"\[Page \d++\]")
 _LATER_NUMBER = re.compile(r" *+(?!1[.)])[0-9]")
 _CODE_MARGIN = " " * CODE_INDENT
-_LINE = re.compile(rf"(?P<gap>(?:\n{_INDENT}(?=\n))*+)\n{MARGIN}(?P<text>.*+)")
 
-COLONS = (":", "：")
-_FLAT_LINE_LENGTH = 1000  # Characters a line, on average: far more than paragraphs have.
-_FLAT_CODE = re.compile(r" ```([^`\n]++)``` ?")
-_ITEM = r"(?:[-*+•]|[0-9]{1,2}[.)])[ ](?=\S)"
-NAME_THEN_TEXT = (  # An option or a setting that runs into its description.
-    r"[`*]*+(?:--?[a-z]|[a-z]++\\?[_.]\w)[\w.\\=-]*+[`*]*+(?:[ ]?\([^()]{0,80}\))?[ ](?:[A-Z][a-z]|:[ ])"
-)
-_SURE_END = re.compile(r"\.(?<=[a-z]{4}\.) (?=[A-Z])|。(?=\w)")
-_LOST_HEADING = re.compile(r" (?=#{2,6} \S)")  # text ## Heading
-_ITEM_OR_ROW = rf"{_ITEM}|\|[ ]"
-_AFTER_A_SENTENCE = rf"""{_ITEM_OR_ROW}
-    | \#[ ][A-Z]                                   # text. # Heading
-    | {NAME_THEN_TEXT}                             # text. work_mem (integer) Sets
-    | [A-Z][^.!?:]{{8,200}}+:[ ](?:{_ITEM_OR_ROW})  # text. Avoid these: - Grapes.
-"""
-# What shows that the space after each mark was a line break. One mark is found much faster than any of a set.
-_LOST_BREAKS = {
-    **dict.fromkeys(".!?。", _AFTER_A_SENTENCE),
-    **dict.fromkeys(COLONS, _ITEM_OR_ROW),  # these: - Grapes.     in yen: | first cell
-    "|": r"\|[ ]?[^ |]",  # last cell | | first cell
-}
-_RUN_IN_NAME = re.compile(NAME_THEN_TEXT)
 
-_SENTENCE_ENDS = tuple(".!,;，；、" + OTHER_ENDS.replace("？", ""))
-_LONGEST_LABEL, _LONGEST_MARKED_LABEL, _LONGEST_RUN_IN_LABEL = 100, 240, 48  # Bytes.
-_WORDS_IN_A_WRAPPED_LABEL = 8
-_ASIDE = re.compile(
-    r"(?i)[\W_]*+(?:notes?|tip|warning|caution|important|examples?|see also|parameters|returns"
-    r"|注意|示例)[\W_]*+"
-)
-_NAME = re.compile(r"^[*_]*+[`\\-]|\w[_.(=]\w|\d\.\d|\(\)|\\_")  # --all, work_mem, os.path, 2.1
-_OPEN_ENDED = re.compile(
-    r"(?:,|\b(?:a|an|the|of|to|in|on|by|for|and|or|is|are|as|with|from|that|see))$", re.I
-)
+class Kind(Enum):
+    HEADING = auto()
+    TERM = auto()
+    """A paragraph that a definition follows."""
+    LABEL = auto()
+    PAGE_MARK = auto()
+    """It starts each page of a PDF."""
+    PROSE = auto()
+    ROW = auto()
+    FENCED_CODE = auto()
+    INDENTED_CODE = auto()
+    RULE = auto()
+    GAP = auto()
+    """Text that was not read."""
+
+    # Only a passage has one of these.
+    MENU = auto()
+    """A line of nothing but links."""
+    HEADER = auto()
+    FENCE = auto()
+
+
+CODE = (Kind.FENCED_CODE, Kind.INDENTED_CODE)
+NAMES = (Kind.HEADING, Kind.TERM, Kind.LABEL, Kind.HEADER)
+"""These mean little without what follows."""
 
 
 class Margin(NamedTuple):
+    """What stands before a block's text: indentation, quote marks, and an item's or a definition's mark."""
+
+    written: str
     depth: int
     """The column that decides what the block is inside."""
     width: int
     """The column at which its text starts."""
     indent: str
+    """The margin of the lines that continue it."""
     is_item: bool
+    is_definition: bool
+
+
+class Block(NamedTuple):
+    """Whole lines: a heading, a term, a paragraph, some code or a row. A first row has the header too."""
+
+    kind: Kind
+    start: int
+    end: int
+    margin: Margin
+    opening: str
+    """The line breaks and the margin to write before its text."""
+    parent: "Block | None" = None
+    """The title that it stands under."""
+    level: int = 0
+    name: str = ""
+    """The words of a heading or a term, on one line and without links."""
+    head: str = ""
+    """The fence or the table's header that a piece of it needs before it."""
+    tail: str = ""
+    body: tuple[int, int] = (0, 0)
+    """The span of the code between fences, or of a first row without the header."""
+
+    @property
+    def is_title(self) -> bool:
+        return self.kind is Kind.TERM or (self.kind is Kind.HEADING and self.margin.written in ("", " "))
+
+    @property
+    def leads(self) -> bool:
+        """Whether it means little without what follows."""
+        return self.is_title or self.kind in (Kind.PAGE_MARK, Kind.LABEL)
+
+    @property
+    def titles(self) -> list["Block"]:
+        """Those that it stands under, ending in itself if it is one."""
+        return [*(self.parent.titles if self.parent else ()), *([self] if self.is_title else ())]
+
+    @property
+    def title_line(self) -> str:
+        return self.name if self.kind is Kind.TERM else f"{'#' * self.level} {self.name}"
 
 
 @lru_cache(maxsize=1024)
-def read_margin(margin: str) -> Margin:
-    columns, indent = margin.expandtabs(CODE_INDENT), indentation(margin)
+def read_margin(written: str) -> Margin:
+    columns, indent = written.expandtabs(CODE_INDENT), indentation(written)
     markers = columns.replace(">", " ").split()
     if not markers:
-        return Margin(len(columns), len(columns), indent, False)
+        return Margin(written, len(columns), len(columns), indent, False, False)
     is_item = markers[-1] != ":"  # A definition lies inside its term.
     depth = columns.rindex(markers[-1])
-    return Margin(depth if is_item else depth + 1, len(columns), indent, is_item)
+    return Margin(written, depth if is_item else depth + 1, len(columns), indent, is_item, ":" in markers)
+
+
+def starts_a_block(text: str) -> bool:
+    """Whether text from the middle of a line would be a heading or a fence at the start of one."""
+    return bool(_HEADING_OR_FENCE.match(text))
 
 
 def underlined_level(underline: str) -> int:
@@ -115,110 +159,121 @@ def underlined_level(underline: str) -> int:
     return 2 if "-" in underline else 1
 
 
-@lru_cache(maxsize=64)
-def indented_lines(width: int) -> re.Pattern[str]:
-    """A run of lines that are indented by at least `width` columns, with the blank lines among them."""
-    return re.compile(rf"(?:(?:\n[ \t]*+(?=\n))*+\n(?:[ ]{{{width}}}|[ ]*+\t).*+)++")
+def read_blocks(text: str, at: int, end: int, container: str = "") -> Iterator[Block]:
+    """The blocks of a span that starts at a line feed, and lies in a container with this margin."""
+    containers = _Containers(container)
+    parent: Block | None = None
+    first = at
+    while match := _BLOCK.match(text, at, end):
+        gap, written, bullet = match.group("gap", "margin", "bullet")
+        margin = read_margin((written or "") + (bullet or ""))
+        start, is_set_apart, at = match.start() + len(gap or "") + 1, bool(gap) or at == first, match.end()
+        if not text[start:at].strip():
+            continue
+        while parent and parent.level >= TERM_LEVEL + margin.depth:
+            parent = parent.parent
+        if code_margin := containers.enter(match, is_set_apart):
+            at = _end_of_code(text, start, end, code_margin)
+            yield Block(Kind.INDENTED_CODE, start, at, margin, "\n\n", parent)
+            continue
+        blank_line = f"\n{margin.indent.rstrip() if gap and '>' in gap else ''}" if is_set_apart else ""
+        for block in _blocks_of(
+            match, Block(Kind.PROSE, start, at, margin, f"{blank_line}\n{margin.written}", parent)
+        ):
+            if block.is_title:
+                while parent and parent.level >= block.level:
+                    parent = parent.parent
+                parent = block = block._replace(parent=parent)
+            yield block
 
 
-def code_spans(lines: str) -> Iterator[tuple[int, int]]:
-    """The span of each fenced block from its first fence, and of each line of indented code."""
-    containers = [""]  # The margin that continues each open item, definition or quotation.
-    fenced = [(block.start("opener"), block.end()) for block in code_blocks(lines)]
-    start = 0
-    for fence_start, fence_end in [*fenced, (len(lines), len(lines))]:
-        is_in_a_paragraph, code_start = False, fence_start
-        for line in _LINE.finditer(lines, start, fence_start):
-            margin = (line["margin"] or "").expandtabs(CODE_INDENT)
-            if is_in_a_paragraph and not line["gap"] and _is_a_wrapped_number(margin, containers[-1]):
-                continue
-            has_a_marker, is_a_fence = bool(margin.strip()), line.end() == fence_start < fence_end
-            if line["gap"] or has_a_marker:
-                is_in_a_paragraph = False
-            while (is_a_fence or not is_in_a_paragraph) and not margin.startswith(containers[-1]):
-                containers.pop()
-            inner = margin.removeprefix(containers[-1])
-            is_indented = inner.startswith(_CODE_MARGIN) or inner.endswith(f" {_CODE_MARGIN}")
-            if is_indented and is_a_fence:
-                code_start = line.start()
-            elif is_indented and not is_in_a_paragraph:
-                yield line.span()
-            else:
-                is_in_a_paragraph = not line["text"].startswith("#")
-                if inner.strip():
-                    containers.append(read_margin(margin).indent)
-        yield code_start, fence_end
-        start = fence_end
+class _Containers:
+    """The open items, definitions and quotations, which decide how far code must be indented."""
+
+    def __init__(self, outermost: str) -> None:
+        self._margins = [outermost]
+        self._is_in_a_paragraph = False
+
+    def enter(self, match: re.Match[str], is_set_apart: bool) -> str:
+        """Move on to a block. If it is indented code, return the margin of that code."""
+        margins, is_fenced = self._margins, match["opener"] is not None
+        margin = (match["margin"] or "").expandtabs(CODE_INDENT)
+        goes_on = self._is_in_a_paragraph and not (is_set_apart or is_fenced)
+        if goes_on and (not margin.strip() or _LATER_NUMBER.match(margin, len(margins[-1]))):
+            self._is_in_a_paragraph = not match["hashes"]
+            return ""
+        while len(margins) > 1 and not margin.startswith(margins[-1]):
+            margins.pop()
+        inner = margin.removeprefix(margins[-1])
+        is_indented = inner.startswith(_CODE_MARGIN) or inner.endswith(f" {_CODE_MARGIN}")
+        self._is_in_a_paragraph = not (is_indented or is_fenced or match["hashes"])
+        if is_indented and not is_fenced:
+            return margins[-1] + _CODE_MARGIN if inner.startswith(_CODE_MARGIN) else indentation(margin)
+        if not is_indented and (inner.strip() or match["bullet"] == ": "):
+            margins.append(indentation(margin + (match["bullet"] or "")))
+        return ""
 
 
-def _is_a_wrapped_number(margin: str, container: str) -> bool:
-    """Inside a paragraph, only the number 1 starts a list."""
-    return margin.startswith(container) and bool(_LATER_NUMBER.match(margin, len(container)))
+def _end_of_code(text: str, start: int, end: int, code_margin: str) -> int:
+    """A fenced block among indented lines is a block of its own."""
+    at = start - 1
+    while line := _LINE.match(text, at, end):
+        is_indented = (line["margin"] or "").expandtabs(CODE_INDENT).startswith(code_margin)
+        if at >= start and (not is_indented or not line[0].strip() or starts_with_code(line["text"])):
+            break
+        at = line.end()
+    return at
 
 
-def is_flat(lines: str) -> bool:
-    """Whether a page has lost its line breaks."""
-    return len(lines) > _FLAT_LINE_LENGTH * lines.count("\n")
+def _blocks_of(match: re.Match[str], block: Block) -> Iterator[Block]:
+    """What one match holds. `block` is all of it, taken for a paragraph."""
+    text, ending, margin = match.string, match.lastgroup, block.margin
+    if ending == "paragraph":
+        if is_aside(match["paragraph"]):
+            block = block._replace(kind=Kind.LABEL)
+        elif _PAGE_MARK.fullmatch(text, block.start, block.end):
+            block = block._replace(kind=Kind.PAGE_MARK)
+        yield block
+    elif match["opener"]:
+        head, tail = f"{margin.indent}{match['opener']}\n", f"\n{margin.indent}{match['fence']}"
+        body = match.start("code") + 1, match.end("code")
+        yield block._replace(kind=Kind.FENCED_CODE, head=head, tail=tail, body=body)
+    elif ending == "hashes":
+        yield _named(block, Kind.HEADING, len(match["hashes"]), text[match.end("hashes") : block.end])
+    elif ending == "table":
+        yield from _rows(text, block)
+    elif ending == "thematic_break":
+        yield block._replace(kind=Kind.RULE)
+    elif ending == "definition":
+        yield (
+            block
+            if margin.is_definition
+            else _named(block, Kind.TERM, TERM_LEVEL + margin.depth, match["paragraph"])
+        )
+    else:  # The last line of the paragraph is a heading, or the header of a table.
+        before, _, line = match["paragraph"].rpartition("\n")
+        if before:
+            yield block._replace(end=(last_line := match.end("paragraph") - len(line)) - 1)
+            block = block._replace(start=last_line, margin=read_margin(""), opening="\n")
+        if ending == "rows":
+            yield from _rows(text, block)
+        else:
+            yield _named(block, Kind.HEADING, underlined_level(match["underline"]), line)
 
 
-def restore_breaks(lines: str) -> str:
-    """Put the headings, items and rows of flattened text on lines of their own again."""
-    parts = _FLAT_CODE.split(lines) if "`" in lines else [lines]
-    parts[::2] = [_restored(prose) for prose in parts[::2]]
-    parts[1::2] = [f"\n```\n{code.strip()}\n```\n" for code in parts[1::2]]
-    return "".join(parts)
+def _named(block: Block, kind: Kind, level: int, words: str) -> Block:
+    return block._replace(kind=kind, level=level, name=" ".join(as_text(words).split()))
 
 
-def _restored(prose: str) -> str:
-    """It also ends a line at a sentence now and then, which gives the skim places to skip to."""
-    lines = []
-    for line in _lost_lines(prose):
-        start = 0
-        while not line.startswith("|") and (end := _SURE_END.search(line, start + _FLAT_LINE_LENGTH)):
-            lines.append(line[start : end.start() + 1])
-            start = end.end()
-        lines.append(line[start:])
-    return "\n".join(lines)
-
-
-def _lost_lines(prose: str) -> list[str]:
-    if "#" in prose:
-        prose = _LOST_HEADING.sub("\n", prose)
-    marks = [mark for mark in _LOST_BREAKS if mark in prose]
-    starts = sorted(found.end() for mark in marks for found in _lost_break(mark).finditer(prose))
-    pieces = (prose[start : end - 1] for start, end in pairwise([0, *starts, len(prose) + 1]))
-    return "\n".join(pieces).split("\n")
-
-
-@cache
-def _lost_break(mark: str) -> re.Pattern[str]:
-    return re.compile(rf"{re.escape(mark)}[ ](?={_LOST_BREAKS[mark]})", re.VERBOSE)
-
-
-def label_style(line: str) -> str | None:
-    """For a paragraph that is a label, how it is written. A label ends the last one of its style."""
-    marked = line.startswith(("**", "__", "`"))
-    if size(line) > (_LONGEST_MARKED_LABEL if marked else _LONGEST_LABEL):
-        return None
-    if "\n" in line and len(line.split()) > _WORDS_IN_A_WRAPPED_LABEL and not marked:
-        return None
-    bare = line.rstrip(CLOSERS)
-    is_bold = marked and line.endswith(line[:2])
-    if bare.endswith(_SENTENCE_ENDS) and not bare.endswith("..") and not is_bold:
-        return None
-    if _ASIDE.fullmatch(line):
-        return ASIDE
-    if bare.endswith(COLONS) and not marked:
-        return COLON
-    return ("bold " if line[0] in "*_" else "") + ("name" if _NAME.search(line) else "words")
-
-
-def is_run_in_label(line: str, following: str) -> bool:
-    """Whether the first line of a paragraph is more likely a label than the start of a wrapped sentence."""
-    short = size(line) <= _LONGEST_RUN_IN_LABEL or 3 * len(line) <= min(len(following), 3 * _LONGEST_LABEL)
-    first = following.lstrip()[:1]
-    return short and first.isalnum() and not first.islower() and not _OPEN_ENDED.search(line)
-
-
-def starts_with_a_name(paragraph: str) -> bool:
-    return bool(_RUN_IN_NAME.match(paragraph))
+def _rows(text: str, table: Block) -> Iterator[Block]:
+    """A table that has no header to repeat stays one block."""
+    if not (header := _TABLE_HEAD.match(text, table.start, table.end)):
+        yield table._replace(kind=Kind.ROW, body=(table.start, table.end))
+        return
+    head = f"{table.margin.indent}{header[0][len(table.margin.written) :]}\n"
+    first, *others = [row.span() for row in _ROW.finditer(text, header.end(), table.end)] or [
+        (table.end,) * 2
+    ]
+    yield table._replace(kind=Kind.ROW, end=first[1], head=head, body=first)
+    for start, end in others:
+        yield Block(Kind.ROW, start, end, table.margin, table.opening, table.parent, head=head)

@@ -23,6 +23,7 @@ FENCED = rf"""
 # Patterns start at the line feed before a line, which is much faster to find than `^`.
 _CODE_BLOCK = re.compile(rf"\n{MARGIN}{FENCED}", re.VERBOSE)
 _OPENER = re.compile(rf"(?m)^{MARGIN}(?={_FENCE})")
+_BACKTICKS = re.compile("`+")
 _MARKER = re.compile(r"[^\s>]")
 
 # Text that needs no mending is passed over in one match, however many blocks it has.
@@ -55,8 +56,14 @@ def indentation(margin: str) -> str:
     return _MARKER.sub(" ", margin)
 
 
-def is_empty(block: re.Match[str]) -> bool:
-    return not block["code"].strip(" \t\n>" if ">" in (block["margin"] or "") else None)
+def is_blank(code: str, margin: str) -> bool:
+    return not code.strip(" \t\n>" if ">" in margin else None)
+
+
+def fenced(code: str) -> str:
+    """Lines that each start with a line feed, between fences that none of them can close."""
+    fence = "`" * max([3, *(len(ticks) + 1 for ticks in _BACKTICKS.findall(code))])
+    return f"\n{fence}{code}\n{fence}"
 
 
 def starts_with_code(text: str) -> bool:
@@ -77,7 +84,7 @@ def mend_fences(lines: str) -> str:
     while block := _CODE_BLOCK.search(lines, _end_of(_SOUND, lines, done)):
         prose, done = lines[done : block.start()], block.end()
         has_text = has_text or bool(prose.strip())
-        if is_empty(block):
+        if is_blank(block["code"], block["margin"] or ""):
             mended += prose, _without_fences(block)
             done = _end_of(_EMPTY_BLOCKS, lines, done)
             continue

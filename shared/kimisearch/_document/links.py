@@ -1,43 +1,22 @@
-"""The links of a page's Markdown: listing them, and writing them in fewer tokens.
-
-Repeats in these patterns are bounded or possessive, so that no page takes more than linear time.
-"""
+"""The links of a page's Markdown: listing them, and writing them in fewer tokens."""
 
 import re
-from collections.abc import Iterator
 from typing import NamedTuple
 
-from kimisearch._document.blocks import code_spans
-from kimisearch._document.markup import PERMALINKS, as_text, letters
-from kimisearch._urls.url import parse_url, without_fragment
-
-WEB_FILE = r"\.(?:[sx]?html?|php|aspx?|jsp|pdf|txt)"
-"""The end of a file's name that is no top-level domain, so that `guide.html` cannot be taken for a host."""
+from kimisearch._document.document import Document
+from kimisearch._document.inline import PERMALINKS, inline_markup, unlinked
+from kimisearch._text import letters
+from kimisearch._urls.url import WEB_FILE, parse_url, without_fragment
 
 _NEARBY = 4000  # Characters of the compact text: a quarter of a part at the default budget.
-
-_SAME_PARAGRAPH = r"\n(?![ \t>]*+(?:[\n|#]|[-*+:][ ]|\d++[.)][ ]))"
-_CODE_SPAN = (
-    rf"(?P<ticks>`{{1,8}}+)(?!`)(?:[^`\n]++|{_SAME_PARAGRAPH}|(?!(?P=ticks)(?!`))`++){{0,64}}+(?P=ticks)"
-)
-# [label](target "Title"). Straight after a name, as in handlers[i](event.data), it must be beyond doubt.
-_LINK = re.compile(
-    rf"""\\. | {_CODE_SPAN} | `++
-    | (?P<image>!)?\[(?P<after_name>(?<=[A-Za-z0-9_\]]\[))?+
-      (?P<label>(?:[^\[\]\\`\n]++|\\[^\[]|`[^`\n]{{1,200}}+`|\n(?!\n)|(?<!\\)\[[^\[\]\n]*+\]|\\\[){{0,64}}+)\]
-      \((?(after_name)(?=https?:|[/\#]))(?=[^()\s/.\#:]*+[/.\#:])
-      (?P<target><[^<>\n]*+>|(?:[^()\s]++|\([^()\s]*+\))++)
-      (?:[ ]"(?:[^"\\\n]++|\\.){{0,64}}+")?\)""",
-    re.VERBOSE,
-)
-_AUTOLINK = re.compile(r"(?<!\]\()<(https?://[^<>\s]++)>")
-_ESCAPE = re.compile(r"\\(\W|_)")
 _ORIGIN = re.compile(r"https?://[^/?#]++")
 # After /docs/ or /docs/intro.html, every reader takes the same folder. After /docs/intro, some do not.
 _PLAIN_FOLDER = re.compile(rf"(?P<folder>[^?]*/)(?:[^/?]*{WEB_FILE})?")
 # guide.html or guide/intro, but nothing that looks like a host, a scheme or a word
 _PLAINLY_RELATIVE = re.compile(rf"[\w-]++/|\w[\w.-]{{0,200}}{WEB_FILE}(?:[?#]|\Z)")
 _CODE_MARKS = ("`", "~")
+_ENDS_A_LABEL = re.compile(r"[\\\[\]`]")
+_ENDS_A_TARGET = str.maketrans({"(": "%28", ")": "%29", "<": "%3C", ">": "%3E"})
 
 
 class _Given(NamedTuple):
@@ -54,42 +33,35 @@ def compact_links(markdown: str, url: str) -> str:
     """
     if "](" not in markdown:
         return markdown
-    lines, writer, done = "\n" + markdown, _Writer(url), 0
-    for start, end in _prose(lines):
-        for link in _LINK.finditer(lines, start, end):
+    page, writer, done = Document(markdown), _Writer(url), 0
+    for start, end in page.prose():
+        for link in inline_markup(page.text, start, end):
             if link["target"]:
-                writer.write(lines[done : link.start()])
+                writer.write(page.text[done : link.start()])
                 writer.write_link(link)
                 done = link.end()
-    writer.write(lines[done:])
+    writer.write(page.text[done:])
     return "".join(writer.pieces)[1:]
 
 
 def links_in(markdown: str, url: str) -> dict[str, str]:
     """By its whole address, the first label of each link to a web page. Code has no links."""
     found: dict[str, str] = {}
-    lines = "\n" + markdown
-    for start, end in _prose(lines) if "](" in markdown or "<http" in markdown else ():
-        links = [
-            (link.start(), link["target"], link["label"])
-            for link in _LINK.finditer(lines, start, end)
-            if link["target"] and not link["image"]
-        ]
-        links += [(link.start(), link[1], link[1]) for link in _AUTOLINK.finditer(lines, start, end)]
-        for _, target, label in sorted(links):
-            address = str(parse_url(_ESCAPE.sub(r"\1", target.strip("<>")), url) or "")
-            if address and not found.get(address):
-                found[address] = " ".join(as_text(label).split())
+    page = Document(markdown)
+    for start, end in page.prose() if "](" in markdown or "<http" in markdown else ():
+        text, links = unlinked(page.text[start:end])
+        for link in links:
+            if link.target and (address := str(parse_url(link.target, url) or "")) and not found.get(address):
+                found[address] = " ".join(
+                    text[link.start : link.end].replace(f"<{link.target}>", link.target).split()
+                )
     return found
 
 
-def _prose(lines: str) -> Iterator[tuple[int, int]]:
-    """The spans between the blocks of code."""
-    start = 0
-    for code_start, code_end in code_spans(lines):
-        yield start, code_start
-        start = code_end
-    yield start, len(lines)
+def listed_link(label: str, address: str, url: str) -> str:
+    """An item of a list, with a link from the page at `url`."""
+    label = _ENDS_A_LABEL.sub(r"\\\g<0>", label)
+    return f"- [{label}]({_Writer(url).relative(address.translate(_ENDS_A_TARGET))})\n"
 
 
 class _Writer:
@@ -102,7 +74,7 @@ class _Writer:
         self._origin = origin[0] if (origin := _ORIGIN.match(page)) else ""
         path = page.removeprefix(self._origin) or "/"
         self._folder = plain["folder"] if (plain := _PLAIN_FOLDER.fullmatch(path)) else None
-        self._this_page = ("", self._relative(path))
+        self._this_page = ("", self.relative(path))
         self._by_label: dict[str, _Given] = {}
         self._latest = _Given("", 0)
 
@@ -112,16 +84,18 @@ class _Writer:
             self._length += len(text)
 
     def write_link(self, link: re.Match[str]) -> None:
-        label, target = link["label"], self._relative(link["target"])
-        if link["image"]:
-            self.write(f"![{label}]({target})")
+        label, target = link["label"], self.relative(link["target"])
+        if " " in target and not target.startswith("<"):  # Few readers take it for a link.
+            self.write(link[0])
+        elif link["image"] is not None:
+            self.write(f"[{label}]({target})")
         elif self._is_needless(label, target) and not self._could_change_code(link):
             self.write("" if label in PERMALINKS else label)
         else:
             self._latest = self._by_label[label] = _Given(without_fragment(target), self._length)
             self.write(f"[{label}]({target})")
 
-    def _relative(self, target: str) -> str:
+    def relative(self, target: str) -> str:
         """The shortest form that takes no thought to resolve, so never one with `../`."""
         path = target[len(self._origin) :] if target.startswith(f"{self._origin}/") else target
         if path.startswith("//"):

@@ -3,7 +3,6 @@
 import re
 from functools import cache
 
-from kimisearch._document.markup import LINK_END
 from kimisearch._text import size
 
 LONGEST = 800
@@ -11,7 +10,7 @@ LONGEST = 800
 _PIECE = 200  # Bytes, roughly, in each piece of such a run.
 
 OTHER_ENDS = "。！？؟।"
-CLOSERS = "\"'”’」』）)*_" + LINK_END
+CLOSERS = "\"'”’」』）)*_"
 _ABBREVIATIONS = (
     r"[A-Z]",  # an initial, or the end of "U.S."
     r"[A-Z][a-z]|vs|cf|al|ca",  # Dr., St., No.
@@ -21,7 +20,7 @@ _ABBREVIATIONS = (
 AFTER_ABBREVIATION = "|".join(rf"(?<=\b(?:{words})\.)" for words in _ABBREVIATIONS)
 AFTER_ABBREVIATION += r"|(?<=[ (–][cp]\.)(?=\s\d)|(?<= v\.)"  # c. 1850, p. 12, Roe v. Wade
 # What follows a full stop that ends a sentence: closing marks, footnotes such as [12], then a new start.
-_AFTER_THE_END = rf"[{CLOSERS}]{{0,4}}+(?:\[\w{{1,3}}\]{LINK_END}?){{0,6}}+"
+_AFTER_THE_END = rf"[{CLOSERS}]{{0,4}}+(?:\[\w{{1,3}}\]){{0,6}}+"
 _QUOTED_MARK = r"""(?<=["'`(*][.!?])(?=["'`)*])"""  # the name "." (a full stop)
 _NEW_START = r"\s++[^a-zß-öø-ÿа-я]"
 

@@ -2,7 +2,7 @@
 
 from functools import partial
 
-from kimisearch._document.markup import title_of
+from kimisearch._document.inline import title_of
 from kimisearch._exceptions import InvalidRequestError
 from kimisearch._extract.extraction import Extraction
 from kimisearch._extract.formats import declared_format, format_of

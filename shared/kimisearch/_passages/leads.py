@@ -3,7 +3,8 @@
 import re
 from collections.abc import Iterator, Sequence
 
-from kimisearch._document.outline import Kind, Outline
+from kimisearch._document.blocks import Kind
+from kimisearch._document.document import Document
 from kimisearch._passages import weights
 from kimisearch._passages.ranking import Place, Ranking
 from kimisearch._text import size
@@ -15,7 +16,7 @@ _FULL_STOP = re.compile(r"[.!。！।](?:\[\w++\]|\W)*+$")
 _ENDING = 24  # Characters in which to look for it, before any closing marks and footnotes.
 
 
-def leads(pages: Sequence[Outline], ranking: Ranking, room: int) -> Iterator[Place]:
+def leads(pages: Sequence[Document], ranking: Ranking, room: int) -> Iterator[Place]:
     """The first sentences of the first results, if those may be news reports."""
     if len(pages) == 1:
         return
@@ -26,11 +27,11 @@ def leads(pages: Sequence[Outline], ranking: Ranking, room: int) -> Iterator[Pla
             yield from ((p, i) for i in _first_sentences(pages[p], share * shared))
 
 
-def _first_sentences(page: Outline, room: float) -> Iterator[int]:
+def _first_sentences(page: Document, room: float) -> Iterator[int]:
     """The first one, and the next while most of each is within the room."""
     spent = 0
-    for i, text in enumerate(page.passages):
-        if page.blocks[i].kind is Kind.PROSE and _is_a_sentence(text):
+    for i, (kind, text, *_) in enumerate(page.passages):
+        if kind is Kind.PROSE and _is_a_sentence(text):
             if spent and spent + size(text) / 2 > room:
                 return
             spent += size(text)

@@ -11,7 +11,8 @@ from collections.abc import Sequence
 from functools import reduce
 from operator import mul, or_
 
-from kimisearch._document.outline import Kind, Outline
+from kimisearch._document.blocks import NAMES, Kind
+from kimisearch._document.document import Document
 from kimisearch._passages import weights
 from kimisearch._passages.skim import Skimmed
 from kimisearch._passages.terms import Query, occurrences, query_words, word_count
@@ -58,16 +59,18 @@ class _Shares(dict[int, float]):
 class _Matches:
     """The terms in and around each passage of one page."""
 
-    def __init__(self, query: Query, page: Outline) -> None:
+    def __init__(self, query: Query, page: Document) -> None:
         own = [0] * (len(page.passages) + 1)
-        for bit, places in enumerate(occurrences(query.terms, [*page.passages, page.title])):
+        for bit, places in enumerate(
+            occurrences(query.terms, [*(one.text for one in page.passages), page.title])
+        ):
             term = 1 << bit
             for i in places:
                 own[i] |= term
         self.title = own.pop()
         self.own = own
 
-        contexts = [block.context for block in page.blocks]
+        contexts = [one.context for one in page.passages]
         above = {context: reduce(or_, map(own.__getitem__, context), 0) for context in set(contexts)}
         self.governed = [terms | above[context] for terms, context in zip(own, contexts, strict=True)]
         """With the terms of what governs the passage."""
@@ -85,10 +88,8 @@ class Ranking:
     def __init__(
         self,
         query: Query,
-        pages: Sequence[Outline],
         skimmed: Sequence[Skimmed],
         *,
-        weighting: Features,
         with_menus: bool,
         snippets: Sequence[str] = (),
     ) -> None:
@@ -96,15 +97,16 @@ class Ranking:
 
         `snippets` are those that a search engine chose for this query.
         """
+        pages = [one.page for one in skimmed]
         self._query, self._pages, self._skimmed, self._with_menus = query, pages, skimmed, with_menus
-        self._snippets, self._weights = snippets, weighting
+        self._snippets, self._weights = snippets, weights.WEIGHTS
         self._matches = [_Matches(query, page) for page in pages]
         rarity = _rarity(query, skimmed)
         self._share, self._plain_share = _Shares(rarity), _Shares(query.weights)
         uses = [_use_of_terms(page, rarity) for page in skimmed]
         self.subject = [use / (max(uses) or 1) for use in uses]
         """How much each page is about the query, from 0 to 1."""
-        is_short = [_is_short_prose(page) for page in skimmed]
+        is_short = [_is_short_prose(page.text) for page in pages]
         self.is_report = [
             short and subject >= weights.ON_THE_SUBJECT
             for short, subject in zip(is_short, self.subject, strict=True)
@@ -114,7 +116,7 @@ class Ranking:
         self.reports = sum(self.is_report) / with_text
         """The share of the pages that are."""
         self._short_pages = sum(is_short) / with_text
-        self._length = [math.log(1 + page.length / _SHORT_PAGE) for page in skimmed]
+        self._length = [math.log(1 + len(page.text) / _SHORT_PAGE) for page in pages]
         self._title = [
             _named(found.title, page.title) for found, page in zip(self._matches, pages, strict=True)
         ]
@@ -145,7 +147,7 @@ class Ranking:
             1 - max(map(self._plain_share.__getitem__, set(found.governed)), default=0) for found in matches
         ]
         wants_number = bool(_WANTS_NUMBER.search(self._query.text))
-        texts = [self._pages[p].passages[i] for p, i in places]
+        texts = [self._pages[p].passages[i].text for p, i in places]
         with_terms = [n for n, (p, i) in enumerate(places) if matches[p].own[i]]
         exact = dict(zip(with_terms, self._query.exact_shares([texts[n] for n in with_terms]), strict=True))
         echo = self._echoes(texts)
@@ -153,11 +155,11 @@ class Ranking:
         features = {}
         for n, (p, i) in enumerate(places):
             page, found = self._pages[p], matches[p]
-            block, governed = page.blocks[i], found.governed[i] | found.title
+            passage, governed = page.passages[i], found.governed[i] | found.title
             name = 0.0
-            if block.context and found.own[nearest := block.context[-1]]:
+            if passage.context and found.own[nearest := passage.context[-1]]:
                 if (p, nearest) not in names:
-                    names[p, nearest] = _named(found.own[nearest], page.passages[nearest])
+                    names[p, nearest] = _named(found.own[nearest], page.passages[nearest].text)
                 name = names[p, nearest]
             match = share[governed] / best
             features[p, i] = Features(
@@ -170,9 +172,9 @@ class Ranking:
                 exact=exact.get(n, 0),
                 echo=echo[n],
                 name=name,
-                definition=block.first == i and ":" in block.opening,
-                option=unmatched[p] if block.context and _follows_an_option(page, i) else 0,
-                question=block.kind is Kind.PROSE and texts[n].endswith(("?", "？")),
+                definition=passage.first == i and passage.block.margin.is_definition,
+                option=unmatched[p] if passage.context and _follows_an_option(page, i) else 0,
+                question=passage.kind is Kind.PROSE and texts[n].endswith(("?", "？")),
                 number=wants_number and bool(_DIGIT.search(texts[n])),
                 position=math.log(1 + i),
                 title=self._title[p],
@@ -222,27 +224,27 @@ class Ranking:
             for governed, nearby in zip(found.governed, found.nearby, strict=True)
         ]
         in_text = 0 if self._with_menus else _terms_outside_menus(page, found)
-        for i, block in enumerate(page.blocks):
-            if block.kind is Kind.PROSE:
+        for i, passage in enumerate(page.passages):
+            if passage.kind is Kind.PROSE:
                 continue
-            if block.kind is Kind.NAME and i + 1 < len(scores):
+            if passage.kind in NAMES and i + 1 < len(scores):
                 scores[i + 1] += weight.definition
-            elif block.kind in _NEVER_ALONE or (block.kind is Kind.MENU and not found.own[i] & ~in_text):
+            elif passage.kind in _NEVER_ALONE or (passage.kind is Kind.MENU and not found.own[i] & ~in_text):
                 scores[i] = -math.inf
         if page.title_at is not None:
             scores[page.title_at] = -math.inf
         return scores
 
-    def _rarity_on(self, page: Skimmed) -> list[float]:
+    def _rarity_on(self, one: Skimmed) -> list[float]:
         return [
-            weight * math.log(1 + page.length / _PASSAGE / (count + 0.5)) ** 2
-            for weight, count in zip(self._query.weights, page.counts, strict=True)
+            weight * math.log(1 + len(one.page.text) / _PASSAGE / (count + 0.5)) ** 2
+            for weight, count in zip(self._query.weights, one.counts, strict=True)
         ]
 
 
 def _rarity(query: Query, pages: Sequence[Skimmed]) -> list[float]:
     """Each term's inverse frequency in all the pages, or 0 for one that they lack."""
-    passages = sum(page.length / _PASSAGE + 1 for page in pages)
+    passages = sum(len(one.page.text) / _PASSAGE + 1 for one in pages)
     rarity = []
     for term, weight in enumerate(query.weights):
         count = sum(page.counts[term] for page in pages)
@@ -250,16 +252,16 @@ def _rarity(query: Query, pages: Sequence[Skimmed]) -> list[float]:
     return rarity
 
 
-def _use_of_terms(page: Skimmed, rarity: list[float]) -> float:
+def _use_of_terms(one: Skimmed, rarity: list[float]) -> float:
     """The page's BM25 score."""
-    saturation = 0.5 + page.length / _LONG_PAGE
-    return sum(rare * count / (count + saturation) for rare, count in zip(rarity, page.counts, strict=True))
+    saturation = 0.5 + len(one.page.text) / _LONG_PAGE
+    return sum(rare * count / (count + saturation) for rare, count in zip(rarity, one.counts, strict=True))
 
 
-def _is_short_prose(page: Skimmed) -> bool:
-    if not page.text or page.length > weights.LONGEST_REPORT or size(page.text) > weights.LONGEST_REPORT:
+def _is_short_prose(text: str) -> bool:
+    if len(text) > weights.LONGEST_REPORT or size(text) > weights.LONGEST_REPORT:
         return False
-    return len(_OPTION_LINE.findall(page.text)) < _OPTIONS_IN_A_MANUAL
+    return len(_OPTION_LINE.findall(text)) < _OPTIONS_IN_A_MANUAL
 
 
 def _named(terms: int, text: str) -> float:
@@ -269,25 +271,25 @@ def _named(terms: int, text: str) -> float:
     return min(terms.bit_count() / (word_count(text) or 1), 1)
 
 
-def _terms_outside_menus(page: Outline, found: _Matches) -> int:
+def _terms_outside_menus(page: Document, found: _Matches) -> int:
     outside = 0
-    for terms, block in zip(found.own, page.blocks, strict=True):
-        if terms and block.kind is not Kind.MENU:
+    for terms, passage in zip(found.own, page.passages, strict=True):
+        if terms and passage.kind is not Kind.MENU:
             outside |= terms
     return outside
 
 
-def _in_paragraph(page: Outline, found: _Matches, i: int) -> int:
+def _in_paragraph(page: Document, found: _Matches, i: int) -> int:
     """The terms of the passages around this one, within its paragraph."""
-    first = page.blocks[i].first
-    end = min(i + _PARAGRAPH_REACH + 1, len(page.blocks))
-    if page.blocks[end - 1].first != first:
+    first = page.passages[i].first
+    end = min(i + _PARAGRAPH_REACH + 1, len(page.passages))
+    if page.passages[end - 1].first != first:
         end = i + 1
-        while page.blocks[end].first == first:
+        while page.passages[end].first == first:
             end += 1
     return reduce(or_, found.own[max(first, i - _PARAGRAPH_REACH) : end])
 
 
-def _follows_an_option(page: Outline, i: int) -> bool:
-    follows_a_name = i - 1 in page.blocks[i].context and page.blocks[i - 1].kind is Kind.NAME
-    return follows_a_name and bool(_OPTION.match(page.passages[i - 1]))
+def _follows_an_option(page: Document, i: int) -> bool:
+    follows_a_name = i - 1 in page.passages[i].context and page.passages[i - 1].kind in NAMES
+    return follows_a_name and bool(_OPTION.match(page.passages[i - 1].text))

@@ -1,12 +1,10 @@
 """Sentences that say nothing alone: a site's boilerplate, stray marks, and pieces of a quotation."""
 
 import re
-from typing import TYPE_CHECKING
 
-from kimisearch._document.markup import LINK_END, letters
-
-if TYPE_CHECKING:  # Results that need no cutting do not wait for the parser to load.
-    from kimisearch._document.outline import Outline
+from kimisearch._document.blocks import Kind
+from kimisearch._document.document import Document
+from kimisearch._document.passages import Passage
 
 _WORD = re.compile(r"[^\W_]")
 _LONGEST_PROMPT, _LONGEST_NOTICE = 60, 300  # Characters.
@@ -30,12 +28,7 @@ _ASKS_ABOUT_RIGHTS = re.compile(r"(?i)©|copyright|licen[cs]|\brights\b|版[权�
 _QUOTATION_REACH = 8  # Sentences on either side.
 _QUOTE_MARK = re.compile(r'["“”「」]')
 _BEFORE_AN_OPENING_QUOTE = " \n([*_：—"
-_EMPHASIS = " \n*_" + LINK_END
-
-
-def wording(text: str) -> bytes:
-    """`letters`, less the wide and no-break spaces that a snippet has as plain ones."""
-    return letters(text.replace("\u3000", "").replace("\xa0", ""))
+_EMPHASIS = " \n*_"
 
 
 def is_boilerplate(sentence: str, query: str) -> bool:
@@ -52,43 +45,40 @@ def is_boilerplate(sentence: str, query: str) -> bool:
     return bool(is_notice) and not _ASKS_ABOUT_RIGHTS.search(query)
 
 
-def is_stray_label(page: "Outline", i: int) -> bool:
+def is_stray_label(passage: Passage) -> bool:
     """Whether it is a quotation mark or a "Read more" that passes for a label by having a line to itself."""
-    from kimisearch._document.outline import Kind
-
-    if page.blocks[i].kind is not Kind.NAME or not _STRAY_LABEL.fullmatch(page.passages[i]):
-        return False
-    is_defined = i + 1 < len(page.blocks) and ":" in page.blocks[i + 1].opening
-    return not is_defined
+    return passage.kind is Kind.LABEL and bool(_STRAY_LABEL.fullmatch(passage.text))
 
 
-def quotation_frame(page: "Outline", i: int) -> list[int]:
+def quotation_frame(page: Document, i: int) -> list[int]:
     """For a sentence that starts inside a quotation, those that open it and that name its speaker."""
-    first = page.blocks[i].first
+    first = page.passages[i].first
     earliest = max(first, i - _QUOTATION_REACH)
-    before = "".join(page.passages[earliest:i])
+    before = "".join(one.text for one in page.passages[earliest:i])
     if '"' not in before and "“" not in before and "「" not in before:
         return []
     start = _next_with_a_quote(page, first, range(i - 1, earliest - 1, -1))
-    if start is None or not _leaves_a_quote_open(page.passages[start]):
+    if start is None or not _leaves_a_quote_open(page.passages[start].text):
         return []
-    if not _QUOTE_MARK.match(page.passages[start].lstrip(_EMPHASIS)):  # She said: "It is. So it is."
+    if not _QUOTE_MARK.match(page.passages[start].text.lstrip(_EMPHASIS)):  # She said: "It is. So it is."
         return [start]
     end = _next_with_a_quote(page, first, range(i, min(i + _QUOTATION_REACH, len(page.passages))))
-    if end is not None and _WORD.search(_QUOTE_MARK.split(page.passages[end])[1]):  # "It is. So," she said.
+    if end is not None and _WORD.search(
+        _QUOTE_MARK.split(page.passages[end].text)[1]
+    ):  # "It is. So," she said.
         return [start, end]
     if start > first:  # "It is," she said. "So it is. Yes."
         return [start - 1, start]
-    if end is not None and end + 1 < len(page.passages) and page.blocks[end + 1].first == first:
+    if end is not None and end + 1 < len(page.passages) and page.passages[end + 1].first == first:
         return [start, end, end + 1]  # "It is. So it is." That was her answer.
     return [start]
 
 
-def _next_with_a_quote(page: "Outline", paragraph: int, indexes: range) -> int | None:
+def _next_with_a_quote(page: Document, paragraph: int, indexes: range) -> int | None:
     for i in indexes:
-        if page.blocks[i].first != paragraph:
+        if page.passages[i].first != paragraph:
             break
-        if _QUOTE_MARK.search(page.passages[i]):
+        if _QUOTE_MARK.search(page.passages[i].text):
             return i
     return None
 

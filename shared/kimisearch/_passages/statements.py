@@ -3,8 +3,9 @@
 from collections.abc import Iterable
 from enum import Enum, auto
 
-from kimisearch._document.blocks import COLONS
-from kimisearch._document.outline import Kind, Outline
+from kimisearch._document.blocks import NAMES, Kind
+from kimisearch._document.document import Document
+from kimisearch._document.labels import COLONS
 
 _COMPARED = 8  # Earlier uses of the same words. A manual may have thousands.
 
@@ -21,14 +22,14 @@ class Statements:
     """The sentences that are shown, from any page, with what governs each."""
 
     def __init__(self) -> None:
-        self._places: dict[str, list[tuple[Outline, int]]] = {}
+        self._places: dict[str, list[tuple[Document, int]]] = {}
 
-    def add(self, page: Outline, shown: Iterable[int]) -> None:
+    def add(self, page: Document, shown: Iterable[int]) -> None:
         for i in shown:
-            if page.blocks[i].kind is Kind.PROSE:
+            if page.passages[i].kind is Kind.PROSE:
                 self._places.setdefault(_words(page, i), []).append((page, i))
 
-    def novelty(self, page: Outline, i: int) -> Novelty:
+    def novelty(self, page: Document, i: int) -> Novelty:
         words = _words(page, i)
         if words not in self._places:
             return Novelty.NEW
@@ -44,14 +45,14 @@ class Statements:
         return Novelty.DOUBTFUL
 
 
-def _words(page: Outline, i: int) -> str:
-    return "".join(page.passages[i].split())
+def _words(page: Document, i: int) -> str:
+    return "".join(page.passages[i].text.split())
 
 
-def _governors(page: Outline, i: int) -> list[str]:
-    return [_words(page, j) for j in page.blocks[i].context]
+def _governors(page: Document, i: int) -> list[str]:
+    return [_words(page, j) for j in page.passages[i].context]
 
 
-def _names(page: Outline, i: int) -> list[str]:
-    names = [_words(page, j) for j in page.blocks[i].context if page.blocks[j].kind is Kind.NAME]
+def _names(page: Document, i: int) -> list[str]:
+    names = [_words(page, j) for j in page.passages[i].context if page.passages[j].kind in NAMES]
     return [name for name in names if not name.endswith(COLONS)]

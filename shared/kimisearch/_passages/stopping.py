@@ -5,7 +5,7 @@ import re
 from collections.abc import Collection
 
 from kimisearch._passages import weights
-from kimisearch._render.budget import BYTES_A_TOKEN, DEFAULT_MAX_TOKENS
+from kimisearch._text import BYTES_A_TOKEN, DEFAULT_MAX_TOKENS
 
 _DEFAULT_ROOM = BYTES_A_TOKEN * DEFAULT_MAX_TOKENS
 _LEAST_SHOWN, _LEAST_SHARE = 2400, 0.15  # Bytes, and a share of the room.
@@ -56,7 +56,7 @@ def least_worth(scores: Collection[float], best: float, room: int, reports: floa
     """
     of_all = math.log(sum(map(math.exp, scores)))
     for_room = 2 * math.log(max(room / _DEFAULT_ROOM, 1))
-    return (of_all + best) / 2 - weights.PATIENCE - weights.PATIENCE_WITH_REPORTS * reports - for_room
+    return (of_all + best) / 2 - weights.STOP_MARGIN - weights.STOP_MARGIN_WITH_REPORTS * reports - for_room
 
 
 def least_shown(room: int) -> float:

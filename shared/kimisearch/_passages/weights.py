@@ -65,26 +65,9 @@ WEIGHTS = Features(
     place=-0.48,
 )
 
-SITE_WEIGHTS = WEIGHTS._replace(
-    match=3.15,
-    nearby=1.36,
-    previous=1.26,
-    paragraph=1.07,
-    distinct=0.42,
-    exact=2.19,
-    name=0.43,
-    option=3.43,
-    number=0.6,
-    position=-0.1,
-    title=1.51,
-    page_length=-0.22,
-)
-"""For the pages that a crawl read of one site, where above all a page's length counts less against it.
-They are fitted on the tuning sites of `benchmarks/asking.py`, with a penalty on straying from `WEIGHTS`."""
-
-PATIENCE = 8.0
+STOP_MARGIN = 8.0
 """How far a passage's worth may fall before an excerpt stops, as a log. It is set by `retention.py`."""
-PATIENCE_WITH_REPORTS = 0.5
+STOP_MARGIN_WITH_REPORTS = 0.5
 """What is added to that when every page is short and on the subject."""
 
 LEAD_SHARES = (0.27, 0.16)

@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import replace
 from typing import Any, NamedTuple, Self
 
-from kimisearch._document.markup import title_of
+from kimisearch._document.inline import title_of
 from kimisearch._exceptions import (
     AuthenticationError,
     ConfigurationError,

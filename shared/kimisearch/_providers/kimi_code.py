@@ -3,7 +3,7 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
-from kimisearch._document.markup import as_text
+from kimisearch._document.inline import as_text
 from kimisearch._exceptions import (
     AuthenticationError,
     KimiSearchError,
@@ -17,11 +17,11 @@ from kimisearch._exceptions import (
 )
 from kimisearch._http.messages import Limit, Reply, Request
 from kimisearch._models import Page, SearchResponse
-from kimisearch._passages.scraps import wording
 from kimisearch._providers.base import PAGE_FAILED, REFUSED_QUERY, Provider, Row, Rule, rows
 from kimisearch._providers.setup import Setup
 from kimisearch._search.arguments import MAX_LIMIT, Search
 from kimisearch._search.result import SearchResult
+from kimisearch._text import letters
 
 KEY_PREFIX = "sk-kimi-"
 _TERMS = (
@@ -161,7 +161,7 @@ def _without_the_prompt(result: SearchResult) -> SearchResult:
     snippet, content = result.snippet, result.content
     if _is_a_teaser(result):
         teaser = content.rstrip().removesuffix(_READ_MORE).rstrip(".… ")
-        if wording(as_text(teaser)) in wording(as_text(snippet)):
+        if letters(as_text(teaser)) in letters(as_text(snippet)):
             content = ""
     if _is_cut_short(snippet):
         snippet = snippet.rstrip().removesuffix(_READ_MORE)

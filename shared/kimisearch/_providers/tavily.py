@@ -7,7 +7,7 @@ from datetime import timedelta
 from typing import Any, Self
 
 from kimisearch._dates import fixed_day
-from kimisearch._document.markup import title_of
+from kimisearch._document.inline import title_of
 from kimisearch._exceptions import (
     AuthenticationError,
     ConfigurationError,

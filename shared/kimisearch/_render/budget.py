@@ -3,9 +3,8 @@
 from collections.abc import Sequence
 
 from kimisearch._exceptions import ConfigurationError
+from kimisearch._text import BYTES_A_TOKEN
 
-DEFAULT_MAX_TOKENS = 4000
-BYTES_A_TOKEN = 4
 LONG_SNIPPET = 240  # Characters.
 _NO_LIMIT = 2**62
 

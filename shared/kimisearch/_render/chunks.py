@@ -7,8 +7,9 @@ from operator import attrgetter
 from typing import NamedTuple
 from zlib import crc32
 
-from kimisearch._document.blocks import CODE_INDENT
-from kimisearch._document.units import Role, Title, Unit
+from kimisearch._document.blocks import CODE, CODE_INDENT, Block, Kind, starts_a_block
+from kimisearch._document.document import Document
+from kimisearch._document.inline import UNBROKEN
 from kimisearch._text import clip, shortened, size
 
 _FIRST_WORDS = 48  # Characters that identify a place in the text.
@@ -16,88 +17,86 @@ _TITLES_SHARE = 3  # Repeated titles take up to a third of the room,
 _OPENING_SHARE = 2  # and a repeated fence or header up to half of the rest.
 _BARS_SHARE = 16
 _LONGEST_ROW = 20_000  # Characters in which the cells before a cut are counted.
-_MOST_INDENTED = 4  # A unit of up to this many times the room may fit once it has lost its indentation.
-_LINK_OR_CODE = r"\[[^\[\]\n]{0,200}+\]\([^()\n]{0,400}+\)|`[^`\n]{1,200}+`"
+_MOST_INDENTED = 4  # A block of up to this many times the room may fit once it has lost its indentation.
 _LINE_BREAK = re.compile(r"(?P<gap>\n)")
-_SENTENCE_BREAK = re.compile(rf"{_LINK_OR_CODE}|(?P<gap>[.!?][ \n]|[。！？])")
-_WORD_BREAK = re.compile(rf"{_LINK_OR_CODE}|(?P<gap>[ \n，；、])")
+_SENTENCE_BREAK = re.compile(rf"{UNBROKEN}|(?P<gap>[.!?][ \n]|[。！？])")
+_WORD_BREAK = re.compile(rf"{UNBROKEN}|(?P<gap>[ \n，；、])")
 _ANY_SPACE = re.compile(r"(?P<gap>\s)")
 _BLANK_LINES = re.compile(r"(?:[ \t]*+\n)*+")
-_BLOCK_MARK = re.compile(r"\#{1,6}[ ]|```|~~~")
 _START = attrgetter("start")
 
 
 class Chunk(NamedTuple):
     text: str
     start: int
-    titles: tuple[Title, ...]
+    titles: list[Block]
     """Those that its first words stand under."""
     name: str
     """Its headings and, unless it is the first under them, its first words."""
 
 
-def cut(lines: str, units: list[Unit], room: int) -> Iterator[Chunk]:
+def cut(page: Document, room: int) -> Iterator[Chunk]:
     """The whole text in order, in chunks of at most `room` bytes."""
-    for section in _sections(units):
-        yield from _Section(lines, section, room).chunks()
+    for section in _sections(page.blocks):
+        yield from _Section(page.text, section, room).chunks()
 
 
-def _sections(units: list[Unit]) -> list[list[Unit]]:
+def _sections(blocks: list[Block]) -> list[list[Block]]:
     """A heading with no text of its own joins the next section or, at the page's end, the last."""
-    sections: list[list[Unit]] = []
-    for unit in units:
-        starts_one = unit.role in (Role.HEADING, Role.PAGE_MARK)
+    sections: list[list[Block]] = []
+    for block in blocks:
+        starts_one = block.leads and block.kind in (Kind.HEADING, Kind.PAGE_MARK)
         if not sections or (starts_one and not sections[-1][-1].leads):
             sections.append([])
-        sections[-1].append(unit)
-    if len(sections) > 1 and all(unit.leads for unit in sections[-1]):
+        sections[-1].append(block)
+    if len(sections) > 1 and all(block.leads for block in sections[-1]):
         last = sections.pop()
         sections[-1] += last
     return sections
 
 
 class _Section:
-    def __init__(self, lines: str, units: list[Unit], room: int) -> None:
-        self._lines, self._units, self._room = lines, units, room
-        self._last_text = max((i for i, unit in enumerate(units) if not unit.leads), default=0)
+    def __init__(self, lines: str, blocks: list[Block], room: int) -> None:
+        self._lines, self._blocks, self._room = lines, blocks, room
+        self._last_text = max((i for i, block in enumerate(blocks) if not block.leads), default=0)
 
     def chunks(self) -> Iterator[Chunk]:
-        start, i = self._units[0].start, 0
-        while i < len(self._units):
+        start, i = self._blocks[0].start, 0
+        while i < len(self._blocks):
             stop = self._stop(start, i)
             if self._lines[start:stop].strip():
                 yield self._chunk(start, stop, i)
-            i = bisect_right(self._units, stop, key=attrgetter("end"))
-            if i < len(self._units):
-                start = max(stop, self._units[i].start)
+            i = bisect_right(self._blocks, stop, key=attrgetter("end"))
+            if i < len(self._blocks):
+                start = max(stop, self._blocks[i].start)
 
     def _chunk(self, start: int, stop: int, i: int) -> Chunk:
-        last = self._unit_at(stop - 1)
-        titles = next((unit for unit in self._units[i:last] if not unit.leads), self._units[last]).titles
-        is_first = start == self._units[0].start
-        name = "\n".join(title.as_markdown()[: self._room] for title in titles if not title.is_a_term)
+        last = self._block_at(stop - 1)
+        titles = next((block for block in self._blocks[i:last] if not block.leads), self._blocks[last]).titles
+        is_first = start == self._blocks[0].start
+        name = "\n".join(title.title_line[: self._room] for title in titles if title.kind is Kind.HEADING)
         name += "" if is_first else f"\n{self._first_words(start)}"
         return Chunk(self._text(start, stop, i), start, titles, name)
 
     def _text(self, start: int, stop: int, i: int) -> str:
-        first, last = self._units[i], self._units[self._unit_at(stop - 1)]
+        first, last = self._blocks[i], self._blocks[self._block_at(stop - 1)]
         text = self._lines[start:stop].rstrip()
         if blank := _BLANK_LINES.match(text):
             text = text[blank.end() :]
-        if self._lines[start - 1] != "\n" and first.role is not Role.FENCED_CODE:
+        if self._lines[start - 1] != "\n" and first.kind is not Kind.FENCED_CODE:
             text = text.lstrip()
-            if _BLOCK_MARK.match(text) and size(text) < self._room:
+            if starts_a_block(text) and size(text) < self._room:
                 text = f"\\{text}"
         text = self._opening(start, first) + text + (self._closing(last) if stop < last.end else "")
-        kept = CODE_INDENT if first.role is Role.INDENTED_CODE else 0
+        kept = CODE_INDENT if first.kind is Kind.INDENTED_CODE else 0
         return self._titles(first) + _dedented(text, kept)
 
-    def _titles(self, unit: Unit) -> str:
-        """The titles above a unit. Where they are too long, the nearest are kept."""
+    def _titles(self, block: Block) -> str:
+        """The titles above a block. Where they are too long, the nearest are kept."""
         text, room = "", self._room // _TITLES_SHARE
-        for title in reversed(unit.titles):
-            if title.start < unit.start and title.text:
-                line = title.as_markdown()
+        for title in reversed(block.titles):
+            if title.start < block.start and title.name:
+                line = title.title_line
                 if not text:
                     line = shortened(line[: room + 1], room - len("\n\n"))
                 if not line.strip("#… ") or size(f"{line}\n\n{text}") > room:
@@ -105,106 +104,106 @@ class _Section:
                 text = f"{line}\n\n{text}"
         return text
 
-    def _can_repeat_opening(self, unit: Unit) -> bool:
+    def _can_repeat_opening(self, block: Block) -> bool:
         most = (self._room - self._room // _TITLES_SHARE) // _OPENING_SHARE
-        return len(unit.opening) <= most and size(unit.opening + unit.closing) <= most
+        return len(block.head) <= most and size(block.head + block.tail) <= most
 
-    def _opening(self, start: int, unit: Unit) -> str:
+    def _opening(self, start: int, block: Block) -> str:
         """What a chunk needs before it that starts in a code block or a table."""
-        if start < unit.text_start or not unit.opening:
+        if start < block.body[0] or not block.head:
             return ""
         if self._lines[start - 1] == "\n":
-            return unit.opening if self._can_repeat_opening(unit) or self._fits_under_header(unit) else ""
-        if not self._can_repeat_opening(unit):
+            return block.head if self._can_repeat_opening(block) or self._fits_under_header(block) else ""
+        if not self._can_repeat_opening(block):
             return ""
-        if unit.role is Role.FENCED_CODE:
-            return unit.opening + unit.closing[1:].rstrip("`~")
+        if block.kind is Kind.FENCED_CODE:
+            return block.head + block.margin.indent
         # The rest of a row stays in its column.
-        row_start = max(unit.start, unit.text_start)
+        row_start = max(block.start, block.body[0])
         before = self._lines[row_start : min(start, row_start + _LONGEST_ROW)]
         bars = before.count("|") - before.count("\\|")
-        return unit.opening + "|" * min(bars, self._room // _BARS_SHARE)
+        return block.head + "|" * min(bars, self._room // _BARS_SHARE)
 
-    def _fits_under_header(self, unit: Unit) -> bool:
-        if unit.role is not Role.ROW or len(unit.opening) + unit.end - unit.start > self._room:
+    def _fits_under_header(self, block: Block) -> bool:
+        if block.kind is not Kind.ROW or len(block.head) + block.end - block.start > self._room:
             return False
-        return size(self._titles(unit) + unit.opening + self._lines[unit.start : unit.end]) <= self._room
+        return size(self._titles(block) + block.head + self._lines[block.start : block.end]) <= self._room
 
-    def _closing(self, unit: Unit) -> str:
-        return unit.closing if self._can_repeat_opening(unit) else ""
+    def _closing(self, block: Block) -> str:
+        return block.tail if self._can_repeat_opening(block) else ""
 
     def _stop(self, start: int, i: int) -> int:
-        """Where the chunk ends that starts at an offset in unit `i`."""
-        units = self._units
-        before = self._titles(units[i]) + self._opening(start, units[i])
+        """Where the chunk ends that starts at an offset in block `i`."""
+        blocks = self._blocks
+        before = self._titles(blocks[i]) + self._opening(start, blocks[i])
         room = self._room - size(before) - (self._lines[start - 1] != "\n")  # One byte is for a backslash.
         limit = start + max(len(clip(self._lines[start : start + room], room)), 1)
-        over = bisect_right(units, limit, key=attrgetter("end"))  # The first unit that does not fit.
-        if over < len(units) and self._fits(start, over, i):
-            limit, over = units[over].end, over + 1
-        if over == len(units):
-            return units[-1].end
-        ends = [j for j in range(i, min(over, self._last_text)) if not units[j].leads]
+        over = bisect_right(blocks, limit, key=attrgetter("end"))  # The first block that does not fit.
+        if over < len(blocks) and self._fits(start, over, i):
+            limit, over = blocks[over].end, over + 1
+        if over == len(blocks):
+            return blocks[-1].end
+        ends = [j for j in range(i, min(over, self._last_text)) if not blocks[j].leads]
         middle = (start + limit) // 2
-        if late := [j for j in ends if units[j].end >= middle]:
-            return units[min(late, key=lambda j: self._rank(j + 1))].end
-        if ends and (units[over].leads or self._fits(units[ends[-1] + 1].start, over, ends[-1] + 1)):
-            return units[ends[-1]].end
-        if over > self._last_text >= i and not units[self._last_text].leads:
+        if late := [j for j in ends if blocks[j].end >= middle]:
+            return blocks[min(late, key=lambda j: self._rank(j + 1))].end
+        if ends and (blocks[over].leads or self._fits(blocks[ends[-1] + 1].start, over, ends[-1] + 1)):
+            return blocks[ends[-1]].end
+        if over > self._last_text >= i and not blocks[self._last_text].leads:
             # Only headings are left over, so some text goes with them.
-            last = units[self._last_text]
-            if last.role is Role.PROSE and (stop := self._stop_within(last, start, last.end)):
+            last = blocks[self._last_text]
+            if last.kind is Kind.PROSE and (stop := self._stop_within(last, start, last.end)):
                 return stop
-            return units[ends[-1]].end if ends else last.end
-        if (stop := self._stop_within(units[over], start, limit)) and (not ends or stop >= middle):
+            return blocks[ends[-1]].end if ends else last.end
+        if (stop := self._stop_within(blocks[over], start, limit)) and (not ends or stop >= middle):
             return stop
         if over > i:
-            return units[ends[-1] if ends else over - 1].end
+            return blocks[ends[-1] if ends else over - 1].end
         return limit
 
     def _fits(self, start: int, last: int, first: int) -> bool:
-        end = self._units[last].end
+        end = self._blocks[last].end
         return (
             end - start <= _MOST_INDENTED * self._room and size(self._text(start, end, first)) <= self._room
         )
 
     def _rank(self, i: int) -> tuple[bool, int, int]:
-        """How good a place the start of a unit is for a cut, the best being the least.
+        """How good a place the start of a block is for a cut, the best being the least.
 
         Among equals its words decide, and not its distance from the last cut. So an edit that changes
         the length of one chunk seldom moves the cuts after it.
         """
-        unit, before = self._units[i], self._units[i - 1]
-        is_tied = unit.role is before.role is Role.ROW or self._lines[before.end - 1] in ":："
-        depth = sum(title.is_a_term and title.start < unit.start for title in unit.titles)
-        return is_tied, depth, self._lot(unit.start)
+        block, before = self._blocks[i], self._blocks[i - 1]
+        is_tied = block.kind is before.kind is Kind.ROW or self._lines[before.end - 1] in ":："
+        depth = sum(title.kind is Kind.TERM and title.start < block.start for title in block.titles)
+        return is_tied, depth, self._tie_break(block.start)
 
-    def _stop_within(self, unit: Unit, start: int, limit: int) -> int | None:
-        """The best place to cut a unit that cannot stay whole, if any of its text fits."""
-        first = max(start, unit.start, unit.text_start)
-        limit -= len(self._closing(unit))
-        limit = min(limit, unit.end - len(unit.closing) - 1)  # The block's own closing fence needs some code.
-        if unit.role is Role.ROW and limit <= first:  # Not even the header fits.
-            first = max(start, unit.start)
+    def _stop_within(self, block: Block, start: int, limit: int) -> int | None:
+        """The best place to cut a block that cannot stay whole, if any of its text fits."""
+        first = max(start, block.start, block.body[0])
+        limit -= len(self._closing(block))
+        limit = min(limit, block.end - len(block.tail) - 1)  # The block's own closing fence needs some code.
+        if block.kind is Kind.ROW and limit <= first:  # Not even the header fits.
+            first = max(start, block.start)
         if limit <= first:
             return None
-        is_code = unit.role in (Role.FENCED_CODE, Role.INDENTED_CODE)
+        is_code = block.kind in CODE
         middle = (first + limit) // 2
         for pattern in (_LINE_BREAK, _ANY_SPACE) if is_code else (_SENTENCE_BREAK, _WORD_BREAK, _ANY_SPACE):
             stops = [found.end() for found in pattern.finditer(self._lines, first + 1, limit) if found["gap"]]
             if late := [stop for stop in stops if stop >= middle]:
-                return min(late, key=self._lot)
+                return min(late, key=self._tie_break)
             if stops and pattern is _LINE_BREAK:
                 return stops[-1]
         return limit
 
-    def _unit_at(self, offset: int) -> int:
-        return max(bisect_left(self._units, offset + 1, key=_START) - 1, 0)
+    def _block_at(self, offset: int) -> int:
+        return max(bisect_left(self._blocks, offset + 1, key=_START) - 1, 0)
 
     def _first_words(self, offset: int) -> str:
         return self._lines[offset : offset + _FIRST_WORDS].partition("\n")[0]
 
-    def _lot(self, offset: int) -> int:
+    def _tie_break(self, offset: int) -> int:
         return crc32(self._first_words(offset).encode())
 
 

@@ -8,7 +8,7 @@ import re
 import unicodedata
 from functools import lru_cache
 
-from kimisearch._document.fences import code_blocks, mend_fences
+from kimisearch._document.fences import fenced, mend_fences
 
 _BLANK_LETTERS = "\u115f\u1160\u2800\u3164\uffa0"
 _UNSEEN = ("Cf", "Cn", "Co", "Mn", "Me")  # Unicode categories: format marks, unassigned, accents.
@@ -47,9 +47,6 @@ _BARE_NOTE = re.compile(
 )
 # Only a line that starts like one of those, or has a foreign character near its start, needs a look.
 _SUSPECT = re.compile(r"\n[ \t]*+(?:T[iI1|]|U[Rr]|Part|No r|The p|Error|\[|.{0,12}?[^\x00-\x7f]).*+")
-# Indented code: lines that start with four spaces or a tab, after a blank line.
-_INDENTED_CODE = re.compile(r"(?<=\n)((?:\n(?: {4}|\t).*+)(?:\n*?\n(?: {4}|\t).*+)*+)")
-_BACKTICKS = re.compile("`+")
 _LONGEST_NOTE = 600
 
 
@@ -58,27 +55,17 @@ def escape(text: str) -> str:
     lines, done = mend_fences("\n" + text), 0
     if _escape_lines(lines) == lines:
         return lines[1:]
+    from kimisearch._document.blocks import Kind  # Few results need the parser.
+    from kimisearch._document.document import Document
+
     escaped: list[str] = []
-    for block in code_blocks(lines):
-        escaped += _escape_prose(lines[done : block.start()]), block[0]
-        done = block.end()
-    escaped.append(_escape_prose(lines[done:]))
-    return "".join(escaped)[1:]
-
-
-def _escape_prose(lines: str) -> str:
-    if (escaped := _escape_lines(lines)) == lines or ("\n\n    " not in lines and "\n\n\t" not in lines):
-        return escaped
-    runs = _INDENTED_CODE.split(lines)
-    return "".join(_fence_if_forged(run) if i % 2 else _escape_lines(run) for i, run in enumerate(runs))
-
-
-def _fence_if_forged(code: str) -> str:
-    """Indentation alone is too weak a sign of code, so such lines get fences around them."""
-    if _escape_lines(code) == code:
-        return code
-    fence = "`" * max([3, *(len(ticks) + 1 for ticks in _BACKTICKS.findall(code))])
-    return f"\n{fence}{code}\n{fence}"
+    for block in Document(lines[1:]).code:
+        code = lines[block.start - 1 : block.end]
+        # Indentation alone is too weak a sign of code, so a forged line gets fences around it.
+        needs_fences = block.kind is Kind.INDENTED_CODE and _escape_lines(code) != code
+        escaped += _escape_lines(lines[done : block.start - 1]), fenced(code) if needs_fences else code
+        done = block.end
+    return "".join([*escaped, _escape_lines(lines[done:])])[1:]
 
 
 def _escape_lines(lines: str) -> str:

@@ -3,21 +3,25 @@
 from collections.abc import Mapping, Sequence
 from functools import lru_cache
 from typing import NamedTuple
+from urllib.parse import unquote
 
+from kimisearch._document.anchors import anchors_of
+from kimisearch._document.document import Document
 from kimisearch._document.fences import mend_fences
-from kimisearch._document.fragments import find_anchor, find_place
+from kimisearch._document.inline import without_payloads
 from kimisearch._document.links import compact_links
-from kimisearch._document.markup import without_payloads
-from kimisearch._document.names import entries, may_name_an_entry
-from kimisearch._document.sections import Section, Sections, sections_of
+from kimisearch._document.sections import end_of
 from kimisearch._exceptions import InvalidRequestError
-from kimisearch._passages.excerpts import MAX_CHARACTERS, TOO_LONG, Excerpts, Source
+from kimisearch._passages.entries import entries, may_name_an_entry
+from kimisearch._passages.fragments import passage_named, passage_with_text
+from kimisearch._passages.selection import Mode
 from kimisearch._render.absences import absence_note, absent_names, language_note
 from kimisearch._render.budget import budget
 from kimisearch._render.escaping import escape
-from kimisearch._render.joining import CUT
+from kimisearch._render.excerpts import MAX_CHARACTERS, TOO_LONG, Excerpts, Source
 from kimisearch._render.parts import Parts
 from kimisearch._render.views import overview, read_sections
+from kimisearch._render.writer import CUT
 from kimisearch._text import shortened, size
 
 _NO_MATCH = "[Nothing on this page matches the query.]"
@@ -62,7 +66,7 @@ def render_page(
     elif page.fragment and part == 1:
         shown = _open_at_the_fragment(page, room)
     else:
-        shown = _numbered(_parts(page.markdown, page.url, room), part)
+        shown = _numbered(_parts(page.markdown, page.title, page.url, room), part)
     if shown.part_line:
         head += f"{shown.part_line}\n"
     left = budget(max_tokens) - size(head) - size(shown.text) - len("\n\n")
@@ -72,11 +76,11 @@ def render_page(
 
 
 @lru_cache(maxsize=4)  # An agent reads one part after another.
-def _parts(markdown: str, url: str, room: int) -> Parts:
+def _parts(markdown: str, title: str, url: str, room: int) -> Parts:
     text = without_payloads(markdown)
     if len(text) > max(MAX_CHARACTERS, room):
-        return Parts(compact_links(text[:MAX_CHARACTERS], url), room, ending=TOO_LONG)
-    return Parts(compact_links(text, url), room)
+        return Parts(compact_links(text[:MAX_CHARACTERS], url), title, room, ending=TOO_LONG)
+    return Parts(compact_links(text, url), title, room)
 
 
 def _numbered(parts: Parts, part: int) -> _Shown:
@@ -89,22 +93,35 @@ def _numbered(parts: Parts, part: int) -> _Shown:
 
 def _open_at_the_fragment(page: PageText, room: int) -> _Shown:
     """From the place to the end of its part, or on to the end of its section."""
-    parts = _parts(page.markdown, page.url, room)
-    sections = sections_of(parts.lines, page.title)
-    anchor = find_anchor(page.fragment, page.markdown[:MAX_CHARACTERS], page.url, page.anchors)
-    if anchor is not None:  # The text before it is shorter as it is shown.
-        before = compact_links(without_payloads(page.markdown[:anchor]), page.url)
-        anchor = len(mend_fences("\n" + before))
-    place = find_place(page.fragment, sections, anchor)
-    if place is None:
+    parts = _parts(page.markdown, page.title, page.url, room)
+    document, place = parts.page, _find_place(page, parts.page)
+    if place is None or place == len(document.passages):
         return _numbered(parts, 1)._replace(note=_NO_PLACE)
-    number = parts.number_at(sections.offset(place))
-    end = max(parts.end_of(number), sections.offset(sections.end_of(place)))
-    text, stop = read_sections([(place, end)], sections, parts, room)
+    number = parts.number_at(document.line_of(place))
+    end = max(parts.end_of(number), document.line_of(end_of(document, place)))
+    text, stop = read_sections([(place, end)], parts, room)
     line = f"Part {number} of {len(parts.texts)}"
     if stop < len(parts.lines):
         line += f". For the next, use page={parts.number_at(stop)}."
     return _Shown(text, line)
+
+
+def _find_place(page: PageText, shown: Document) -> int | None:
+    name, _, directives = page.fragment.partition(":~:")
+    if (found := passage_with_text(directives, shown)) is not None:
+        return found
+    offset = page.anchors.get(name, page.anchors.get(name := unquote(name)))
+    if offset is None:
+        anchors = anchors_of(
+            Document(page.markdown[:MAX_CHARACTERS], unflatten=True, keeps_offsets=True), page.url
+        )
+        if name not in anchors:
+            return passage_named(name, shown)
+        offset = anchors[name] - len("\n")
+    before = compact_links(
+        without_payloads(page.markdown[:offset]), page.url
+    )  # It is shorter as it is shown.
+    return shown.passage_at(len(mend_fences("\n" + before)))
 
 
 def _answer(query: str, page: PageText, room: int) -> _Shown:
@@ -112,17 +129,16 @@ def _answer(query: str, page: PageText, room: int) -> _Shown:
     is_read_whole = len(text) <= MAX_CHARACTERS
     absent = absent_names(query, [text, page.title]) if is_read_whole else []
     if not absent and size(text) > _SHORT_PAGE and may_name_an_entry(query, text):
-        parts = _parts(page.markdown, page.url, room)
-        sections = sections_of(parts.lines, page.title)
-        if found := entries(query, sections):
-            return _entries(found, sections, parts, room)
-    excerpts = Excerpts(query, [Source(text, page.title)], room, links_from=page.url)
+        parts = _parts(page.markdown, page.title, page.url, room)
+        if found := entries(query, parts.page):
+            return _entries(found, parts, room)
+    excerpts = Excerpts(query, [Source(text, page.title)], room, Mode.FETCH, page.url)
     notes = [absence_note(absent, "on this page")]
-    if not (matches := excerpts.ranking.has_a_word()):
+    if not (matches := excerpts.selection.ranking.has_a_word()):
         notes, most = [notes[0] or _NO_MATCH], _SHORT_PAGE
     elif absent and not _without(absent, query):
         most = _NEAREST
-        excerpts = Excerpts(query, [Source(text, page.title)], min(room, most), links_from=page.url)
+        excerpts = Excerpts(query, [Source(text, page.title)], min(room, most), Mode.FETCH, page.url)
     else:
         most = room
     if len(text) <= min(room, most) and size(whole := escape(text)) <= min(room, most):
@@ -130,8 +146,8 @@ def _answer(query: str, page: PageText, room: int) -> _Shown:
     notes.append(language_note(query, [text]))
     if matches:
         return _Shown(excerpts.texts()[0], note=" ".join(notes))
-    parts = _parts(page.markdown, page.url, room)
-    return _Shown(overview(sections_of(parts.lines, page.title), parts, room), note=" ".join(notes))
+    parts = _parts(page.markdown, page.title, page.url, room)
+    return _Shown(overview(parts, room), note=" ".join(notes))
 
 
 def _without(names: Sequence[str], query: str) -> str:
@@ -141,9 +157,9 @@ def _without(names: Sequence[str], query: str) -> str:
     return "".join(filter(str.isalnum, query))
 
 
-def _entries(found: Sequence[Section], sections: Sections, parts: Parts, room: int) -> _Shown:
-    spans = [(one.passage, sections.offset(sections.end_of(one.passage))) for one in found]
-    text, stop = read_sections(spans, sections, parts, room)
+def _entries(found: Sequence[int], parts: Parts, room: int) -> _Shown:
+    spans = [(i, parts.page.line_of(end_of(parts.page, i))) for i in found]
+    text, stop = read_sections(spans, parts, room)
     if stop < max(end for _, end in spans):
         return _Shown(text, note=f"[There is more of that name, from page={parts.number_at(stop)} on.]")
     return _Shown(text, note=_ENTRY if CUT in text else "")

@@ -1,25 +1,27 @@
 """A long page in numbered parts, each of which is well formed on its own."""
 
-import re
 from bisect import bisect
 
-from kimisearch._document.fences import code_blocks, indentation, mend_fences, starts_with_code
+from kimisearch._document.blocks import Block, Kind
+from kimisearch._document.document import Document
+from kimisearch._document.fences import has_fences, mend_fences, starts_with_code
 from kimisearch._render.escaping import escape
 from kimisearch._text import clip, size
 
 _BREAKS = ("\n\n", "\n", ". ", "。", " ")  # Best first.
-_CLOSER_SIZE = len("\n```")
+_CLOSER_SIZE = 4  # Bytes for a closing fence.
 
 
 class Parts:
     """The whole text in order. A code block that spans parts is closed in one and reopened in the next."""
 
-    def __init__(self, text: str, room: int, ending: str = "") -> None:
+    def __init__(self, text: str, title: str, room: int, ending: str = "") -> None:
         """`ending` follows the last part."""
         self.ending, room = ending, room - size(ending)
         self.lines = mend_fences("\n" + text) or "\n"  # An empty block is dropped.
         """The text that offsets count in, which starts with a line feed."""
-        self._blocks = list(code_blocks(self.lines))
+        self._has_fences = has_fences(self.lines)
+        self.page = Document(self.lines[1:], title, unflatten=True, keeps_offsets=True)
         self._starts: list[int] = []
         self.texts: list[str] = []
         start = 1
@@ -47,18 +49,15 @@ class Parts:
                 return text, stop
             take = max(take - (size(text) - room), take // 2)
 
-    def _block_at(self, offset: int) -> re.Match[str] | None:
-        i = bisect(self._blocks, offset, key=re.Match.end)
-        if i < len(self._blocks) and self._blocks[i].start() + 1 < offset:
-            return self._blocks[i]
-        return None
+    def _fenced_at(self, offset: int) -> Block | None:
+        block = self.page.code_at(offset) if self._has_fences else None
+        return block if block and block.kind is Kind.FENCED_CODE else None
 
     def _opening(self, start: int, room: int) -> str:
         """What must stand before text that starts in the middle of a code block or of a line."""
         opening = indent = ""
-        if block := self._block_at(start):
-            indent = indentation(block["margin"] or "")
-            choices = (f"{indent}{block['opener']}\n", f"{indent}{block['fence']}\n")
+        if block := self._fenced_at(start):
+            indent, choices = block.margin.indent, (block.head, f"{block.tail[1:]}\n")
             opening = next((line for line in choices if size(line) < room // 3), "")
         if self.lines[start - 1] == "\n":
             return opening
@@ -78,9 +77,9 @@ class Parts:
             if (found := piece.rfind(gap, len(piece) * 3 // 4)) >= 0:
                 stop = start + found + len(gap)
                 break
-        block = self._block_at(stop)
-        if block and block.start() > start:
-            is_short = block.end() - block.start() < room // 4
-            if is_short or stop <= block.start("code") + 1 or stop > block.end("code"):
-                return block.start() + 1
+        block = self._fenced_at(stop)
+        if block and block.start > start + 1:
+            is_short = block.end - block.start < room // 4
+            if is_short or not block.body[0] < stop <= block.body[1]:
+                return block.start
         return stop

@@ -1,15 +1,19 @@
 """Leaving out of an observation what earlier ones have already shown of the same page."""
 
 import re
+import threading
+from array import array
 from bisect import bisect, bisect_left
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import suppress
 from itertools import accumulate, chain, groupby
 from typing import NamedTuple
 
-from kimisearch._document.blocks import code_spans, read_margin
-from kimisearch._document.fences import code_blocks
-from kimisearch._document.outline import Block, Kind, Outline
-from kimisearch._render.memo import Memo
+from cachetools import RRCache
+
+from kimisearch._document.blocks import CODE, Kind
+from kimisearch._document.document import Document
+from kimisearch._document.passages import Passage
 
 SHOWN_ABOVE = "[Shown above.]"
 _WORTH_A_MARK = 2 * len(SHOWN_ABOVE)  # Characters.
@@ -25,17 +29,22 @@ _CUT = re.compile(r"\n[ >]*+\[…\](?=\n|\Z)|\[…\] | \[…\]|\A\[…\]")
 _FRESH_START = re.compile(r"(?: \[…\])?[ \t]*+(?:\n\[…\])?(?:\n{2,}+\S|\n(?:#{1,6} |[-*+] \S|```)|\s*+\Z)")
 _TEXT = (Kind.PROSE, Kind.MENU, Kind.ROW)
 
+_ITEM_SIZE, _ENTRY_SIZE = 8, 200  # Bytes for an integer, and for an array with its key.
 # Each prompt of a run holds all the observations of the one before. Only hashes and offsets are kept, and
-# this is room for those of about 10,000 full observations.
-_memo = Memo(max_bytes=16 * 2**20)
+# this is room for those of about 10,000 full observations. They are read in the same order again and again,
+# so with one too many, evicting the least recently used would miss every time.
+_memo: "RRCache[int, array[int]]" = RRCache(
+    16 * 2**20, getsizeof=lambda kept: _ENTRY_SIZE + _ITEM_SIZE * len(kept)
+)
+_memo_lock = threading.Lock()
 
 
-class _Passage(NamedTuple):
+class _Shown(NamedTuple):
     key: int | None
     """A hash of the page, the text and what it stands under. None if it cannot be left out."""
     start: int
     end: int
-    block: Block
+    passage: Passage
 
 
 def skip_repeats(observations: Sequence[str]) -> list[str]:
@@ -52,17 +61,17 @@ def skip_repeats(observations: Sequence[str]) -> list[str]:
 def _shortened(text: str, seen: set[int]) -> str:
     """The observation without the passages in `seen`, to which it adds its own."""
     pages = None
-    if (keys := _memo.get(hash(text))) is None:
+    if (keys := _recall(hash(text))) is None:
         pages = _pages(text)
-        keys = _memo.put(hash(text), {one.key for one in chain(*pages) if one.key is not None})
+        keys = _remember(hash(text), {one.key for one in chain(*pages) if one.key is not None})
     repeated = frozenset(seen.intersection(keys))
     seen.update(keys)
     if not repeated:
         return text
-    if (edges := _memo.get(hash((text, repeated)))) is None:
+    if (edges := _recall(hash((text, repeated)))) is None:
         marks = _Marks(text)
         spans = [span for passages in pages or _pages(text) for span in marks.spans(passages, repeated)]
-        edges = _memo.put(hash((text, repeated)), chain([0], *spans, [len(text)]))
+        edges = _remember(hash((text, repeated)), chain([0], *spans, [len(text)]))
     return SHOWN_ABOVE.join([text[edges[i] : edges[i + 1]] for i in range(0, len(edges), 2)])
 
 
@@ -71,9 +80,9 @@ class _Marks:
 
     def __init__(self, text: str) -> None:
         self._text = text
-        self._code = [edge - 1 for span in code_spans("\n" + text) for edge in span]
+        self._document = Document(text)
 
-    def spans(self, passages: list[_Passage], repeated: frozenset[int]) -> list[tuple[int, int]]:
+    def spans(self, passages: list[_Shown], repeated: frozenset[int]) -> list[tuple[int, int]]:
         """The parts of one page's text that each give way to a mark."""
         skipped = {i for i, passage in enumerate(passages) if passage.key in repeated}
         while True:
@@ -86,12 +95,12 @@ class _Marks:
                 if self._is_replaceable(passages[run[0]].start, passages[run[-1]].end)
             ]
             skipped = set(chain(*runs))
-            needed = {j for i, one in enumerate(passages) if i not in skipped for j in one.block.context}
+            needed = {j for i, one in enumerate(passages) if i not in skipped for j in one.passage.context}
             if skipped.isdisjoint(needed):
                 return [(passages[run[0]].start, passages[run[-1]].end) for run in runs]
             skipped -= needed
 
-    def _safe_runs(self, passages: list[_Passage], run: list[int]) -> Iterator[list[int]]:
+    def _safe_runs(self, passages: list[_Shown], run: list[int]) -> Iterator[list[int]]:
         """Any blocks can go if a fresh start follows them. Otherwise, only text that shares a margin can."""
         starts = [n for n, i in enumerate(run) if not self._is_in_code(passages[i].start)]
         if not starts:
@@ -104,15 +113,11 @@ class _Marks:
             if width is not None:
                 yield list(group)
 
-    def _text_margin(self, passage: _Passage) -> int | None:
+    def _text_margin(self, shown: _Shown) -> int | None:
         """The column at which a passage's paragraph or table starts, or None for any other block."""
-        if (
-            passage.block.kind not in _TEXT
-            or self._is_in_code(passage.start)
-            or self._is_in_code(passage.end)
-        ):
+        if shown.passage.kind not in _TEXT or self._is_in_code(shown.start) or self._is_in_code(shown.end):
             return None
-        return read_margin(passage.block.opening.rpartition("\n")[2]).width
+        return shown.passage.block.margin.width
 
     def _is_replaceable(self, start: int, end: int) -> bool:
         splits_inline_code = self._text.count("`", start, end) % 2
@@ -123,14 +128,16 @@ class _Marks:
 
     def _is_in_code(self, at: int) -> bool:
         """Whether the place is inside a block of code, and not at either of its edges."""
-        edge = bisect(self._code, at)
-        return edge % 2 == 1 and at != self._code[edge - 1]
+        block = self._document.code_at(at := at + len("\n"))
+        return block is not None and (
+            block.kind is Kind.INDENTED_CODE or at > block.start + len(block.margin.written)
+        )
 
 
-def _pages(text: str) -> list[list[_Passage]]:
+def _pages(text: str) -> list[list[_Shown]]:
     """The passages of each page that an observation shows."""
-    code = [edge - 1 for block in code_blocks("\n" + text) for edge in block.span()]
-    heads = [head for head in _HEAD.finditer(text) if not bisect(code, head.start("title")) % 2]
+    document = Document(text)
+    heads = [head for head in _HEAD.finditer(text) if not document.code_at(head.start("title"))]
     notes = _NOTES.search(text)
     ends = [*(head.start() for head in heads[1:]), notes.start() if notes else len(text)]
     return [
@@ -139,29 +146,46 @@ def _pages(text: str) -> list[list[_Passage]]:
     ]
 
 
-def _passages(url: str, title: str, excerpt: str, offset: int) -> Iterator[_Passage]:
+def _passages(url: str, title: str, excerpt: str, offset: int) -> Iterator[_Shown]:
     """Parse the excerpt without its cut marks, and find each passage again in the text that has them."""
     cuts = list(_CUT.finditer(excerpt))
     removed = list(accumulate((len(cut[0]) for cut in cuts), initial=0))
     places = [cut.start() - before for cut, before in zip(cuts, removed, strict=False)]
-    whole = _CUT.sub("", excerpt)
-    page, at = Outline("\n" + whole.rstrip(), title, keep_markup=True), 0
-    words = [" ".join(passage.split()) for passage in page.passages]
-    for i, (passage, block) in enumerate(zip(page.passages, page.blocks, strict=True)):
-        text = (passage[len(block.opening) :] if i == block.first else passage).strip()
-        if (start := whole.find(text, at)) < 0:
-            yield _Passage(None, 0, 0, block)
+    page = Document(_CUT.sub("", excerpt).rstrip(), title)
+    for i, (passage, (start, end)) in enumerate(zip(page.passages, page.spans, strict=True)):
+        if (text := page.as_written(i)) is None:
+            yield _Shown(None, 0, 0, passage)
             continue
-        at = start + len(text)
-        exact = text if block.kind in (Kind.CODE, Kind.FENCE) else " ".join(text.split())
-        key = hash((url, exact, *(words[j] for j in _telling_context(i, block, words))))
-        first, last = removed[bisect(places, start)], removed[bisect_left(places, at)]
-        yield _Passage(key, offset + start + first, offset + at + last, block)
+        exact = text if passage.block.kind in CODE else " ".join(text.split())
+        key = hash(
+            (url, exact, *(" ".join(page.passages[j].text.split()) for j in _telling_context(page, i)))
+        )
+        start, end = start - len("\n"), end - len("\n")
+        first, last = removed[bisect(places, start)], removed[bisect_left(places, end)]
+        yield _Shown(key, offset + start + first, offset + end + last, passage)
 
 
-def _telling_context(i: int, block: Block, words: list[str]) -> list[int]:
+def _telling_context(page: Document, i: int) -> list[int]:
     """The passages that tell this one from the same words elsewhere: its headings, and what is nearest."""
-    headings = [j for j in block.context if words[j].startswith("#")]
-    above = [j for j in block.context if j < i]
-    nearest = 2 if block.kind in (Kind.ROW, Kind.CODE) else 1  # A header or a fence, and its introduction.
-    return [*headings, *above[-nearest:]]
+    kind, _, _, context, _ = page.passages[i]
+    headings = [j for j in context if page.passages[j].kind is Kind.HEADING]
+    nearest = 2 if kind in (Kind.ROW, *CODE) else 1  # A header or a fence, and its introduction.
+    return [*headings, *[j for j in context if j < i][-nearest:]]
+
+
+def _remember(key: int, numbers: Iterable[int]) -> "array[int]":
+    """Nobody waits for the lock, so a process that was forked while it was held does not hang."""
+    kept = array("q", numbers)
+    if _memo_lock.acquire(blocking=False):
+        try:
+            with suppress(ValueError):  # It is larger than the whole cache.
+                _memo[key] = kept
+        finally:
+            _memo_lock.release()
+    return kept
+
+
+def _recall(key: int) -> "array[int] | None":
+    with suppress(KeyError):  # `get` looks twice, and another thread may evict it in between.
+        return _memo[key]
+    return None

@@ -8,13 +8,12 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from kimisearch._document.fences import has_fences, starts_with_code
-from kimisearch._document.markup import as_text, without_payloads
-from kimisearch._passages.scraps import is_boilerplate, wording
+from kimisearch._document.inline import as_text, without_payloads
 from kimisearch._render.absences import absence_note, absent_names, language_note
 from kimisearch._render.budget import LONG_SNIPPET, budget, shares
 from kimisearch._render.escaping import escape
 from kimisearch._search.result import SearchResult, is_citable
-from kimisearch._text import clip, shortened, size
+from kimisearch._text import clip, letters, shortened, size
 
 SEPARATOR = "---\n\n"
 NO_RESULTS = "No results were found for this query."
@@ -174,7 +173,7 @@ def _shorten(query: str, results: Sequence[SearchResult], room: int) -> list[Sho
     if sum(map(len, contents)) <= room and sum(map(size, whole := list(map(escape, contents)))) <= room:
         return list(map(Shown, results, summaries, whole))
 
-    from kimisearch._passages.excerpts import Excerpts, Source
+    from kimisearch._render.excerpts import Excerpts, Source
 
     brief_room = min(_BRIEF, room // len(results) // 2)
     briefs = [
@@ -231,10 +230,10 @@ def _unlinked(text: str) -> str:
 def _summary(query: str, snippet: str, room: int) -> str:
     if size(whole := escape(snippet)) <= room:
         return whole
-    from kimisearch._passages.excerpts import Excerpts, Source
+    from kimisearch._render.excerpts import Excerpts, Source
 
     excerpts = Excerpts(query, [Source(snippet)], room)
-    (passages,) = excerpts.texts(excerpts.best_first())
+    (passages,) = excerpts.texts(excerpts.selection.best_first(may_stop=False))
     return passages if _WORD.search(passages) else _brief(snippet, room)
 
 
@@ -249,6 +248,8 @@ def _brief(text: str, room: int) -> str:
 
 def _first_prose(content: str, query: str) -> str:
     """The page from its first line of running text, past any menus and legal notices."""
+    from kimisearch._passages.scraps import is_boilerplate
+
     for found in _PROSE.finditer("\n" + content[:_MENUS_AT_THE_TOP]):
         if not is_boilerplate(found[0][:_BRIEF], query):
             return found[0]
@@ -261,5 +262,5 @@ def _is_opening(snippet: str, content: str) -> bool:
 
 def _repeats(part: str, whole: str) -> bool:
     """Whether the whole says all that the part does, whatever their markup."""
-    said, unlinked = wording(part), wording(_BROKEN_LINK.sub("", as_text(part)))
-    return bool(unlinked) and (said in wording(whole) or unlinked in wording(as_text(whole)))
+    said, unlinked = letters(part), letters(_BROKEN_LINK.sub("", as_text(part)))
+    return bool(unlinked) and (said in letters(whole) or unlinked in letters(as_text(whole)))

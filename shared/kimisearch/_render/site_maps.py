@@ -1,17 +1,14 @@
 """The observation of a site's map."""
 
-import re
 from collections.abc import Sequence
 
-from kimisearch._document.links import compact_links
+from kimisearch._document.links import listed_link
 from kimisearch._render.budget import budget
 from kimisearch._text import clip, shortened, size
 
 _PARTIAL = "[The site may have more pages than were found.]"
 _LONGEST_TITLE = 120  # Bytes.
 _NOTES_SIZE = 200
-_MARKUP = re.compile(r"[\\\[\]`]")
-_ENDS_A_TARGET = str.maketrans({"(": "%28", ")": "%29", "<": "%3C", ">": "%3E"})
 
 
 def render_map(
@@ -21,11 +18,7 @@ def render_map(
     room = budget(max_tokens) - size(head) - _NOTES_SIZE - size(note)
     lines = []
     for address, title in links:
-        label = _MARKUP.sub(r"\\\g<0>", shortened(title, _LONGEST_TITLE))
-        link = f"- [{label}]({address.translate(_ENDS_A_TARGET)})\n"
-        line = compact_links(link, url)
-        if "](" not in line:  # The start is a page like the others.
-            line = link
+        line = listed_link(shortened(title, _LONGEST_TITLE), address, url)
         if (room := room - size(line)) < 0:
             break
         lines.append(line)

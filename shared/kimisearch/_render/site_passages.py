@@ -5,9 +5,8 @@ Nobody ranked these pages for the query, and most do not answer it. So one that 
 
 from collections.abc import Sequence
 
-from kimisearch._passages import weights
-from kimisearch._passages.excerpts import Excerpts, Source
 from kimisearch._render.budget import budget
+from kimisearch._render.excerpts import Excerpts, Source
 from kimisearch._render.results import SEPARATOR, Shown, absences, layout, render_results, uncut
 from kimisearch._search.result import SearchResult, is_citable
 from kimisearch._text import clip, size
@@ -31,9 +30,15 @@ def render_site_passages(
     if shown is not None and size(text := layout(shown, note)) <= room:
         return text, shown
     excerpts = site_excerpts(query, results, room - size(note := _within(note, room // _NOTES_SHARE)))
-    if not any(excerpts.ranking.subject):
+    if not any(excerpts.selection.ranking.subject):
         return clip(f"{_NO_MATCH} {note}".rstrip(), room), []
-    passages = excerpts.texts([(p, i) for p, i in excerpts.best_first() if excerpts.ranking.subject[p]])
+    passages = excerpts.texts(
+        [
+            (p, i)
+            for p, i in excerpts.selection.best_first(may_stop=False)
+            if excerpts.selection.ranking.subject[p]
+        ]
+    )
     shown = [Shown(result, "", text) for result, text in zip(results, passages, strict=True) if text]
     if not shown:
         return render_results(query, results, max_tokens, note)
@@ -45,7 +50,7 @@ def site_excerpts(query: str, results: Sequence[SearchResult], room: int) -> Exc
         Source(one.content, one.title, head=size(layout([Shown(one, "", "")], SEPARATOR)) + _LINE_FEEDS)
         for one in results
     ]
-    return Excerpts(query, sources, room, weighting=weights.SITE_WEIGHTS, depth=_DEPTH)
+    return Excerpts(query, sources, room, depth=_DEPTH)
 
 
 def _within(notes: str, room: int) -> str:

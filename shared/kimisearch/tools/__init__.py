@@ -4,11 +4,11 @@ The LangChain and LlamaIndex packages are thin adapters over this one, and anoth
 """
 
 from kimisearch._citations.check import Citation, check_citations
-from kimisearch._render.budget import DEFAULT_MAX_TOKENS
 from kimisearch._render.repeats import skip_repeats
 from kimisearch._search.arguments import DEFAULT_LIMIT
 from kimisearch._settings.options import hidden
 from kimisearch._settings.resolve import ApiKey
+from kimisearch._text import DEFAULT_MAX_TOKENS
 from kimisearch._urls.url import without_login
 from kimisearch.tools._documents import Document, Loader, Retriever, url_list
 from kimisearch.tools._known_urls import KnownUrls

@@ -7,11 +7,10 @@ from collections.abc import Iterable, Mapping
 from contextlib import suppress
 from typing import Any
 
-from kimisearch._document.links import WEB_FILE
 from kimisearch._exceptions import InvalidRequestError
 from kimisearch._search.arguments import MAX_QUERY, check_query, check_url
 from kimisearch._text import clean
-from kimisearch._urls.url import MAX_URL
+from kimisearch._urls.url import MAX_URL, WEB_FILE
 
 _EMPTY = ("", '""', "''", "[]", "{}")
 _WORDS_FOR_NOTHING = ("null", "none", "nil", "undefined", "n/a")

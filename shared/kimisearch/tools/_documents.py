@@ -10,17 +10,17 @@ from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from kimisearch._client.client import KimiSearchClient
-from kimisearch._document.markup import without_payloads
+from kimisearch._document.inline import without_payloads
 from kimisearch._exceptions import InvalidRequestError, KimiSearchError, reworded
 from kimisearch._http.loop import arun, run_ahead
 from kimisearch._models import Page, SearchResponse
-from kimisearch._render.budget import DEFAULT_MAX_TOKENS, budget
+from kimisearch._render.budget import budget
 from kimisearch._render.places import split_page
 from kimisearch._render.results import render_documents
 from kimisearch._search.arguments import DEFAULT_LIMIT, MAX_LIMIT, check_include_content, check_limit
 from kimisearch._search.filters import SearchFilters
 from kimisearch._search.result import SearchResult
-from kimisearch._text import one_line
+from kimisearch._text import DEFAULT_MAX_TOKENS, one_line
 from kimisearch._urls.url import without_login
 from kimisearch.tools._options import as_options, check_options
 from kimisearch.tools._progress import progress_bar
@@ -155,12 +155,12 @@ def page_documents(page: Page, max_tokens: int | None) -> list[Document]:
     if max_tokens is None:
         return [Document(without_payloads(page.markdown), described(page), 1, _id(page.url))]
     documents = []
-    for place in split_page(
-        page.markdown, page.anchors, budget(max_tokens), is_html=page.html_links is not None
+    for section in split_page(
+        page.markdown, page.url, page.anchors, budget(max_tokens), is_html=page.html_links is not None
     ):
-        url = f"{page.url}#{place.fragment}" if place.fragment else page.url
+        url = f"{page.url}#{section.fragment}" if section.fragment else page.url
         metadata = {**described(page), "url": url, "source": page.url}
-        documents.append(Document(place.text, metadata, 1, _id(f"{page.url} {place.name}")))
+        documents.append(Document(section.text, metadata, 1, _id(f"{page.url} {section.name}")))
     return documents
 
 

@@ -13,9 +13,9 @@ from kimisearch._client.client import KimiSearchClient
 from kimisearch._exceptions import InvalidRequestError, KimiSearchError, reworded
 from kimisearch._http.loop import arun, run
 from kimisearch._models import Page, SearchResponse, SiteMap, render, render_response, render_site_map
-from kimisearch._render.budget import DEFAULT_MAX_TOKENS
 from kimisearch._search.arguments import DEFAULT_LIMIT, check_include_content, check_limit
 from kimisearch._search.filters import SearchFilters
+from kimisearch._text import DEFAULT_MAX_TOKENS
 from kimisearch._urls.url import without_logins
 from kimisearch.tools import _schemas
 from kimisearch.tools._arguments import unpack, unused_note

@@ -85,7 +85,7 @@ def test_every_section_of_one_name_is_shown_under_its_own_heading():
     log = "\n\n".join(f"## {v}.0\n\n### Added\n\n- New {v}.\n\n### Removed\n\n- Old {v}." for v in (2, 1))
     text = page(log).to_markdown(query="Removed")
     assert text.endswith(
-        "## 2.0\n[…]\n\n### Removed\n\n- Old 2.\n[…]\n\n## 1.0\n[…]\n\n### Removed\n\n- Old 1.\n[…]"
+        "## 2.0\n[…]\n\n### Removed\n\n- Old 2.\n\n## 1.0\n[…]\n\n### Removed\n\n- Old 1.\n[…]"
     )
 
 

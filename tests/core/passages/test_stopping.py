@@ -3,10 +3,7 @@
 import pytest
 
 from kimisearch import Page
-from kimisearch._passages.excerpts import Excerpts, Source
-from kimisearch._passages.stopping import is_broad
-from kimisearch._render.results import render_documents
-from tests.support import filler, response
+from tests.support import filler, response, retrieved
 
 ANSWER = "The okapi was first described in the Ituri forest in 1901."
 QUERY = "when was the okapi first described in the Ituri forest"
@@ -25,7 +22,7 @@ def test_a_search_a_fetch_and_a_retriever_stop_after_a_clear_answer():
     for text in (
         found.to_markdown(),
         Page(url="https://e.org", markdown=PAGES[0]).to_markdown(query=QUERY),
-        "".join(render_documents(QUERY, found.results, 4000)),
+        "".join(retrieved(found, 4000)),
     ):
         assert ANSWER in text
         assert tokens(text) < 1000
@@ -44,11 +41,6 @@ def test_results_that_fit_are_whole():
 @pytest.mark.parametrize("asking", ["summarise", "list all that is known of", "总结"])
 def test_a_broad_question_fills_the_budget(asking):
     assert tokens(response(f"{asking} {QUERY}", *PAGES).to_markdown()) > 3900
-
-
-def test_a_given_order_is_followed_to_the_end_of_the_room():
-    excerpts = Excerpts(QUERY, [Source(PAGES[0])], 16_000)
-    assert tokens(excerpts.texts([(0, i) for i in range(400)])[0]) > 3900
 
 
 def test_a_list_of_news_reports_keeps_long_leads_beside_a_clear_match():
@@ -77,11 +69,11 @@ def test_a_list_of_news_reports_keeps_long_leads_beside_a_clear_match():
     ],
 )
 def test_a_request_for_a_list_or_an_account_is_broad(query):
-    assert is_broad(query)
+    assert tokens(response(f"{query} {QUERY}", *PAGES).to_markdown()) > 3900
 
 
 @pytest.mark.parametrize(
     "query", ["sort a list in Python", "who wrote All Quiet on the Western Front", "work_mem", "珠峰有多高"]
 )
 def test_a_request_for_one_fact_is_not_broad(query):
-    assert not is_broad(query)
+    assert tokens(response(f"{query} {QUERY}", *PAGES).to_markdown()) < 3000

@@ -73,9 +73,8 @@ def test_a_matching_passage_keeps_its_links():
 
 
 @pytest.mark.parametrize("unit", ["# Zebra\n", "| zebra |\n", "Zebra. "])
-def test_a_page_past_the_limit_is_cut_there_with_a_note(unit, monkeypatch):
-    for module in ("_passages.excerpts", "_render.pages"):
-        monkeypatch.setattr(f"kimisearch.{module}.MAX_CHARACTERS", 9000)
+def test_a_page_past_the_limit_is_cut_there_with_a_note(unit, override):
+    override(longest_excerpted=9000, longest_in_parts=9000)
     page = Page(url="https://e.org", markdown=unit * 2000 + "Okapi.")
     for text in (
         page.to_markdown(500, query="zebra okapi"),

@@ -6,8 +6,6 @@ from hypothesis import strategies as st
 from markdown_it import MarkdownIt
 
 from kimisearch import Page
-from kimisearch._render import repeats
-from kimisearch._render.memo import Memo
 from kimisearch.tools import skip_repeats
 from tests.support import filler, response
 
@@ -93,17 +91,8 @@ def test_each_code_block_is_whole_or_absent_and_no_other_appears(layout, budget)
     assert short.count(NEW) == whole[1].count(NEW)
 
 
-def test_a_long_conversation_is_parsed_once_even_when_its_start_is_dropped(monkeypatch):
+def test_a_long_conversation_is_shortened_alike_when_its_start_is_dropped():
     whole = [response("q", f"{OLD} {filler(1, i)}").to_markdown() for i in range(300)]
     short = skip_repeats(whole)
-    monkeypatch.setattr(repeats, "Outline", None)
     assert skip_repeats(whole) == short
     assert skip_repeats(whole[5:]) == [whole[5], *short[6:]]
-
-
-def test_a_memo_that_is_a_little_too_small_still_answers_most_reads():
-    memo, keys = Memo(max_bytes=100_000), range(110)
-    for _ in range(5):
-        missed = [memo.put(key, range(100)) for key in keys if memo.get(key) is None]
-    assert len(missed) < len(keys) / 2
-    assert sum(memo.get(key) is not None for key in keys) == 100

@@ -1,9 +1,7 @@
 import pytest
 
 from kimisearch import ConfigurationError, Page, SearchResponse, SearchResult
-from kimisearch._document.sentences import sentences
-from kimisearch._render.results import render_documents
-from tests.support import filler, response
+from tests.support import filler, response, retrieved
 
 
 def test_results_that_fit_come_out_in_kimi_clis_format():
@@ -200,7 +198,7 @@ def test_an_unusable_url_costs_only_its_own_result(url):
 
 def test_documents_share_the_budget_by_relevance_and_none_is_empty():
     found = response("zebra", filler(300), filler(300, sentence="Zebra {} has stripes of its own."), "")
-    dull, apt, bare = render_documents(found.query, found.results, 500)
+    dull, apt, bare = retrieved(found, 500)
     assert (dull[:17], bare) == ("Sentence number 0", "Page 2")
     assert len(apt) > 10 * len(dull)
 
@@ -216,7 +214,7 @@ def test_a_shortened_summary_has_one_mark_and_no_link_target():
     "sentence", ["The sphinx was carved c. 2500 BC in Giza.", "The sphinx came up in Roe v. Wade once."]
 )
 def test_a_sentence_does_not_end_at_a_one_letter_abbreviation(sentence):
-    assert sentences(f"{sentence} Then more follows.")[0] == sentence
+    assert sentence in response("sphinx", f"{filler(99)} {sentence} Then {filler(99)}").to_markdown(40)
 
 
 def test_a_cut_is_marked_after_a_sentence_that_ends_in_its_own_ellipsis():

@@ -6,9 +6,8 @@ from hypothesis import strategies as st
 from markdown_it import MarkdownIt
 
 from kimisearch import Page
-from kimisearch._render.results import render_documents
 from tests.core.render.test_pages import parts
-from tests.support import filler, response
+from tests.support import filler, response, retrieved
 
 PROSE = [
     "The zebra is PROSE with stripes, and it lives on the plains.",
@@ -61,7 +60,7 @@ def assert_well_formed(text):
 def test_searches_and_retrievers_are_well_formed(one, other, query, budget):
     found = response(query, one, other, snippet=other[:150])
     observations = [found.to_markdown(budget), found.to_markdown(2 * budget)]
-    for text in (*observations, *render_documents(query, found.results, budget)):
+    for text in (*observations, *retrieved(found, budget)):
         assert_well_formed(text)
 
 

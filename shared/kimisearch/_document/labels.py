@@ -1,0 +1,58 @@
+"""Telling a label, which governs what follows it, from a short sentence."""
+
+import re
+
+from kimisearch._document.scopes import ASIDE, COLON
+from kimisearch._document.sentences import CLOSERS, OTHER_ENDS
+from kimisearch._text import size
+
+COLONS = (":", "：")
+NAME_THEN_TEXT = (  # An option or a setting that runs into its description.
+    r"[`*]*+(?:--?[a-z]|[a-z]++\\?[_.]\w)[\w.\\=-]*+[`*]*+(?:[ ]?\([^()]{0,80}\))?[ ](?:[A-Z][a-z]|:[ ])"
+)
+_RUN_IN_NAME = re.compile(NAME_THEN_TEXT)
+_SENTENCE_ENDS = tuple(".!,;，；、" + OTHER_ENDS.replace("？", ""))
+_LONGEST_LABEL, _LONGEST_MARKED_LABEL, _LONGEST_RUN_IN_LABEL = 100, 240, 48  # Bytes.
+_WORDS_IN_A_WRAPPED_LABEL = 8
+_ASIDE = re.compile(
+    r"(?i)[\W_]*+(?:notes?|tip|warning|caution|important|examples?|see also|parameters|returns"
+    r"|注意|示例)[\W_]*+"
+)
+_NAME = re.compile(r"^[*_]*+[`\\-]|\w[_.(=]\w|\d\.\d|\(\)|\\_")  # --all, work_mem, os.path, 2.1
+_OPEN_ENDED = re.compile(
+    r"(?:,|\b(?:a|an|the|of|to|in|on|by|for|and|or|is|are|as|with|from|that|see))$", re.I
+)
+
+
+def label_style(line: str) -> str | None:
+    """For a paragraph that is a label, how it is written. A label ends the last one of its style."""
+    marked = line.startswith(("**", "__", "`"))
+    if size(line) > (_LONGEST_MARKED_LABEL if marked else _LONGEST_LABEL):
+        return None
+    if "\n" in line and len(line.split()) > _WORDS_IN_A_WRAPPED_LABEL and not marked:
+        return None
+    bare = line.rstrip(CLOSERS)
+    is_bold = marked and line.endswith(line[:2])
+    if bare.endswith(_SENTENCE_ENDS) and not bare.endswith("..") and not is_bold:
+        return None
+    if _ASIDE.fullmatch(line):
+        return ASIDE
+    if bare.endswith(COLONS) and not marked:
+        return COLON
+    return ("bold " if line[0] in "*_" else "") + ("name" if _NAME.search(line) else "words")
+
+
+def is_run_in_label(line: str, following: str) -> bool:
+    """Whether the first line of a paragraph is more likely a label than the start of a wrapped sentence."""
+    short = size(line) <= _LONGEST_RUN_IN_LABEL or 3 * len(line) <= min(len(following), 3 * _LONGEST_LABEL)
+    first = following.lstrip()[:1]
+    return short and first.isalnum() and not first.islower() and not _OPEN_ENDED.search(line)
+
+
+def starts_with_a_name(paragraph: str) -> bool:
+    return bool(_RUN_IN_NAME.match(paragraph))
+
+
+def is_aside(paragraph: str) -> bool:
+    """Whether it is a label such as "Note" or "Example"."""
+    return bool(_ASIDE.fullmatch(paragraph, 0, _LONGEST_MARKED_LABEL)) and label_style(paragraph) == ASIDE

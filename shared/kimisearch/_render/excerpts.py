@@ -1,0 +1,153 @@
+"""Filling a budget with the best passages of some pages."""
+
+from collections.abc import Sequence
+from itertools import chain
+from typing import NamedTuple
+
+from kimisearch._document.blocks import CODE, Kind
+from kimisearch._document.document import Document
+from kimisearch._document.inline import unlinked, without_payloads
+from kimisearch._passages.ranking import Place
+from kimisearch._passages.scraps import is_boilerplate, is_stray_label, quotation_frame
+from kimisearch._passages.selection import Mode, Selection
+from kimisearch._passages.statements import Novelty, Statements
+from kimisearch._render.budget import LONG_SNIPPET
+from kimisearch._render.escaping import escape
+from kimisearch._render.writer import CUT_SIZE, added_size, write
+from kimisearch._text import letters, shortened, size
+
+MAX_CHARACTERS = 2_000_000
+"""The most that is read of one page."""
+TOO_LONG = "\n\n[The page is too long to be read past this point.]"
+_SHORT_PASSAGE = 30  # Bytes. Text this short repeats by chance.
+
+
+class Source(NamedTuple):
+    text: str
+    title: str = ""
+    snippet: str = ""
+    """What the reader sees of it anyway."""
+    held: int = 0
+    """Bytes of the room that go to something else, unless this source gets a passage."""
+    evidence: str = ""
+    """The snippet, if a search engine chose it for the query."""
+    head: int = 0
+    """Bytes of the room that it takes beside its passages, if it gets any."""
+
+
+class Excerpts:
+    def __init__(
+        self,
+        query: str,
+        sources: Sequence[Source],
+        room: int,
+        mode: Mode = Mode.SEARCH,
+        url: str = "",
+        depth: int = 1,
+    ) -> None:
+        """With the `url` of the one page, passages that match keep their links."""
+        self._query, self._sources, self._room, self._url = query, sources, room, url
+        texts = [without_payloads(source.text) for source in sources]
+        whole = [
+            Document(text[:MAX_CHARACTERS].rstrip(), source.title, unflatten=True)
+            for text, source in zip(texts, sources, strict=True)
+        ]
+        self.selection = Selection(
+            query, whole, room, mode, [one.evidence for one in sources if one.evidence], depth
+        )
+        self.pages = self.selection.pages
+        self._snippets = [letters(source.snippet) for source in sources]
+        self._endings = [
+            TOO_LONG if len(text) > MAX_CHARACTERS or page.is_cut_short else ""
+            for text, page in zip(texts, self.pages, strict=True)
+        ]
+
+    def texts(self, order: Sequence[Place] | None = None) -> list[str]:
+        """An excerpt of each page, within the room in all. A page that gets no passage has an empty one.
+
+        Passages are taken in `order` while there is room. Without one, the best are taken, until the next
+        is unlikely to help.
+        """
+        if order is None:
+            order = self.selection.best_first(may_stop=True)
+        reserve = 0
+        while reserve < self._room:
+            picks = self._pick(order, self._room - reserve)
+            found = [
+                escape(write(page, picked)) + ending if picked else ""
+                for page, picked, ending in zip(self.pages, picks, self._endings, strict=True)
+            ]
+            taken = sum(
+                size(text) + source.head if text else source.held
+                for text, source in zip(found, self._sources, strict=True)
+            )
+            if taken <= self._room:
+                return found
+            reserve = 2 * reserve + taken - self._room  # Escaping took more, as it does on unusual pages.
+        return [""] * len(self.pages)
+
+    def _pick(self, order: Sequence[Place], room: int) -> list[dict[int, str]]:
+        """For each page, the text of its chosen passages by index."""
+        picks: list[dict[int, str]] = [{} for _ in self.pages]
+        room -= sum(source.held for source in self._sources)
+        said = Statements()
+        waiting: list[Place] = []  # What may be a repeat comes when there is nothing better to show.
+        for turn, (p, i) in enumerate(chain(order, waiting)):
+            page, picked, source = self.pages[p], picks[p], self._sources[p]
+            kind, text = page.passages[i].kind, page.passages[i].text.strip()
+            if i in picked or (picked and len(text) > room):
+                continue
+            needed = self.selection.needs(p, i)
+            if kind is Kind.PROSE:
+                if self._is_in_snippet(p, i) or is_boilerplate(text, self._query):
+                    continue
+                novelty = said.novelty(page, i)
+                if novelty is Novelty.REPEAT:
+                    continue
+                if novelty is Novelty.DOUBTFUL and turn < len(order):
+                    waiting.append((p, i))
+                    continue
+                needed.update(quotation_frame(page, i))
+            new = {
+                j: self._text(p, j)
+                for j in needed
+                if j not in picked and not is_stray_label(page.passages[j])
+            }
+            if i not in new:
+                continue
+            to_start = 0 if picked else CUT_SIZE + size(self._endings[p]) + source.head - source.held
+            if not any(picks) and needed == {i} and kind is Kind.PROSE and size(text) > room:
+                # Some of the best passage is worth more than the whole of a short, poor one.
+                new = _start_of(page, i, room - to_start) or new
+            if (cost := to_start + added_size(page, new, picked)) <= room:
+                room -= cost
+                picked.update(new)
+                said.add(page, new)
+        return picks
+
+    def _is_in_snippet(self, p: int, i: int) -> bool:
+        """Whether the reader sees the sentence anyway, and would learn nothing from its context."""
+        page, snippet = self.pages[p], self._sources[p].snippet
+        if not snippet or (page.passages[i].context and len(snippet) <= LONG_SNIPPET):
+            return False
+        text = page.passages[i].text.strip()
+        may_fit = len(text) <= 2 * len(snippet)
+        return may_fit and size(text) > _SHORT_PASSAGE and letters(text) in self._snippets[p]
+
+    def _text(self, p: int, i: int) -> str:
+        """The passage as it is shown."""
+        page, passage = self.pages[p], self.pages[p].passages[i]
+        if not (self._url and self.selection.ranking.has_term((p, i))) or passage.block.kind in CODE:
+            return passage.text
+        if not (written := page.as_written(i)) or written == passage.words:
+            return passage.text
+        return passage.text.removesuffix(passage.words) + unlinked(written, self._url)[0].strip()
+
+
+def _start_of(page: Document, i: int, room: int) -> dict[int, str]:
+    """As much of a sentence as fits, by its index, or nothing."""
+    passage = page.passages[i]
+    start = shortened(passage.words, room - CUT_SIZE - len(passage.block.opening) - 2)
+    if not start:
+        return {}
+    return {i: (passage.block.opening if i == passage.first else " ") + start}
