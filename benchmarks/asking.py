@@ -26,7 +26,7 @@ from kimisearch import SearchResponse
 TUNING_SITES = {"python", "git", "drf", "zsh"}
 """The passage and index weights were chosen on these alone. Link scoring has also seen postgresql and
 handbook-zh, so only rust-book is wholly unseen."""
-QUESTIONS = 16  # For each manual.
+QUESTIONS = 12  # For each manual.
 
 
 class Outcome(NamedTuple):

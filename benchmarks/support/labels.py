@@ -113,6 +113,8 @@ def labelled(path: str, html: bytes) -> LabelledPage:
     tree = lxml.html.document_fromstring(html or b"<p>", _UTF8)
     for element in tree.cssselect(NEITHER):
         element.drop_tree()
+    for line_break in tree.iter("br"):
+        line_break.tail = f" {line_break.tail or ''}"
     menus = tree.cssselect(NAVIGATION)
     phrases = dict.fromkeys(" ".join(text.split()) for menu in menus for text in menu.itertext())
     for menu in menus:
