@@ -1,6 +1,8 @@
 """Imports point one way."""
 
 import ast
+import re
+from collections import Counter
 from graphlib import TopologicalSorter
 
 import pytest
@@ -88,3 +90,27 @@ def test_an_adapter_uses_only_public_names_of_the_core(adapter):
     of_the_core = {name for name in used if name.startswith("kimisearch.")}
     assert of_the_core
     assert of_the_core <= public
+
+
+MARKDOWN_SYNTAX = re.compile(r"\]\((?:http|\Z)|\\\]\\\(|```|~~~|#\{1,6\}|\n# ")
+WRITE_MARKDOWN = ("_document", "_extract", "testing")
+
+
+def test_only_the_document_reads_markdowns_syntax():
+    def literals(path):
+        nodes = list(ast.walk(ast.parse(path.read_text("utf-8"))))
+        return [
+            node.value for node in nodes if isinstance(node, ast.Constant) and isinstance(node.value, str)
+        ]
+
+    others = {module: path for module, path in MODULES.items() if not module.startswith(WRITE_MARKDOWN)}
+    assert [
+        module for module, path in others.items() if any(map(MARKDOWN_SYNTAX.search, literals(path)))
+    ] == []
+
+
+def test_no_folder_has_more_than_twenty_files():
+    folders = Counter(
+        path.parent for top in (CORE, ROOT / "tests", ROOT / "benchmarks") for path in top.rglob("*.py")
+    )
+    assert [folder for folder, count in folders.items() if count > 20] == []

@@ -5,8 +5,9 @@ from bisect import bisect_left
 from collections.abc import Iterator, Mapping
 from typing import NamedTuple
 
-from kimisearch._citations.mentions import Mention, mentions_in, references_in, without_code
+from kimisearch._citations.mentions import Mention, mentions_in, references_in
 from kimisearch._citations.quotations import Quotation, quotations_in
+from kimisearch._document.plain import without_code
 
 _SOURCE_IS = r"(?:sources?|url|link|see|from|per|via|according[ ]to|来源|出处|链接|[详参]?见|出自)[ :：*_]*+"
 # What may stand between a quotation and its source: punctuation, or the start of a parenthesis.
@@ -96,7 +97,7 @@ def _sources_beside(
 def _blanked(prose: str, spans: list[Quotation | Mention]) -> str:
     """The prose without the full stops of its quotations and URLs, which end no sentence."""
     letters = list(prose)
-    for start, end, _ in spans:
+    for start, end, *_ in spans:
         letters[start:end] = "_" * (end - start)
     return "".join(letters)
 

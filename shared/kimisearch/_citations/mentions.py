@@ -6,17 +6,12 @@ from collections.abc import Iterator, Mapping
 from typing import NamedTuple
 
 from kimisearch._citations.urls import TARGET, URL
-from kimisearch._document.document import Document
+from kimisearch._document.plain import link_pattern
 
-_CODE_MARK = "\x03"  # It takes the place of each character of code.
-_INLINE_CODE = re.compile(r"(`{1,8}+)(?!`)(?:[^`\n]++|(?!\1(?!`))`++){1,64}+\1")
-_LINK_TITLE = re.compile(rf"""(\](?:\(|:[ ])<?{URL}>?[ ])("[^"\n]*+"|'[^'\n]*+')(?=[)\n]|\Z)""")
-_NOT_A_LINE_FEED = re.compile(r"[^\n]")
 _NUMBERS = r"\^?\d{1,3}(?:[ ]?[,，、;–-][ ]?\^?\d{1,3}){0,20}+"
 _NUMBER_SIGN = "[⁰¹²³⁴-⁹]{1,3}+|[①-⑳]"
 _MENTION = re.compile(
-    rf"""(?P<image>!)?\[(?P<label>(?:[^\[\]\n]++|\[[^\[\]\n]*+\])*+)\]
-         (?:\(<?(?P<target>{TARGET})>?(?:[ ]{_CODE_MARK}++)?\)|\[(?P<name>[^\[\]\n\d^][^\[\]\n]*+)\])
+    rf"""{link_pattern(TARGET)}
     | <?(?P<bare>{URL})>?
     | \\?[\[【［](?:(?:Source|来源)[ ]?)?(?P<numbers>{_NUMBERS})(?:\^|†[^\[\]【】\n]*+)?\\?[\]】］]
     | <sup>(?P<raised>{_NUMBERS})</sup> | (?<![A-Za-z0-9])(?P<sign>{_NUMBER_SIGN})
@@ -45,21 +40,7 @@ class Mention(NamedTuple):
     end: int
     urls: list[str | None]
     """None stands for a number that the list of references lacks."""
-
-
-def without_code(answer: str) -> str:
-    """The answer at the same length, so that offsets hold."""
-    lines, done = "\n" + answer, 0
-    pieces: list[str] = []
-    for _, start, end, *_ in Document(answer).code:
-        pieces += lines[done:start], _NOT_A_LINE_FEED.sub(_CODE_MARK, lines[start:end])
-        done = end
-    prose = _INLINE_CODE.sub(_masked, "".join([*pieces, lines[done:]]))[1:]
-    return _LINK_TITLE.sub(lambda link: link[1] + _CODE_MARK * len(link[2]), prose)
-
-
-def _masked(code: re.Match[str]) -> str:
-    return _CODE_MARK * len(code[0])
+    is_a_link: bool
 
 
 def references_in(prose: str, numbered: Mapping[str, str]) -> dict[str, str | None]:
@@ -98,7 +79,7 @@ def mentions_in(prose: str, references: Mapping[str, str | None]) -> Iterator[Me
             urls = [url] if (url := references.get(name.lstrip("^").lower())) else []
         if urls and not found["image"]:
             end = found.start() + len(found[0].rstrip(".!?")) if found["bare"] else found.end()
-            yield Mention(found.start(), end, urls)
+            yield Mention(found.start(), end, urls, bool(found["target"]))
 
 
 def _numbers(written: str) -> Iterator[str]:

@@ -8,6 +8,7 @@ from typing import NamedTuple
 from kimisearch._citations.mentions import Mention
 from kimisearch._citations.text import UNSPACED
 from kimisearch._citations.urls import URL
+from kimisearch._document.plain import block_quotes, without_quote_marks
 
 
 def _between(opener: str, closer: str) -> str:
@@ -43,9 +44,6 @@ _NO_QUOTATION_AFTER = re.compile(
     re.VERBOSE | re.IGNORECASE,
 )
 _LOOK_BACK = 20  # Characters.
-_MARGIN = r"[ \t]*+(?:(?:[-*+]|\d{1,3}[.)])[ ]++)?>"
-_QUOTE_MARK = re.compile(rf"(?m)^{_MARGIN}")
-_BLOCK_QUOTE = re.compile(rf"(?m)^{_MARGIN}.*+\n?(?:[ \t]*+>.*+\n?)*+")
 _OWN_REMARK = re.compile(
     r"(?i)[\s>*_⚠️💡]*+(?:\[!\w++\]|(?:note|tip|warning|caution|important|注意?|提示)\**+[:：])"
 )
@@ -79,11 +77,11 @@ def quotations_in(answer: str, prose: str, mentions: list[Mention]) -> list[Quot
     done = 0
     for start, block_end, inside in _block_quotes(prose, mentions):
         end = _end_of_quoted_text(prose, start, block_end, inside)
-        text = _QUOTE_MARK.sub("", prose[start:end]).strip(_AROUND)
+        text = without_quote_marks(prose[start:end]).strip(_AROUND)
         if _has_its_own_marks(text) or (_CALLOUT.match(prose, start, end) and not inside):
             continue
         found += _in_marks(answer, prose, done, start)
-        lines = map(str.strip, _QUOTE_MARK.sub("", answer[start:end]).split("\n"))
+        lines = map(str.strip, without_quote_marks(answer[start:end]).split("\n"))
         found.append(Quotation(start, end, _QUOTE_LABEL.sub("", "\n".join(lines).strip())))
         done = block_end
     found += _in_marks(answer, prose, done, len(prose))
@@ -100,7 +98,7 @@ def _has_its_own_marks(text: str) -> bool:
 def _block_quotes(prose: str, mentions: list[Mention]) -> Iterator[tuple[int, int, list[Mention]]]:
     """The span of each, with its mentions. A line that ends with its source ends a quotation."""
     starts = [mention.start for mention in mentions]
-    for block in _BLOCK_QUOTE.finditer(prose):
+    for block in block_quotes(prose):
         if _OWN_REMARK.match(block[0]):
             continue
         start, inside = block.start(), []
@@ -129,8 +127,7 @@ def _end_of_quoted_text(prose: str, start: int, end: int, mentions: list[Mention
 
 def _is_a_word_of_it(mention: Mention, prose: str) -> bool:
     """Whether it is a link that a quoted sentence ends with, and not that sentence's source."""
-    is_a_link = "](" in prose[mention.start : mention.end]
-    return is_a_link and prose[mention.start - 2 : mention.start].strip()[-1:].isalnum()
+    return mention.is_a_link and prose[mention.start - 2 : mention.start].strip()[-1:].isalnum()
 
 
 def _in_marks(answer: str, prose: str, start: int, end: int) -> Iterator[Quotation]:

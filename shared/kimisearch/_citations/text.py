@@ -1,12 +1,11 @@
 """Text as a person reads it, as what a quotation must not change: words, digits, signs and operators."""
 
-import html
 import re
 import unicodedata
 from bisect import bisect_right
 from itertools import accumulate
 
-from kimisearch._document.inline import as_text
+from kimisearch._document.plain import BLOCK_BREAK, without_syntax
 
 CUT = "\0"
 """The token for text that was left out. No quotation holds it, so none matches across it."""
@@ -14,27 +13,10 @@ UNSPACED = "\u0e01-\u0eff\u3041-\u30fa\u30fc-\u30ff\u3400-\u9fff\uac00-\ud7a3\U0
 ELLIPSIS = re.compile(r"[\[(]?+(?:\.{3,}+|[…⋯]++|\.[ ]\.[ ]\.)[\])]?+")
 FOOTNOTE = re.compile(r"\^?\[\s?(?:\d{1,3}|[a-z]|note \d|citation needed)\s?\]\^?")
 
-_BLOCK = "\n\n"
-_QUOTE_MARKS = re.compile(r"\n[ \t]*+(?:>[ \t]*+)++(?<![>]=)")
-_LINE_MARKS = re.compile(  # What starts a block, or is a line of markup.
-    r"\n[ \t]*+(?:(?:[-*+•:]|\#{1,6}|\d{1,3}[.)])[ \t]++"
-    r"|(?:```|~~~)[^`\n]*+(?![^\n])|[-=|: ]{3,}+(?![^\n]))++"
-)
-_ROW = re.compile(r"\n[ \t]*+\|.*+")
-_CELL_END = re.compile(r"(?<!\\)\|")
-_TAG = re.compile(
-    r"</?(?:b|i|u|em|strong|code|kbd|span|mark|sub|a)(?:[ ][a-z]++=[^<>\n]*+)?>|<(https?://[^<>\s]++)>"
-)
-_BREAK = re.compile(r"<br ?/?>")
-_ENTITY = re.compile(r"&#?\w{2,8};")
-_RAISED = re.compile(r"<sup>([^<>]{1,20})</sup>|\^([^\s^]{1,20})\^")
 _SUPERSCRIPTS = re.compile("[⁰¹²³⁴-⁹⁺⁻]++")
-_STRUCK_OR_LOWERED = re.compile(r"~~|~([^\s~]{1,20})~")
 _INITIAL = re.compile(r"\[([A-Z])\](?=[a-z])")  # "[T]he default"
-# A star is emphasis, unless it stands between spaces or between digits.
-_EMPHASIS = re.compile(r"\*(?<!\*\*)(?!(?<=[ ]\*)\*?[ ]|(?<=\d\*)\*?\d)\**+")
 _FOLDED_AT_ONCE = 2000  # Characters.
-_UNSEEN = ("`", "\\", "\u00ad", "\u200b", "\u2060", "\ufeff")
+_UNSEEN = ("\u00ad", "\u200b", "\u2060", "\ufeff")
 
 _LETTER = rf"[^\W_{UNSPACED}]"
 _TOKEN = re.compile(
@@ -51,24 +33,13 @@ _SPELLINGS = {"–": "-", "’": "", "'": "", ",": "", "≤": "< =", "≥": "> =
 
 
 def plain(markdown: str) -> str:
-    """The text without markup. A blank line stands between blocks, such as paragraphs, items and cells."""
-    text = "\n" + as_text(markdown)
-    if ">" in text:
-        text = _TAG.sub(r"\1", _BREAK.sub(_BLOCK, _QUOTE_MARKS.sub("\n", text)))
-    text = _LINE_MARKS.sub(_BLOCK, text)
-    if "|" in text:
-        text = _ROW.sub(lambda row: _CELL_END.sub(_BLOCK, row[0]), text)
-    if "^" in text or "<sup>" in text:
-        text = _RAISED.sub(r"^\1\2", text)
-    if "~" in text:
-        text = _STRUCK_OR_LOWERED.sub(r"\1", text)
-    if "&" in text:
-        text = _ENTITY.sub(lambda entity: html.unescape(entity[0]), text)
+    """The text without markup, and with one form for each letter."""
+    text = without_syntax(markdown)
     for mark in _UNSEEN:
         text = text.replace(mark, "")
     if not text.isascii():
         text = _folded(_SUPERSCRIPTS.sub(r"^\g<0>", text))
-    return _EMPHASIS.sub("", _INITIAL.sub(r"\1", text))
+    return _INITIAL.sub(r"\1", text)
 
 
 def _folded(text: str) -> str:
@@ -95,7 +66,7 @@ class Reading:
         text = plain(markdown)
         if not with_footnotes:
             text = FOOTNOTE.sub(" ", text)
-        self._blocks = ELLIPSIS.sub(CUT, text).split(_BLOCK)
+        self._blocks = ELLIPSIS.sub(CUT, text).split(BLOCK_BREAK)
         joined = [" ".join(["", *_TOKEN.findall(block)]) for block in self._blocks]
         pieces = _spelt("\n".join(joined)).split("\n")
         self._ends = list(accumulate(map(len, pieces)))

@@ -11,6 +11,9 @@ from kimisearch._crawler.frontier import Lead
 from kimisearch._crawler.scope import Address, address_of
 from kimisearch._crawler.search_index import places_of
 from kimisearch._crawler.triage import is_generated, may_be_generated
+from kimisearch._document.blocks import CODE, Kind
+from kimisearch._document.document import Document
+from kimisearch._document.inline import unlinked
 from kimisearch._models import Page
 from kimisearch._passages.terms import Query, query_words, word_count
 
@@ -29,8 +32,6 @@ _MOST_CANDIDATES = 20_000  # Each adds to the time of a full garbage collection.
 _MOST_LINKS_A_PAGE = 10_000
 _LONGEST_SOURCE = 2_000_000  # Characters of a page in which the text around links is read.
 _REACH = 150  # Characters on either side of a link.
-_LINK_TARGET = re.compile(r"\]\((https?://[^()\s]++)[^()\n]{0,200}+\)")
-_NEXT_LINE = re.compile(r"\n(?<!\n\n)\n*+(?!: \S)")  # A definition belongs to the line above it.
 _CONTENTS_PATH = re.compile(
     r"(?i)[/_-](?:bookindex|genindex(?:-all)?|index-all|ix01|concept-index|toc|contents|site-?map|all-?pages)(?:\.html?|/)?\Z"
 )
@@ -164,17 +165,15 @@ def _bits(terms: int) -> Iterator[int]:
 def _links_in_context(markdown: str) -> Iterator[tuple[str, str, str]]:
     """The address of each link, its text, and the text around it.
 
-    That is its line with any definition and, for an indented line such as an index's subentry, its entry.
+    That is its block with any definition and, for an indented one such as an index's subentry, its entry.
     """
-    entry = ""
-    for line in _NEXT_LINE.split(markdown):
-        parts = _LINK_TARGET.split(line)
-        texts, urls = parts[::2], parts[1::2]
-        plain, end = " ".join(texts), 0
-        above = entry if line.startswith(" ") else ""
-        if not line.startswith((" ", ":")):
-            entry = texts[0][:_REACH].partition(", [")[0]
-        for before, url in zip(texts, urls, strict=False):
-            label = before.rpartition("[")[2][-_REACH:]
-            end += len(before) + 1
-            yield url, label, f"{above} {plain[max(end - len(label) - _REACH, 0) : end + _REACH]}"
+    page, entry = Document(markdown), ""
+    for i, block in enumerate(page.blocks):
+        end = page.blocks[i : i + 2][-1].end if block.kind is Kind.TERM else block.end
+        text, links = unlinked(page.text[block.start : end]) if block.kind not in CODE else ("", [])
+        above = entry if block.margin.depth else ""
+        if not block.margin.depth:
+            entry = text[: links[0].end if links else None][:_REACH]
+        for link in links:
+            around = text[max(link.start - _REACH, 0) : link.end + _REACH]
+            yield link.target, text[link.start : link.end][-_REACH:], f"{above} {around}"

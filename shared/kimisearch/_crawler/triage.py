@@ -4,6 +4,8 @@ import hashlib
 import re
 
 from kimisearch._crawler.scope import Address
+from kimisearch._document.document import Document
+from kimisearch._document.inline import between_web_targets
 from kimisearch._models import Page
 
 _ASSET = re.compile(
@@ -38,7 +40,6 @@ _ERROR_TITLE = re.compile(
 _TITLE_PARTS = re.compile(r" [-|–—·] ")
 _REDIRECT_NOTICE = re.compile(r"(?i)\W*+(?:redirecting|this page has (?:been )?moved)")
 _SOURCE_ENDING = re.compile(r"(?:/index)?(?:\.html)?\.(?:md|txt)\Z")
-_LINK_TARGET = re.compile(r"\]\(https?://[^()\s]*+")
 _LONGEST_NOTICE = 600  # Characters in an error page or a stub.
 _LONGEST_FORM = 1000  # A search form is so short that the site's footer is taken for its content.
 
@@ -64,13 +65,18 @@ def is_a_document(address: Address, page: Page) -> bool:
         return False
     if _MAY_BE_A_FILE.search(address.path) and page.html_links is None:
         return False
-    if _PRINT_PATH.search(address.path) and f"\n{page.markdown}".count("\n# ") >= _CHAPTERS_OF_A_BOOK:
+    if _PRINT_PATH.search(address.path) and _chapters(page) >= _CHAPTERS_OF_A_BOOK:
         return False
     if len(page.markdown) > (_LONGEST_FORM if _SEARCH_PATH.search(address.path) else _LONGEST_NOTICE):
         return True
-    names = [*_TITLE_PARTS.split(page.title), page.markdown.partition("\n")[0].strip("# ")]
+    first = Document(page.markdown).blocks[0]
+    names = [*_TITLE_PARTS.split(page.title), first.name or page.markdown.partition("\n")[0]]
     is_an_error = any(_ERROR_TITLE.fullmatch(name.strip()) for name in names)
     return not (is_an_error or _SEARCH_PATH.search(address.path) or _REDIRECT_NOTICE.match(page.markdown))
+
+
+def _chapters(page: Page) -> int:
+    return sum(block.level == 1 for block in Document(page.markdown).blocks)
 
 
 def may_be_a_source(address: Address) -> bool:
@@ -87,9 +93,7 @@ def pages_of_source(address: Address) -> list[str]:
 
 def fingerprint(page: Page) -> bytes:
     """The same for copies of a page, whose links may lead to other copies."""
-    digest, start = hashlib.blake2b(digest_size=16), 0
-    for target in _LINK_TARGET.finditer(page.markdown):  # One `sub` would let no other thread run.
-        digest.update(page.markdown[start : target.start()].encode())
-        start = target.end()
-    digest.update(page.markdown[start:].encode())
+    digest = hashlib.blake2b(digest_size=16)
+    for piece in between_web_targets(page.markdown):
+        digest.update(piece.encode())
     return digest.digest()

@@ -18,6 +18,8 @@ from kimisearch._document.sentences import AFTER_ABBREVIATION, OTHER_ENDS
 CODE_INDENT = 4
 TERM_LEVEL = 7
 """Below every heading. A term's depth is added to it."""
+FRESH_BLOCK = r"\n{2,}+\S|\n(?:#{1,6} |[-*+] \S|```)"
+"""The start of a block that reads the same whatever stands before it."""
 
 _INDENT = r"[ \t>]*+"
 _LINE_END = r"[ \t]*+(?![^\n])"

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator
 
+FENCE = "```"
 # Indentation, quote marks and list markers: "  > 1. ", or ":   " before a definition.
 MARGIN = r"(?P<margin>(?:[ \t]{1,64}+|>(?!>)|(?:[-*+]|[0-9]{1,3}[.)])[ \t]|:[ ]{3}){1,8}+)?+"
 _FENCE = r"(?:`{3,}+(?!.*`)|~{3,}+)"

@@ -13,6 +13,7 @@ from kimisearch._urls.url import parse_url, without_fragment
 PERMALINKS = ("¶", "#", "§", "🔗", "\u200b")
 UNBROKEN = r"\[[^\[\]\n]{0,200}+\]\([^()\n]{0,400}+\)|`[^`\n]{1,200}+`"
 """A short link or span of code, in which no section ends. The ids of sections depend on this pattern."""
+LONE_LINK = r"\[[^\]]*+\]\((\S+)\)"
 
 _SAME_PARAGRAPH = r"\n(?![ \t>]*+(?:[\n|#]|[-*+:][ ]|\d++[.)][ ]))"
 # Escapes and inline code are matched only so that no link is found in them. Brackets are a link only before
@@ -31,6 +32,8 @@ _INLINE = re.compile(
     re.VERBOSE,
 )
 _ESCAPE = re.compile(r"\\(\W|_)")
+_WEB_TARGET = re.compile(r"\]\((?:https?:|[/#])[^()\n]*+\)")
+_BROKEN_LINK = re.compile(r"\]\([^()\s]*+(?: \"[^()]*+)?$")
 _TITLE = re.compile(r"^# +(.+)", re.MULTILINE)
 _TITLE_WITHIN = 2000  # Characters.
 
@@ -104,6 +107,20 @@ def _append(pieces: list[str], text: str) -> int:
     if text:
         pieces.append(text)
     return len(text)
+
+
+def between_web_targets(markdown: str) -> Iterator[str]:
+    """The text around the targets of its links. This is rough, and much quicker than `as_text`."""
+    start = 0
+    for target in _WEB_TARGET.finditer(markdown):
+        yield markdown[start : target.start()]
+        start = target.end()
+    yield markdown[start:]
+
+
+def snippet_as_text(snippet: str) -> str:
+    """Like `as_text`, for a text that may end inside a link's target."""
+    return _BROKEN_LINK.sub("]", as_text(snippet))
 
 
 def title_of(markdown: str) -> str:

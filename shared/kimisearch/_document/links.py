@@ -61,7 +61,8 @@ def links_in(markdown: str, url: str) -> dict[str, str]:
 def listed_link(label: str, address: str, url: str) -> str:
     """An item of a list, with a link from the page at `url`."""
     label = _ENDS_A_LABEL.sub(r"\\\g<0>", label)
-    return f"- [{label}]({_Writer(url).relative(address.translate(_ENDS_A_TARGET))})\n"
+    target = address.translate(_ENDS_A_TARGET)
+    return f"- [{label}]({target if address == url else _Writer(url).relative(target)})\n"
 
 
 class _Writer:

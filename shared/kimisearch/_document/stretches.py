@@ -11,7 +11,7 @@ from itertools import islice, pairwise
 from kimisearch._document.blocks import UNDERLINE, underlined_level
 from kimisearch._document.document import Document, Span
 from kimisearch._document.fences import code_blocks
-from kimisearch._document.inline import as_text
+from kimisearch._document.inline import as_text, between_web_targets
 from kimisearch._document.labels import NAME_THEN_TEXT, is_run_in_label, label_style, starts_with_a_name
 from kimisearch._document.scopes import COLON
 
@@ -28,7 +28,6 @@ _MAYBE_LABEL = re.compile(
     re.VERBOSE,
 )
 _HEADING = re.compile(rf"\n(?:(?P<hashes>\#{{1,6}}) .*+|(?P<underline>{UNDERLINE}))")
-_LINK_TARGET = re.compile(r"\]\((?:https?:|[/#])[^()\n]*+\)")
 
 
 class Stretches:
@@ -48,7 +47,7 @@ class Stretches:
     def texts(self) -> list[str]:
         """Roughly the words of each, which are much quicker to get than the exact ones."""
         written = (self._text[start:end] for start, end in self.spans)
-        return [_LINK_TARGET.sub("]", text) if "]" in text else text for text in written]
+        return ["]".join(between_web_targets(text)) for text in written]
 
     def only(self, wanted: set[int]) -> Document:
         kept = [(0, 0)]

@@ -11,7 +11,7 @@ from typing import NamedTuple
 
 from cachetools import RRCache
 
-from kimisearch._document.blocks import CODE, Kind
+from kimisearch._document.blocks import CODE, FRESH_BLOCK, Kind
 from kimisearch._document.document import Document
 from kimisearch._document.passages import Passage
 
@@ -25,8 +25,7 @@ _HEAD = re.compile(
 )
 _NOTES = re.compile(r"\n\n\[[^\n]*\.\]\Z")
 _CUT = re.compile(r"\n[ >]*+\[…\](?=\n|\Z)|\[…\] | \[…\]|\A\[…\]")
-# What reads the same whatever stands before it: a block at the left edge, or the end of the text.
-_FRESH_START = re.compile(r"(?: \[…\])?[ \t]*+(?:\n\[…\])?(?:\n{2,}+\S|\n(?:#{1,6} |[-*+] \S|```)|\s*+\Z)")
+_FRESH_START = re.compile(rf"(?: \[…\])?[ \t]*+(?:\n\[…\])?(?:{FRESH_BLOCK}|\s*+\Z)")
 _TEXT = (Kind.PROSE, Kind.MENU, Kind.ROW)
 
 _ITEM_SIZE, _ENTRY_SIZE = 8, 200  # Bytes for an integer, and for an array with its key.

@@ -8,7 +8,7 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from kimisearch._document.fences import has_fences, starts_with_code
-from kimisearch._document.inline import as_text, without_payloads
+from kimisearch._document.inline import as_text, snippet_as_text, without_payloads
 from kimisearch._render.absences import absence_note, absent_names, language_note
 from kimisearch._render.budget import LONG_SNIPPET, budget, shares
 from kimisearch._render.escaping import escape
@@ -29,7 +29,6 @@ _READ_FOR_A_BRIEF = 8  # Characters for each byte of it.
 _MARKUP_AT_THE_TOP = 1000  # Characters.
 _LINE_FEEDS = 3  # That the layout may add to a result.
 _LONG_URL, _LONG_URLS_SHARE = 1000, 4  # Such a one may take a quarter of the budget, and no more.
-_BROKEN_LINK = re.compile(r"\]\([^()\s]*+(?: \"[^()]*+)?$")  # Where a snippet ends inside a link's target.
 _PROSE = re.compile(r"\n[^\W\d_][^\n\[|]{50}.*+(?:\n.++)*+")
 _MENUS_AT_THE_TOP = 30_000  # Characters.
 _WORD = re.compile(r"\w")
@@ -224,7 +223,7 @@ def _adds_nothing(content: str, snippet: str) -> bool:
 
 def _unlinked(text: str) -> str:
     """The text without link targets, unless that could alter code or make a fence of a label."""
-    return text if has_fences(text) else _BROKEN_LINK.sub("]", as_text(text))
+    return text if has_fences(text) else snippet_as_text(text)
 
 
 def _summary(query: str, snippet: str, room: int) -> str:
@@ -262,5 +261,5 @@ def _is_opening(snippet: str, content: str) -> bool:
 
 def _repeats(part: str, whole: str) -> bool:
     """Whether the whole says all that the part does, whatever their markup."""
-    said, unlinked = letters(part), letters(_BROKEN_LINK.sub("", as_text(part)))
+    said, unlinked = letters(part), letters(snippet_as_text(part))
     return bool(unlinked) and (said in letters(whole) or unlinked in letters(as_text(whole)))

@@ -7,6 +7,8 @@ from collections.abc import Iterable, Mapping
 from contextlib import suppress
 from typing import Any
 
+from kimisearch._document.fences import FENCE
+from kimisearch._document.inline import LONE_LINK
 from kimisearch._exceptions import InvalidRequestError
 from kimisearch._search.arguments import MAX_QUERY, check_query, check_url
 from kimisearch._text import clean
@@ -15,13 +17,13 @@ from kimisearch._urls.url import MAX_URL, WEB_FILE
 _EMPTY = ("", '""', "''", "[]", "{}")
 _WORDS_FOR_NOTHING = ("null", "none", "nil", "undefined", "n/a")
 _WRAPPERS = ("input", "__arg1", "kwargs", "arguments")  # What frameworks and models put around arguments.
-_JSON_FENCE = re.compile(r"\A```(?:json)?|```\Z")
+_JSON_FENCE = re.compile(rf"\A{FENCE}(?:json)?|{FENCE}\Z")
 # {…} {…}, or "tides", "moon phases"
 _SEVERAL_VALUES = re.compile(r'\{\s*+".*\}[\s,]*+\{\s*+".*|"[^"]++"(?:\s*+[,;]\s*+"[^"]++")++', re.DOTALL)
 _QUERY_LINE = re.compile(r"(?:\d+[.)] |[-*] )?[^\s:=(){};][^:=(){};]*+(?<!,)")  # As opposed to a traceback.
 
 _PUNCTUATION = ".,;。，"
-_MARKDOWN_LINK = re.compile(rf"\[[^\]]*+\]\((\S+)\)[{_PUNCTUATION}]?")
+_MARKDOWN_LINK = re.compile(rf"{LONE_LINK}[{_PUNCTUATION}]?")
 _CLOSERS = dict(zip("<([\"'`*_“‘（「", ">)]\"'`*_”’）」", strict=True))
 _MOST_WRAPPERS = 8
 _STRAY_MARKS = _PUNCTUATION + "\"'`*>)”’）"
