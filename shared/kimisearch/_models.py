@@ -1,13 +1,15 @@
 """What a search or a fetch returns."""
 
 from collections.abc import Iterable
+from typing import Any
 
 from pydantic import BaseModel, ConfigDict, Field
 
 from kimisearch._render.notebook import render_html
+from kimisearch._render.notes import Note, written
 from kimisearch._render.results import Shown, quotation_note, render_results
-from kimisearch._search.result import Line, SearchResult, Text, UrlText
-from kimisearch._text import DEFAULT_MAX_TOKENS
+from kimisearch._search.result import MAX_LINE, Line, SearchResult, Text, UrlText
+from kimisearch._text import DEFAULT_MAX_TOKENS, one_line
 
 UNREAD_PAGES = "Promising pages that were not read:"
 """It begins the note in which a crawl names the pages to read next."""
@@ -26,7 +28,9 @@ class SearchResponse(BaseModel):
     cached: bool = False
     """True when this call sent no request of its own."""
     note: Line = ""
-    """What a reader should know about these results. It ends the observation."""
+    """What a reader should know about these results."""
+    notes: tuple[Note, ...] = Field(default=(), exclude=True, repr=False)
+    """The parts of `note`, each with its place in the observation."""
 
     def to_markdown(self, max_tokens: int | None = DEFAULT_MAX_TOKENS) -> str:
         """The observation for a model, in at most `4 * max_tokens` bytes. None means no limit."""
@@ -104,18 +108,25 @@ class SiteMap(list[Link]):
         return render_site_map(self, max_tokens)
 
 
+def noted(notes: Iterable[Note]) -> dict[str, Any]:
+    """The fields of a response that hold these notes."""
+    kept = tuple(note for note in notes if note.text)
+    return {"note": written(kept), "notes": kept}
+
+
 def render_response(
     response: SearchResponse, max_tokens: int | None, note: str = ""
 ) -> tuple[str, list[Shown]]:
     """The observation, and what it shows of each result."""
-    note = f"{response.note} {note}".strip()
+    is_in_parts = one_line(written(response.notes), MAX_LINE) == response.note  # Unless a caller has set it.
+    notes = [*(response.notes if is_in_parts else [Note(response.note)]), Note(note)]
     if not isinstance(response, SiteResponse):
         if not response.results:
-            note = f"{note} {quotation_note(response.query)}".strip()
-        return render_results(response.query, response.results, max_tokens, note)
+            notes.append(Note(quotation_note(response.query)))
+        return render_results(response.query, response.results, max_tokens, notes)
     from kimisearch._render.site_passages import render_site_passages  # As in `render`.
 
-    return render_site_passages(response.query, response.results, max_tokens, note)
+    return render_site_passages(response.query, response.results, max_tokens, notes)
 
 
 def render_site_map(pages: SiteMap, max_tokens: int | None, note: str = "") -> str:

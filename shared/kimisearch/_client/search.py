@@ -14,9 +14,9 @@ from kimisearch._client.privacy import without_private_sites
 from kimisearch._dates import day
 from kimisearch._exceptions import ConfigurationError, KimiSearchError, NotInPlanError
 from kimisearch._http.messages import Reply
-from kimisearch._models import SearchResponse
+from kimisearch._models import SearchResponse, noted
 from kimisearch._providers.base import MAX_REQUESTS, Provider, with_sites
-from kimisearch._render.results import ALL_FILTERED
+from kimisearch._render.notes import Note, Position
 from kimisearch._search.arguments import MAX_LIMIT, Search
 from kimisearch._search.result import SearchResult, is_citable
 from kimisearch._stores.question import Question
@@ -45,25 +45,26 @@ async def search(call: Call, wanted: Search) -> SearchResponse:
             provider = lower
     if provider is not first:
         call.account.note_plan(provider)
-    results, note = _filtered(answers, wanted, provider)
-    notes = [note, *dict.fromkeys(answer.note for answer in answers), *wanted.notes]
+    results, notes = _filtered(answers, wanted, provider)
+    notes += map(Note, dict.fromkeys(answer.note for answer in answers))
+    notes += [Note(note) for note in wanted.notes]
     if not wanted.include_content:
         results = [r.model_copy(update={"content": ""}) if r.content else r for r in results]
     elif call.fetcher:
         bare = [r for r in results if provider.lacks_its_page(r, call.service.route.base_url)]
         filled, note = await fill(call, call.fetcher, bare, wanted.filters)
-        results, notes = [filled.get(result.url, result) for result in results], [*notes, note]
+        results, notes = [filled.get(result.url, result) for result in results], [*notes, Note(note)]
     elif results and not provider.has_pages:
-        notes.append(f"[Full pages are not available from {provider.name}; these are only extracts.]")
+        notes.append(Note(f"[Full pages are not available from {provider.name}; these are only extracts.]"))
     elif results and not any(map(_has_content, results)):
-        notes.append(_NO_PAGES)
+        notes.append(Note(_NO_PAGES))
     return SearchResponse(
         query=wanted.query,
         results=results,
         provider=provider.name,
         request_id=answers[0].request_id,
         cached=all(answer.cached for answer in answers),
-        note=" ".join(filter(None, notes)),
+        **noted(notes),
     )
 
 
@@ -166,7 +167,7 @@ def read_response(provider: Provider, reply: Reply) -> SearchResponse:
 
 def _filtered(
     answers: Sequence[SearchResponse], wanted: Search, provider: Provider
-) -> tuple[list[SearchResult], str]:
+) -> tuple[list[SearchResult], list[Note]]:
     """The first pages that the filters allow, and a note on those that they passed over."""
     filters, is_recent = wanted.filters, provider.keeps_to_recent(wanted)
     kept: dict[str, SearchResult] = {}
@@ -183,12 +184,13 @@ def _filtered(
     results, notes = list(kept.values()), []
     causes = ", ".join(f"{count} {cause}" for cause, count in removed.items())
     if removed and not results:
-        notes.append(f"{ALL_FILTERED} {removed.total()} found: {causes}. Try other words or wider limits.]")
+        text = f"[The filters removed all of the {removed.total()} found: {causes}."
+        notes.append(Note(f"{text} Try other words or wider limits.]", Position.INSTEAD))
     elif removed:
-        notes.append(f"[The filters removed {removed.total()} of the results: {causes}.]")
+        notes.append(Note(f"[The filters removed {removed.total()} of the results: {causes}.]"))
     if is_recent and not all(day(result.date) for result in results):
-        notes.append(f"[Undated results are recent, but may be from before {filters.after}.]")
-    return results, " ".join(notes)
+        notes.append(Note(f"[Undated results are recent, but may be from before {filters.after}.]"))
+    return results, notes
 
 
 def read_results(provider: Provider, reply: Reply) -> list[SearchResult]:

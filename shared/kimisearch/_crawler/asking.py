@@ -18,8 +18,9 @@ from kimisearch._document.inline import as_text
 from kimisearch._exceptions import InvalidRequestError
 from kimisearch._fetcher.clock import OutOfTimeError
 from kimisearch._http.loop import in_real_thread
-from kimisearch._models import UNREAD_PAGES, Page, SearchResponse, SiteResponse
+from kimisearch._models import UNREAD_PAGES, Page, SearchResponse, SiteResponse, noted
 from kimisearch._passages.terms import Query
+from kimisearch._render.notes import Note
 from kimisearch._search.result import SearchResult
 from kimisearch._text import in_pages
 
@@ -89,9 +90,9 @@ async def ask_site(site: Site, guides: Guides, visitor: Visitor, query: str, lim
         crawl.close()
     if not pages and site.start.obstacle:
         raise InvalidRequestError(site.start.obstacle)
-    note = await in_real_thread(lambda: _note(crawl, pages, order.promising()))
+    notes = await in_real_thread(lambda: _notes(crawl, pages, order.promising()))
     results = await in_real_thread(partial(_best_first, wanted, pages))
-    return SiteResponse(query=query, results=results, cached=not visitor.requests, note=note)
+    return SiteResponse(query=query, results=results, cached=not visitor.requests, **noted(map(Note, notes)))
 
 
 def _best_first(query: Query, pages: list[Page]) -> list[SearchResult]:
@@ -107,7 +108,7 @@ def _best_first(query: Query, pages: list[Page]) -> list[SearchResult]:
     ]
 
 
-def _note(crawl: Crawl, pages: list[Page], promising: list[Address]) -> str:
+def _notes(crawl: Crawl, pages: list[Page], promising: list[Address]) -> list[str]:
     """Why pages are missing, and the best of those that were not read."""
     is_late = time.monotonic() >= crawl.visitor.ends_at
     late = {url for url, error in crawl.failures.items() if isinstance(error, OutOfTimeError)}
@@ -130,7 +131,7 @@ def _note(crawl: Crawl, pages: list[Page], promising: list[Address]) -> str:
             unread.append(url)
     if unread:
         notes.append(_unread_note(unread))
-    return " ".join(notes)
+    return notes
 
 
 def _unread_note(urls: list[str]) -> str:

@@ -12,13 +12,12 @@ from kimisearch._document.inline import as_text, snippet_as_text, without_payloa
 from kimisearch._render.absences import absence_note, absent_names, language_note
 from kimisearch._render.budget import LONG_SNIPPET, budget, shares
 from kimisearch._render.escaping import escape
+from kimisearch._render.notes import Note, Position, written
 from kimisearch._search.result import SearchResult, is_citable
 from kimisearch._text import clip, letters, shortened, size
 
 SEPARATOR = "---\n\n"
 NO_RESULTS = "No results were found for this query."
-ALL_FILTERED = "[The filters removed all of the"
-"""The start of a note that takes the place of `NO_RESULTS`."""
 
 _SNIPPETS_SHARE, _OPENINGS_SHARE = 5, 12  # Snippets get a fifth of the room, and mere openings a twelfth.
 _ENGINE_SNIPPET = 400  # Characters. An engine's snippet up to this long is worth more than any passage.
@@ -65,31 +64,28 @@ class Texts(NamedTuple):
 
 
 def render_results(
-    query: str, results: Sequence[SearchResult], max_tokens: int | None, note: str = ""
+    query: str, results: Sequence[SearchResult], max_tokens: int | None, notes: Sequence[Note] = ()
 ) -> tuple[str, list[Shown]]:
     """The observation, and what it shows of each result."""
     room = budget(max_tokens)
     if not results:
-        return clip(note if note.startswith(ALL_FILTERED) else f"{NO_RESULTS} {note}".rstrip(), room), []
-    note = " ".join(filter(None, [*absences(query, results, room), note]))
+        opening = "" if written(notes, Position.INSTEAD) else NO_RESULTS
+        return clip(f"{opening} {written(notes)}".strip(), room), []
+    notes = given = [*absences(query, results, room), *notes]
     longest = max(_LONG_URL, room // _LONG_URLS_SHARE)
-    kept, ending = [r for r in results if is_citable(r.url) and size(r.url) <= longest], note
+    kept = [result for result in results if is_citable(result.url) and size(result.url) <= longest]
+    cause = "to fit the token budget" if all(is_citable(r.url) for r in results) else "for an unusable URL"
     while True:
         if left_out := len(results) - len(kept):
-            cause = (
-                "for an unusable URL"
-                if not all(is_citable(r.url) for r in results)
-                else "to fit the token budget"
-            )
-            ending = f"[{left_out} of {len(results)} results left out {cause}.] {note}".rstrip()
-        if (heads := size(layout([Shown(r, "", "") for r in kept], ending))) <= room:
+            notes = [Note(f"[{left_out} of {len(results)} results left out {cause}.]"), *given]
+        if (heads := size(layout([Shown(r, "", "") for r in kept], notes))) <= room:
             break
         if not kept:
-            return clip(ending, room), []
+            return clip(written(notes), room), []
         kept.pop()
     shown = uncut(kept, room)
-    if shown is None or size(text := layout(shown, ending)) > room:
-        text = layout(shown := _shorten(query, kept, room - heads), ending)
+    if shown is None or size(text := layout(shown, notes)) > room:
+        text = layout(shown := _shorten(query, kept, room - heads), notes)
     return text, shown
 
 
@@ -99,7 +95,7 @@ def quotation_note(query: str) -> str:
     return _DROP_THE_MARKS if phrases and not _WORD.search(_ENGINE_OPERATOR.sub("", rest)) else ""
 
 
-def absences(query: str, results: Sequence[SearchResult], room: int) -> list[str]:
+def absences(query: str, results: Sequence[SearchResult], room: int) -> list[Note]:
     """Notes on what the pages lack. Snippets alone show too little of them to tell."""
     contents = [result.content for result in results if result.content]
     if not contents:
@@ -108,7 +104,7 @@ def absences(query: str, results: Sequence[SearchResult], room: int) -> list[str
     notes = [absence_note(absent_names(query, texts), "in the text of any result")]
     if _exceed(contents, room):
         notes.append(language_note(query, contents))
-    return notes
+    return [Note(note) for note in notes]
 
 
 def _exceed(texts: Sequence[str], room: int) -> bool:
@@ -134,14 +130,15 @@ def _as_document(result: SearchResult) -> SearchResult:
     )
 
 
-def layout(shown: Sequence[Shown], ending: str) -> str:
+def layout(shown: Sequence[Shown], notes: Sequence[Note] = ()) -> str:
     entries = []
     for result, summary, content in shown:
         if starts_with_code(summary):
             summary = "\n" + summary
         entry = f"Title: {result.title}\nDate: {result.date}\nURL: {result.url}\nSummary: {summary}\n\n"
         entries.append(f"{entry}{content}\n\n" if content else entry)
-    return SEPARATOR.join(entries) + ending
+    before = written(notes, Position.BEFORE)
+    return (before and f"{before}\n\n") + SEPARATOR.join(entries) + written(notes, Position.AFTER)
 
 
 def uncut(results: Sequence[SearchResult], room: int) -> list[Shown] | None:

@@ -7,6 +7,7 @@ from collections.abc import Sequence
 
 from kimisearch._render.budget import budget
 from kimisearch._render.excerpts import Excerpts, Source
+from kimisearch._render.notes import Note, written
 from kimisearch._render.results import SEPARATOR, Shown, absences, layout, render_results, uncut
 from kimisearch._search.result import SearchResult, is_citable
 from kimisearch._text import clip, size
@@ -18,20 +19,22 @@ _NO_MATCH = "[No page that was read has a word of the query. Try other words, or
 
 
 def render_site_passages(
-    query: str, results: Sequence[SearchResult], max_tokens: int | None, note: str = ""
+    query: str, results: Sequence[SearchResult], max_tokens: int | None, notes: Sequence[Note] = ()
 ) -> tuple[str, list[Shown]]:
     """The observation, and what it shows of each page that is in it."""
     results = [result for result in results if is_citable(result.url)]
     if not results:
-        return render_results(query, results, max_tokens, note)
+        return render_results(query, results, max_tokens, notes)
     room = budget(max_tokens)
-    note = " ".join(filter(None, [*absences(query, results, room), note]))
+    given, notes = notes, [*absences(query, results, room), *notes]
     shown = uncut(results, room)
-    if shown is not None and size(text := layout(shown, note)) <= room:
+    if shown is not None and size(text := layout(shown, notes)) <= room:
         return text, shown
-    excerpts = site_excerpts(query, results, room - size(note := _within(note, room // _NOTES_SHARE)))
+    while size(written(notes)) > room // _NOTES_SHARE:  # A note that is cut could end in a wrong URL.
+        notes = notes[:-1]
+    excerpts = site_excerpts(query, results, room - size(layout([], notes)))
     if not any(excerpts.selection.ranking.subject):
-        return clip(f"{_NO_MATCH} {note}".rstrip(), room), []
+        return clip(f"{_NO_MATCH} {written(notes)}".rstrip(), room), []
     passages = excerpts.texts(
         [
             (p, i)
@@ -41,20 +44,13 @@ def render_site_passages(
     )
     shown = [Shown(result, "", text) for result, text in zip(results, passages, strict=True) if text]
     if not shown:
-        return render_results(query, results, max_tokens, note)
-    return layout(shown, note), shown
+        return render_results(query, results, max_tokens, given)
+    return layout(shown, notes), shown
 
 
 def site_excerpts(query: str, results: Sequence[SearchResult], room: int) -> Excerpts:
     sources = [
-        Source(one.content, one.title, head=size(layout([Shown(one, "", "")], SEPARATOR)) + _LINE_FEEDS)
+        Source(one.content, one.title, head=size(layout([Shown(one, "", "")]) + SEPARATOR) + _LINE_FEEDS)
         for one in results
     ]
     return Excerpts(query, sources, room, depth=_DEPTH)
-
-
-def _within(notes: str, room: int) -> str:
-    """As many of the notes as fit whole, since a cut one could end in a wrong URL."""
-    while size(notes) > room:
-        notes = notes[: notes.rfind("] [") + 1]
-    return notes

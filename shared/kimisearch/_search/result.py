@@ -9,7 +9,7 @@ from pydantic import BaseModel, BeforeValidator, ConfigDict, Field
 from kimisearch._text import clean, one_line
 from kimisearch._urls.url import MAX_URL, without_logins
 
-_MAX_LINE = 500  # A runaway title must not push the other results out of the budget.
+MAX_LINE = 500  # A runaway title must not push the other results out of the budget.
 _SPACE = re.compile(r"\s")
 # A scheme that runs or embeds something, or that names no host: `javascript://…`, `mailto:…`.
 _NOT_A_PAGE = re.compile(r"(?:javascript|vbscript|data|file):|[a-z][a-z+-]*+:(?!//|\d)", re.IGNORECASE)
@@ -26,7 +26,7 @@ def _address(value: object) -> str:
 
 
 Text = Annotated[str, BeforeValidator(lambda value: clean(_text(value)))]
-Line = Annotated[str, BeforeValidator(lambda value: one_line(_text(value), _MAX_LINE))]
+Line = Annotated[str, BeforeValidator(lambda value: one_line(_text(value), MAX_LINE))]
 UrlText = Annotated[str, BeforeValidator(_address)]
 
 
