@@ -47,7 +47,7 @@ async def search(call: Call, wanted: Search) -> SearchResponse:
         call.account.note_plan(provider)
     results, notes = _filtered(answers, wanted, provider)
     notes += map(Note, dict.fromkeys(answer.note for answer in answers))
-    notes += [Note(note) for note in wanted.notes]
+    notes += [Note(note, Position.BEFORE) for note in wanted.notes]
     if not wanted.include_content:
         results = [r.model_copy(update={"content": ""}) if r.content else r for r in results]
     elif call.fetcher:
@@ -189,7 +189,8 @@ def _filtered(
     elif removed:
         notes.append(Note(f"[The filters removed {removed.total()} of the results: {causes}.]"))
     if is_recent and not all(day(result.date) for result in results):
-        notes.append(Note(f"[Undated results are recent, but may be from before {filters.after}.]"))
+        text = f"[Undated results are recent, but may be from before {filters.after}.]"
+        notes.append(Note(text, Position.BEFORE))
     return results, notes
 
 

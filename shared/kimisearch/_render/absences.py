@@ -9,6 +9,8 @@ from kimisearch._document.inline import as_text
 from kimisearch._text import folded, for_a_note
 
 _PHRASE = re.compile(r'(?<![\w-])"([^"\n]++)"|“([^“”\n]++)”|「([^「」\n]++)」')
+# A name in backticks, or a query that is one word with capitals inside it.
+_MARKED_NAME = re.compile(r"(?<=`)[A-Za-z_]\w*+(?=(?:\(\))?`)|\A[A-Z][a-z]++[A-Z]\w++\Z", re.ASCII)
 _DOMAIN_OR_FILE = re.compile(r"(?i).*\.(?:com|org|net|edu|gov|io|cn|js)")
 _MOST_NAMED, _LONGEST_NAME = 3, 50
 _MOST_LOOKED_FOR = 8
@@ -24,7 +26,8 @@ _A_TRACE = 0.01  # A page with a smaller share of its letters in some script is 
 def absent_names(query: str, texts: Sequence[str]) -> list[str]:
     """The identifiers and the quoted phrases of a query that none of the texts holds."""
     phrases = ["".join(groups) for groups in _PHRASE.findall(query)][:_MOST_LOOKED_FOR]
-    names = dict.fromkeys(IDENTIFIER.findall(_PHRASE.sub(" ", query)))
+    rest = _PHRASE.sub(" ", query)
+    names = dict.fromkeys([*IDENTIFIER.findall(rest), *_MARKED_NAME.findall(rest)])
     absent = [
         name
         for name in list(names)[:_MOST_LOOKED_FOR]

@@ -18,9 +18,9 @@ from kimisearch._document.passages import Passage
 SHOWN_ABOVE = "[Shown above.]"
 _WORTH_A_MARK = 2 * len(SHOWN_ABOVE)  # Characters.
 
-# The head of a result, or of a fetched page with any lines about its part.
+# The head of a result, perhaps after notes, or of a fetched page with any lines about its part.
 _HEAD = re.compile(
-    r"(?:\A|\n\n---\n\n)Title: (?P<title>.*)\n"
+    r"(?:\A(?:\[.*\]\n\n)?|\n\n---\n\n)Title: (?P<title>.*)\n"
     r"(?:Date: .*\nURL: (?P<url>.*)\nSummary: |URL: (?P<page>.*)\n(?:.+\n)*\n)"
 )
 _NOTES = re.compile(r"\n\n\[[^\n]*\.\]\Z")
@@ -54,7 +54,7 @@ def skip_repeats(observations: Sequence[str]) -> list[str]:
     observation is returned as it is.
     """
     seen: set[int] = set()
-    return [_shortened(text, seen) if text.startswith("Title: ") else text for text in observations]
+    return [_shortened(text, seen) if _HEAD.match(text) else text for text in observations]
 
 
 def _shortened(text: str, seen: set[int]) -> str:

@@ -104,7 +104,7 @@ def absences(query: str, results: Sequence[SearchResult], room: int) -> list[Not
     notes = [absence_note(absent_names(query, texts), "in the text of any result")]
     if _exceed(contents, room):
         notes.append(language_note(query, contents))
-    return [Note(note) for note in notes]
+    return [Note(note, Position.BEFORE) for note in notes]
 
 
 def _exceed(texts: Sequence[str], room: int) -> bool:

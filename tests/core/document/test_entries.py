@@ -180,13 +180,25 @@ def test_the_rest_of_a_definition_stays_inside_it():
 def test_a_search_says_what_none_of_its_pages_holds():
     pages = manual(LAYOUTS["term"]).markdown, filler(9)
     assert (
-        response("temp_mem", *pages).to_markdown().endswith('["temp_mem" is not in the text of any result.]')
+        response("temp_mem", *pages)
+        .to_markdown()
+        .startswith('["temp_mem" is not in the text of any result.]\n\nTitle: ')
     )
     assert "is not in" not in response("work_mem", *pages).to_markdown()
     assert "is not in" not in response("temp_mem", "", snippet="Only a snippet.").to_markdown()
-    assert response("排序的内存", *pages).to_markdown().endswith("ask again in these pages' language.]")
+    assert (
+        "ask again in these pages' language.]\n\nTitle: Page 0"
+        in response("排序的内存", *pages).to_markdown()
+    )
 
 
 @pytest.mark.parametrize(("name", "kind"), [("KeepAlive", "Directive"), ("Timeout", "property")])
 def test_a_heading_may_say_what_kind_of_thing_it_names(name, kind):
     assert_only_the_entry(manual(f"### {{name}} {kind}\n\n{{text}}", name).to_markdown(query=name))
+
+
+@pytest.mark.parametrize("query", ["`WriteOnlyMapped`", "WriteOnlyMapped", "how to use `WriteOnlyMapped`"])
+def test_a_name_is_absent_where_the_page_only_has_its_words(query):
+    found = page("A write only mapped collection is never loaded.")
+    assert found.to_markdown(query=query).split("\n")[2] == '["WriteOnlyMapped" is not on this page.]'
+    assert response(query, found.markdown).to_markdown().startswith('["WriteOnlyMapped" is not in the text')

@@ -96,3 +96,9 @@ def test_a_long_conversation_is_shortened_alike_when_its_start_is_dropped():
     short = skip_repeats(whole)
     assert skip_repeats(whole) == short
     assert skip_repeats(whole[5:]) == [whole[5], *short[6:]]
+
+
+def test_an_observation_that_starts_with_a_note_is_shortened_too():
+    text = response("no_such_name", filler(5)).to_markdown()
+    assert text.startswith('["no_such_name" is not')
+    assert skip_repeats([text, text])[1] == text.replace(filler(5), "[Shown above.]")
