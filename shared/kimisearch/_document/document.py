@@ -12,6 +12,7 @@ from kimisearch._document import flattened
 from kimisearch._document.blocks import CODE, Block, Kind, read_blocks, read_margin
 from kimisearch._document.inline import Hyperlink, as_text, unlinked
 from kimisearch._document.passages import Passage, PassageReader
+from kimisearch._document.series import Series, series_around
 
 Span = tuple[int, int]
 
@@ -77,6 +78,18 @@ class Document:
     def is_cut_short(self) -> bool:
         """Whether the page goes on past the most passages that are read."""
         return self._reader.is_cut_short
+
+    @cached_property
+    def series(self) -> list[tuple[Series, ...]]:
+        """For each passage, the lists and the table that it is in, the outermost first."""
+        return series_around(self.passages)
+
+    def introduces_a_series(self, i: int) -> bool:
+        """Whether a list or a table follows that passage `i` governs. A heading governs more than that."""
+        if i + 1 == len(self.passages) or i not in self.passages[i + 1].context:
+            return False
+        opens = self.passages[i + 1].kind is Kind.HEADER or len(self.series[i + 1]) > len(self.series[i])
+        return opens and self.passages[i].kind is not Kind.HEADING
 
     @cached_property
     def spans(self) -> list[Span]:

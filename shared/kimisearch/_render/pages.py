@@ -162,4 +162,4 @@ def _entries(found: Sequence[int], parts: Parts, room: int) -> _Shown:
     text, stop = read_sections(spans, parts, room)
     if stop < max(end for _, end in spans):
         return _Shown(text, note=f"[There is more of that name, from page={parts.number_at(stop)} on.]")
-    return _Shown(text, note=_ENTRY if CUT in text else "")
+    return _Shown(text, note=_ENTRY if CUT.removesuffix("]") in text else "")

@@ -14,6 +14,7 @@ from cachetools import RRCache
 from kimisearch._document.blocks import CODE, FRESH_BLOCK, Kind
 from kimisearch._document.document import Document
 from kimisearch._document.passages import Passage
+from kimisearch._render.writer import COUNTED_CUT
 
 SHOWN_ABOVE = "[Shown above.]"
 _WORTH_A_MARK = 2 * len(SHOWN_ABOVE)  # Characters.
@@ -24,8 +25,9 @@ _HEAD = re.compile(
     r"(?:Date: .*\nURL: (?P<url>.*)\nSummary: |URL: (?P<page>.*)\n(?:.+\n)*\n)"
 )
 _NOTES = re.compile(r"\n\n\[[^\n]*\.\]\Z")
-_CUT = re.compile(r"\n[ >]*+\[…\](?=\n|\Z)|\[…\] | \[…\]|\A\[…\]")
-_FRESH_START = re.compile(rf"(?: \[…\])?[ \t]*+(?:\n\[…\])?(?:{FRESH_BLOCK}|\s*+\Z)")
+_CUT_LINE = rf"\n[ >]*+(?:\[…\]|{COUNTED_CUT})"
+_CUT = re.compile(rf"{_CUT_LINE}(?=\n|\Z)|\[…\] | \[…\]|\A(?:\[…\]|{COUNTED_CUT})")
+_FRESH_START = re.compile(rf"(?: \[…\])?[ \t]*+(?:{_CUT_LINE})*+(?:{FRESH_BLOCK}|\s*+\Z)")
 _TEXT = (Kind.PROSE, Kind.MENU, Kind.ROW)
 
 _ITEM_SIZE, _ENTRY_SIZE = 8, 200  # Bytes for an integer, and for an array with its key.

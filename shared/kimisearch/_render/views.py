@@ -9,7 +9,7 @@ from kimisearch._document.names import first_line
 from kimisearch._document.sections import OPENERS, above, section_starts
 from kimisearch._render.escaping import escape
 from kimisearch._render.parts import Parts
-from kimisearch._render.writer import CUT_SIZE, write
+from kimisearch._render.writer import most_for_marks, write
 from kimisearch._text import shortened, size
 
 _OPENING = 400  # Bytes of a page's first sentences in its overview.
@@ -33,10 +33,13 @@ def read_sections(spans: Sequence[tuple[int, int]], parts: Parts, room: int) -> 
         if 2 * sum(map(size, lead.values())) > room:
             lead = {}
         gap = "\n" if is_a_row else "\n\n"
-        room -= size(write(page, lead | {first: gap})) + CUT_SIZE
+        room -= size(write(page, lead | {first: gap})) + most_for_marks(page, first)
         if picked and end - start > room:
             return write(page, picked), start
         body, reached = parts.read(start, end, room)
+        if reached < end:  # It may end in a list, whose mark is longer.
+            last = min(page.passage_at(reached), len(page.passages) - 1)
+            body, reached = parts.read(start, end, max(room - 2 * most_for_marks(page, last), room // 2))
         if picked and reached < end:
             return write(page, picked), start
         picked |= (

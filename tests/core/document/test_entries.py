@@ -78,7 +78,9 @@ def test_a_method_is_found_under_its_own_class():
 def test_a_row_is_an_entry_under_its_header():
     rows = "".join(f"\n| option_{i} | It sets number {i}. |" for i in range(99))
     text = page(f"| Name | Use |\n|-|-|{rows}").to_markdown(query="option_50")
-    assert text.endswith("| Name | Use |\n|-|-|\n[…]\n| option_50 | It sets number 50. |\n[…]")
+    assert text.endswith(
+        "| Name | Use |\n|-|-|\n[… 50 more rows]\n| option_50 | It sets number 50. |\n[… 48 more rows]\n[…]"
+    )
 
 
 def test_every_section_of_one_name_is_shown_under_its_own_heading():
