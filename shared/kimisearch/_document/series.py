@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 
 from kimisearch._document.blocks import Kind
 from kimisearch._document.passages import Passage
+from kimisearch._text import size
 
 
 @dataclass(eq=False)
@@ -15,6 +16,7 @@ class Series:
     is_a_table: bool = False
     edges: list[int] = field(default_factory=list)
     """The first passage of each member, and then the passage after the last."""
+    size: int = 0
 
     def between(self, after: int, before: int) -> list[int]:
         """The edges of the members that lie wholly between two passages."""
@@ -35,6 +37,8 @@ def series_around(passages: list[Passage]) -> list[tuple[Series, ...]]:
             if not inside or (inside[-1].depth, inside[-1].is_a_table) != (depth, is_a_row):
                 inside += (Series(depth, is_a_row),)
             inside[-1].edges.append(i)
+        for series in inside:
+            series.size += size(text)
         found.append(inside)
     for series in inside:
         series.edges.append(len(passages))

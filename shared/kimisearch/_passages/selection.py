@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from enum import Enum, auto
+from itertools import chain, takewhile
 
 from kimisearch._document.blocks import NAMES, Kind
 from kimisearch._document.document import Document
@@ -14,9 +15,11 @@ from kimisearch._passages.terms import Query
 from kimisearch._text import size
 
 _MARK = 6  # Bytes for the cut beside a passage.
-_SHORT_SECTION = 1000  # Bytes.
+_SHORT_SECTION, _SECTIONS_SHARE = 1000, 4  # Bytes, and a quarter of the room.
+_PARAGRAPH = 600  # Bytes.
+_SHORT_SERIES, _LONGEST_SHORT_SERIES, _SERIES_SHARE = 480, 1000, 10  # Bytes, and a tenth of the room.
 _BEFORE_THE_LEADS = 2  # The best passages, which come first.
-_FOLLOWERS = 3  # A heading brings a subheading, which brings a term, which brings its first sentence.
+_FOLLOWERS = 4  # A heading brings a term, which brings an introduction, a table's header and its first row.
 
 
 class Mode(Enum):
@@ -38,6 +41,7 @@ class Selection:
     ) -> None:
         """`snippets` are those that a search engine chose for the query."""
         self._query, self._room, self._mode = query, room, mode
+        self._short_series = min(max(_SHORT_SERIES, room // _SERIES_SHARE), _LONGEST_SHORT_SERIES)
         skimmed = skim(wanted := Query(query), pages, room, depth)
         self.pages = [one.page for one in skimmed]
         self.ranking = Ranking(wanted, skimmed, with_menus=mode is Mode.FETCH, snippets=snippets)
@@ -58,27 +62,30 @@ class Selection:
             least = stopping.least_worth(scores.values(), worth[best[0]], self._room, self.ranking.reports)
             best = best[: self._count_worth(best, worth, least)]
         first, rest = best[:_BEFORE_THE_LEADS], best[_BEFORE_THE_LEADS:]
+        first += [(p, j) for p, i in first for j in _rest_of_paragraph(self.pages[p], i)]
         if self._mode is Mode.FETCH:
-            first += [place for p, i in first for place in self._short_section(p, i)]
+            first += [(p, j) for p, i in best[:_BEFORE_THE_LEADS] for j in self._section(p, i)]
         elif best:  # Among several pages, the best passage is less surely the answer.
-            rest += self._short_section(*best[0])
+            rest += [(best[0][0], j) for j in self._section(*best[0])]
         return [*first, *leads(self.pages, self.ranking, self._room), *rest]
 
-    def _short_section(self, p: int, i: int) -> list[Place]:
-        """All of the section that a passage opens or stands in, if that is short."""
+    def _section(self, p: int, i: int) -> list[int]:
+        """All of a short section that a passage stands in, or the start of a long one that it opens."""
         found = self.pages[p].passages
         names = [j for j in (*found[i].context, i) if j <= i and found[j].kind in NAMES]
         if not names:
             return []
-        section, left = [], _SHORT_SECTION
+        opens_it = i <= names[-1] + 1 and self.ranking.has_term((p, names[-1]))
+        section: list[int] = []
+        left = max(_SHORT_SECTION, self._room // _SECTIONS_SHARE if opens_it else 0)
         for j in range(names[-1] + 1, len(found)):
             if names[-1] not in found[j].context:
                 break
             left -= size(found[j].text)
             if left < 0 or found[j].kind is Kind.GAP:
-                return []
+                return section if opens_it else []
             if found[j].kind is not Kind.FENCE:
-                section.append((p, j))
+                section.append(j)
         return section
 
     def _count_worth(self, best: list[Place], worth: dict[Place, float], least: float) -> int:
@@ -92,22 +99,44 @@ class Selection:
 
     def _cost(self, p: int, i: int) -> int:
         """The bytes that the passage takes if nothing else of its page is shown."""
-        passages, cost = self.pages[p].passages, 0
-        for j in self.needs(p, i):
-            cost += size(passages[j].text) + _MARK
-        return cost
+        passages = self.pages[p].passages
+        return sum(size(passages[j].text) + _MARK for j in self._with_context(p, i))
 
     def needs(self, p: int, i: int) -> set[int]:
-        """The passage with all that must be shown beside it."""
-        page = self.pages[p]
-        needed = {i, *page.passages[i].context}
+        """The passage with all that must be shown beside it. A short list or table is whole or absent."""
+        needed = self._with_context(p, i)
+        for series in {one for j in needed for one in self.pages[p].series[j]}:
+            if series.size <= self._short_series:
+                needed.update(range(series.edges[0], series.edges[-1]))
+        return needed
+
+    def _with_context(self, p: int, i: int) -> set[int]:
+        """With what governs it and, if it only opens something, the start of that."""
+        page, passages = self.pages[p], self.pages[p].passages
+        needed = {i, *passages[i].context}
         if page.title_at is not None and i < page.title_at and len(needed) > 1:
             needed.add(page.title_at)  # Or the page's text would seem to stand under a heading of its menu.
-        for j in range(i + 1, i + 1 + _FOLLOWERS):
-            opens = page.passages[j - 1].kind in NAMES or page.passages[j - 1].text.endswith(COLONS)
-            if not opens or j == len(page.passages):
+        for j in range(i + 1, min(i + 1 + _FOLLOWERS, len(passages))):
+            kind, text, *_ = passages[j - 1]
+            opens = kind in NAMES or text.endswith(COLONS) or page.introduces_a_series(j - 1)
+            if not opens or j - 1 not in passages[j].context or passages[j].kind is Kind.GAP:
                 break
-            if j - 1 not in page.passages[j].context or page.passages[j].kind is Kind.GAP:
-                break
-            needed.update((j, *page.passages[j].context))
+            needed.update((j, *passages[j].context))
         return needed
+
+
+def _rest_of_paragraph(page: Document, i: int) -> list[int]:
+    """The sentences after it and then those before it, as far as a paragraph of ordinary length goes."""
+    passages, first = page.passages, page.passages[i].first
+    if passages[i].kind in NAMES and i + 1 < len(passages) and i in passages[i + 1].context:
+        i = first = i + 1
+    if passages[i].kind is not Kind.PROSE:
+        return []
+    after = takewhile(lambda j: passages[j].first == first, range(i + 1, len(passages)))
+    found, left = [], _PARAGRAPH
+    for j in chain(after, range(i - 1, first - 1, -1)):
+        if left < 0:
+            break
+        left -= size(passages[j].text)
+        found.append(j)
+    return found

@@ -76,3 +76,40 @@ def test_repeated_items_are_skipped_across_a_count():
     text = searched("zebra", items, 200)
     assert len(COUNT.findall(text)) > 2
     assert "zebra," not in skip_repeats([text, text])[1]
+
+
+GENERATORS = ["Ninja", "Unix Makefiles", "Xcode", "Borland Makefiles", "Green Hills", "Watcom WMake", "MSYS"]
+
+
+@views
+@pytest.mark.parametrize("budget", [60, 120, 400, 4000])
+@pytest.mark.parametrize(("head", "line"), [("", "- The {} one."), ("| Name |\n|-|", "| The {} one |")])
+def test_a_short_list_or_table_is_whole_or_absent(view, budget, head, line):
+    text = view("is there Xcode support", "\n".join([head, *map(line.format, GENERATORS)]), budget)
+    shown = [name for name in GENERATORS if name in text]
+    assert shown == GENERATORS or (not shown and budget < 400)
+
+
+@views
+@pytest.mark.parametrize("count", [5, 60])
+def test_an_introduction_comes_with_what_it_introduces(view, count):
+    items = "\n".join(f"- Function {i} is gone, {PADDING}." for i in range(count))
+    text = view(
+        "What was removed in 3.11",
+        f"## Removed\n\nThis section lists what was removed in 3.11.\n\n{items}",
+        1000,
+    )
+    shown = len(re.findall(r"Function \d+ is gone", text))
+    assert shown >= 5
+    assert shown + sum(int(left_out) for left_out, _ in COUNT.findall(text)) == count
+
+
+@views
+def test_the_best_passage_comes_with_its_paragraph(view):
+    paragraph = (
+        "Loading a module with require throws `ERR_REQUIRE_ESM` at once. Use `import()` instead. It waits."
+    )
+    others = filler(200, sentence="Part {} may require a module of its own, which throws nothing.")
+    assert paragraph in view(
+        "why does require of a module throw ERR_REQUIRE_ESM", f"{others}\n\n{paragraph}", 150
+    )
