@@ -25,6 +25,17 @@ _ENGLISH_NOTICE = re.compile(r"ight(?:(?<=opyright) (?:\([cC]\) )?\d{4}|s [rR]es
 _OTHER_NOTICE = re.compile("©|版[权權]所有|(?:免责|版权|原创)声明|(?:不得|禁止|严禁|请勿)转载")
 _ASKS_ABOUT_RIGHTS = re.compile(r"(?i)©|copyright|licen[cs]|\brights\b|版[权權]|转载|声明")
 
+# What a manual stamps on an entry: the version that brought it, or tags such as [sql] [bug].
+_STAMP = re.compile(
+    r"""[\W_]*+(?:(?:new|added|changed|deprecated|available|since)(?:\ (?:in|since))?(?:\ version)?:?\ v?\d[\w.]*+
+      | \d[\d.]*+\ ?(?:新版功能|版本加入)) [\W_]*+
+    | (?:[*_\\ ]*+\[[a-z][\w -]{0,20}+\\?\])++[\W_]*+""",
+    re.IGNORECASE | re.VERBOSE,
+)
+_ASKS_ABOUT_VERSIONS = re.compile(
+    r"(?i)\b(?:when|since|new\ in|added|introduced|deprecated|(?:which|what)\b.{0,20}\bversion)|版本"
+)
+
 _QUOTATION_REACH = 8  # Sentences on either side.
 _QUOTE_MARK = re.compile(r'["“”「」]')
 _BEFORE_AN_OPENING_QUOTE = " \n([*_：—"
@@ -43,6 +54,12 @@ def is_boilerplate(sentence: str, query: str) -> bool:
         not sentence.isascii() and _OTHER_NOTICE.search(sentence)
     )
     return bool(is_notice) and not _ASKS_ABOUT_RIGHTS.search(query)
+
+
+def is_stamp(passage: Passage, query: str) -> bool:
+    """Whether it says nothing of its entry that the query asks for."""
+    is_one = len(passage.text) <= _LONGEST_PROMPT and _STAMP.fullmatch(passage.text.strip())
+    return bool(is_one) and not _ASKS_ABOUT_VERSIONS.search(query)
 
 
 def is_stray_label(passage: Passage) -> bool:

@@ -10,6 +10,7 @@ from kimisearch._document.labels import COLONS
 from kimisearch._passages import stopping
 from kimisearch._passages.leads import leads
 from kimisearch._passages.ranking import Place, Ranking
+from kimisearch._passages.scraps import is_stamp
 from kimisearch._passages.skim import skim
 from kimisearch._passages.terms import Query
 from kimisearch._text import size
@@ -111,18 +112,25 @@ class Selection:
         return needed
 
     def _with_context(self, p: int, i: int) -> set[int]:
-        """With what governs it and, if it only opens something, the start of that."""
+        """With what governs it and, if it only opens something, the start of that. A mere stamp needs nothing."""
         page, passages = self.pages[p], self.pages[p].passages
         needed = {i, *passages[i].context}
         if page.title_at is not None and i < page.title_at and len(needed) > 1:
             needed.add(page.title_at)  # Or the page's text would seem to stand under a heading of its menu.
+        last = i
         for j in range(i + 1, min(i + 1 + _FOLLOWERS, len(passages))):
-            kind, text, *_ = passages[j - 1]
-            opens = kind in NAMES or text.endswith(COLONS) or page.introduces_a_series(j - 1)
-            if not opens or j - 1 not in passages[j].context or passages[j].kind is Kind.GAP:
+            if passages[j].kind is Kind.GAP or not self._leads_into(page, last):
                 break
-            needed.update((j, *passages[j].context))
-        return needed
+            needed.update((last := j, *passages[j].context))
+        return set() if is_stamp(passages[last], self._query) else needed
+
+    def _leads_into(self, page: Document, i: int) -> bool:
+        """Whether a passage means little without the next."""
+        passage, context = page.passages[i], page.passages[i + 1].context
+        if is_stamp(passage, self._query):
+            return bool(passage.context) and passage.context[-1] in context
+        opens = passage.kind in NAMES or passage.text.endswith(COLONS)
+        return (opens and i in context) or page.introduces_a_series(i)
 
 
 def _rest_of_paragraph(page: Document, i: int) -> list[int]:

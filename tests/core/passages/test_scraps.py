@@ -81,3 +81,20 @@ def test_the_tail_of_a_quotation_comes_with_its_start_and_speaker(paragraph):
     text = shown("okapi", paragraph.format(middle), budget=65)
     assert all(part in text for part in ("we saw an okapi", "We looked for years.", "Ada Okoye"))
     assert middle not in text
+
+
+@pytest.mark.parametrize(
+    "stamp", ["New in version 3.24.", "*Added in: v10.0.0*", "**[sql]**", "**[orm] [bug]**"]
+)
+@pytest.mark.parametrize("layout", ["{stamp}\n\n    {text}", "{text}\n\n    {stamp}", "{stamp}"])
+def test_no_entry_is_shown_with_only_its_stamp(stamp, layout):
+    body = layout.format(stamp=stamp, text="It does thing {0} for a target of some kind.")
+    page = filler(400, sentence="ZEBRA_OPTION_{0}\n:   " + body) + "\n\nThe zebra option is rare."
+    entries = response("zebra option", page).to_markdown(500).split("ZEBRA_OPTION")[1:]
+    assert all("It does thing" in entry for entry in entries)
+    assert bool(entries) == ("{text}" in layout)
+
+
+def test_a_stamp_answers_a_question_about_versions():
+    page = filler(400, sentence="OPTION_{0}\n:   It does a thing.\n\n    New in version 3.{0}.")
+    assert "New in version 3.77." in response("when was OPTION_77 added", page).to_markdown(200)
