@@ -2,7 +2,7 @@
 
 import re
 
-from kimisearch._document.scopes import ASIDE, COLON
+from kimisearch._document.scopes import ASIDE, COLON, KEYWORD
 from kimisearch._document.sentences import CLOSERS, OTHER_ENDS
 from kimisearch._text import size
 
@@ -19,6 +19,7 @@ _ASIDE = re.compile(
     r"|注意|示例)[\W_]*+"
 )
 _NAME = re.compile(r"^[*_]*+[`\\-]|\w[_.(=]\w|\d\.\d|\(\)|\\_")  # --all, work_mem, os.path, 2.1
+_KEYWORD = re.compile(r"\*\*([a-z][^*\n]*+)\*\*")  # **deny** <status>
 _OPEN_ENDED = re.compile(
     r"(?:,|\b(?:a|an|the|of|to|in|on|by|for|and|or|is|are|as|with|from|that|see))$", re.I
 )
@@ -39,7 +40,14 @@ def label_style(line: str) -> str | None:
         return ASIDE
     if bare.endswith(COLONS) and not marked:
         return COLON
+    if bold_keyword(line):
+        return KEYWORD
     return ("bold " if line[0] in "*_" else "") + ("name" if _NAME.search(line) else "words")
+
+
+def bold_keyword(line: str) -> str:
+    """The words in bold that it starts with, if they are in lower case as a setting's are."""
+    return found[1] if (found := _KEYWORD.match(line)) else ""
 
 
 def is_run_in_label(line: str, following: str) -> bool:

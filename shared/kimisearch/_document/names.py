@@ -5,6 +5,7 @@ import re
 from kimisearch._document.blocks import Kind
 from kimisearch._document.identifiers import IDENTIFIER
 from kimisearch._document.inline import as_text
+from kimisearch._document.labels import bold_keyword
 from kimisearch._document.passages import Passage
 from kimisearch._document.sections import OPENERS
 
@@ -49,6 +50,8 @@ def defined_names(section: Passage) -> set[str]:
     if section.kind in OPENERS:
         whole = line.strip(_AROUND_A_NAME)
         names = {whole, line := _NUMBERING.sub("", whole)}
+    if keyword := bold_keyword(section.words):
+        names.add(without_markup(keyword))
     if line.startswith("-"):
         for option in _OPTIONS.findall(_START_OF_A_TEXT.split(line, 1)[0]):
             names |= {option.replace("[no-]", ""), option.replace("[no-]", "no-")}

@@ -8,7 +8,7 @@ from kimisearch._document.blocks import CODE_INDENT, TABLE_RULE, Block, Kind, Ma
 from kimisearch._document.fences import escape_fences, has_fences, is_blank
 from kimisearch._document.inline import as_text, unlinked
 from kimisearch._document.labels import COLONS, is_run_in_label, label_style, starts_with_a_name
-from kimisearch._document.scopes import ASIDE, COLON, CONTAINER, HEADING, INTRODUCTION, Scopes
+from kimisearch._document.scopes import ASIDE, COLON, CONTAINER, HEADING, INTRODUCTION, KEYWORD, Scopes
 from kimisearch._document.sentences import CLOSERS, pieces, sentences
 from kimisearch._text import letters, size
 
@@ -172,7 +172,8 @@ class PassageReader:
             self._add(Kind.PROSE, pieces("\n".join(lines[: count - 1])))
             self._block, text = self._block._replace(opening="\n"), "\n".join(lines[count - 1 :])
         first, *rest = sentences(text)
-        style = "run-in " + (label_style(lines[max(count - 1, 0)].strip() or "-") or "name")
+        style = label_style(lines[max(count - 1, 0)].strip() or "-") or "name"
+        style = style if style == KEYWORD else f"run-in {style}"
         self._end_for_label(style)
         added = self._add(Kind.PROSE, [first])
         self._scopes.open(style, (added.start,))

@@ -5,6 +5,8 @@ from typing import NamedTuple
 HEADING, CONTAINER, INTRODUCTION = "heading", "container", "introduction"
 ASIDE, COLON = "aside", "colon"
 """Labels such as "Note" and "Avoid these:", which the next label ends whatever its style."""
+KEYWORD = "bold name"
+"""A label that opens an entry. It also ends the plain labels of the entry before it."""
 
 
 class Scope(NamedTuple):
@@ -47,5 +49,7 @@ class Scopes(list[Scope]):
         while self[-1].role not in (CONTAINER, HEADING):
             if (scope := self.pop()).role not in roles:
                 kept.append(scope)
+            elif scope.role == KEYWORD:
+                kept = [inner for inner in kept if inner.role.startswith("bold")]
         for scope in reversed(kept):
             self.open(scope.role, scope.own)

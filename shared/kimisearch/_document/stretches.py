@@ -6,7 +6,7 @@ only headings and labels can govern what follows, and those are kept.
 
 import re
 from bisect import bisect
-from itertools import islice, pairwise
+from itertools import chain, pairwise
 
 from kimisearch._document.blocks import UNDERLINE, underlined_level
 from kimisearch._document.document import Document, Span
@@ -16,7 +16,7 @@ from kimisearch._document.labels import NAME_THEN_TEXT, is_run_in_label, label_s
 from kimisearch._document.scopes import COLON
 
 _STRETCH = 1200  # Characters, at least.
-_LABELS_KEPT = 8
+_LABELS_READ, _KEPT_OF_A_STYLE = 64, 2
 
 # A paragraph or a heading at the left edge, after a blank line or a finished sentence.
 _SAFE_START = re.compile(r"\n(?<=[\n.。]\n)(?=(?:[^\W\d]|[#\[]|\*+[^\s*]|`[^`])(?![^|\n]*+\|))")
@@ -68,17 +68,23 @@ class Stretches:
             if found["hashes"] or (line_start >= start and self._text[line_start : found.start()].strip()):
                 headings = {outer: span for outer, span in headings.items() if outer < level}
                 headings[level], start = (line_start, found.end()), found.end()
-        latest = filter(_is_label, reversed(self._outside_code(_MAYBE_LABEL, start, end)))
-        return [*headings.values(), *sorted(found.span() for found in islice(latest, _LABELS_KEPT))]
+        labels: dict[str, list[Span]] = {}
+        for found in reversed(self._outside_code(_MAYBE_LABEL, start, end)[-_LABELS_READ:]):
+            if (style := _style(found)) and len(latest := labels.setdefault(style, [])) < _KEPT_OF_A_STYLE:
+                latest.append(found.span())
+        return [*headings.values(), *sorted(chain.from_iterable(labels.values()))]
 
     def _outside_code(self, pattern: re.Pattern[str], start: int, end: int) -> list[re.Match[str]]:
         found = pattern.finditer(self._text, start, end + 1)
         return [match for match in found if match.end() <= end and not bisect(self._code, match.start()) % 2]
 
 
-def _is_label(found: re.Match[str]) -> bool:
-    """Whether the first line is a label. One with a colon has usually ended with its list."""
+def _style(found: re.Match[str]) -> str | None:
+    """That of the first line, if it is a label. One with a colon has usually ended with its list."""
     first, *rest = as_text(found[0]).strip().split("\n", 2)
+    style = label_style(first) if first else None
     if rest:
-        return is_run_in_label(first, rest[0]) or rest[0].startswith("  ")
-    return starts_with_a_name(first) or (bool(first) and label_style(first) not in (None, COLON))
+        return f"run-in {style}" if is_run_in_label(first, rest[0]) or rest[0].startswith("  ") else None
+    if starts_with_a_name(first):
+        return "run-in name"
+    return None if style == COLON else style

@@ -204,3 +204,22 @@ def test_a_name_is_absent_where_the_page_only_has_its_words(query):
     found = page("A write only mapped collection is never loaded.")
     assert found.to_markdown(query=query).split("\n")[2] == '["WriteOnlyMapped" is not on this page.]'
     assert response(query, found.markdown).to_markdown().startswith('["WriteOnlyMapped" is not in the text')
+
+
+@pytest.mark.parametrize("gap", ["\n\n", "\n"])
+@pytest.mark.parametrize("count", [12, 3000], ids=["parsed whole", "skimmed"])
+def test_a_bold_keyword_ends_the_entry_before_it_and_is_a_name(gap, count):
+    more = filler(
+        count, sentence=f"**tune.size-{{0}}** <n>{gap}It sets size {{0}} of a thing.\n\nSee size {{0}}"
+    )
+    found = page(
+        f"**option foo**\n\nArguments : none\n\nIt turns foo on.\n\n{more}\n\n"
+        f"**deny** <status>{gap}It rejects the zebra at once.\n\n**option bar**\n\nIt turns bar on."
+    )
+    for query in ("deny", "what rejects a zebra"):
+        text = found.to_markdown(150, query=query)
+        assert f"**deny** <status>{gap}It rejects the zebra at once." in text
+        assert not any(other in text.partition("**deny**")[0] for other in ("option foo", "Arguments"))
+    text = found.to_markdown(query="option foo")
+    assert "It turns foo on." in text
+    assert "tune.size" not in text
