@@ -10,9 +10,10 @@ from kimisearch._document.passages import Passage
 from kimisearch._document.sections import OPENERS
 
 _MARKUP = re.compile(r"[*`\\¶]")
+_HEADING_MARKS = re.compile(r"\A#++ | #++\Z")  # The last one of "C#" is none.
 _NUMBERING = re.compile(r"\A(?:(?:[A-Z]\.)?\d++(?:\.\d++)*+\.?\s++(?=\D))")
 _EXPLICIT_ID = re.compile(r"\s*+\{#[^{}\s]*+\}\Z")
-_AROUND_A_NAME = " \"'“”‘’「」:：?？#"
+_AROUND_A_NAME = " \"'“”‘’「」:：?？"
 _DECLARES = (
     r"(?:(?:class|exception|def|async|await(?:able)?|coroutine|(?:abstract|class|static)\s?(?:method)?"
     r"|property|function|pub|const|unsafe|fn|struct|enum|trait|type|final)\s++|@)*+"
@@ -33,13 +34,13 @@ def without_markup(text: str) -> str:
 
 
 def as_a_name(text: str) -> str:
-    return without_markup(text).strip(_AROUND_A_NAME).removesuffix("()")
+    return _HEADING_MARKS.sub("", without_markup(text)).strip(_AROUND_A_NAME).removesuffix("()")
 
 
 def first_line(section: Passage) -> str:
     """The text that opens a section, without the marks of a heading or a row."""
     if section.kind is Kind.HEADING:
-        return section.block.name[: min(len(section.words), _LONGEST_LINE)].strip("# ")
+        return _HEADING_MARKS.sub("", section.block.name[: min(len(section.words), _LONGEST_LINE)])
     return section.words[:_LONGEST_LINE].lstrip("| ")
 
 

@@ -1,10 +1,12 @@
 """A name gets its entry, a fragment opens its place, and what a page lacks is said."""
 
+import re
+
 import pytest
 
 from kimisearch import Page
 from kimisearch.testing._server import Answer
-from kimisearch.tools import FetchTool
+from kimisearch.tools import FetchTool, Loader
 from tests.support import filler, response
 
 ENTRY = "It caps the memory of a sort. The default is 4MB.\n\nIt may be exceeded by hashes."
@@ -223,3 +225,30 @@ def test_a_bold_keyword_ends_the_entry_before_it_and_is_a_name(gap, count):
     text = found.to_markdown(query="option foo")
     assert "It turns foo on." in text
     assert "tune.size" not in text
+
+
+@pytest.mark.parametrize(("query", "own", "other"), [("C", "plain", "sharp"), ("C#", "sharp", "plain")])
+def test_a_hash_at_the_end_of_a_word_is_part_of_the_name(query, own, other):
+    text = page("## C ##\n\nThe plain one.\n\n## C#\n\nThe sharp one.").to_markdown(query=query)
+    assert own in text
+    assert other not in text
+
+
+def test_the_url_of_each_section_opens_that_section(service):
+    headings = ["Step 1", "Step", "Step", "C", "C#", "Step-2", "Other {#step-3}", "Step"]
+    markdown = "\n\n".join(f"## {name}\n\nText {i} is here." for i, name in enumerate(headings))
+    client = service.says(Answer(200, {"markdown": markdown})).client()
+    sections = list(Loader(client, max_tokens=100).load(["https://e.org/a"]))
+    assert len({section.metadata["url"] for section in sections}) == len(headings)
+    for i, section in enumerate(sections):
+        opened = FetchTool(client).run({"url": section.metadata["url"]}).text
+        assert re.search(r"Text \d", opened)[0] == f"Text {i}"
+
+
+@pytest.mark.parametrize(
+    "text", ["Run `a\n[label](a.html)` for the zebra.", "Write \\[label](a.html) for the zebra."]
+)
+def test_what_only_looks_like_a_link_is_unchanged(text):
+    found = page(text)
+    assert text in found.to_markdown(query="which zebra")
+    assert text in response("zebra", found.markdown).to_markdown()
