@@ -33,7 +33,7 @@ _STAMP = re.compile(
     re.IGNORECASE | re.VERBOSE,
 )
 _ASKS_ABOUT_VERSIONS = re.compile(
-    r"(?i)\b(?:when|since|new\ in|added|introduced|deprecated|(?:which|what)\b.{0,20}\bversion)|版本"
+    r"(?i)\b(?:when|since|new in|added|introduced|deprecated|wh\w+\b.{0,20}\bversion)|版本"
 )
 
 _QUOTATION_REACH = 8  # Sentences on either side.
@@ -58,7 +58,7 @@ def is_boilerplate(sentence: str, query: str) -> bool:
 
 def is_stamp(passage: Passage, query: str) -> bool:
     """Whether it says nothing of its entry that the query asks for."""
-    is_one = len(passage.text) <= _LONGEST_PROMPT and _STAMP.fullmatch(passage.text.strip())
+    is_one = len(passage.text) <= _LONGEST_PROMPT and _STAMP.fullmatch(passage.words)
     return bool(is_one) and not _ASKS_ABOUT_VERSIONS.search(query)
 
 

@@ -17,7 +17,7 @@ from kimisearch._text import size
 
 _MARK = 6  # Bytes for the cut beside a passage.
 _SHORT_SECTION, _SECTIONS_SHARE = 1000, 4  # Bytes, and a quarter of the room.
-_PARAGRAPH = 600  # Bytes.
+_PARAGRAPH, _PARAGRAPHS_SHARE = 300, 25  # Bytes, or this small a part of the room if that is more.
 _SHORT_SERIES, _LONGEST_SHORT_SERIES, _SERIES_SHARE = 480, 1000, 10  # Bytes, and a tenth of the room.
 _BEFORE_THE_LEADS = 2  # The best passages, which come first.
 _FOLLOWERS = 4  # A heading brings a term, which brings an introduction, a table's header and its first row.
@@ -63,7 +63,7 @@ class Selection:
             least = stopping.least_worth(scores.values(), worth[best[0]], self._room, self.ranking.reports)
             best = best[: self._count_worth(best, worth, least)]
         first, rest = best[:_BEFORE_THE_LEADS], best[_BEFORE_THE_LEADS:]
-        first += [(p, j) for p, i in first for j in _rest_of_paragraph(self.pages[p], i)]
+        first += [(p, j) for p, i in first for j in _rest_of_paragraph(self.pages[p], i, self._room)]
         if self._mode is Mode.FETCH:
             first += [(p, j) for p, i in best[:_BEFORE_THE_LEADS] for j in self._section(p, i)]
         elif best:  # Among several pages, the best passage is less surely the answer.
@@ -112,7 +112,7 @@ class Selection:
         return needed
 
     def _with_context(self, p: int, i: int) -> set[int]:
-        """With what governs it and, if it only opens something, the start of that. A mere stamp needs nothing."""
+        """With what governs it and the start of what it opens, or nothing if that would be a mere stamp."""
         page, passages = self.pages[p], self.pages[p].passages
         needed = {i, *passages[i].context}
         if page.title_at is not None and i < page.title_at and len(needed) > 1:
@@ -133,7 +133,7 @@ class Selection:
         return (opens and i in context) or page.introduces_a_series(i)
 
 
-def _rest_of_paragraph(page: Document, i: int) -> list[int]:
+def _rest_of_paragraph(page: Document, i: int, room: int) -> list[int]:
     """The sentences after it and then those before it, as far as a paragraph of ordinary length goes."""
     passages, first = page.passages, page.passages[i].first
     if passages[i].kind in NAMES and i + 1 < len(passages) and i in passages[i + 1].context:
@@ -141,7 +141,7 @@ def _rest_of_paragraph(page: Document, i: int) -> list[int]:
     if passages[i].kind is not Kind.PROSE:
         return []
     after = takewhile(lambda j: passages[j].first == first, range(i + 1, len(passages)))
-    found, left = [], _PARAGRAPH
+    found, left = [], max(_PARAGRAPH, room // _PARAGRAPHS_SHARE)
     for j in chain(after, range(i - 1, first - 1, -1)):
         if left < 0:
             break

@@ -89,7 +89,7 @@ def test_the_tail_of_a_quotation_comes_with_its_start_and_speaker(paragraph):
 @pytest.mark.parametrize("layout", ["{stamp}\n\n    {text}", "{text}\n\n    {stamp}", "{stamp}"])
 def test_no_entry_is_shown_with_only_its_stamp(stamp, layout):
     body = layout.format(stamp=stamp, text="It does thing {0} for a target of some kind.")
-    page = filler(400, sentence="ZEBRA_OPTION_{0}\n:   " + body) + "\n\nThe zebra option is rare."
+    page = filler(100, sentence="ZEBRA_OPTION_{0}\n:   " + body) + "\n\nThe zebra option is rare."
     entries = response("zebra option", page).to_markdown(500).split("ZEBRA_OPTION")[1:]
     assert all("It does thing" in entry for entry in entries)
     assert bool(entries) == ("{text}" in layout)
