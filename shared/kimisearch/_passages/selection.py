@@ -32,18 +32,12 @@ class Mode(Enum):
 
 class Selection:
     def __init__(
-        self,
-        query: str,
-        pages: Sequence[Document],
-        room: int,
-        mode: Mode,
-        snippets: Sequence[str] = (),
-        depth: int = 1,
+        self, query: str, pages: Sequence[Document], room: int, mode: Mode, snippets: Sequence[str] = ()
     ) -> None:
         """`snippets` are those that a search engine chose for the query."""
         self._query, self._room, self._mode = query, room, mode
         self._short_series = min(max(_SHORT_SERIES, room // _SERIES_SHARE), _LONGEST_SHORT_SERIES)
-        skimmed = skim(wanted := Query(query), pages, room, depth)
+        skimmed = skim(wanted := Query(query), pages, room)
         self.pages = [one.page for one in skimmed]
         self.ranking = Ranking(wanted, skimmed, with_menus=mode is Mode.FETCH, snippets=snippets)
 

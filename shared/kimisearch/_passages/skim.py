@@ -8,7 +8,7 @@ from kimisearch._document.document import Document
 from kimisearch._document.stretches import Stretches
 from kimisearch._passages.terms import Query, occurrences
 
-_LEAST_READ, _READ_A_BYTE_SHOWN = 90_000, 6  # Characters to parse, at least and for each byte of room.
+_LEAST_READ, _READ_A_BYTE_SHOWN = 200_000, 6  # Characters to parse, at least and for each byte of room.
 _LEAST_STRETCHES = 25  # A huge table or list counts as this small a part of that.
 _FOLLOWER_DIVISOR = 3  # A term counts this much less for the stretch after the one that holds it.
 _TITLE_BONUS, _OPENING_BONUS = 1.0, 0.5  # Beside 1 for a stretch that holds every term.
@@ -20,13 +20,13 @@ class Skimmed(NamedTuple):
     """How often the whole page holds each term."""
 
 
-def skim(query: Query, pages: Sequence[Document], room: int, depth: int = 1) -> list[Skimmed]:
+def skim(query: Query, pages: Sequence[Document], room: int) -> list[Skimmed]:
     """The pages without what stands no chance of being shown in `room` bytes."""
     divided = [Stretches(page) for page in pages]
     hits = [
         occurrences(query.terms, [*one.texts(), page.title]) for one, page in zip(divided, pages, strict=True)
     ]
-    left = to_read = depth * max(_LEAST_READ, _READ_A_BYTE_SHOWN * room)
+    left = to_read = max(_LEAST_READ, _READ_A_BYTE_SHOWN * room)
     if sum(len(page.text) for page in pages) > to_read:
         wanted: list[set[int]] = [{0} for _ in pages]
         for p, i in _best_first(query, divided, hits):

@@ -46,26 +46,26 @@ class Features(NamedTuple):
 
 
 WEIGHTS = Features(
-    match=3.53,
-    match_among_short=-2.97,
-    nearby=1.77,
-    previous=0.77,
-    paragraph=1.51,
-    distinct=0.6,
-    exact=1.71,
-    echo=3.47,
-    name=0.6,
-    definition=1.97,
-    option=3.86,
-    question=-0.82,
-    number=1.13,
-    position=-0.18,
-    title=1.92,
-    page_length=-0.63,
-    place=-0.48,
+    match=3.55,
+    match_among_short=-3.0,
+    nearby=1.99,
+    previous=0.75,
+    paragraph=1.31,
+    distinct=0.52,
+    exact=1.79,
+    echo=3.51,
+    name=0.69,
+    definition=2.21,
+    option=3.7,
+    question=-0.87,
+    number=1.04,
+    position=-0.2,
+    title=1.98,
+    page_length=-0.62,
+    place=-0.5,
 )
 
-STOP_MARGIN = 8.0
+STOP_MARGIN = 7.96
 """How far a passage's worth may fall before an excerpt stops, as a log. It is set by `retention.py`."""
 STOP_MARGIN_WITH_REPORTS = 0.5
 """What is added to that when every page is short and on the subject."""

@@ -37,13 +37,7 @@ class Source(NamedTuple):
 
 class Excerpts:
     def __init__(
-        self,
-        query: str,
-        sources: Sequence[Source],
-        room: int,
-        mode: Mode = Mode.SEARCH,
-        url: str = "",
-        depth: int = 1,
+        self, query: str, sources: Sequence[Source], room: int, mode: Mode = Mode.SEARCH, url: str = ""
     ) -> None:
         """With the `url` of the one page, passages that match keep their links."""
         self._query, self._sources, self._room, self._url = query, sources, room, url
@@ -53,7 +47,7 @@ class Excerpts:
             for text, source in zip(texts, sources, strict=True)
         ]
         self.selection = Selection(
-            query, whole, room, mode, [one.evidence for one in sources if one.evidence], depth
+            query, whole, room, mode, [one.evidence for one in sources if one.evidence]
         )
         self.pages = self.selection.pages
         self._snippets = [letters(source.snippet) for source in sources]

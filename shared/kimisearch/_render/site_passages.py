@@ -12,7 +12,6 @@ from kimisearch._render.results import SEPARATOR, Shown, absences, layout, rende
 from kimisearch._search.result import SearchResult, is_citable
 from kimisearch._text import clip, size
 
-_DEPTH = 3  # Twenty pages of one site share their words, so the first pass tells less about them.
 _LINE_FEEDS = 2  # After a page's passages.
 _NOTES_SHARE = 3  # Notes that would take more than a third of the room are left out, the last first.
 _NO_MATCH = "[No page that was read has a word of the query. Try other words, or leave the query out.]"
@@ -53,4 +52,4 @@ def site_excerpts(query: str, results: Sequence[SearchResult], room: int) -> Exc
         Source(one.content, one.title, head=size(layout([Shown(one, "", "")]) + SEPARATOR) + _LINE_FEEDS)
         for one in results
     ]
-    return Excerpts(query, sources, room, depth=_DEPTH)
+    return Excerpts(query, sources, room)
