@@ -185,7 +185,7 @@ def read_blocks(text: str, at: int, end: int, container: str = "") -> Iterator[B
             if block.is_title:
                 while parent and parent.level >= block.level:
                     parent = parent.parent
-                parent = block = block._replace(parent=parent)
+                parent = block = block if parent is block.parent else block._replace(parent=parent)
             yield block
 
 
@@ -264,7 +264,16 @@ def _blocks_of(match: re.Match[str], block: Block) -> Iterator[Block]:
 
 
 def _named(block: Block, kind: Kind, level: int, words: str) -> Block:
-    return block._replace(kind=kind, level=level, name=" ".join(as_text(words).split()))
+    return Block(
+        kind,
+        block.start,
+        block.end,
+        block.margin,
+        block.opening,
+        block.parent,
+        level,
+        " ".join(as_text(words).split()),
+    )
 
 
 def _rows(text: str, table: Block) -> Iterator[Block]:

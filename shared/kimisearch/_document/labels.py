@@ -63,4 +63,8 @@ def starts_with_a_name(paragraph: str) -> bool:
 
 def is_aside(paragraph: str) -> bool:
     """Whether it is a label such as "Note" or "Example"."""
-    return bool(_ASIDE.fullmatch(paragraph, 0, _LONGEST_MARKED_LABEL)) and label_style(paragraph) == ASIDE
+    return (
+        len(paragraph) <= _LONGEST_LABEL
+        and bool(_ASIDE.fullmatch(paragraph))
+        and label_style(paragraph) == ASIDE
+    )

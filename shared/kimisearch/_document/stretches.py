@@ -47,7 +47,7 @@ class Stretches:
     def texts(self) -> list[str]:
         """Roughly the words of each, which are much quicker to get than the exact ones."""
         written = (self._text[start:end] for start, end in self.spans)
-        return ["]".join(between_web_targets(text)) for text in written]
+        return ["]".join(between_web_targets(text)) if "]" in text else text for text in written]
 
     def only(self, wanted: set[int]) -> Document:
         kept = [(0, 0)]

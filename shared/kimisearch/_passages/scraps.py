@@ -27,8 +27,8 @@ _ASKS_ABOUT_RIGHTS = re.compile(r"(?i)©|copyright|licen[cs]|\brights\b|版[权�
 
 # What a manual stamps on an entry: the version that brought it, or tags such as [sql] [bug].
 _STAMP = re.compile(
-    r"""[\W_]*+(?:(?:new|added|changed|deprecated|available|since)(?:\ (?:in|since))?(?:\ version)?:?\ v?\d[\w.]*+
-      | \d[\d.]*+\ ?(?:新版功能|版本加入)) [\W_]*+
+    r"""[\W_]*+(?:(?:new|added|changed|deprecated|available|since)(?:\ (?:in|since))?(?:\ version)?
+        :?\ v?\d[\w.]*+ | \d[\d.]*+\ ?(?:新版功能|版本加入)) [\W_]*+
     | (?:[*_\\ ]*+\[[a-z][\w -]{0,20}+\\?\])++[\W_]*+""",
     re.IGNORECASE | re.VERBOSE,
 )
