@@ -6,7 +6,8 @@ import time
 from collections.abc import AsyncIterator, Callable, Iterator
 from contextlib import AbstractContextManager, asynccontextmanager, contextmanager, nullcontext
 
-from kimisearch._exceptions import InvalidRequestError
+from kimisearch._exceptions import InvalidRequestError, TimedOutError
+from kimisearch._http.deadline import Deadline
 
 PAGE_TIME = 30.0
 _SLACK = 0.05  # Seconds that are too few to speak of.
@@ -33,33 +34,28 @@ class Clock:
         self.started_at = time.monotonic()
         self.give_up_at = math.inf if patient else self.started_at + seconds
         self._seconds, self._on_wait = seconds, on_wait
-        self._left = min(seconds, PAGE_TIME)
-        self._timer: asyncio.Timeout | None = None
-        self._counted_to = self.started_at
+        self._own_time = Deadline(min(seconds, PAGE_TIME))
         self._has_waited = False
 
     @asynccontextmanager
     async def running(self) -> AsyncIterator[None]:
         """Count the time of a block, and end it when none is left."""
+        whole_visit = asyncio.timeout(self.give_up_at - time.monotonic())
         try:
-            async with asyncio.timeout(None) as self._timer:
-                self._resume()
+            async with whole_visit, self._own_time.running() as self._timer:
                 yield
-        except TimeoutError:
+        except (TimeoutError, TimedOutError):
             raise self.error() from None
-        finally:
-            self._count()
 
     @contextmanager
     def stopped(self) -> Iterator[None]:
         """Inside `running`, a wait in a queue."""
-        self._count()
-        self._ring_in(self.give_up_at - time.monotonic())
+        since = time.monotonic()
         try:
-            with self._on_wait():
+            with self._own_time.stopped(self._timer), self._on_wait():
                 yield
         finally:
-            self._resume()
+            self._has_waited |= time.monotonic() - since > _SLACK
 
     def error(self) -> InvalidRequestError:
         if self._has_waited and time.monotonic() >= self.give_up_at - _SLACK:
@@ -67,23 +63,5 @@ class Clock:
                 f"This page was not read within {self._seconds:.3g} s, since it had to wait for its turn. "
                 "Try again later, or use another source."
             )
-        seconds = min(self._seconds, PAGE_TIME)
+        seconds = self._own_time.timeout
         return InvalidRequestError(f"This page was not read within {seconds:.3g} s. Use another source.")
-
-    def _count(self) -> None:
-        now = time.monotonic()
-        self._left -= now - self._counted_to
-        self._counted_to = now
-
-    def _resume(self) -> None:
-        now = time.monotonic()
-        self._has_waited = self._has_waited or now - self._counted_to > _SLACK
-        self._counted_to = now
-        self._ring_in(min(self._left, self.give_up_at - now))
-
-    def _ring_in(self, seconds: float) -> None:
-        assert self._timer
-        if not self._timer.expired():
-            self._timer.reschedule(
-                None if seconds == math.inf else asyncio.get_running_loop().time() + seconds
-            )

@@ -11,7 +11,7 @@ _TOO_LITTLE = 0.05  # With this share of the time left, a new request would be p
 
 
 class Deadline:
-    def __init__(self, timeout: float, base_url: str) -> None:
+    def __init__(self, timeout: float, base_url: str = "") -> None:
         self.timeout = self.left = timeout
         self.base_url = base_url
         self.started_at = time.monotonic()
