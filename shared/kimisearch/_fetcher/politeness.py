@@ -10,6 +10,7 @@ from heapq import heappop, heappush
 
 from kimisearch._exceptions import InvalidRequestError
 from kimisearch._fetcher.clock import OutOfTimeError
+from kimisearch._http.loop import per_process
 
 _MOST_AT_ONCE = 6
 _LONGEST_WAIT = 180.0  # Seconds for which a host may refuse everything before nobody waits for it.
@@ -30,7 +31,8 @@ class _Waiter:
 class Host:
     """The queue for one host. Times are those of `time.monotonic`."""
 
-    def __init__(self) -> None:
+    def __init__(self, name: str) -> None:
+        self._name = name
         self._queue: list[_Waiter] = []
         self._in_flight = 0
         self._timer: asyncio.TimerHandle | None = None
@@ -38,11 +40,6 @@ class Host:
         self._refusing_since: float | None = None
         self._status = 0
         self._slowed_gap, self._answers_since = 0.0, 0
-
-    @property
-    def is_forgettable(self) -> bool:
-        quiet_for = time.monotonic() - max(self._last_start, self._paused_until)
-        return not self._queue and not self._in_flight and quiet_for > _MEMORY
 
     async def wait_for_turn(self, asked_at: float, give_up_at: float, least_gap: float = 0) -> None:
         """The most urgent request goes first, and then the oldest. It must be made inside `turn`."""
@@ -120,19 +117,12 @@ class Host:
                 self._last_start = now
                 waiter.turn.set_result(None)
             heappop(self._queue)
+        if not self._queue and not self._in_flight:
+            quiet_for = max(self._paused_until - time.monotonic(), 0) + _MEMORY
+            self._timer = asyncio.get_running_loop().call_later(quiet_for, hosts().pop, self._name)
 
 
-class Hosts:
-    """Every host that was visited lately."""
-
-    def __init__(self) -> None:
-        self._hosts: dict[str, Host] = {}
-        self._swept_at = time.monotonic()
-
-    def get(self, name: str) -> Host:
-        if time.monotonic() - self._swept_at > _MEMORY:
-            self._hosts = {known: host for known, host in self._hosts.items() if not host.is_forgettable}
-            self._swept_at = time.monotonic()
-        if name not in self._hosts:
-            self._hosts[name] = Host()
-        return self._hosts[name]
+@per_process
+def hosts() -> dict[str, Host]:
+    """Every host that was visited lately. One that has been quiet for long removes itself."""
+    return {}

@@ -8,7 +8,7 @@ from functools import partial
 from kimisearch._exceptions import InvalidRequestError, ServiceError
 from kimisearch._fetcher.body import BodyReader
 from kimisearch._fetcher.clock import PAGE_TIME, Clock
-from kimisearch._fetcher.politeness import Hosts
+from kimisearch._fetcher.politeness import Host, hosts
 from kimisearch._fetcher.slots import Slots
 from kimisearch._http.connections import most_connections
 from kimisearch._http.loop import per_process
@@ -25,8 +25,6 @@ _MOST_TRIES, _TRIES_OF_A_BARE_429 = 12, 4
 # A 503 that names no wait is how nginx limits a rate, but also how a page is broken.
 _TRIES_OF_A_BARE_503, _PATIENT_TRIES_OF_A_BARE_503 = 3, 5
 
-_hosts = per_process(Hosts)
-
 
 @per_process
 def _bodies() -> Slots:
@@ -40,7 +38,7 @@ async def in_turn(
     """The reply, after any refusals that are worth waiting out. It is in flight until `memory` is closed."""
     tries = 0
     while True:
-        host, tries = _hosts().get(name), tries + 1
+        host, tries = hosts().setdefault(name, Host(name)), tries + 1
         with clock.stopped():
             await host.wait_for_turn(clock.started_at, clock.give_up_at, least_gap)
         with host.turn():
