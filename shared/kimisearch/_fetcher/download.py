@@ -1,25 +1,30 @@
 """Downloading the bytes at a URL, with every redirect on the way checked."""
 
-from collections.abc import AsyncIterator, Callable
-from contextlib import AsyncExitStack, asynccontextmanager
+import time
+from collections.abc import AsyncIterator, Awaitable, Callable
+from contextlib import AsyncExitStack, asynccontextmanager, suppress
 from functools import partial
 from typing import NamedTuple
 from urllib.parse import quote
 
 import httpx
 
-from kimisearch._exceptions import InvalidRequestError
+from kimisearch._exceptions import InvalidRequestError, ServiceError
 from kimisearch._extract.metadata.refresh import read_refresh
 from kimisearch._fetcher.body import BodyReader, Wanted
-from kimisearch._fetcher.clock import Clock
+from kimisearch._fetcher.clock import PAGE_TIME, Clock
 from kimisearch._fetcher.fetcher import LocalFetcher
 from kimisearch._fetcher.guard import checked_addresses, host_key
-from kimisearch._fetcher.request import get_from, in_turn
+from kimisearch._fetcher.politeness import Host, hosts
 from kimisearch._fetcher.slots import Slots
 from kimisearch._fetcher.worker import Outcome, Reader
 from kimisearch._fetcher.workers import workers
+from kimisearch._http.connections import most_connections
 from kimisearch._http.loop import per_process
-from kimisearch._http.messages import Reply
+from kimisearch._http.messages import Reply, Request
+from kimisearch._http.proxy import route_to
+from kimisearch._http.transport import StaleConnection, send
+from kimisearch._text import one_line
 from kimisearch._urls.url import MAX_URL, PRINTABLE_ASCII, Url, parse_url
 
 _MAX_REDIRECTS = 10
@@ -27,8 +32,21 @@ _REDIRECTS = (301, 302, 303, 307, 308)
 _AT_ONCE = 1  # Seconds. A page that is replaced so soon is not meant to be read.
 _SOON, _STUB = 10, 1024  # Nor is one of so few bytes that is replaced within so many seconds.
 _MOST_LARGE_BODIES = 6
+_MOST_BODIES = 256
+_TOO_MANY, _UNAVAILABLE = 429, 503
+_FIRST_PAUSE, _LONGEST_PAUSE = 0.5, 8.0  # For a refusal that names no wait.
+_MOST_TRIES, _TRIES_OF_A_BARE_429 = 12, 4
+# A 503 that names no wait is how nginx limits a rate, but also how a page is broken.
+_TRIES_OF_A_BARE_503, _PATIENT_TRIES_OF_A_BARE_503 = 3, 5
+
 
 _large_bodies = per_process(lambda: Slots(_MOST_LARGE_BODIES))
+
+
+@per_process
+def _bodies() -> Slots:
+    """Sites get half of the connections at most, so that searches always find one."""
+    return Slots(min(most_connections() // 2, _MOST_BODIES))
 
 
 class Download(NamedTuple):
@@ -86,13 +104,49 @@ class Downloader:
         if self._cookies and (cookie := self._for_the_jar(url).headers.get("cookie")):
             headers["cookie"] = cookie
         body = BodyReader(wanted, partial(_large_bodies().take, host_key(url), self.clock, memory))
-        get = partial(get_from, addresses, url, headers, self._fetcher.user_agent, body)
-        reply = await in_turn(get, host_key(url), self.clock, self._least_gap, memory)
+        reply = await self._in_turn(partial(self._send, addresses, url, headers, body), host_key(url), memory)
         if reply.cookies:
             fields = [(b"set-cookie", cookie) for cookie in reply.cookies]
             response = httpx.Response(reply.status, headers=fields, request=self._for_the_jar(url))
             self._cookies.extract_cookies(response)
         return reply
+
+    async def _in_turn(self, get: Callable[[], Awaitable[Reply]], name: str, memory: AsyncExitStack) -> Reply:
+        """The reply, after any refusals that are worth waiting out. It is in flight until `memory` closes."""
+        clock, tries = self.clock, 0
+        while True:
+            host, tries = hosts().setdefault(name, Host(name)), tries + 1
+            with clock.stopped():
+                await host.wait_for_turn(clock.started_at, clock.give_up_at, self._least_gap)
+            with host.turn():
+                await _bodies().take(name, clock, memory)
+                sent_at = time.monotonic()
+                reply = await get()
+                if reply.status not in (_TOO_MANY, _UNAVAILABLE):
+                    host.answered()
+                    return reply
+                is_the_last = tries >= _most_tries(reply, clock)
+                backoff = 0 if is_the_last else min(_FIRST_PAUSE * 2 ** (tries - 1), _LONGEST_PAUSE)
+                host.pause(reply.status, reply.retry_after or backoff)
+                if tries == 1:
+                    host.slow_down(sent_at)
+            if is_the_last:
+                return reply
+            await memory.aclose()
+
+    async def _send(self, addresses: list[str], url: Url, headers: dict[str, str], body: BodyReader) -> Reply:
+        """To the first of the checked addresses that answers. No header of the client's is sent."""
+        route, request = route_to(url.origin), Request("GET", url.target)
+        ask = partial(send, read=body.read, user_agent=self._fetcher.user_agent)
+        for address in addresses:
+            pinned = route._replace(ip=address)
+            try:
+                with suppress(StaleConnection):
+                    return await ask(pinned, request, headers, PAGE_TIME)
+                return await ask(pinned, request, headers, PAGE_TIME, fresh=True)
+            except ServiceError as error:  # It is the page's failure, and no outage of a service.
+                failure = InvalidRequestError(one_line(str(error), 400))
+        raise failure
 
     def _for_the_jar(self, url: Url) -> httpx.Request:
         request = httpx.Request("GET", url.origin + url.target)
@@ -107,6 +161,12 @@ def web_address(url: str, base: Url | None = None) -> Url:
         return target
     what = "This page redirects to something that" if base else "This URL"
     raise InvalidRequestError(f"{what} is not the address of a web page. Use another source.")
+
+
+def _most_tries(refusal: Reply, clock: Clock) -> int:
+    if refusal.status == _UNAVAILABLE and not refusal.retry_after:
+        return _PATIENT_TRIES_OF_A_BARE_503 if clock.is_patient else _TRIES_OF_A_BARE_503
+    return _MOST_TRIES if clock.is_patient or refusal.retry_after else _TRIES_OF_A_BARE_429
 
 
 def _next_location(url: Url, reply: Reply) -> str:
