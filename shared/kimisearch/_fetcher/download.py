@@ -15,8 +15,7 @@ from kimisearch._fetcher.body import BodyReader, Wanted
 from kimisearch._fetcher.clock import PAGE_TIME, Clock
 from kimisearch._fetcher.fetcher import LocalFetcher
 from kimisearch._fetcher.guard import checked_addresses, host_key
-from kimisearch._fetcher.politeness import Host, hosts
-from kimisearch._fetcher.slots import Slots
+from kimisearch._fetcher.politeness import Host, Slots, hosts
 from kimisearch._fetcher.worker import Outcome, Reader
 from kimisearch._fetcher.workers import workers
 from kimisearch._http.connections import most_connections

@@ -4,12 +4,13 @@ import asyncio
 import math
 import time
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import AsyncExitStack, contextmanager
 from dataclasses import dataclass, field
 from heapq import heappop, heappush
+from weakref import WeakValueDictionary
 
 from kimisearch._exceptions import InvalidRequestError
-from kimisearch._fetcher.clock import OutOfTimeError
+from kimisearch._fetcher.clock import Clock, OutOfTimeError
 from kimisearch._http.loop import per_process
 
 _MOST_AT_ONCE = 6
@@ -126,3 +127,18 @@ class Host:
 def hosts() -> dict[str, Host]:
     """Every host that was visited lately. One that has been quiet for long removes itself."""
     return {}
+
+
+class Slots:
+    """A semaphore of which one host may hold half at most."""
+
+    def __init__(self, count: int) -> None:
+        self._all = asyncio.Semaphore(max(count, 1))
+        self._share = max(count // 2, 1)
+        self._shares: WeakValueDictionary[str, asyncio.Semaphore] = WeakValueDictionary()
+
+    async def take(self, host: str, clock: Clock, held: AsyncExitStack) -> None:
+        """Wait for a slot with the clock stopped. It is given back when `held` is closed."""
+        with clock.stopped():
+            await held.enter_async_context(self._shares.setdefault(host, asyncio.Semaphore(self._share)))
+            await held.enter_async_context(self._all)

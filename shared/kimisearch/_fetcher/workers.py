@@ -17,7 +17,7 @@ from typing import Any
 
 from kimisearch._exceptions import ConfigurationError, InvalidRequestError
 from kimisearch._fetcher.clock import Clock
-from kimisearch._fetcher.slots import Slots
+from kimisearch._fetcher.politeness import Slots
 from kimisearch._fetcher.worker import Outcome, Reader, read_page
 from kimisearch._http import greenlets
 from kimisearch._http.loop import at_exit, in_background, in_real_thread, per_process
