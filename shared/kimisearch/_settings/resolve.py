@@ -1,11 +1,13 @@
 """Working out a client's settings: from arguments, then the environment, then config.toml."""
 
+import math
 import os
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import MISSING, dataclass, field, fields
 from importlib.util import find_spec
 from pathlib import Path
 from typing import Any
+from urllib.parse import parse_qsl, urlencode, urlsplit
 
 from platformdirs import user_cache_path
 from pydantic import SecretStr
@@ -19,12 +21,12 @@ from kimisearch._providers.setup import Setup
 from kimisearch._settings.config import Login, config_path, read_config
 from kimisearch._settings.keys import NO_KEY, Key, find_key
 from kimisearch._settings.layers import Layers, Setting, checked
-from kimisearch._settings.redis_url import check_redis_url
 from kimisearch._urls.hosts import allowed_host
 
 ApiKey = str | SecretStr | Callable[[], str | SecretStr]
 
 _OF_THE_FETCHER = ("html_to_markdown", "pypdfium2", "selectolax", "urllib3", "w3lib")
+_REDIS_TIMEOUTS = ("socket_timeout", "socket_connect_timeout")
 
 
 @dataclass(frozen=True)
@@ -166,8 +168,30 @@ def _store(place: SecretStr, relative_to: Path) -> Path | SecretStr:
     if "://" not in place.get_secret_value():
         return (relative_to / os.path.expanduser(place.get_secret_value())).absolute()
     require("A store in Redis", "redis", "redis")
-    check_redis_url(place)
+    # The URL may hold a password, so the error quotes no value and comes from no frame that has one.
+    if option := _bad_redis_option(place):
+        raise ConfigurationError(
+            f"The store's URL has an option that Redis cannot use: {option}. Check its name and its value. "
+            "A time is a plain number of seconds, as in socket_timeout=2."
+        )
     return place
+
+
+def _bad_redis_option(url: SecretStr) -> str:
+    """The name of one that the library would otherwise trip on in the first call."""
+    import redis  # It needs an extra. Loading it now also keeps the first call from holding up the loop.
+
+    address = url.get_secret_value().partition("?")[0]
+    for name, value in parse_qsl(urlsplit(url.get_secret_value()).query):
+        try:
+            pool = redis.ConnectionPool.from_url(f"{address}?{urlencode({name: value})}")
+            pool.connection_class(**pool.connection_kwargs)  # This does not connect.
+            is_usable = name not in _REDIS_TIMEOUTS or 0 < float(value) < math.inf
+        except Exception:  # Each option fails in its own way.
+            is_usable = False
+        if not is_usable:
+            return name
+    return ""
 
 
 def require(what: str, extra: str, *modules: str) -> None:
