@@ -98,7 +98,7 @@ class Ranking:
         `snippets` are those that a search engine chose for this query.
         """
         pages = [one.page for one in skimmed]
-        self._query, self._pages, self._skimmed, self._with_menus = query, pages, skimmed, with_menus
+        self._query, self._pages, self._with_menus = query, pages, with_menus
         self._snippets, self._weights = snippets, weights.WEIGHTS
         self._matches = [_Matches(query, page) for page in pages]
         rarity = _rarity(query, skimmed)
@@ -142,7 +142,6 @@ class Ranking:
         places = self._candidates(max(_LEAST_CANDIDATES, room // _ROOM_A_CANDIDATE))
         share, matches = self._share, self._matches
         best = max((share[matches[p].governed[i] | matches[p].title] for p, i in places), default=0) or 1
-        on_the_page = [_Shares(self._rarity_on(page)) for page in self._skimmed]
         unmatched = [
             1 - max(map(self._plain_share.__getitem__, set(found.governed)), default=0) for found in matches
         ]
@@ -151,16 +150,10 @@ class Ranking:
         with_terms = [n for n, (p, i) in enumerate(places) if matches[p].own[i]]
         exact = dict(zip(with_terms, self._query.exact_shares([texts[n] for n in with_terms]), strict=True))
         echo = self._echoes(texts)
-        names: dict[Place, float] = {}
         features = {}
         for n, (p, i) in enumerate(places):
             page, found = self._pages[p], matches[p]
             passage, governed = page.passages[i], found.governed[i] | found.title
-            name = 0.0
-            if passage.context and found.own[nearest := passage.context[-1]]:
-                if (p, nearest) not in names:
-                    names[p, nearest] = _named(found.own[nearest], page.passages[nearest].text)
-                name = names[p, nearest]
             match = share[governed] / best
             features[p, i] = Features(
                 match=match,
@@ -168,13 +161,10 @@ class Ranking:
                 nearby=share[found.nearby[i] | found.title] / best,
                 previous=share[found.own[i - 1]] if i else 0,
                 paragraph=share[governed | _in_paragraph(page, found, i)] / best,
-                distinct=on_the_page[p][found.governed[i]],
                 exact=exact.get(n, 0),
                 echo=echo[n],
-                name=name,
                 definition=passage.first == i and passage.block.margin.is_definition,
                 option=unmatched[p] if passage.context and _follows_an_option(page, i) else 0,
-                question=passage.kind is Kind.PROSE and texts[n].endswith(("?", "？")),
                 number=wants_number and bool(_DIGIT.search(texts[n])),
                 position=math.log(1 + i),
                 title=self._title[p],
@@ -214,7 +204,7 @@ class Ranking:
         """The score of each passage of a page, by those features that cost little to work out."""
         page, found, share, weight = self._pages[p], self._matches[p], self._share, self._weights
         # The costly features go along with these two.
-        for_match = weight.match + weight.distinct + weight.exact + weight.name
+        for_match = weight.match + weight.exact
         for_nearby = weight.nearby + weight.paragraph
         title, for_page = found.title, 0.0
         if any(self.subject):
@@ -234,12 +224,6 @@ class Ranking:
         if page.title_at is not None:
             scores[page.title_at] = -math.inf
         return scores
-
-    def _rarity_on(self, one: Skimmed) -> list[float]:
-        return [
-            weight * math.log(1 + len(one.page.text) / _PASSAGE / (count + 0.5)) ** 2
-            for weight, count in zip(self._query.weights, one.counts, strict=True)
-        ]
 
 
 def _rarity(query: Query, pages: Sequence[Skimmed]) -> list[float]:

@@ -18,21 +18,15 @@ class Features(NamedTuple):
     """The share in the passage just before it, which may name what this one calls "it"."""
     paragraph: float
     """Like `match`, with the rest of its paragraph."""
-    distinct: float
-    """Like `match`, by how rare the terms are on this page."""
     exact: float
     """The part of the query's words that it holds in the same form, not just by their stem."""
     echo: float
     """Its part of the words that several of an engine's snippets have, and the query has not."""
-    name: float
-    """The part of its nearest heading, term or label that the query names."""
     definition: float
     """Whether it is the first sentence of a definition."""
     option: float
     """For the first sentence under an option or a function, how much of the query the page's best passage
     lacks. Where words do not help, as in another language, a manual's entries are the best bet."""
-    question: float
-    """Whether it is a question, which often has the words of the query and never the answer."""
     number: float
     """Whether it holds a digit when the question wants a number or a date."""
     position: float
@@ -51,13 +45,10 @@ WEIGHTS = Features(
     nearby=1.99,
     previous=0.75,
     paragraph=1.31,
-    distinct=0.52,
     exact=1.79,
     echo=3.51,
-    name=0.69,
     definition=2.21,
     option=3.7,
-    question=-0.87,
     number=1.04,
     position=-0.2,
     title=1.98,
