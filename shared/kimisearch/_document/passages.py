@@ -95,6 +95,7 @@ class PassageReader:
             self._prose(written, margin)
             return
         text = as_text(_LONG_UNDERLINE.sub("", written) if "\n" in written else written).rstrip()
+        self._enter_quotation(margin)
         self._scopes.end_section(level)
         # In flattened text, a heading runs into its section.
         name, *section = sentences(text) if len(text) > _LONGEST_HEADING else [text]
@@ -153,13 +154,17 @@ class PassageReader:
             self._scopes.end_labels(COLON)
             self._paragraph = self._add(Kind.LABEL, [text])
             return
-        if ">" in margin.written and self._scopes[-1].depth < margin.depth:
-            self._scopes.open(CONTAINER, (), depth=margin.depth, width=margin.width)
+        self._enter_quotation(margin)
         self._end_for_label(style, continues_a_run=bool(run))
         # In a run of short lines, there is no telling which one governs which.
         added = self._add(kind if kind is Kind.MENU else Kind.LABEL, [text], run)
         self._scopes.open(style, (*run[-1:], added.start))
         self._labels = (*run[1 - _LABELS_IN_A_RUN :], added.start)
+
+    def _enter_quotation(self, margin: Margin) -> None:
+        """A heading or a label in a block quote governs only that, and ends nothing outside it."""
+        if ">" in margin.written and self._scopes[-1].depth < margin.depth:
+            self._scopes.open(CONTAINER, (), depth=margin.depth, width=margin.width)
 
     def _run_in_label(self, text: str, margin: Margin) -> bool:
         """Add a paragraph whose first sentence starts with a label, and so governs what follows."""
