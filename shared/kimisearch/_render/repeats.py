@@ -25,7 +25,7 @@ _HEAD = re.compile(
     r"(?:Date: .*\nURL: (?P<url>.*)\nSummary: |URL: (?P<page>.*)\n(?:.+\n)*\n)"
 )
 _NOTES = re.compile(r"\n\n\[[^\n]*\.\]\Z")
-_CUT_LINE = rf"\n[ >]*+(?:\[…\]|{COUNTED_CUT})"
+_CUT_LINE = rf"\n\n?[ >]*+(?:\[…\]|{COUNTED_CUT})"
 _CUT = re.compile(rf"{_CUT_LINE}(?=\n|\Z)|\[…\] | \[…\]|\A(?:\[…\]|{COUNTED_CUT})")
 _FRESH_START = re.compile(rf"(?: \[…\])?[ \t]*+(?:{_CUT_LINE})*+(?:{FRESH_BLOCK}|\s*+\Z)")
 _TEXT = (Kind.PROSE, Kind.MENU, Kind.ROW)
@@ -163,6 +163,8 @@ def _passages(url: str, title: str, excerpt: str, offset: int) -> Iterator[_Show
         )
         start, end = start - len("\n"), end - len("\n")
         first, last = removed[bisect(places, start)], removed[bisect_left(places, end)]
+        if i + 1 == len(page.passages) and re.search(COUNTED_CUT, excerpt[end + last :]):
+            last = removed[-1]  # Without the list, its count would be a riddle.
         yield _Shown(key, offset + start + first, offset + end + last, passage)
 
 

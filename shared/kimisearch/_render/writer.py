@@ -88,6 +88,8 @@ def _mark(page: Document, after: int) -> str:
     kind, text, block, _, first = page.passages[after + 1]
     if after >= 0 and page.passages[after].kind is Kind.TERM and block.margin.is_definition:
         return block.opening + CUT  # Or the rest of the definition would read as code.
+    if after >= 0 and page.series[after] and not page.series[after + 1]:
+        return f"\n\n{CUT}"  # Straight after a list, it would seem to stand for more items.
     if first > after:
         return f"\n{CUT}"
     if kind is Kind.PROSE or "\n" not in text[: len(text) - len(text.lstrip())]:

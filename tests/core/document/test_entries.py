@@ -81,7 +81,7 @@ def test_a_row_is_an_entry_under_its_header():
     rows = "".join(f"\n| option_{i} | It sets number {i}. |" for i in range(99))
     text = page(f"| Name | Use |\n|-|-|{rows}").to_markdown(query="option_50")
     assert text.endswith(
-        "| Name | Use |\n|-|-|\n[… 50 more rows]\n| option_50 | It sets number 50. |\n[… 48 more rows]\n[…]"
+        "| Name | Use |\n|-|-|\n[… 50 more rows]\n| option_50 | It sets number 50. |\n[… 48 more rows]\n\n[…]"
     )
 
 
@@ -89,7 +89,7 @@ def test_every_section_of_one_name_is_shown_under_its_own_heading():
     log = "\n\n".join(f"## {v}.0\n\n### Added\n\n- New {v}.\n\n### Removed\n\n- Old {v}." for v in (2, 1))
     text = page(log).to_markdown(query="Removed")
     assert text.endswith(
-        "## 2.0\n[…]\n\n### Removed\n\n- Old 2.\n\n## 1.0\n[…]\n\n### Removed\n\n- Old 1.\n[…]"
+        "## 2.0\n[…]\n\n### Removed\n\n- Old 2.\n\n## 1.0\n[…]\n\n### Removed\n\n- Old 1.\n\n[…]"
     )
 
 
