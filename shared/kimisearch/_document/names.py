@@ -37,6 +37,10 @@ def as_a_name(text: str) -> str:
     return _HEADING_MARKS.sub("", without_markup(text)).strip(_AROUND_A_NAME).removesuffix("()")
 
 
+def without_numbering(heading: str) -> str:
+    return _NUMBERING.sub("", heading)
+
+
 def first_line(section: Passage) -> str:
     """The text that opens a section, without the marks of a heading or a row."""
     if section.kind is Kind.HEADING:

@@ -9,10 +9,12 @@ import re
 from collections import Counter
 from collections.abc import Sequence
 from functools import reduce
+from itertools import compress
 from operator import mul, or_
 
 from kimisearch._document.blocks import NAMES, Kind
 from kimisearch._document.document import Document
+from kimisearch._document.names import without_numbering
 from kimisearch._passages import weights
 from kimisearch._passages.skim import Skimmed
 from kimisearch._passages.terms import Query, occurrences, query_words, word_count
@@ -31,6 +33,7 @@ _LEAST_CANDIDATES, _ROOM_A_CANDIDATE = 250, 60
 _ECHOED_WORDS = 8  # The most words that are taken from the snippets.
 _LEAST_ECHOED = 4  # Letters. A shorter word is found inside others.
 _OPTIONS_IN_A_MANUAL = 3
+_MOST_OF_A_QUERY = 0.65
 
 _WANTS_NUMBER = re.compile(
     r"(?i)\b(?:when|how (?:many|much|long|old)|year|date|percent\w*)\b"
@@ -133,6 +136,18 @@ class Ranking:
     def is_near_a_term(self, place: Place) -> bool:
         p, i = place
         return bool(self._matches[p].nearby[i])
+
+    def asked_section(self) -> Place | None:
+        """The heading whose words are all the query's and, with those above it, most of the query."""
+        best, place, terms = _MOST_OF_A_QUERY, None, set(self._query.terms)
+        for p, (page, found) in enumerate(zip(self._pages, self._matches, strict=True)):
+            for i in compress(range(len(found.own)), found.own):
+                heading = page.passages[i]
+                if heading.kind is Kind.HEADING and i != page.title_at:
+                    share = self._plain_share[found.governed[i] | found.title]
+                    if share > best and terms.issuperset(Query(without_numbering(heading.block.name)).terms):
+                        best, place = share, (p, i)
+        return place
 
     def scores(self, room: int) -> dict[Place, float]:
         """The score of more than enough passages for `room` bytes."""

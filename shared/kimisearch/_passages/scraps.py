@@ -32,6 +32,7 @@ _STAMP = re.compile(
     | (?:[*_\\ ]*+\[[a-z][\w -]{0,20}+\\?\])++[\W_]*+""",
     re.IGNORECASE | re.VERBOSE,
 )
+_VERSION = re.compile(r"\d++\.\d++")
 _ASKS_ABOUT_VERSIONS = re.compile(
     r"(?i)\b(?:when|since|new in|added|introduced|deprecated|wh\w+\b.{0,20}\bversion)|版本"
 )
@@ -56,10 +57,16 @@ def is_boilerplate(sentence: str, query: str) -> bool:
     return bool(is_notice) and not _ASKS_ABOUT_RIGHTS.search(query)
 
 
-def is_stamp(passage: Passage, query: str) -> bool:
-    """Whether it says nothing of its entry that the query asks for."""
-    is_one = len(passage.text) <= _LONGEST_PROMPT and _STAMP.fullmatch(passage.words)
-    return bool(is_one) and not _ASKS_ABOUT_VERSIONS.search(query)
+def is_stamp(passage: Passage) -> bool:
+    return len(passage.text) <= _LONGEST_PROMPT and bool(_STAMP.fullmatch(passage.words))
+
+
+def asks_for(stamp: Passage, query: str) -> bool:
+    """Whether the query is about versions and, if it names any, about this one."""
+    named = set(_VERSION.findall(query))
+    return bool(_ASKS_ABOUT_VERSIONS.search(query)) and (
+        not named or not named.isdisjoint(_VERSION.findall(stamp.text))
+    )
 
 
 def is_stray_label(passage: Passage) -> bool:

@@ -7,16 +7,18 @@ from itertools import chain, takewhile
 from kimisearch._document.blocks import NAMES, Kind
 from kimisearch._document.document import Document
 from kimisearch._document.labels import COLONS
+from kimisearch._document.sections import end_of
 from kimisearch._passages import stopping
 from kimisearch._passages.leads import leads
 from kimisearch._passages.ranking import Place, Ranking
-from kimisearch._passages.scraps import is_stamp
+from kimisearch._passages.scraps import asks_for, is_stamp
 from kimisearch._passages.skim import skim
 from kimisearch._passages.terms import Query
 from kimisearch._text import size
 
 _MARK = 6  # Bytes for the cut beside a passage.
-_SHORT_SECTION, _SECTIONS_SHARE = 1000, 4  # Bytes, and a quarter of the room.
+_SHORT_SECTION = 1000  # Bytes.
+_ASKED_SECTIONS_SHARE = 2  # A section whose heading the query names gets up to half of the room.
 _PARAGRAPH, _PARAGRAPHS_SHARE = 300, 25  # Bytes, or this small a part of the room if that is more.
 _SHORT_SERIES, _LONGEST_SHORT_SERIES, _SERIES_SHARE = 480, 1000, 10  # Bytes, and a tenth of the room.
 _BEFORE_THE_LEADS = 2  # The best passages, which come first.
@@ -36,7 +38,7 @@ class Selection:
     ) -> None:
         """`snippets` are those that a search engine chose for the query."""
         self._query, self._room, self._mode = query, room, mode
-        self._short_series = min(max(_SHORT_SERIES, room // _SERIES_SHARE), _LONGEST_SHORT_SERIES)
+        self._short_series = min(max(_SHORT_SERIES, room // _SERIES_SHARE), _LONGEST_SHORT_SERIES, room)
         skimmed = skim(wanted := Query(query), pages, room)
         self.pages = [one.page for one in skimmed]
         self.ranking = Ranking(wanted, skimmed, with_menus=mode is Mode.FETCH, snippets=snippets)
@@ -58,30 +60,31 @@ class Selection:
             best = best[: self._count_worth(best, worth, least)]
         first, rest = best[:_BEFORE_THE_LEADS], best[_BEFORE_THE_LEADS:]
         first += [(p, j) for p, i in first for j in _rest_of_paragraph(self.pages[p], i, self._room)]
+        if asked := self.ranking.asked_section():
+            first += self._section(*asked, self._room // _ASKED_SECTIONS_SHARE)[0]
         if self._mode is Mode.FETCH:
-            first += [(p, j) for p, i in best[:_BEFORE_THE_LEADS] for j in self._section(p, i)]
+            first += [place for p, i in best[:_BEFORE_THE_LEADS] for place in self._short_section(p, i)]
         elif best:  # Among several pages, the best passage is less surely the answer.
-            rest += [(best[0][0], j) for j in self._section(*best[0])]
+            rest += self._short_section(*best[0])
         return [*first, *leads(self.pages, self.ranking, self._room), *rest]
 
-    def _section(self, p: int, i: int) -> list[int]:
-        """All of a short section that a passage stands in, or the start of a long one that it opens."""
+    def _short_section(self, p: int, i: int) -> list[Place]:
+        """All of the section that a passage opens or stands in, if that is short."""
         found = self.pages[p].passages
         names = [j for j in (*found[i].context, i) if j <= i and found[j].kind in NAMES]
-        if not names:
-            return []
-        opens_it = i <= names[-1] + 1 and self.ranking.has_term((p, names[-1]))
-        section: list[int] = []
-        left = max(_SHORT_SECTION, self._room // _SECTIONS_SHARE if opens_it else 0)
-        for j in range(names[-1] + 1, len(found)):
-            if names[-1] not in found[j].context:
-                break
-            left -= size(found[j].text)
-            if left < 0 or found[j].kind is Kind.GAP:
-                return section if opens_it else []
-            if found[j].kind is not Kind.FENCE:
-                section.append(j)
-        return section
+        section, is_whole = self._section(p, names[-1], _SHORT_SECTION) if names else ([], False)
+        return section if is_whole else []
+
+    def _section(self, p: int, i: int, room: int) -> tuple[list[Place], bool]:
+        """As much as fits of what a passage governs, and whether that is all."""
+        section: list[Place] = []
+        for j in range(i + 1, end_of(self.pages[p], i)):
+            kind, text, *_ = self.pages[p].passages[j]
+            if (room := room - size(text)) < 0 or kind is Kind.GAP:
+                return section, False
+            if kind is not Kind.FENCE:
+                section.append((p, j))
+        return section, True
 
     def _count_worth(self, best: list[Place], worth: dict[Place, float], least: float) -> int:
         """How many of the best passages are worth at least this, or are needed to show anything much."""
@@ -116,12 +119,12 @@ class Selection:
             if passages[j].kind is Kind.GAP or not self._leads_into(page, last):
                 break
             needed.update((last := j, *passages[j].context))
-        return set() if is_stamp(passages[last], self._query) else needed
+        return set() if is_stamp(passages[last]) and not asks_for(passages[last], self._query) else needed
 
     def _leads_into(self, page: Document, i: int) -> bool:
         """Whether a passage means little without the next."""
         passage, context = page.passages[i], page.passages[i + 1].context
-        if is_stamp(passage, self._query):
+        if is_stamp(passage):
             return bool(passage.context) and passage.context[-1] in context
         opens = passage.kind in NAMES or passage.text.endswith(COLONS)
         return (opens and i in context) or page.introduces_a_series(i)

@@ -8,7 +8,7 @@ from kimisearch._document.document import Document
 from kimisearch._document.stretches import Stretches
 from kimisearch._passages.terms import Query, occurrences
 
-_LEAST_READ, _READ_A_BYTE_SHOWN = 200_000, 6  # Characters to parse, at least and for each byte of room.
+_LEAST_READ, _READ_A_BYTE_SHOWN = 180_000, 6  # Characters to parse, at least and for each byte of room.
 _LEAST_STRETCHES = 25  # A huge table or list counts as this small a part of that.
 _FOLLOWER_DIVISOR = 3  # A term counts this much less for the stretch after the one that holds it.
 _TITLE_BONUS, _OPENING_BONUS = 1.0, 0.5  # Beside 1 for a stretch that holds every term.

@@ -40,19 +40,19 @@ class Features(NamedTuple):
 
 
 WEIGHTS = Features(
-    match=3.55,
-    match_among_short=-3.0,
-    nearby=1.99,
-    previous=0.75,
-    paragraph=1.31,
-    exact=1.79,
-    echo=3.51,
-    definition=2.21,
-    option=3.7,
-    number=1.04,
-    position=-0.2,
-    title=1.98,
-    page_length=-0.62,
+    match=3.86,
+    match_among_short=-3.09,
+    nearby=1.95,
+    previous=0.83,
+    paragraph=1.34,
+    exact=1.95,
+    echo=3.54,
+    definition=2.14,
+    option=3.73,
+    number=1.02,
+    position=-0.18,
+    title=1.94,
+    page_length=-0.61,
     place=-0.5,
 )
 

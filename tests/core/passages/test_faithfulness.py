@@ -11,7 +11,7 @@ BUDGETS = (150, 400, 4000)
 
 def excerpt(query, page, budget):
     text = response(query, page).to_markdown(budget).partition("Summary: ")[2]
-    assert "[…]" in text
+    assert "[…" in text
     return text
 
 

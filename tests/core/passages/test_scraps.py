@@ -1,5 +1,7 @@
 """What an excerpt keeps of snippets, and what it leaves out as repeated or meaningless alone."""
 
+import re
+
 import pytest
 
 from kimisearch import SearchResponse, SearchResult
@@ -98,3 +100,5 @@ def test_no_entry_is_shown_with_only_its_stamp(stamp, layout):
 def test_a_stamp_answers_a_question_about_versions():
     page = filler(400, sentence="OPTION_{0}\n:   It does a thing.\n\n    New in version 3.{0}.")
     assert "New in version 3.77." in response("when was OPTION_77 added", page).to_markdown(200)
+    text = response("what is new in version 3.24", page).to_markdown(500)
+    assert re.findall(r"New in version ([\d.]+)\.", text) == ["3.24"]

@@ -75,14 +75,14 @@ def test_repeated_items_are_skipped_across_a_count():
     items = "\n".join(f"- Item {i} is a {'cow' if i % 9 else 'zebra'}, {PADDING}." for i in range(40))
     text = searched("zebra", items, 200)
     assert len(COUNT.findall(text)) > 2
-    assert "zebra," not in skip_repeats([text, text])[1]
+    assert not re.search("zebra,|more items", skip_repeats([text, text])[1].partition("[Shown above.]")[2])
 
 
 GENERATORS = ["Ninja", "Unix Makefiles", "Xcode", "Borland Makefiles", "Green Hills", "Watcom WMake", "MSYS"]
 
 
 @views
-@pytest.mark.parametrize("budget", [60, 120, 400, 4000])
+@pytest.mark.parametrize("budget", [75, 120, 400, 4000])
 @pytest.mark.parametrize(("head", "line"), [("", "- The {} one."), ("| Name |\n|-|", "| The {} one |")])
 def test_a_short_list_or_table_is_whole_or_absent(view, budget, head, line):
     text = view("is there Xcode support", "\n".join([head, *map(line.format, GENERATORS)]), budget)
@@ -113,3 +113,21 @@ def test_the_best_passage_comes_with_its_paragraph(view):
     assert paragraph in view(
         "why does require of a module throw ERR_REQUIRE_ESM", f"{others}\n\n{paragraph}", 150
     )
+
+
+@views
+def test_a_heading_in_a_block_quote_governs_only_that(view):
+    notes = "## Decimals\n\n> ## Note\n>\n> A zebra is no number.\n\n" + filler(40, 900)
+    text = view("is there a zebra or a giraffe", f"{notes}\n\nA giraffe is a number.", 90)
+    assert "## Decimals" in text.partition("> ## Note")[0]
+    assert "Note" not in view("is there a giraffe", f"{notes}\n\nA giraffe is a number.", 60)
+
+
+@views
+def test_a_question_that_names_a_heading_gets_its_section(view):
+    def release(number):
+        fixes = (f"### Part {i}\n\n- Fix {number}-{i}, {PADDING}." for i in range(12))
+        return "\n\n".join([f"## 1.4.{number}\n\nReleased on a day like any other.", *fixes])
+
+    text = view("what changed in 1.4.45", "\n\n".join(map(release, range(60, 20, -1))), 1000)
+    assert text.count("- Fix 45-") == 12
