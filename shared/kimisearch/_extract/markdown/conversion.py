@@ -14,6 +14,7 @@ from kimisearch._extract.markdown.figures import diagrams_as_text, images_as_tex
 from kimisearch._extract.markdown.formulas import mark_formulas
 from kimisearch._extract.markdown.marks import ANY_MARK, DEFINITION, NOTHING, VERBATIM, Formulas
 from kimisearch._extract.markdown.tables import repeat_spanning_cells, unfold_tables
+from kimisearch._extract.markdown.tabs import tabs_as_definitions
 from kimisearch._text import clean
 from kimisearch._urls.url import without_logins
 
@@ -39,6 +40,7 @@ def to_markdown(body: LexborNode, url: str) -> tuple[str, dict[str, int]]:
     mark_formulas(body, formulas)
     diagrams_as_text(body)
     plain_code_blocks(body)
+    tabs_as_definitions(body)
 
     content = main_content(body)
     _simplify(content)
