@@ -11,7 +11,7 @@ from kimisearch._models import Page
 _ASSET = re.compile(
     r"""(?ix) \.(?:png|jpe?g|gif|svgz?|webp|avif|ico|bmp|tiff?|eps|ps|psd|mp[34]|m4[av]|ogg|wav|webm|mov|avi
         |css|wasm|woff2?|[ot]tf|eot|rss|atom|inv|ipynb|zip|gz|tgz|bz2|xz|zst|7z|rar|whl|jar|deb|rpm|exe|msi
-        |dmg|apk|iso|docx?|xlsx?|pptx?|epub|mobi|rst\.txt)\Z
+        |dmg|apk|iso|epub|mobi|rst\.txt)\Z
     | /_sources/ | /llms(?:-\w++)?\.txt\Z | /robots\.txt\Z"""
 )
 # Mostly data or code, but /package.json, /Array.map and /Node.js are pages. Only the reply can tell.
