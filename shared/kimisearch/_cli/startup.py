@@ -7,9 +7,8 @@ import atexit
 import gc
 import os
 import sys
-import threading
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 
 
 @contextmanager
@@ -25,7 +24,6 @@ def quick_start() -> Iterator[None]:
     gc.disable()
     try:
         _import_httpx_alone()
-        _load_certificates_meanwhile()
         yield
     finally:
         gc.freeze()
@@ -39,14 +37,3 @@ def _import_httpx_alone() -> None:
         import httpx  # noqa: F401
     finally:
         del sys.modules["pygments"]
-
-
-def _load_certificates_meanwhile() -> None:
-    """OpenSSL takes tens of milliseconds over them, and lets the imports go on."""
-    from kimisearch._http.connections import tls_context
-
-    def load() -> None:
-        with suppress(OSError):  # The call meets the same fault, and explains it.
-            tls_context()
-
-    threading.Thread(target=load).start()
