@@ -10,7 +10,6 @@ from pydantic import SecretStr
 from kimisearch._client.account import digest
 from kimisearch._client.exchange import Exchange
 from kimisearch._exceptions import QuotaExceededError
-from kimisearch._http.waiters import Waiters
 from kimisearch._settings.resolve import Settings
 
 OnWait = Callable[[], AbstractContextManager[None]]
@@ -40,21 +39,24 @@ class Meter:
         self.usage, self._most = Usage(), max_paid_calls
         self._loop: asyncio.AbstractEventLoop | None = None
         self._reserved = 0
-        self._waiters = Waiters()
+        self._settled = asyncio.Event()
 
     async def reserve(self, on_wait: OnWait) -> None:
         """Hold one paid call. At the limit, wait for those in flight, which may yet turn out to be free."""
         if self._loop is not (loop := asyncio.get_running_loop()):  # A forked child has none in flight.
-            self._loop, self._reserved, self._waiters = loop, 0, Waiters()
-        while self._most is not None and self.usage.paid + self._reserved >= self._most:
-            if not self._reserved:
-                self._waiters.wake_one()
-                raise SpendingLimitError(
-                    f"This client has made the {self._most} paid calls that max_paid_calls allows. "
-                    "Trying again will not help: work with what you have."
-                )
+            self._loop, self._reserved, self._settled = loop, 0, asyncio.Event()
+            self._line = asyncio.Lock()  # Only the first in line waits for `_settled`.
+        if self._is_full():
             with on_wait():
-                await self._waiters.wait()
+                async with self._line:
+                    while self._is_full() and self._reserved:
+                        self._settled.clear()
+                        await self._settled.wait()
+        if self._is_full():
+            raise SpendingLimitError(
+                f"This client has made the {self._most} paid calls that max_paid_calls allows. "
+                "Trying again will not help: work with what you have."
+            )
         self._reserved += 1
 
     def settle(self, *, is_paid: bool, price: float | None) -> None:
@@ -62,8 +64,10 @@ class Meter:
         if is_paid:
             cost = round(self.usage.cost + (price or 0), 6)
             self.usage = replace(self.usage, paid=self.usage.paid + 1, cost=cost)
-        if not is_paid or not self._reserved:
-            self._waiters.wake_one()
+        self._settled.set()
+
+    def _is_full(self) -> bool:
+        return self._most is not None and self.usage.paid + self._reserved >= self._most
 
     def count_cached(self) -> None:
         self.usage = replace(self.usage, cached=self.usage.cached + 1)

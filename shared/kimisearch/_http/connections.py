@@ -16,7 +16,6 @@ import httpx
 from kimisearch._http.loop import at_exit, per_process
 from kimisearch._http.proxy import Route
 from kimisearch._http.sockets import Socket, Tunnel
-from kimisearch._http.waiters import Waiters
 
 _KEEP_ALIVE = 60  # Agents think for longer between searches than the 5 s that httpx allows.
 _SHARE_OF_DESCRIPTORS = 4  # We take a quarter of them at most.
@@ -49,26 +48,29 @@ class Pool:
     def __init__(self) -> None:
         self._idle: dict[Route, dict[Connection, None]] = {}  # Newest last.
         self._open = 0
-        self._waiters = Waiters()
+        self._line = asyncio.Lock()  # Only the first in line waits for `_freed`.
+        self._freed = asyncio.Event()
 
     async def take(self, route: Route, origin: httpcore.Origin, *, fresh: bool) -> Connection:
         """An idle connection unless `fresh`, or else a new one. It must go back by `keep` or `discard`."""
-        while True:
-            while not fresh and route in self._idle:
-                connection = self._wake(next(reversed(self._idle[route])))
-                if not connection.socket.is_closed:
+        async with self._line:
+            while True:
+                while not fresh and route in self._idle:
+                    connection = self._wake(next(reversed(self._idle[route])))
+                    if not connection.socket.is_closed:
+                        return connection
+                    self.discard(connection)
+                if self._open < most_connections():
+                    connection = Connection(route, origin)
+                    self._open += 1
                     return connection
-                self.discard(connection)
-            if self._open < most_connections():
-                connection = Connection(route, origin)
-                self._open += 1
-                return connection
-            if self._idle:
-                of_one_route = next(iter(self._idle.values()))
-                self._expire(next(iter(of_one_route)))
-                await asyncio.sleep(0)  # Its descriptor is closed in the loop's next round.
-            else:
-                await self._waiters.wait()
+                if self._idle:
+                    of_one_route = next(iter(self._idle.values()))
+                    self._expire(next(iter(of_one_route)))
+                    await asyncio.sleep(0)  # Its descriptor is closed in the loop's next round.
+                else:
+                    self._freed.clear()
+                    await self._freed.wait()
 
     def keep(self, connection: Connection) -> None:
         if not connection.http.is_idle() or connection.socket.is_closed:
@@ -77,12 +79,12 @@ class Pool:
         connection.is_reused = True
         connection.expiry = asyncio.get_running_loop().call_later(_KEEP_ALIVE, self._expire, connection)
         self._idle.setdefault(connection.route, {})[connection] = None
-        self._waiters.wake_one()
+        self._freed.set()
 
     def discard(self, connection: Connection) -> None:
         connection.socket.close()
         self._open -= 1
-        self._waiters.wake_one()
+        self._freed.set()
 
     async def close_idle(self, route: Route | None = None) -> None:
         """Close the idle connections on one route, or on all."""
