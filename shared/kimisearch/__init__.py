@@ -51,32 +51,19 @@ __all__ = [
     "__version__",
 ]
 
-# These load pydantic and httpx, which `kimisearch --help` should not wait for.
-_ON_FIRST_USE = {
-    "KimiSearchClient": "_client.client",
-    "Limit": "_http.messages",
-    "Link": "_models",
-    "LocalFetcher": "_fetcher.fetcher",
-    "Page": "_models",
-    "Provider": "_providers.base",
-    "Reply": "_http.messages",
-    "Request": "_http.messages",
-    "Search": "_search.arguments",
-    "SearchFilters": "_search.filters",
-    "SearchResponse": "_models",
-    "SearchResult": "_search.result",
-    "SiteMap": "_models",
-    "Usage": "_client.usage",
-}
+# The other names are found in these modules, lightest first. They load pydantic and httpx, which
+# `kimisearch --help` should not wait for.
+_ON_FIRST_USE = ("_models", "_providers.base", "_client.client")
 
 if not TYPE_CHECKING:
 
     def __getattr__(name: str) -> object:
         from importlib import import_module
 
-        if name not in _ON_FIRST_USE:
+        if name not in __all__:
             raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
-        return getattr(import_module(f"{__name__}.{_ON_FIRST_USE[name]}"), name)
+        modules = (import_module(f"{__name__}.{module}") for module in _ON_FIRST_USE)
+        return next(getattr(module, name) for module in modules if hasattr(module, name))
 
 
 def __dir__() -> list[str]:
