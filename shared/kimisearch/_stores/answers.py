@@ -1,23 +1,30 @@
 """Answers in a store: their format, and paying for each once however many processes want it."""
 
 import asyncio
+import time
+import uuid
 from collections.abc import Awaitable, Callable, Sequence
 from contextlib import nullcontext, suppress
+from dataclasses import dataclass, field
 from functools import partial
 from typing import Any, Generic
 
 from pydantic import BaseModel
 
 from kimisearch._http.deadline import Deadline
+from kimisearch._http.loop import in_background, per_process
 from kimisearch._models import Page, SearchResponse
-from kimisearch._stores.claims import Claimant, is_queued
-from kimisearch._stores.protocol import Command, Get, Put
+from kimisearch._stores.protocol import Claim, Command, Get, Put, Release
 from kimisearch._stores.question import Answer, Held, Question, place_for
 from kimisearch._stores.store import Store, StoreDown, longest_wait
 
 MAX_BYTES = 256 * 2**20
 """Of cached answers in one store."""
 _POLL, _SLOWEST_POLL = 0.1, 1.0  # Seconds between looks at another's claim. They slow while it is queued.
+_CLAIM_TTL = 3.0  # Seconds for which a claim outlives its process.
+_RENEWAL = _CLAIM_TTL / 3
+_TICK = 0.2  # Seconds within which others learn that a holder has joined or left the queue.
+_QUEUED, _ASKING = b" queued", b" asking"  # A claim ends with whether its holder waits for its turn.
 
 
 class _Stored(BaseModel, Generic[Answer]):
@@ -28,6 +35,54 @@ class _Stored(BaseModel, Generic[Answer]):
 
 
 _STORED: dict[type, type[_Stored[Any]]] = {SearchResponse: _Stored[SearchResponse], Page: _Stored[Page]}
+
+
+@dataclass(eq=False, slots=True)
+class Claimant:
+    """Its claim tells other processes that this one is getting an answer, so that they do not pay too."""
+
+    store: Store
+    name: str
+    waits_for_a_turn: Callable[[], bool]
+    token: bytes = field(default_factory=lambda: uuid.uuid4().hex.encode())
+    state: bytes = _ASKING
+    """What the store was last told."""
+
+    def claim(self) -> Claim:
+        return Claim({self.name: self.token + self.state}, _CLAIM_TTL)
+
+    def hold(self) -> None:
+        """Keep the claim alive until it is released."""
+        if self.store not in _held():
+            _held()[self.store] = set()
+            in_background(_renew(self.store))
+        _held()[self.store].add(self)
+
+    def release(self) -> Release:
+        _held().get(self.store, set()).discard(self)
+        return Release(self.name, self.token)
+
+
+@per_process
+def _held() -> dict[Store, set[Claimant]]:
+    return {}
+
+
+async def _renew(store: Store) -> None:
+    """Renew all of this process's claims with one command, for as long as it has any."""
+    renew_at = time.monotonic() + _RENEWAL
+    while _held()[store]:
+        await asyncio.sleep(_TICK)
+        if all_are_due := time.monotonic() >= renew_at:
+            renew_at = time.monotonic() + _RENEWAL
+        claims = {}
+        for claimant in _held()[store]:
+            state = _QUEUED if claimant.waits_for_a_turn() else _ASKING
+            if all_are_due or state != claimant.state:
+                claimant.state, claims[claimant.name] = state, claimant.token + state
+        if claims:
+            await store.send(Claim(claims, _CLAIM_TTL))
+    del _held()[store]
 
 
 class Lookup(Generic[Answer]):
@@ -75,10 +130,10 @@ class Lookup(Generic[Answer]):
                 answer, holder = await self._claim(claimant)
                 pause = _POLL
                 while holder and not answer:
-                    with deadline.stopped(timer) if is_queued(holder) else nullcontext():
+                    with deadline.stopped(timer) if holder.endswith(_QUEUED) else nullcontext():
                         await asyncio.sleep(pause)
                         answer, holder = await self._claim(claimant)
-                    pause = min(pause + _POLL, _SLOWEST_POLL) if is_queued(holder) else _POLL
+                    pause = min(pause + _POLL, _SLOWEST_POLL) if holder.endswith(_QUEUED) else _POLL
                 return answer
         return None
 
