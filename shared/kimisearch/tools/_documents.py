@@ -23,7 +23,6 @@ from kimisearch._search.result import SearchResult
 from kimisearch._text import DEFAULT_MAX_TOKENS, one_line
 from kimisearch._urls.url import without_login
 from kimisearch.tools._options import as_options, check_options
-from kimisearch.tools._progress import progress_bar
 
 logger = logging.getLogger("kimisearch")
 
@@ -143,6 +142,18 @@ class Loader:
         self.failures[url] = page
         logger.warning("%s was not loaded. %s", one_line(str(url), 200), page)
         return None
+
+
+@contextmanager
+def progress_bar(label: str, *, show: bool, total: int | None = None) -> Iterator[Callable[[], object]]:
+    """Give the function to call after each page."""
+    if not show:  # In a notebook without widgets, even importing tqdm.auto prints a warning.
+        yield lambda: None
+        return
+    from tqdm.auto import tqdm  # It comes with the extras.
+
+    with tqdm(total=total, desc=label, unit="page") as bar:
+        yield bar.update
 
 
 def url_list(urls: Iterable[str]) -> list[str]:

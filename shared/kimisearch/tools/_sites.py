@@ -14,9 +14,8 @@ from kimisearch._search.arguments import check_count, check_url
 from kimisearch._search.filters import one_or_many
 from kimisearch._text import one_line
 from kimisearch._urls.url import without_login
-from kimisearch.tools._documents import Document, apage_documents, page_documents
+from kimisearch.tools._documents import Document, apage_documents, page_documents, progress_bar
 from kimisearch.tools._options import as_options, check_options
-from kimisearch.tools._progress import progress_bar
 
 if TYPE_CHECKING:
     from kimisearch._crawler.loading import Load
