@@ -159,13 +159,10 @@ class FetchTool(Tool):
 
     name = "kimi_fetch"
     description = _schemas.FETCH_DESCRIPTION
+    schema = _schemas.FetchArguments
 
     def __post_init__(self) -> None:
         check_options(self.client, self.max_tokens, self.filters)
-
-    @property
-    def schema(self) -> type[BaseModel]:
-        return _schemas.FetchArguments
 
     async def _answer(self, given: Any, note: str, call_id: str | None) -> _Answered:
         if self.filters and not self.filters.allows_site(given.url):
@@ -197,14 +194,11 @@ class CrawlTool(Tool):
 
     name = "kimi_crawl"
     description = _schemas.CRAWL_DESCRIPTION
+    schema = _schemas.CrawlArguments
 
     def __post_init__(self) -> None:
         check_options(self.client, self.max_tokens, self.filters)
         self.client._crawling_fetcher()
-
-    @property
-    def schema(self) -> type[BaseModel]:
-        return _schemas.CrawlArguments
 
     async def _answer(self, given: Any, note: str, call_id: str | None) -> _Answered:
         if not given.query:
