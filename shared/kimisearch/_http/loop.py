@@ -60,10 +60,10 @@ def run_ahead(works: Iterable[Coroutine[Any, Any, T]], ahead: int) -> Generator[
 
 async def arun(work: Coroutine[Any, Any, T]) -> T:
     """Wait for the work from any event loop. Cancellation reaches it."""
-    ended = asyncio.get_running_loop().create_future()
-    submitted = _Submitted(work, None, partial(_wake, ended))
+    ended = asyncio.Event()
+    submitted = _Submitted(work, None, partial(_wake, asyncio.get_running_loop(), ended))
     try:
-        await ended
+        await ended.wait()
     finally:
         submitted.cancel()
     return submitted.outcome()
@@ -114,14 +114,9 @@ def _wait_for(submitted: _Submitted[T], inbox: _Inbox) -> T:
     return submitted.outcome()
 
 
-def _wake(ended: asyncio.Future[None]) -> None:
+def _wake(loop: asyncio.AbstractEventLoop, ended: asyncio.Event) -> None:
     with suppress(RuntimeError):  # The caller's loop has been closed.
-        ended.get_loop().call_soon_threadsafe(_set_unless_cancelled, ended)
-
-
-def _set_unless_cancelled(ended: asyncio.Future[None]) -> None:
-    if not ended.cancelled():
-        ended.set_result(None)
+        loop.call_soon_threadsafe(ended.set)
 
 
 def _mark_as_seen(task: asyncio.Task[Any]) -> None:
