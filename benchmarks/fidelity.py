@@ -1,11 +1,14 @@
 """Whether the Markdown says what the page says, as markdown-it-py reads it with definition lists.
 
     python -m benchmarks.fidelity [FILE] [--pages 20] [--sites NAME ...]
+    python -m benchmarks.fidelity --generated DIR [--sites NAME ...] [--misses]
 
 The manuals' own HTML says what must come out. FILE adds pages with `html`, `code` and `math`.
+DIR has sites from today's generators, each as NAME.tar.gz, whose tabs and diffs are judged too.
 """
 
 import re
+import sys
 import time
 from collections import Counter
 from pathlib import Path
@@ -15,6 +18,7 @@ from markdown_it import MarkdownIt
 from mdit_py_plugins.deflist import deflist_plugin
 from selectolax.lexbor import LexborHTMLParser
 
+from benchmarks.support import generated
 from benchmarks.support.data import read
 from benchmarks.support.internals import converted
 from benchmarks.support.labels import MAIN
@@ -103,11 +107,41 @@ def measure(method, pages):
     return f"{' | '.join(shares)} | {1000 * seconds / len(pages):.1f} ms"
 
 
+def judged(archive, shows_misses):
+    """For each kind, whether each one of a site was kept."""
+    kept = {kind: [] for kind in generated.KINDS}
+    for path, html in generated.pages_in(archive).items():
+        for kind, checks in zip(kept, generated.checks(html, PARSER.render(ours(html))), strict=True):
+            kept[kind] += [is_kept for is_kept, _ in checks]
+            for text in (text for is_kept, text in checks if shows_misses and not is_kept):
+                print(f"{kind}: not in {path}: {text[:100]}", file=sys.stderr)
+    return kept
+
+
+def print_generated(folder, names, shows_misses):
+    def print_row(name, kept):
+        shares = [f"{sum(one)} of {len(one)}" if one else "" for one in kept.values()]
+        print(f"| {name} | {' | '.join(shares)} |", flush=True)
+
+    print(f"| Site | {' | '.join(generated.KINDS)} |\n|---|---|---|---|---|")
+    in_all = {kind: [] for kind in generated.KINDS}
+    for name in names or sorted(one.name.removesuffix(".tar.gz") for one in folder.glob("*.tar.gz")):
+        print_row(name, kept := judged(folder / f"{name}.tar.gz", shows_misses))
+        for kind in in_all:
+            in_all[kind] += kept[kind]
+    print_row("All", in_all)
+
+
 def main():
     parser = site_parser(__doc__)
     parser.add_argument("file", type=Path, nargs="?")
     parser.add_argument("--pages", type=int, default=20, help="Take about this many of each site.")
+    parser.add_argument("--generated", type=Path, metavar="DIR", help="Judge these sites instead.")
+    parser.add_argument("--misses", action="store_true", help="Name what they lose.")
     options = parser.parse_args()
+    if options.generated:
+        print_generated(options.generated, options.sites, options.misses)
+        return
     sites = read_sites(options.sites, options.list, options.cache)
     if options.file:
         print("| Method | Code kept | Formulas kept |\n|---|---|---|")
