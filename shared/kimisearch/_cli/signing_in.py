@@ -14,7 +14,7 @@ from kimisearch._exceptions import ConfigurationError
 from kimisearch._providers import BUILT_IN, issuer_of, kimi_code
 from kimisearch._settings.config import Login, config_path, read_config, variable
 from kimisearch._settings.options import check_key
-from kimisearch._settings.resolve import Service, check_base_url, resolve, service_at
+from kimisearch._settings.resolve import Service, check_base_url, resolve
 
 
 def with_key(from_stdin: bool, region: str | None, base_url: str | None, storage: str | None) -> None:
@@ -40,7 +40,8 @@ def with_key(from_stdin: bool, region: str | None, base_url: str | None, storage
 
 
 def with_oauth(client_id: str, region: str | None, base_url: str | None, storage: str | None) -> None:
-    service = service_at(kimi_code.SETUP, region, base_url)
+    # No key is needed to find the address, and a key function is not called before a request.
+    service = resolve(lambda: "", provider=kimi_code.SETUP.name, region=region, base_url=base_url).service
     host = variable("KIMI_CODE_OAUTH_HOST") or oauth.HOSTS[region or _region(service) or "cn"]
     with ExitStack() as stack:
 

@@ -32,9 +32,6 @@ class Key(NamedTuple):
         return isinstance(value, SecretStr) and value.get_secret_value().startswith(moonshot.KEY_PREFIX)
 
 
-NO_KEY = Key(None, "")
-
-
 def find_key(api_key: object, named: Setup | None, login: Login | None) -> Key:
     """The key for the service that is named or, if none is, for either of Kimi's."""
     if callable(api_key):
@@ -51,7 +48,7 @@ def find_key(api_key: object, named: Setup | None, login: Login | None) -> Key:
     if login and BUILT_IN[login.provider] in setups:
         return Key(login, f"the saved login ({login.storage})", BUILT_IN[login.provider])
     if named and not named.needs_key:
-        return NO_KEY
+        return Key(None, "")
     return Key(None, "", setups[0], missing=_no_key(named, variables))
 
 

@@ -19,7 +19,7 @@ from kimisearch._providers.base import Provider
 from kimisearch._providers.kimi_code import at_endpoint
 from kimisearch._providers.setup import Setup
 from kimisearch._settings.config import Login, config_path, read_config
-from kimisearch._settings.keys import NO_KEY, Key, find_key
+from kimisearch._settings.keys import Key, find_key
 from kimisearch._settings.layers import Layers, Setting, checked
 from kimisearch._urls.hosts import allowed_host
 
@@ -118,13 +118,6 @@ def resolve(api_key: ApiKey | None = None, pinned: Sequence[str] = (), **argumen
     sources["provider"] = named_by or (key.source if key.issuer else "")
     pace_folder = user_cache_path("kimisearch", appauthor=False)
     return Settings(tuple(services), key, path, pace_folder, sources, **values)
-
-
-def service_at(setup: Setup, region: str | None, base_url: str | None) -> Service:
-    """Where a built-in provider would be reached with these arguments, whatever the key."""
-    path = config_path()
-    layers = Layers.read({"region": region, "base_url": base_url}, read_config(path), path)
-    return _service(layers, setup, setup.provider(), NO_KEY)
 
 
 def _service(layers: Layers, setup: Setup, provider: Provider, key: Key) -> Service:
