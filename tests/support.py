@@ -15,8 +15,8 @@ from click.testing import CliRunner
 
 from kimisearch import KimiSearchClient, SearchResponse, SearchResult
 from kimisearch._auth.saved import SavedLogin as SavedLogin
-from kimisearch._auth.session_bus import find_session_bus as find_session_bus
-from kimisearch._auth.session_bus import missing_bus_note as missing_bus_note
+from kimisearch._auth.storage import find_session_bus as find_session_bus
+from kimisearch._auth.storage import missing_bus_note as missing_bus_note
 from kimisearch._cli import main
 from kimisearch._http.connections import Pool as Pool
 from kimisearch._http.loop import arun
@@ -38,7 +38,7 @@ IMPORT_MAIN = "from kimisearch._cli import main"
 INSIDE = {
     "oauth_clock": "_auth.oauth.time",
     "early_refresh_wait": "_auth.saved._EARLY_WAIT",
-    "runtime_root": "_auth.session_bus._RUNTIME_ROOT",
+    "runtime_root": "_auth.storage._RUNTIME_ROOT",
     "keyring_wait": "_auth.storage._KEYRING_WAIT",
     "write_login": "_auth.storage.write_login",
     "suspension": "_client.account._SUSPENSION",

@@ -16,7 +16,7 @@ from mcp import types
 from mcp.server.lowlevel import NotificationOptions, Server
 from mcp.server.stdio import stdio_server
 
-from kimisearch._auth.session_bus import find_session_bus
+from kimisearch._auth.storage import find_session_bus
 from kimisearch._client.client import KimiSearchClient
 from kimisearch._exceptions import KimiSearchError
 from kimisearch._http.loop import in_thread

@@ -1,16 +1,18 @@
 """The secrets of a saved login, in the system keyring or in a private file."""
 
 import logging
+import os
+import sys
 import uuid
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Annotated, Any, Literal, TypeVar
+from urllib.parse import quote
 
 from filelock import FileLock
 from pydantic import PlainSerializer, SecretStr, ValidationError
 
-from kimisearch._auth.session_bus import missing_bus_note
 from kimisearch._exceptions import AuthenticationError, ConfigurationError
 from kimisearch._http.loop import in_thread
 from kimisearch._settings.config import Login, read_config, write_login
@@ -23,6 +25,8 @@ logger = logging.getLogger("kimisearch")
 _SERVICE = "kimisearch"
 _KEYRING_WAIT = 5  # A locked keyring waits for a password that nobody may be there to type.
 _LOCK_WAIT = 60  # Longer than the slowest refresh by another process.
+_BUS_VARIABLE = "DBUS_SESSION_BUS_ADDRESS"  # On Linux, the keyring is reached through this bus.
+_RUNTIME_ROOT = Path("/run/user")
 
 Secret = Annotated[SecretStr, PlainSerializer(SecretStr.get_secret_value, when_used="json")]
 
@@ -202,3 +206,22 @@ def _keyring(use: Callable[[Any], T]) -> T:
         f"The system keyring is locked or missing ({cause}). Unlock it, give the key in a variable, "
         f"or run `kimisearch login --storage file`.{missing_bus_note()}"
     )
+
+
+def find_session_bus() -> None:
+    """Name the user's bus in the environment, for a process whose parent did not pass the variable on."""
+    if _bus_is_unnamed():
+        runtime = os.environ.get("XDG_RUNTIME_DIR") or _RUNTIME_ROOT / str(os.getuid())
+        if os.path.exists(bus := os.path.join(runtime, "bus")):
+            os.environ[_BUS_VARIABLE] = f"unix:path={quote(bus)}"
+
+
+def missing_bus_note() -> str:
+    """What to add to a keyring's error, since without a bus an unlocked keyring looks like a missing one."""
+    if _bus_is_unnamed():
+        return f" The keyring is reached through {_BUS_VARIABLE}, which is not set for this process."
+    return ""
+
+
+def _bus_is_unnamed() -> bool:
+    return sys.platform == "linux" and not os.environ.get(_BUS_VARIABLE)
