@@ -57,6 +57,7 @@ def search_description() -> str:
 
 
 def redated(text: str) -> str:
+    """The text with today's date in any copy of the search tool's description. Nothing else changes."""
     return _DATED_DESCRIPTION.sub(search_description(), text)
 
 

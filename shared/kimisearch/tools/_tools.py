@@ -125,6 +125,7 @@ class SearchTool(Tool):
 
     name = "kimi_search"
     description = cast(str, _TodaysDescription())
+    redated = staticmethod(_schemas.redated)
 
     def __post_init__(self) -> None:
         check_options(self.client, self.max_tokens, self.filters)
@@ -135,11 +136,6 @@ class SearchTool(Tool):
     @property
     def schema(self) -> type[BaseModel]:
         return _schemas.search_arguments(self.limit, self.include_content)
-
-    @staticmethod
-    def redated(text: str) -> str:
-        """The text with today's date in any copy of `description` that it holds. Nothing else changes."""
-        return _schemas.redated(text)
 
     async def _answer(self, given: Any, note: str, call_id: str | None) -> _Answered:
         found = await self.client._search(
