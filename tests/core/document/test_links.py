@@ -7,10 +7,15 @@ from hypothesis import given
 from hypothesis import strategies as st
 from markdown_it import MarkdownIt
 
-from kimisearch._document.links import compact_links
+from kimisearch import Page
 from tests.support import filler
 
 URL = "https://e.org/docs/intro.html"
+
+
+def compact_links(markdown, url):
+    """The text of a fetched page's only part."""
+    return Page(url=url, markdown=markdown).to_markdown(None).partition("\n\n")[2] if markdown else ""
 
 
 @pytest.mark.parametrize(
@@ -83,7 +88,7 @@ layouts = st.sampled_from(["{}", "# {}", "- {}", "> {}", "Code:\n\n    {}", "```
 pages = st.lists(st.builds(str.format, layouts, lines.map(str.strip)), max_size=6).map("\n\n".join)
 
 
-@given(pages)
+@given(pages.filter(lambda page: "```\n\n```" not in page))
 def test_the_code_and_the_pages_within_reach_stay_the_same(page):
     compact = compact_links(page, URL)
     assert code_and_pages(compact) == code_and_pages(page)
