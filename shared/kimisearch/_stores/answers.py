@@ -14,7 +14,7 @@ from pydantic import BaseModel
 from kimisearch._http.deadline import Deadline
 from kimisearch._http.loop import in_background, per_process
 from kimisearch._models import Page, SearchResponse
-from kimisearch._stores.protocol import Claim, Command, Get, Put, Release
+from kimisearch._stores.protocol import Claim, Command, Get, Put
 from kimisearch._stores.question import Answer, Held, Question, place_for
 from kimisearch._stores.store import Store, StoreDown, longest_wait
 
@@ -58,9 +58,9 @@ class Claimant:
             in_background(_renew(self.store))
         _held()[self.store].add(self)
 
-    def release(self) -> Release:
+    def release(self) -> Claim:
         _held().get(self.store, set()).discard(self)
-        return Release(self.name, self.token)
+        return Claim({self.name: self.token}, ttl=0)
 
 
 @per_process

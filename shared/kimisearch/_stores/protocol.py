@@ -41,14 +41,10 @@ class Claim(NamedTuple):
 
     claims: Mapping[str, bytes]
     ttl: float
+    """With 0, the claims are released."""
 
 
-class Release(NamedTuple):
-    name: str
-    token: bytes
-
-
-Command = Get | Put | Claim | Release
+Command = Get | Put | Claim
 
 
 class Backend(Protocol):

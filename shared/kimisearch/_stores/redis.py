@@ -13,7 +13,7 @@ from redis.backoff import NoBackoff
 from redis.retry import Retry
 
 from kimisearch._exceptions import ConfigurationError
-from kimisearch._stores.protocol import TOKEN_SIZE, Claim, Command, Get, Put, Release, Update
+from kimisearch._stores.protocol import TOKEN_SIZE, Claim, Command, Get, Put, Update
 
 _PREFIX = "kimisearch:1:"
 _TIMEOUT = 1  # Seconds of silence after which the server is taken to be down.
@@ -52,15 +52,13 @@ for i, name in ipairs(KEYS) do
     local held = redis.call('GET', name)
     if held and held:sub(1, {TOKEN_SIZE}) ~= ARGV[i]:sub(1, {TOKEN_SIZE}) then
         table.insert(others, held)
+    elseif ARGV[#ARGV] == '0' then
+        redis.call('DEL', name)
     else
         redis.call('SET', name, ARGV[i], 'PX', ARGV[#ARGV])
     end
 end
 return others
-"""
-# KEYS: the name. ARGV: the token.
-_RELEASE = f"""
-if (redis.call('GET', KEYS[1]) or ''):sub(1, {TOKEN_SIZE}) == ARGV[1] then redis.call('DEL', KEYS[1]) end
 """
 # KEYS: the record. ARGV: what it should be, what it becomes, its milliseconds. Gives it if it was otherwise.
 _COMPARE_AND_SET = """
@@ -127,8 +125,6 @@ class RedisBackend:
                 case Claim(claims, ttl):
                     keys = [_PREFIX + name for name in claims]
                     pipeline.eval(_CLAIM, len(keys), *keys, *claims.values(), _milliseconds(ttl))
-                case Release(name, token):
-                    pipeline.eval(_RELEASE, 1, _PREFIX + name, token)
         return self._execute(pipeline)
 
     def _check(self) -> None:

@@ -7,7 +7,7 @@ from sqlite3 import Connection
 from typing import Any
 
 from kimisearch._stores.database import Database
-from kimisearch._stores.protocol import TOKEN_SIZE, Claim, Command, Get, Put, Release, Update
+from kimisearch._stores.protocol import TOKEN_SIZE, Claim, Command, Get, Put, Update
 
 _RECORDS_WAIT, _ANSWERS_WAIT = 1, 5  # Seconds to wait for another process's lock.
 _SHRINK_TO = 0.9  # Of the most bytes, so that the next answers need no search for room.
@@ -77,12 +77,11 @@ def _run(db: Connection, command: Command) -> Any:
             for name, claim in claims.items():
                 if (held := _read(db, name)) and held[:TOKEN_SIZE] != claim[:TOKEN_SIZE]:
                     others.append(held)
-                else:
+                elif ttl:
                     _write(db, name, claim, ttl)
+                else:
+                    db.execute("DELETE FROM entries WHERE name = ?", [name])
             return others
-        case Release(name, token):
-            if (held := _read(db, name)) and held.startswith(token):
-                db.execute("DELETE FROM entries WHERE name = ?", [name])
     return None
 
 
