@@ -4,12 +4,12 @@ Connections, queues and caches are touched on this loop alone. They need no lock
 `asyncio.run` of the caller's.
 """
 
-import _asyncio
 import asyncio
 import atexit
 import os
 import queue
 import threading
+from _asyncio import Task  # After asyncio: imported first, it leaves Python 3.11's asyncio broken.
 from collections import deque
 from collections.abc import Callable, Coroutine, Generator, Iterable
 from concurrent.futures import Future, ThreadPoolExecutor
@@ -219,7 +219,7 @@ class _Loop(asyncio.SelectorEventLoop):
         self.tasks: set[asyncio.Task[Any]] = set()
         self.set_default_executor(_Executor())
         # nest_asyncio puts another class in place of asyncio.Task, which Python 3.14 cannot time out.
-        self.set_task_factory(lambda loop, work, **options: _asyncio.Task(work, loop=loop, **options))
+        self.set_task_factory(lambda loop, work, **options: Task(work, loop=loop, **options))
 
 
 def _started() -> _Loop:

@@ -128,6 +128,15 @@ threading.Thread(target=lambda: (time.sleep(0.3), print(len(client.search("class
     assert python(START + code) == "5\n"
 
 
+def test_asyncio_works_if_the_loop_is_the_first_to_import_it():
+    code = """
+import kimisearch._http.loop, asyncio
+async def main():
+    print(asyncio.current_task() is not None)
+asyncio.run(main())"""
+    assert python(code) == "True\n"
+
+
 def test_all_is_the_whole_api():
     assert all(getattr(kimisearch, name) for name in kimisearch.__all__)
     public = {name for name in vars(kimisearch) if not name.startswith("_")}
