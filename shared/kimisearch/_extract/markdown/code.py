@@ -5,7 +5,8 @@ from collections.abc import Iterator
 
 from selectolax.lexbor import LexborNode
 
-from kimisearch._extract.dom import drop_attributes, empty, outermost, rename
+from kimisearch._extract.dom import drop_attributes, empty, outermost, remove, rename
+from kimisearch._extract.markdown.marks import ADDED, ANY_MARK, END, REMOVED
 
 _NUMBERS = (
     ".lineno, .linenos, .linenodiv, .gutter, .rouge-gutter, .ln, .lnt, .line-number, .linenumber, .line-num,"
@@ -19,7 +20,7 @@ _NOT_CODE = (
 # Blocks of code that are written without <pre>.
 _BLOCKS = (
     "div.fragment:has(> div.line), div.code-block[data-lang], code.block, div.cm-content,"
-    "td.code > div.container,"
+    "td.code > div.container, div > code:has(> ul),"
     "table:has(> tbody > tr > td.blob-code), div > code[style*='white-space: pre']:only-child,"
     "div > code[style*='white-space:pre']:only-child"
 )
@@ -35,19 +36,28 @@ _LANGUAGE_NAME = re.compile(r"[\w+#.-]{1,30}")
 _NO_LANGUAGE = {"default", "none", "plain", "plaintext", "text", "nohighlight", "undefined"}
 _WRAPPERS_ASKED = 3  # Sphinx names the language on the second wrapper around the block.
 _BLANK_LINES_FIRST = re.compile(r"\A(?:[ \t]*+\n)++")
+_BESIDE_A_BLOCK = (
+    ":is(span, div):is(:has(+ pre), div:has(+ pre) > *, pre + *):not([role=tab], :has(pre, code))"
+)
+_MAY_BE_CHANGED = ":is(pre *):is(ins, del, [class*=add], [class*=ins], [class*=del], [class*=remov])"
+_CHANGE = re.compile(r"\b(?<!keyword-)(?:(add(?:ed|ition)?|ins(?:ert\w*)?)|del(?:et\w+)?|removed?)\b")
+_ADDED_TEXT, _REMOVED_TEXT = (re.compile(f"{mark}[^{END}]*+") for mark in (ADDED, REMOVED))
+_WORDS_OF_A_LINE = re.compile(r"\S[^\n]*+")
 
 
 def plain_code_blocks(body: LexborNode) -> None:
     for block in outermost(body, _BLOCKS):
         if not block.css_first("pre"):
-            language = _language(block)
-            rename(block, "pre").attrs["data-lang"] = language
+            rename(block, "pre").attrs["data-lang"] = _language(block)
     if not body.css_first("pre"):
         return
     for table in body.css("table:has(pre)"):
         _drop_the_gutter(table)
-    for block in outermost(body, "pre"):
-        _flatten(block)
+    blocks = [(block, _language(block)) for block in outermost(body, "pre")]
+    for block, language in blocks:
+        _flatten(block, language)
+    languages = {language.lower() for _, language in blocks}
+    remove(one for one in body.css(_BESIDE_A_BLOCK) if _is_a_badge_or_a_gutter(one, languages))
     for wrapper in body.css(":is(code, kbd, samp):has(pre)"):
         wrapper.unwrap()
 
@@ -63,18 +73,18 @@ def _drop_the_gutter(table: LexborNode) -> None:
         table.decompose(recursive=False)
 
 
-def _flatten(block: LexborNode) -> None:
-    language = _language(block)
-    for extra in block.css(f":is({_NUMBERS}, {_NOT_CODE})"):
-        if extra.mem_id != block.mem_id and _is_not_code(extra):
-            extra.decompose(recursive=False)
+def _flatten(block: LexborNode, language: str) -> None:
+    remove(one for one in block.css(f":is({_NUMBERS}):is(pre *)") if _ONLY_NUMBERS.fullmatch(one.text()))
+    remove(outermost(block, _NOT_CODE))
     for second in block.css("pre > code + code"):
         if second.prev is not None and second.prev.tag == "code":
             second.insert_before("\n")
+    _mark_changes(block)
     pieces = _pieces(block) if block.css_first(_HAS_STRUCTURE) else [(block.text(), "")]
+    if END in (whole := "".join(text for text, _ in pieces)):
+        pieces = [*(("", target) for _, target in pieces), (_as_diff(whole.strip("\n")), "")]
     empty(block)
-    code = block.parser.create_node("code")
-    block.insert_child(code, move=True)
+    block.insert_child(code := block.parser.create_node("code"), move=True)
     drop_attributes(block, "class", "lang")
     if language:
         code.attrs["class"] = f"language-{language}"
@@ -87,10 +97,36 @@ def _flatten(block: LexborNode) -> None:
             anchor.attrs["id"] = target
 
 
-def _is_not_code(element: LexborNode) -> bool:
-    if _ONLY_NUMBERS.fullmatch(element.text()):
-        return True
-    return any(one.mem_id == element.mem_id for one in element.css(_NOT_CODE))
+def _is_a_badge_or_a_gutter(part: LexborNode, languages: set[str]) -> bool:
+    if _ONLY_NUMBERS.fullmatch(text := part.text(strip=True).lower()):
+        return bool(text and part.css_first(f"{_NUMBERS}, [aria-hidden=true]"))
+    is_named_so = "lang" in (part.attrs.get("class") or "").lower()
+    return text in languages or (is_named_so and bool(_LANGUAGE_NAME.fullmatch(text)))
+
+
+def _mark_changes(block: LexborNode) -> None:
+    """Put marks around the text that an element's tag or class calls added or removed."""
+    for element in block.css(_MAY_BE_CHANGED):
+        change = _CHANGE.search(f"{element.tag} {element.attrs.get('class')}")
+        if change and END not in element.text():
+            mark = ADDED if change[1] else REMOVED
+            for node in [one for one in element.traverse(include_text=True) if one.is_text_node]:
+                node.replace_with(_WORDS_OF_A_LINE.sub(rf"{mark}\g<0>{END}", node.text()))
+            if _is_a_line(element) and not element.text().strip():
+                element.inner_html = mark + END
+
+
+def _as_diff(marked: str) -> str:
+    """A line that changes in part is written as it was and as it is. No sign is written twice."""
+    lines: list[tuple[str, str]] = []
+    for line in marked.split("\n"):
+        old, new = (ANY_MARK.sub("", other.sub("", line)) for other in (_ADDED_TEXT, _REMOVED_TEXT))
+        if REMOVED in line:
+            lines.append(("-", old))
+        if REMOVED not in line or ADDED in line or new.strip():
+            lines.append(("+" if END in line else " ", new))
+    has_signs = all(text.startswith(sign) for sign, text in lines if sign != " ")
+    return ANY_MARK.sub("", marked) if has_signs else "\n".join(sign + text for sign, text in lines)
 
 
 def _pieces(block: LexborNode) -> list[tuple[str, str]]:
@@ -127,11 +163,9 @@ def _pieces(block: LexborNode) -> list[tuple[str, str]]:
 
 
 def _is_a_line(element: LexborNode) -> bool:
-    attributes = element.attributes
     if element.tag == "span":
-        return "data-line" in attributes or not _LINE_CLASSES.isdisjoint(
-            (attributes.get("class") or "").split()
-        )
+        classes = (element.attrs.get("class") or "").split()
+        return "data-line" in element.attrs or not _LINE_CLASSES.isdisjoint(classes)
     parent_classes = (element.parent and element.parent.attrs.get("class")) or ""
     return element.tag in _LINE_TAGS and "ec-line" not in parent_classes
 

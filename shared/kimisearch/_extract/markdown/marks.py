@@ -18,6 +18,8 @@ CODE = "\ufdd6"
 ITALIC = "\ufdd7"
 BOLD = "\ufdd8"
 CLOSE = "\ufdd9"
+ADDED = "\ufddb"  # Followed by code and END.
+REMOVED = "\ufddc"  # The same.
 # Characters of the page's own text, which may have to be escaped.
 LITERALS = {character: chr(0xFDE0 + number) for number, character in enumerate("*_`~\\<&(:!")}
 
