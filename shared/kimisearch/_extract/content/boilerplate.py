@@ -4,6 +4,8 @@ A box goes for its element, its place and its density of links and text. A word 
 the bar, since "share" and "menu" also name a market's shares and a restaurant's dishes.
 """
 
+import re
+
 from selectolax.lexbor import LexborNode
 
 from kimisearch._extract.content import hints, layout, posts
@@ -16,7 +18,7 @@ from kimisearch._extract.content.boxes import (
     measured,
     text_length,
 )
-from kimisearch._extract.dom import remove
+from kimisearch._extract.dom import outermost, remove
 
 _NEVER_TEXT = (
     "script, style, template, svg, canvas, iframe, video, audio, select, input, textarea,"
@@ -37,9 +39,11 @@ _CHROME = (
     "body > :is(#footer, .footer), [role=banner], #top > #titlearea,"
     "header:not(main *, article *, section *, blockquote *, figure *)"
 )
-# Others name the tabs that hold each language's code, or hold the questions of an FAQ.
-_BUTTONS = "button:not([role=tab], h1 *, h2 *, h3 *, h4 *, dt *)"
-_FOR_SCREEN_READERS = ":is(.sr-only, .visually-hidden, .screen-reader-text):not(td *, li *, p *)"
+# Others name a tab, a section or a table's row, or hold a paragraph.
+_BUTTONS = "button:not([role=tab], h1 *, h2 *, h3 *, h4 *, dt *, td:first-child > *, :has(p))"
+_QUESTION_OR_ENDPOINT = re.compile(r"[?？]$|^(?:get|put|post|patch|delete|head|options) ?/", re.IGNORECASE)
+FOR_SCREEN_READERS = ":is(.sr-only, .visually-hidden, .screen-reader-text):not([class*=not-sr-only])"
+_MENUS = "[role=menu], [role=listbox], .dropdown-menu, p .dropdown-content, [aria-haspopup] + [hidden]"
 _SIGNPOSTS = (
     "a:is([rel~=next], [rel~=prev], [rel~=previous], [rel~=tag], [rel~=category],"
     "[accesskey=n], [accesskey=p])"
@@ -87,7 +91,10 @@ def _remove_boilerplate(content: Box, boxes: dict[int, Box], body: LexborNode) -
         content.prune(_is_a_row_of_links, _MOST_OF_BOILERPLATE)
     # Pruning does not look into running text, where a figure or code has its "Copy".
     main = content.node
-    labels = main.css(_FOR_SCREEN_READERS) + [one for one in main.css(_BUTTONS) if not _is_a_question(one)]
+    remove(one for one in outermost(main, _MENUS) if text_length(one.text()) < content.length / 2)
+    labels = [one for one in main.css(FOR_SCREEN_READERS) if not _is_all_of_a_cell(one)]
+    labels += [one.prev for one in labels if not one.next and one.prev and one.prev.text().isspace()]
+    labels += [one for one in main.css(_BUTTONS) if not _is_content(one)]
     remove(one for one in labels if text_length(one.text()) < min(LONGEST_SCRAP, content.length))
 
 
@@ -137,7 +144,7 @@ def _remove_by_element(content: Box, boxes: dict[int, Box]) -> None:
     if landmarks:
         content.prune(lambda one: one in landmarks, _MOST_OF_A_LANDMARK)
     chrome = set(_select(content, _CHROME, boxes))
-    chrome.update(one for one in _select(content, _BUTTONS, boxes) if not _is_a_question(one.node))
+    chrome.update(one for one in _select(content, _BUTTONS, boxes) if not _is_content(one.node))
     content.prune(lambda one: one in chrome or _is_a_prompt(one), _MOST_OF_BOILERPLATE)
 
 
@@ -157,13 +164,18 @@ def _is_a_prompt(box: Box) -> bool:
     return is_a_wrapper and box.has_field and box.length < LONGEST_SCRAP
 
 
-def _is_a_question(button: LexborNode) -> bool:
-    return button.text(strip=True).endswith(("?", "？"))
+def _is_content(button: LexborNode) -> bool:
+    return bool(_QUESTION_OR_ENDPOINT.search(button.text(strip=True)))
+
+
+def _is_all_of_a_cell(label: LexborNode) -> bool:
+    cell = label.parent if label.css_first(":is(td *, th *):is(:first-child, :last-child):not(a *)") else None
+    return cell is not None and cell.text(strip=True) == label.text(strip=True)
 
 
 def _is_boilerplate_in_an_article(box: Box) -> bool:
     """Here a suspect must also look the part: it asks for input, leads away or says next to nothing."""
-    if not hints.is_suspect(box):
+    if not hints.is_suspect(box) or hints.is_a_side_remark(box):
         return False
     if layout.leads_away(box) or (box.has_field and box.prose < SHORTEST_ARTICLE):
         return True
@@ -208,4 +220,4 @@ def _is_a_row_of_links(box: Box) -> bool:
         return all(one.links == 1 and one.unlinked <= len("[]") for one in cells if one.links)
     if box.tag != "div" or box.unlinked or any(one.tag in ("li", "td") for one in box.lineage()):
         return False
-    return not box.find(lambda one: one.tag in ("p", "li", "table"))
+    return not box.find(lambda one: one.tag in ("p", "li", "table", "blockquote"))

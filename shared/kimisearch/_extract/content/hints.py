@@ -8,6 +8,8 @@ from kimisearch._extract.content.boxes import CONTAINER_TAGS, LONGEST_SCRAP, Box
 
 # As in "site-footer", "cookie_banner" or "shareBar".
 _WORD = re.compile(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])")
+# Words that end in no colon, or several of them.
+_PHRASE = re.compile(r"\w\w\s*+\Z|[.!。]\s*+\Z|\w \w++ \w++ \w")
 _LONGEST_NAME = 500  # Of a longer one, only the start is read.
 _BOILERPLATE = """nav navbar navigation navheader navfooter docnav menu breadcrumb breadcrumbs
     toc pagination pager skip topbar masthead footer sidebar secondary toolbar
@@ -47,6 +49,14 @@ def is_suspect(box: Box) -> bool:
     if box.tag in ("aside", "form") or box.node.attrs.get("role") == "complementary":
         return not suggests_a_remark(box)
     return _suggests_boilerplate(box) and not suggests_a_remark(box) and not _is_named_after_its_heading(box)
+
+
+def is_a_side_remark(box: Box) -> bool:
+    """An <aside> with a link among its own words, as in "Inherited from ...", and not after a mere label."""
+    if box.tag != "aside" or box.heading or box.has_field or _suggests_boilerplate(box):
+        return False
+    lines = [box, *box.find(lambda one: one.tag in ("p", "li"))]
+    return any(one.linked and _PHRASE.search(one.node.text(deep=False)) for one in lines)
 
 
 def suggests_a_notice(box: Box) -> bool:

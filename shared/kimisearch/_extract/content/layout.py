@@ -79,7 +79,7 @@ def trim_above(title: Box) -> None:
 
 def leads_away(box: Box) -> bool:
     """Whether it is mostly links, or mostly teasers for other pages."""
-    if box.tag not in CONTAINER_TAGS or box.has_substance or box.has_code:
+    if box.tag not in CONTAINER_TAGS or box.has_substance or box.has_code or hints.is_a_side_remark(box):
         return False
     return box.link_density > LEAST_LINKED_IN_A_MENU or box.teasing > box.length / 2
 
