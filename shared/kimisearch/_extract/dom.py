@@ -43,12 +43,8 @@ def drop_attributes(element: LexborNode, *names: str) -> None:
 
 def replace_by_text(element: LexborNode, text: str, tag: str = "span") -> None:
     """Its id stays, since links may lead there."""
-    holder = element.parser.create_node(tag)
-    if element.id:
-        holder.attrs["id"] = element.id
-    holder.insert_child(text)
-    element.insert_before(holder, move=True)
-    element.decompose(recursive=False)
+    empty(element)
+    rename(element, tag).insert_child(text)
 
 
 def inside(root: LexborNode, outer: str, inner: str) -> list[LexborNode]:

@@ -9,7 +9,7 @@ from kimisearch._extract.deferred import place_streamed_parts, unshown_article, 
 from kimisearch._extract.extraction import Extraction
 from kimisearch._extract.markdown.conversion import to_markdown
 from kimisearch._extract.metadata.json_ld import entities_of
-from kimisearch._extract.metadata.links import base_of, links_of, refresh_of
+from kimisearch._extract.metadata.links import base_of, link_embedded_files, links_of, refresh_of
 from kimisearch._extract.metadata.published import date_of
 from kimisearch._extract.obstacles import BOT_CHECK, obstacle_in
 from kimisearch._text import clean
@@ -27,6 +27,7 @@ def read_html(html: str, url: str, *, is_xml: bool = False, only_links: bool = F
         html = _SELF_CLOSED.sub(r"<\1\2></\1>", html)
     tree = LexborHTMLParser(html)
     place_streamed_parts(tree)
+    link_embedded_files(tree)
     base, entities = base_of(tree, url), entities_of(tree)
     title, date, links = _title_of(tree), date_of(tree, entities), links_of(tree, base)
     refresh = refresh_of(tree, base, url)

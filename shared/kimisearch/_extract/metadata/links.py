@@ -1,13 +1,16 @@
 """Where a web page leads: its links, and the address that it sends a browser on to."""
 
+import re
+
 from selectolax.lexbor import LexborHTMLParser, LexborNode
 
+from kimisearch._extract.dom import replace_by_text, wrap
 from kimisearch._extract.metadata.refresh import read_refresh
 from kimisearch._text import clean
 from kimisearch._urls.url import MAX_URL, parse_url
 
 _LINKS = "a[href], area[href], frame[src], iframe[src]"
-_FRAMES = ("frame", "iframe")
+_DOCUMENT = re.compile(r"\.(?:pdf|docx?|xlsx?|pptx?|od[tsp])[?# ]| application/(?:pdf|msword|vnd\.(?:ms-|o))")
 _LABELS = ("alt", "title", "aria-label")
 _LONGEST_TEXT = 300  # A link may wrap a whole card, or the rest of the page if it is never closed.
 _LONGEST_DELAY = 10  # Seconds. A page that waits longer is there to be read.
@@ -25,17 +28,26 @@ def base_of(tree: LexborHTMLParser, url: str) -> str:
     return (base and absolute(base.attrs.get("href") or "", url)) or url
 
 
+def link_embedded_files(tree: LexborHTMLParser) -> None:
+    """Put a link in the place of each document. In a quotation, it is not taken for a menu."""
+    for file in tree.css(":is(embed[src], object[data], iframe[src]):not(object[data] *)"):
+        source = file.attrs.get("src") or file.attrs.get("data") or ""
+        if _DOCUMENT.search(f"{source} {file.attrs.get('type')}".lower()):
+            wrap(file, "blockquote")
+            wrap(file, "a").attrs["href"] = source
+            replace_by_text(file, _label_of(file) or source.partition("?")[0].rpartition("/")[2] or source)
+
+
 def links_of(tree: LexborHTMLParser, base: str) -> list[tuple[str, str]]:
     """Each address once, in the page's order, with the first text that the page gives it."""
     texts: dict[str, str] = {}
     for link in tree.css(_LINKS):
-        tag = link.tag
-        reference = link.attrs.get("src" if tag in _FRAMES else "href")
+        reference = link.attrs.get("src" if link.tag in ("frame", "iframe") else "href")
         if not reference or reference == "#":  # A button for a script.
             continue
         if (address := absolute(reference, base)) and not texts.get(address):
             # What a frame holds is for browsers without frames.
-            words = (link.text().split() if tag == "a" else None) or _label_of(link).split()
+            words = (link.text().split() if link.tag == "a" else None) or _label_of(link).split()
             texts[address] = clean(" ".join(words))[:_LONGEST_TEXT]
     return list(texts.items())
 
