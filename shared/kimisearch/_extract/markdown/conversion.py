@@ -6,11 +6,11 @@ from html_to_markdown import ConversionOptions, PreprocessingOptions, convert
 from selectolax.lexbor import LexborNode
 
 from kimisearch._extract.content.boilerplate import main_content
-from kimisearch._extract.dom import HEADINGS, empty, inside, outermost, rename, wrap
+from kimisearch._extract.dom import HEADINGS, drop_attributes, empty, inside, outermost, remove, rename, wrap
 from kimisearch._extract.markdown import anchors
 from kimisearch._extract.markdown.code import plain_code_blocks
 from kimisearch._extract.markdown.escaping import EMPHASIS, mark_text, write_text
-from kimisearch._extract.markdown.figures import diagrams_as_text, images_as_text
+from kimisearch._extract.markdown.figures import diagrams_as_text, icons_as_text, images_as_text
 from kimisearch._extract.markdown.formulas import mark_formulas
 from kimisearch._extract.markdown.marks import ANY_MARK, DEFINITION, NOTHING, VERBATIM, Formulas
 from kimisearch._extract.markdown.tables import repeat_spanning_cells, unfold_tables
@@ -26,6 +26,7 @@ _CALLOUTS = (
     ".important, .danger, .alert, [role=note]):not(td *, th *, blockquote > :only-child),"
     "dl.section:is(.note, .warning)"
 )
+_NOTE_TABLES = "table:has(> * > tr > td:first-child > img[alt^='[']):not(:has(td ~ td ~ td, tr ~ tr ~ tr))"
 _BLOCKS = f"p, div, li, pre, table, dl, blockquote, {HEADINGS}"
 _DEFINITION_ITEM = re.compile(f"- {DEFINITION} *+")
 _INLINE_CODE = "code, kbd, samp"
@@ -40,6 +41,7 @@ def to_markdown(body: LexborNode, url: str) -> tuple[str, dict[str, int]]:
     mark_formulas(body, formulas)
     diagrams_as_text(body)
     plain_code_blocks(body)
+    icons_as_text(body)
     tabs_as_definitions(body)
 
     content = main_content(body)
@@ -85,14 +87,22 @@ def _simplify(content: LexborNode) -> None:
     for summary in content.css(f"summary:has({HEADINGS})"):
         summary.unwrap()  # The converter would write the heading in bold, and so break it.
     _unfold_lists_of_sections(content)
+    for figure in content.css("figure:not([role=main])"):
+        rename(figure, "div")  # In a figure, the converter drops the white space before "![", even in code.
+    for part in content.css("button > * + *"):
+        part.insert_before(" ")
+    for table in content.css(_NOTE_TABLES):
+        wrap(table, "div").attrs["class"] = "admonitionblock"
+        remove(table.css("img")[:1] if table.css_first("th") else [])  # The title says what the icon says.
     images_as_text(content)
     unfold_tables(content)
     for callout in outermost(content, _CALLOUTS):
         if callout.tag != "blockquote" and not callout.css_first("h1"):
-            wrap(callout, "blockquote")
+            wrap(callout, "blockquote").insert_before("\n")  # Or two in a row would become one.
     for link in content.css("a[href]"):
         text = link.text()
-        if not text.strip(anchors.PERMALINK_SIGNS) and not _is_a_word(link, text):
+        # A sign such as "#" is the text of a link where the page sets it as code.
+        if not text.strip(anchors.PERMALINK_SIGNS) and not (text.strip() and link.css_first("code")):
             empty(link)
             if text.isspace():
                 link.insert_child(" ")
@@ -107,11 +117,6 @@ def _unfold_lists_of_sections(content: LexborNode) -> None:
                 rename(part, "div")
 
 
-def _is_a_word(link: LexborNode, text: str) -> bool:
-    """A sign such as "#" is the text of a link where the page sets it as code."""
-    return bool(text.strip() and link.css_first("code"))
-
-
 def _drop_idle_links(content: LexborNode) -> None:
     """Those with no text or no other page behind them cost tokens and tell a model nothing."""
     for link in content.css("a"):
@@ -119,8 +124,7 @@ def _drop_idle_links(content: LexborNode) -> None:
             link.unwrap(delete_empty=True)
             continue
         link.attrs["href"] = without_logins(ANY_MARK.sub("", href))
-        if "title" in link.attrs:
-            del link.attrs["title"]
+        drop_attributes(link, "title")
 
 
 def _drop_idle_emphasis(content: LexborNode) -> None:

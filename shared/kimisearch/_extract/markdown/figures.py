@@ -1,10 +1,11 @@
-"""Images and diagrams as their text."""
+"""Images, icons and diagrams as their text."""
 
 import re
 
 from selectolax.lexbor import LexborNode
 
-from kimisearch._extract.dom import outermost, replace_by_text
+from kimisearch._extract.content.boilerplate import FOR_SCREEN_READERS
+from kimisearch._extract.dom import drop_attributes, inside, outermost, replace_by_text
 from kimisearch._extract.markdown.marks import ANY_MARK
 
 _LARGEST_ICON = 100  # Pixels on the longer side.
@@ -15,6 +16,25 @@ _DECORATIONS = (
     "a svg, button svg, label svg, summary svg, svg[aria-hidden=true], svg[role=presentation], svg[hidden]"
 )
 _SHAPES = ":is(path, rect, circle, ellipse, line, polyline, polygon):not(defs *, symbol *)"
+_ICONS = ":is(svg, i:empty, span:empty:is([class*=icon], [role=img]), img[alt='']):not(a *, button *, svg *)"
+_TICK_OR_CROSS = re.compile(r"\b(?:(check(?:mark)?|tick|yes)|cross|xmark|times|close|(?<=-)x(?!-\d))\b")
+# Any other box is a form's field, or folds a menu.
+_TASK_BOXES = "input[type=checkbox]:is([disabled], .task-list-item *, :not([id], [name]))"
+
+
+def icons_as_text(body: LexborNode) -> None:
+    """In a cell or an item, a box, a tick or a cross says whether the rest is true."""
+    for box in inside(body, "li, td", _TASK_BOXES):
+        replace_by_text(box, "[x] " if "checked" in box.attrs else "[ ] ")
+    for label in inside(body, "li, td", f":is(svg, i) + {FOR_SCREEN_READERS}:not(a *)"):
+        drop_attributes(label, "class")  # It is the icon's name.
+    for icon in inside(body, "li, td", _ICONS):
+        title = icon.css_first("title")
+        name = icon.attrs.get("aria-label") or icon.attrs.get("title") or (title.text() if title else "")
+        if not name and (sign := _TICK_OR_CROSS.search(icon.html or "")):
+            name = "✓" if sign[1] else "✗"
+        if name:
+            replace_by_text(icon, f" {ANY_MARK.sub('', name)} ")
 
 
 def diagrams_as_text(body: LexborNode) -> None:

@@ -31,9 +31,8 @@ def unfold_tables(content: LexborNode) -> None:
                 _join(cells)
             for part in (*_cells(row), row):
                 rename(part, "div")
-        for part in [one for one in table.iter() if one.is_element_node]:
+        for part in [*(one for one in table.iter() if one.is_element_node), table]:
             rename(part, "div")
-        rename(table, "div")
 
 
 def _join(cells: list[LexborNode]) -> None:
