@@ -6,11 +6,12 @@ comes as lines of JSON and an empty line: the parent runs nothing of a worker's,
 
 import faulthandler
 import json
+import os
 import pickle
 import sys
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
-from typing import Any
+from typing import Any, TextIO
 
 from kimisearch._exceptions import InvalidRequestError
 from kimisearch._extract.convert import convert
@@ -21,6 +22,7 @@ Reader = Callable[[bytes], Outcome]
 """What a worker does with a body: a module's function, or a `partial` of one."""
 
 MAX_MEMORY = 2**30
+OUT_OF_MEMORY = f"This page is too large to read in {MAX_MEMORY >> 30} GB of memory. Use another source."
 MAX_CHARACTERS = 10_000_000
 SKIMMED_CHARACTERS = 1_000_000
 _LONGEST_JOB = 60  # Seconds. The parent stops a job much sooner, unless it was killed itself.
@@ -73,18 +75,20 @@ def _pieces(value: Any) -> Iterator[Any]:
         yield from (value[i : i + step] for i in range(0, len(value), step))
 
 
-def _do(read: Reader, size: int) -> None:
+def _do(parent: TextIO, read: Reader, size: int) -> None:
     body = sys.stdin.buffer.read(size)
     faulthandler.dump_traceback_later(_LONGEST_JOB, exit=True)
     try:
         outcome = read(body)
     except InvalidRequestError as error:
         outcome = {"error": str(error)}
+    except MemoryError:
+        outcome = {"error": OUT_OF_MEMORY}
     faulthandler.cancel_dump_traceback_later()
     for name, value in outcome.items():
         for piece in _pieces(value):
-            print(json.dumps([name, piece]))
-    print(flush=True)
+            print(json.dumps([name, piece]), file=parent)
+    print(file=parent, flush=True)
 
 
 def main() -> None:
@@ -93,10 +97,11 @@ def main() -> None:
 
         resource.setrlimit(resource.RLIMIT_AS, (MAX_MEMORY, MAX_MEMORY))
         resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
-    print("ready", flush=True)
-    with suppress(EOFError):
+    with open(os.dup(1), "w") as parent, suppress(EOFError):
+        os.dup2(2, 1)  # What a library prints goes to standard error, and so cannot pass for an outcome.
+        print("ready", file=parent, flush=True)
         while True:
-            _do(*pickle.load(sys.stdin.buffer))
+            _do(parent, *pickle.load(sys.stdin.buffer))
 
 
 if __name__ == "__main__":

@@ -8,6 +8,7 @@ import asyncio
 import json
 import os
 import pickle
+import signal
 import subprocess
 import sys
 from collections import defaultdict
@@ -18,7 +19,7 @@ from typing import Any
 from kimisearch._exceptions import ConfigurationError, InvalidRequestError
 from kimisearch._fetcher.clock import Clock
 from kimisearch._fetcher.politeness import Slots
-from kimisearch._fetcher.worker import Outcome, Reader, read_page
+from kimisearch._fetcher.worker import OUT_OF_MEMORY, Outcome, Reader, read_page
 from kimisearch._http import greenlets
 from kimisearch._http.loop import at_exit, in_background, in_real_thread, per_process
 
@@ -35,6 +36,8 @@ _KEEP_ALIVE = 60
 _WAIT_FOR_A_WORKER = 0.5  # Seconds before another is started, once each core has a busy one.
 # Workers read hostile files, so they get what Python needs to start, and none of the keys in the environment.
 _PASSED_ON = ("PATH", "SYSTEMROOT", "PYTHONHOME", "LD_LIBRARY_PATH", "DYLD_LIBRARY_PATH")
+# A thread and a malloc arena for each core would use up a worker's address space on a large machine.
+_ONE_THREAD = {"TOKIO_WORKER_THREADS": "1", "RAYON_NUM_THREADS": "1", "MALLOC_ARENA_MAX": "1"}
 
 
 def _start_process() -> "subprocess.Popen[bytes] | greenlets.Process":
@@ -44,7 +47,7 @@ def _start_process() -> "subprocess.Popen[bytes] | greenlets.Process":
     if _IN_A_WORKER in os.environ or not sys.executable:
         raise ConfigurationError(_CANNOT_START)
     command = [sys.executable, "-P", "-m", "kimisearch._fetcher.worker"]
-    environment = {name: os.environ[name] for name in _PASSED_ON if name in os.environ}
+    environment = {name: os.environ[name] for name in _PASSED_ON if name in os.environ} | _ONE_THREAD
     environment[_IN_A_WORKER] = "1"
     environment["PYTHONPATH"] = os.pathsep.join(str(folder) for folder in sys.path if folder)
     if "gevent.monkey" in sys.modules and os.name == "posix":
@@ -119,6 +122,8 @@ class Workers:
                 outcome = await in_real_thread(partial(worker.do, read, body))
             finally:
                 self._give_back(worker, is_sound=outcome is not None)
+        if outcome is None and worker.process.poll() == -signal.SIGABRT:  # As Rust does without memory.
+            raise InvalidRequestError(OUT_OF_MEMORY)
         if outcome is None:
             raise InvalidRequestError("This page is too complex or too damaged to read. Use another source.")
         if "error" in outcome:
