@@ -6,7 +6,7 @@ from typing import Literal
 
 from kimisearch._exceptions import InvalidRequestError, UnreadablePageError
 
-Format = Literal["html", "markdown", "pdf", "text"]
+Format = Literal["html", "markdown", "office", "pdf", "text"]
 
 _FORMATS: dict[str, Format] = {
     "text/html": "html",
@@ -22,7 +22,12 @@ _TEXT = re.compile(
     r"|javascript|ecmascript|typescript|sh|csh|shellscript|python|perl|ruby|php|httpd-php"
     r"|tex|latex|bibtex|troff|subrip)"
 )
-_VAGUE = ("", "application/octet-stream", "binary/octet-stream", "application/unknown", "unknown/unknown")
+_VAGUE = re.compile(r"|.+/(?:x-)?(?:octet-?stream|unknown|binary|(?:force-)?download|zip(?:-compressed)?)")
+# Servers also give these types to CSV and HTML, so they too leave the format open.
+_OFFICE_TYPE = re.compile(r"application/.*(?:word|excel|powerpoint|office|opendocument|rtf|doc|xls|ppt).*")
+_OFFICE_NAME = re.compile(r"(?i)\.(?:(?:doc|xls|ppt)[xm]?|od[tsp])\Z")
+# Office's old formats, RTF, and a ZIP archive that has the main part of a document.
+_OFFICE = re.compile(rb"(?s)\xd0\xcf\x11\xe0|{\\rtf|PK\x03.*(?:word/doc|xl/workb|ppt/pres|oasis\.opendoc)")
 _MEDIA_TYPE = re.compile(r"(?:^|,)\s*+([\w.+-]++/[\w.+-]++)")
 _OPENING_SIZE = 1024
 _START = rb"(?:\xef\xbb\xbf)?\s*+"
@@ -34,7 +39,7 @@ _BINARY = re.compile(rb"[\x00-\x08\x0b\x0e-\x1a\x1c-\x1f]")
 
 def declared_format(content_type: str) -> Format | None:
     """The format that a Content-Type names, or None if it leaves that open. Any other kind is an error."""
-    if (kind := _media_type(content_type)) in _VAGUE:
+    if _VAGUE.fullmatch(kind := _media_type(content_type)) or _OFFICE_TYPE.fullmatch(kind):
         return None
     if kind in _FORMATS or _TEXT.fullmatch(kind):
         return _FORMATS.get(kind, "text")
@@ -46,6 +51,8 @@ def format_of(content_type: str, path: str, body: bytes) -> Format:
     declared, opening = declared_format(content_type), body[:_OPENING_SIZE]
     if _PDF.match(opening):
         return "pdf"
+    if _OFFICE.match(body):
+        return "office"
     may_be_html = declared in (None, "pdf") or _media_type(content_type).endswith("/xml")
     if may_be_html and _HTML.match(opening):
         return "html"
@@ -56,6 +63,8 @@ def format_of(content_type: str, path: str, body: bytes) -> Format:
     named = mimetypes.guess_type(path)[0] or ""
     if named in _FORMATS or named.startswith("text/") or not _BINARY.search(opening):
         return _FORMATS.get(named, "text")
+    if _OFFICE_TYPE.fullmatch(_media_type(content_type)) or _OFFICE_NAME.search(path):
+        return "office"
     raise _unreadable("is of an unknown kind")
 
 
@@ -67,5 +76,5 @@ def _media_type(content_type: str) -> str:
 
 def _unreadable(what: str) -> InvalidRequestError:
     return UnreadablePageError(
-        f"This page {what}, and only HTML, PDF and text can be read. Use another source."
+        f"This page {what}, and only HTML, PDF, Office files and text can be read. Use another source."
     )

@@ -12,17 +12,17 @@ from kimisearch._fetcher.worker import read_page
 from kimisearch._http.loop import in_real_thread
 from kimisearch._models import Page
 
-MAX_TEXT, MAX_PDF = 10 * 2**20, 30 * 2**20
+MAX_TEXT, MAX_FILE = 10 * 2**20, 30 * 2**20
 _TOO_LARGE = (
-    f"This page is over the limit of {MAX_TEXT >> 20} MB, or {MAX_PDF >> 20} MB for a PDF. "
-    "Use another source."
+    f"This page is over the limit of {MAX_TEXT >> 20} MB, or {MAX_FILE >> 20} MB for a PDF "
+    "or an Office file. Use another source."
 )
 
 
 PAGE = Wanted(
     accept="text/markdown, text/html;q=0.9, application/xhtml+xml;q=0.9, application/pdf;q=0.8, "
     "text/*;q=0.8, */*;q=0.1",
-    max_bytes=MAX_PDF,
+    max_bytes=MAX_FILE,
     check_type=declared_format,
     too_large=_TOO_LARGE,
 )
@@ -59,7 +59,7 @@ async def extract(download: Download, *, only_links: bool = False, skim_to: int 
     """With `only_links`, HTML gives no Markdown, which is most of the work."""
     url, body, content_type, _ = download
     kind = format_of(content_type, url.path, body)
-    if kind != "pdf" and len(body) > MAX_TEXT:
+    if kind not in ("office", "pdf") and len(body) > MAX_TEXT:
         raise InvalidRequestError(_TOO_LARGE)
     read = partial(
         read_page, kind=kind, content_type=content_type, url=str(url), only_links=only_links, skim_to=skim_to

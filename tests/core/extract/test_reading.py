@@ -159,7 +159,7 @@ def test_text_passes_through(client, site, kind):
 @pytest.mark.parametrize(
     ("answer", "message"),
     [
-        (Answer(200, b"\x89PNG", {"Content-Type": "image/png"}), "is image/png, and only HTML, PDF and text"),
+        (Answer(200, b"\x89PNG", {"Content-Type": "image/png"}), "is image/png, and only HTML, PDF, Office"),
         (Answer(200, b"PK\3\4"), "unknown kind"),
         (Answer(200, b"a\0\1b", {"Content-Type": "text/plain; charset=utf-8"}), "not text"),
         (Answer(200, b"%PDF-1.4 and no more", {"Content-Type": "application/pdf"}), "damaged"),
