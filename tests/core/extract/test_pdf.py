@@ -13,21 +13,35 @@ def read_pdf(client, site):
     return lambda body: client.fetch(site.serves("/", Answer(200, body, {"Content-Type": "application/pdf"})))
 
 
-def pdf(pages, info=""):
-    """Each page is a list of lines: the level, the size and the text."""
+def drawn(level, size, text, left=50):
+    return f"BT /F {size} Tf {left} {level} Td ({text}) Tj ET"
+
+
+def prose(*lines, top=700):
+    return [(top - 13 * at, 11, line) for at, line in enumerate(lines)]
+
+
+def table(rows, top=600):
+    return [
+        (top - 18 * y, 11, cell, 50 + 110 * x) for y, row in enumerate(rows) for x, cell in enumerate(row)
+    ]
+
+
+def pdf(pages, info="", catalog="", page="", font="", objects="", trailer=""):
+    """Each page is a list of what `drawn` takes. The rest is added to the part that it is named for."""
     kids = " ".join(f"{10 + 2 * at} 0 R" for at in range(len(pages)))
     parts = [
-        "%PDF-1.4\n1 0 obj<</Type/Catalog/Pages 2 0 R>>endobj",
+        f"%PDF-1.4\n1 0 obj<</Type/Catalog/Pages 2 0 R{catalog}>>endobj\n{objects}",
         f"2 0 obj<</Type/Pages/Kids[{kids}]/Count {len(pages)}>>endobj\n3 0 obj<<{info}>>endobj",
     ]
     for at, lines in enumerate(pages):
-        stream = "\n".join(f"BT /F {size} Tf 50 {level} Td ({text}) Tj ET" for level, size, text in lines)
+        stream = "\n".join(drawn(*line) for line in lines)
         parts += [
             f"{10 + 2 * at} 0 obj<</Type/Page/Parent 2 0 R/MediaBox[0 0 600 800]/Contents {11 + 2 * at} 0 R",
-            "/Resources<</Font<</F<</Type/Font/Subtype/Type1/BaseFont/Helvetica>>>>>>>>endobj",
+            f"{page}/Resources<</Font<</F<</Type/Font/Subtype/Type1/BaseFont/Helvetica{font}>>>>>>>>endobj",
             f"{11 + 2 * at} 0 obj<</Length {len(stream)}>>stream\n{stream}\nendstream endobj",
         ]
-    return "\n".join([*parts, "trailer<</Root 1 0 R/Info 3 0 R>>"]).encode()
+    return "\n".join([*parts, f"trailer<</Root 1 0 R/Info 3 0 R{trailer}>>"]).encode()
 
 
 def report(header="Tide Report", info=""):
@@ -67,3 +81,72 @@ def test_the_largest_type_is_the_title_where_none_is_given(read_pdf, info):
 def test_a_scan_is_an_error(read_pdf):
     with pytest.raises(InvalidRequestError, match="no text"):
         read_pdf(pdf([[], []]))
+
+
+def test_a_locked_pdf_is_not_called_damaged(read_pdf):
+    lock = f"/Encrypt<</Filter/Standard/V 1/R 2/P -4/O<{'1' * 64}>/U<{'2' * 64}>>>/ID[<01><01>]"
+    with pytest.raises(InvalidRequestError, match="is locked with a password"):
+        read_pdf(pdf([prose("Secret")], trailer=lock))
+
+
+def test_a_table_keeps_its_empty_cells_and_its_place(read_pdf):
+    rows = [["Level", "Ack", "Update", "Fix"], ["SEV1", "5", "15", "4"], ["SEV2", "", "8", "10"]]
+    rows += [["SEV3", "a|b", "60", "72"]]
+    page = read_pdf(pdf([prose("Before."), prose("Times.") + table(rows) + prose("After.", top=400)]))
+    assert page.markdown[page.anchors["page=2"] :] == (
+        "[Page 2]\n\nTimes.\n\n| Level | Ack | Update | Fix |\n| --- | --- | --- | --- |\n"
+        "| SEV1 | 5 | 15 | 4 |\n| SEV2 |  | 8 | 10 |\n| SEV3 | a\\|b | 60 | 72 |\n\nAfter."
+    )
+
+
+def test_prose_in_columns_is_no_table(read_pdf):
+    left = [
+        "The harbour board met on Monday",
+        "and agreed after a long debate",
+        "that the north pier will be",
+    ]
+    right = ["rebuilt before the herring come", "and that the ferry will use", "the south pier until then."]
+    page = prose(*left) + [(*line, 320) for line in prose(*right)] + table([["a", "b"]] * 2, top=200)
+    assert read_pdf(pdf([page])).markdown.startswith("\n".join(left + right))
+
+
+def test_large_type_is_a_heading_and_a_comment_is_not(read_pdf):
+    page = [(760, 22, "Tides"), (725, 16, "Setup"), *prose("# as root", "Run the installer and wait for it.")]
+    assert read_pdf(pdf([page])).markdown.startswith("# Tides\n\n## Setup\n\n\\# as root\n")
+
+
+@pytest.mark.parametrize(
+    ("first", "second", "expected"),
+    [
+        ("the evalu-", "ation of it", "the evaluation of"),
+        ("the north-", "facing wall", "the north-facing wall"),
+        ("the north-", "ern wall", "the northern wall"),
+        ("a sea-level and a sea-", "level mark", "a sea-level mark"),
+        ("the Soekarno-", "Hatta airport", "Soekarno-Hatta"),
+        ("of COVID-", "19 cases", "COVID-19"),
+    ],
+)
+def test_a_hyphen_at_a_lines_end_stays_only_in_a_compound(read_pdf, first, second, expected):
+    assert expected in read_pdf(pdf([prose(first, second)])).markdown
+
+
+def test_a_footer_that_changes_sides_goes_and_is_not_glued_to_a_word(read_pdf):
+    first = [*prose("The tide", "is inter-"), (30, 9, "Tide Report 1")]
+    second = [*prose("national, and", "free."), (31, 9, "2 Tide Report")]
+    markdown = read_pdf(pdf([first, second])).markdown
+    assert markdown == "[Page 1]\n\nThe tide\nis inter-\n\n[Page 2]\n\nnational, and\nfree."
+
+
+@pytest.mark.parametrize(("glyphs", "letters"), [("⽂⻓", "文长"), ("ﻡﻼﺳ", "سلام")])
+def test_glyphs_become_the_letters_that_a_reader_sees(read_pdf, glyphs, letters):
+    names = "".join(f"/uni{ord(glyph):04X}" for glyph in glyphs)
+    body = pdf([prose("ABC"[: len(glyphs)])], font=f"/Encoding<</Differences[65{names}]>>")
+    assert read_pdf(body).markdown == letters
+
+
+def test_a_forms_value_follows_its_label(read_pdf):
+    field = "4 0 obj<</Type/Annot/Subtype/Widget/FT/Tx/T(a)/V(Marigold)/F 4/Rect[120 695 300 712]>>endobj"
+    font = "/DR<</Font<</F<</Type/Font/Subtype/Type1/BaseFont/Helvetica>>>>>>/DA(/F 11 Tf)"
+    form = f"/AcroForm<</Fields[4 0 R]{font}>>"
+    body = pdf([prose("Vessel:", "Sign below.")], catalog=form, page="/Annots[4 0 R]", objects=field)
+    assert read_pdf(body).markdown == "Vessel:\nMarigold\nSign below."
