@@ -98,6 +98,7 @@ def test_tabs_nest():
         "<div role=tabpanel id=p>Never run as root.",
         tab_set({"Linux": "", "macOS": "Never run as root."}),
         tab_set({"macOS": "Never run as root."}),
+        "<ul class=tab><li>macOS</ul><ul class=tab-content><li>Never run as root.</ul>",
         f"<div>{each(RADIO + LABEL + '<div>{text}</div>', {'macOS': 'Never run as root.'})}</div>",
     ],
 )

@@ -67,7 +67,7 @@ def _in_order(labels: list[LexborNode]) -> list[tuple[LexborNode, LexborNode]]:
         return list(zip(labels, run, strict=True))
     while not (siblings := _run(strip.next, len(labels) + 1)) and strip.parent:
         strip = strip.parent
-    run = siblings if len(labels) > 1 or labels[0].css_first("label, [role=tab]") else []
+    run = siblings if len(labels) > 1 or labels[0].css_first("label, [role=tab], li:only-child") else []
     while run:
         kinds = [set(_stated([one], ("role", "class")).split()) - {"active"} or {str(one.tag)} for one in run]
         alike = [one for one, kind in zip(run, kinds, strict=True) if kind & kinds[0]]
