@@ -32,6 +32,8 @@ NOT_CONTENT = (
 )
 BLOCKS = "p, div, li, dt, dd, td, th, pre, br, h1, h2, h3, h4, h5, h6, blockquote, caption, sup, sub, img"
 WORD = re.compile(r"[^\W_]+")
+# It opens a definition that starts with code, a list or a table. The parser wants text on that line.
+LONE_COLON = re.compile(r"^([ >]*): $", re.MULTILINE)
 KINDS = ("code", "headings", "signatures", "words")
 
 
@@ -111,7 +113,8 @@ def judged(archive, shows_misses):
     """For each kind, whether each one of a site was kept."""
     kept = {kind: [] for kind in generated.KINDS}
     for path, html in generated.pages_in(archive).items():
-        for kind, checks in zip(kept, generated.checks(html, PARSER.render(ours(html))), strict=True):
+        rendered = PARSER.render(LONE_COLON.sub(r"\1: &nbsp;\n", ours(html)))
+        for kind, checks in zip(kept, generated.checks(html, rendered), strict=True):
             kept[kind] += [is_kept for is_kept, _ in checks]
             for text in (text for is_kept, text in checks if shows_misses and not is_kept):
                 print(f"{kind}: not in {path}: {text[:100]}", file=sys.stderr)

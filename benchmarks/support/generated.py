@@ -51,7 +51,8 @@ def checks(html: str, rendered: str) -> list[list[Check]]:
     for extra in main.cssselect(NOT_CONTENT):
         extra.drop_tree()
     for line_end in main.cssselect("pre br, pre .ec-line"):
-        line_end.tail = f"\n{line_end.tail or ''}"
+        if not line_end.text_content().endswith("\n"):
+            line_end.tail = f"\n{line_end.tail or ''}"
     return [list(check(main, written)) for check in (panels, diff_lines, code_blocks, text_blocks)]
 
 
