@@ -29,7 +29,8 @@ os.set_inheritable(os.open(os.devnull, os.O_RDONLY), True)
 client.fetch(sys.argv[1])
 pid = child()
 print(sorted(os.listdir(f"/proc/{pid}/fd")), os.getpgid(pid) == pid)"""
-    assert python(START + code, site.serves("/", "<p>Page.")) == "['0', '1', '2'] True\n"
+    # The fourth is the worker's own copy of its standard output.
+    assert python(START + code, site.serves("/", "<p>Page.")) == "['0', '1', '2', '3'] True\n"
 
 
 def test_a_worker_that_has_died_is_reaped_and_replaced(site):
