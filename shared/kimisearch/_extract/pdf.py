@@ -144,7 +144,8 @@ def _tables(body: bytes, sheets: list[Sheet]) -> Iterator[tuple[int, dict[Line, 
 
 def _may_have_a_table(lines: list[Line]) -> bool:
     """Cells leave gaps in a line, or make lines of their own that stand side by side."""
-    return sum(b.has_gaps or (b.x > a.x and -_ROW < b.y - a.y < 1) for a, b in pairwise(lines)) > 1
+    pairs = pairwise(lines)
+    return sum((a.has_gaps and b.has_gaps) or (b.x > a.x and 0 <= a.y - b.y < _ROW) for a, b in pairs) > 1
 
 
 def _replacements(table: LayoutBlock, lines: list[Line], items: list[TextItem]) -> dict[Line, str]:
