@@ -29,7 +29,7 @@ _OFFICE_NAME = re.compile(r"(?i)\.(?:(?:doc|xls|ppt)[xm]?|od[tsp])\Z")
 # Office's old formats, RTF, and a ZIP archive that has the main part of a document.
 _OFFICE = re.compile(rb"(?s)\xd0\xcf\x11\xe0|{\\rtf|PK\x03.*(?:word/doc|xl/workb|ppt/pres|oasis\.opendoc)")
 _MEDIA_TYPE = re.compile(r"(?:^|,)\s*+([\w.+-]++/[\w.+-]++)")
-_OPENING_SIZE = 1024
+_OPENING_SIZE, _ZIP_DIRECTORY_SIZE = 1024, 2**20
 _START = rb"(?:\xef\xbb\xbf)?\s*+"
 _PDF = re.compile(_START + rb"%PDF-\d")
 _HTML = re.compile(_START + rb"(?:<\?[^>]*+>\s*+|<!--(?>.*?-->)\s*+)*+<(?:!doctype\s+)?html\b", re.I | re.S)
@@ -51,7 +51,7 @@ def format_of(content_type: str, path: str, body: bytes) -> Format:
     declared, opening = declared_format(content_type), body[:_OPENING_SIZE]
     if _PDF.match(opening):
         return "pdf"
-    if _OFFICE.match(body):
+    if _OFFICE.match(opening + body[-_ZIP_DIRECTORY_SIZE:]):
         return "office"
     may_be_html = declared in (None, "pdf") or _media_type(content_type).endswith("/xml")
     if may_be_html and _HTML.match(opening):

@@ -9,6 +9,7 @@ import pytest
 
 from kimisearch import InvalidRequestError
 from kimisearch._extract.convert import convert
+from langchain_kimisearch import KimiSiteLoader
 from tests.support import Answer
 
 OOXML = "http://schemas.openxmlformats.org"
@@ -125,3 +126,10 @@ def test_the_error_names_the_converter_where_it_is_missing(monkeypatch):
     monkeypatch.setitem(sys.modules, "anydoc", None)
     with pytest.raises(InvalidRequestError, match=r"firecrawl-anydoc.*Windows on Arm"):
         convert(word(), "office", "", "")
+
+
+def test_a_site_load_reads_the_files_that_pages_link_to(site, monkeypatch):
+    monkeypatch.setenv("KIMISEARCH_ALLOW_HOSTS", site.host)
+    site.serves("/tides.docx", Answer(200, word(), {"Content-Type": "application/octet-stream"}))
+    start = site.serves("/", '<h1>Harbour</h1><p>See the <a href="tides.docx">table of tides</a>.</p>')
+    assert "High tide" in [one.page_content for one in KimiSiteLoader(start).load()]
