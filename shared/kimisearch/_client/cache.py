@@ -35,6 +35,10 @@ _ITEM_SIZE = 160  # The same for a link or an anchor.
 _POLL = 0.1  # Seconds between looks at whether a flight still waits for its turn.
 
 
+class PrivateQuestion(Question[Page]):
+    """One that may be answered with a login. A store gets neither its name nor its answer."""
+
+
 class _Kept(NamedTuple):
     answer: Any
     size: int
@@ -140,7 +144,7 @@ class Cache:
         """The answer, if it is there without a request."""
         if answer := self._from_memory(question):
             return _as_cached(answer)
-        if self._store is None:
+        if self._store is None or isinstance(question, PrivateQuestion):
             return None
         async with deadline.running():
             if held := await Lookup(self._store, question, self._ttl, deadline.timeout).get():
@@ -173,10 +177,10 @@ class Cache:
     async def _ask_and_keep(
         self, question: Question[Answer], ask: Ask[Answer], deadline: Deadline
     ) -> Held[Answer]:
-        if self._store is None:
-            held = question.paid(await ask())
-        else:
+        if self._store and not isinstance(question, PrivateQuestion):
             held = await Lookup(self._store, question, self._ttl, deadline.timeout).get_or_ask(ask, deadline)
+        else:
+            held = question.paid(await ask())
         self._remember(held)
         return held
 

@@ -6,9 +6,10 @@ from dataclasses import replace
 from functools import partial
 
 from kimisearch._client.account import digest
+from kimisearch._client.cache import PrivateQuestion
 from kimisearch._client.call import Call
 from kimisearch._client.fallback import answer_or_fall_back
-from kimisearch._client.privacy import is_kept_from_the_service
+from kimisearch._client.privacy import has_a_login, is_kept_from_the_service
 from kimisearch._exceptions import (
     ConfigurationError,
     InvalidRequestError,
@@ -24,6 +25,7 @@ from kimisearch._fetcher.visit import visit
 from kimisearch._http.messages import Request
 from kimisearch._models import Page
 from kimisearch._search.arguments import check_url
+from kimisearch._settings.options import SiteHeaders
 from kimisearch._stores.question import Question
 from kimisearch._urls.identity import page_key
 from kimisearch._urls.url import Url
@@ -42,7 +44,8 @@ async def read(
     while not (call.can_fetch or call.fetcher) and call.client.fallback:
         call = Call(call.client.fallback, parent=call)
     # Where the service has no part in the call, its outages do not matter.
-    work = answer_or_fall_back(call, operation, address) if call.can_fetch else call.answer(operation)
+    is_local = not call.can_fetch or has_a_login(call, address)
+    work = call.answer(operation) if is_local else answer_or_fall_back(call, operation, address)
     page = await first.counted("fetch", work)
     has_changed = False
     if part and call.name:
@@ -74,7 +77,7 @@ async def _fetch(call: Call, url: Url, *, is_continued: bool = False, patient: b
     if call.fetcher is None:
         return await _ask_the_service(call, request, url, is_continued)
     # A page that was read for a search has another name, since the service has not judged its URL.
-    taken_over = _question(f"{digest(call.name, call.fetcher)} after the service", url, is_continued)
+    taken_over = visit_question(call, str(url), is_continued, " after the service")
     if page := await call.cache.recall(taken_over, call.deadline):
         return page
     failure = None
@@ -99,17 +102,25 @@ async def fetch_locally(call: Call, fetcher: LocalFetcher, url: Url, *, within: 
 
 def _local_question(call: Call, url: Url, is_continued: bool = False) -> Question[Page]:
     _vet(call, str(url))  # The cache may have it from before it was refused.
-    return _question(digest(call.name, call.fetcher), url, is_continued)
+    return visit_question(call, str(url), is_continued)
 
 
-def _question(asked_by: str, url: Url, is_continued: bool) -> Question[Page]:
-    return Question(Page, [digest(asked_by, str(url))], is_continued=is_continued)
+def visit_question(call: Call, url: str, is_continued: bool = False, occasion: str = "") -> Question[Page]:
+    """Any address may redirect to a site with a login, so all of a fetcher's logins are part of each name."""
+    logins = (call.fetcher and call.fetcher.site_headers) or SiteHeaders()
+    secrets = [
+        (site, name, value.get_secret_value()) for site in logins for name, value in logins[site].items()
+    ]
+    name = digest(digest(call.name, call.fetcher, *secrets) + occasion, url)
+    return (PrivateQuestion if logins else Question)(Page, [name], is_continued=is_continued)
 
 
 async def _ask_the_service(call: Call, request: Request, url: Url, is_continued: bool) -> Page:
     ask = partial(call.send, request, lambda reply: call.provider.read_page(reply, str(url)), is_a_fetch=True)
     try:
-        return await call.cached(_question(call.name, url, is_continued), ask)
+        return await call.cached(
+            Question(Page, [digest(call.name, str(url))], is_continued=is_continued), ask
+        )
     except UnsafeRequestError:
         call.unsafe[page_key(str(url))] = None
         raise

@@ -27,8 +27,14 @@ _EVERYBODYS = (
 _LEFT_OUT = "[Private addresses were left out of this search. Fetch or crawl those.]"
 
 
+def has_a_login(call: Call, url: Url) -> bool:
+    return call.fetcher is not None and call.fetcher.is_signed_in(url.origin)
+
+
 async def is_kept_from_the_service(call: Call, url: Url) -> bool:
     """A link that is wrapped for tracking has another in its query, perhaps with that one's login."""
+    if has_a_login(call, url) or url.origin in (call.settings.site_headers or ()):
+        return True
     if _is_nearby(call.service.route.base_url):
         return False
     wrapped = unquote(url.query)

@@ -5,9 +5,9 @@ import time
 from contextlib import suppress
 from dataclasses import dataclass
 
-from kimisearch._client.account import digest
 from kimisearch._client.cache import weight_of
 from kimisearch._client.call import Call
+from kimisearch._client.fetch import visit_question
 from kimisearch._crawler.asking import EXTRA_REQUESTS, Guides, ask_site, read_guides
 from kimisearch._crawler.mapping import MAX_PAGES, MAX_REQUESTS, map_site
 from kimisearch._crawler.robots import MAX_ROBOTS
@@ -18,7 +18,6 @@ from kimisearch._http.loop import in_real_thread
 from kimisearch._models import Page, SearchResponse, SiteMap
 from kimisearch._search.arguments import check_pages, check_query, check_url
 from kimisearch._search.filters import SearchFilters
-from kimisearch._stores.question import Question
 from kimisearch._urls.identity import page_key
 
 SITE_DEADLINE = 25.0
@@ -30,11 +29,10 @@ class _SiteCache:
     """The client's cache, as a crawl sees it. A page has the name that `fetch_locally` gives it."""
 
     call: Call
-    name: str
 
     async def recall(self, url: str) -> Page | None:
         with suppress(KimiSearchError):  # The store is too slow, and the site may not be.
-            return await self.call.cache.recall(self._question(url), self.call.deadline)
+            return await self.call.cache.recall(visit_question(self.call, url), self.call.deadline)
         return None
 
     async def keep(self, url: str, page: Page) -> None:
@@ -43,18 +41,18 @@ class _SiteCache:
 
         for address in {url, page.url}:
             with suppress(KimiSearchError):  # It joined a fetch of the same page, which failed.
-                await self.call.cached(self._question(address), answer)
+                await self.call.cached(visit_question(self.call, address), answer)
 
     def recall_site(self, url: str) -> tuple[Site, Guides] | None:
-        known: tuple[Site, Guides] | None = self.call.cache.held(digest(self.name, "site", url))
+        known: tuple[Site, Guides] | None = self.call.cache.held(self._name_of_site(url))
         return known
 
     async def keep_site(self, url: str, site: Site, guides: Guides) -> None:
         weight = await in_real_thread(lambda: _weight_of_site(site, guides))
-        self.call.cache.hold(digest(self.name, "site", url), (site, guides), weight)
+        self.call.cache.hold(self._name_of_site(url), (site, guides), weight)
 
-    def _question(self, url: str) -> Question[Page]:
-        return Question(Page, [digest(self.name, url)])
+    def _name_of_site(self, url: str) -> str:
+        return visit_question(self.call, url, occasion=" as a site").names[0]
 
 
 def _weight_of_site(site: Site, guides: Guides) -> int:
@@ -77,7 +75,7 @@ async def ask_at(
 ) -> SearchResponse:
     url, query, limit = str(check_url(url).page), check_query(query), check_pages(limit)
     visitor = _visitor(call, fetcher, filters, limit + EXTRA_REQUESTS)
-    visitor.cache = cache = await _cache_of(call, fetcher)
+    visitor.cache = cache = await _cache_of(call)
     site, guides = await call.counted("crawl", _open(visitor, cache, url))
     return await call.counted("crawl", ask_site(site, guides, visitor, query, limit))
 
@@ -98,13 +96,13 @@ async def _open(visitor: Visitor, cache: _SiteCache | None, url: str) -> tuple[S
     return site, guides
 
 
-async def _cache_of(call: Call, fetcher: LocalFetcher) -> _SiteCache | None:
+async def _cache_of(call: Call) -> _SiteCache | None:
     """Its names start from the account. A crawl needs no key, so it goes on uncached if that fails."""
     try:
         await call.identify()
     except KimiSearchError:
         return None
-    return _SiteCache(call, digest(call.name, fetcher))
+    return _SiteCache(call)
 
 
 def _visitor(call: Call, fetcher: LocalFetcher, filters: SearchFilters | None, most_requests: int) -> Visitor:

@@ -1,6 +1,7 @@
 """Downloading the bytes at a URL, with every redirect on the way checked."""
 
 import time
+from collections import defaultdict
 from collections.abc import AsyncIterator, Awaitable, Callable
 from contextlib import AsyncExitStack, asynccontextmanager, suppress
 from functools import partial
@@ -13,7 +14,7 @@ from kimisearch._exceptions import InvalidRequestError, ServiceError
 from kimisearch._extract.metadata.refresh import read_refresh
 from kimisearch._fetcher.body import BodyReader, Wanted
 from kimisearch._fetcher.clock import PAGE_TIME, Clock
-from kimisearch._fetcher.fetcher import LocalFetcher
+from kimisearch._fetcher.fetcher import LocalFetcher, headers_for
 from kimisearch._fetcher.guard import checked_addresses, host_key
 from kimisearch._fetcher.politeness import Host, Slots, hosts
 from kimisearch._fetcher.worker import Outcome, Reader
@@ -72,7 +73,7 @@ class Downloader:
     ) -> None:
         self.clock = clock
         self._fetcher, self._vet, self._least_gap = fetcher, vet, least_gap
-        self._cookies = httpx.Cookies()
+        self._jars: defaultdict[str, httpx.Cookies] = defaultdict(httpx.Cookies)
         self._hops = 0
 
     @asynccontextmanager
@@ -89,7 +90,7 @@ class Downloader:
                 target = web_address(quote(location, PRINTABLE_ASCII, "latin-1"), target)
                 self._vet(str(target))
             if not httpx.codes.is_success(reply.status):
-                raise _failure(reply.status)
+                raise _failure(reply.status, self._fetcher.is_signed_in(target.origin))
             yield Download(target, reply.body, reply.headers.get("content-type", ""), self.clock)
 
     async def _get(self, url: Url, wanted: Wanted, memory: AsyncExitStack) -> Reply:
@@ -99,15 +100,15 @@ class Downloader:
             )
         self._hops += 1
         addresses = await checked_addresses(url, self._fetcher.allow_hosts or ())
-        headers = {"accept": wanted.accept}
-        if self._cookies and (cookie := self._for_the_jar(url).headers.get("cookie")):
-            headers["cookie"] = cookie
+        # Cookies ignore the port and may cover a whole domain, so an origin with a login has its own jar.
+        jar = self._jars[url.origin if self._fetcher.is_signed_in(url.origin) else ""]
+        cookies = _for_the_jar(jar, url).headers.get("cookie", "") if jar else ""
+        headers = {"accept": wanted.accept} | headers_for(self._fetcher, url.origin, cookies)
         body = BodyReader(wanted, partial(_large_bodies().take, host_key(url), self.clock, memory))
         reply = await self._in_turn(partial(self._send, addresses, url, headers, body), host_key(url), memory)
         if reply.cookies:
             fields = [(b"set-cookie", cookie) for cookie in reply.cookies]
-            response = httpx.Response(reply.status, headers=fields, request=self._for_the_jar(url))
-            self._cookies.extract_cookies(response)
+            jar.extract_cookies(httpx.Response(reply.status, headers=fields, request=_for_the_jar(jar, url)))
         return reply
 
     async def _in_turn(self, get: Callable[[], Awaitable[Reply]], name: str, memory: AsyncExitStack) -> Reply:
@@ -147,11 +148,12 @@ class Downloader:
                 failure = InvalidRequestError(one_line(str(error), 400))
         raise failure
 
-    def _for_the_jar(self, url: Url) -> httpx.Request:
-        request = httpx.Request("GET", url.origin + url.target)
-        request.headers.encoding = "utf-8"
-        self._cookies.set_cookie_header(request)
-        return request
+
+def _for_the_jar(jar: httpx.Cookies, url: Url) -> httpx.Request:
+    request = httpx.Request("GET", url.origin + url.target)
+    request.headers.encoding = "utf-8"
+    jar.set_cookie_header(request)
+    return request
 
 
 def web_address(url: str, base: Url | None = None) -> Url:
@@ -181,11 +183,15 @@ def _next_location(url: Url, reply: Reply) -> str:
     return location
 
 
-def _failure(status: int) -> InvalidRequestError:
+def _failure(status: int, is_signed_in: bool) -> InvalidRequestError:
     detail = ", a redirect that names no address" if status in _REDIRECTS else ""
     advice = "Check the URL, or use another source."
-    if status == httpx.codes.UNAUTHORIZED:
-        advice = "It wants a login, and one that is written in a URL is never sent."
+    if status in (httpx.codes.UNAUTHORIZED, httpx.codes.FORBIDDEN) and is_signed_in:
+        advice = "The login in site_headers was refused or has expired."
+    elif status == httpx.codes.UNAUTHORIZED:
+        advice = "It wants a login, which site_headers gives. One that is written in a URL is never sent."
+    elif status == httpx.codes.FORBIDDEN:
+        advice = "If it wants a login, site_headers gives one. Otherwise use another source."
     error = InvalidRequestError(f"The site answered HTTP {status}{detail}. {advice}")
     error.status_code = status
     return error

@@ -1,4 +1,4 @@
-"""config.toml: the user's settings and a reference to the saved login. It holds no secret."""
+"""config.toml: the user's settings and a reference to the saved login. It holds no key."""
 
 import os
 import re
@@ -23,7 +23,7 @@ from kimisearch._settings.options import (
 )
 
 VERSION = 1
-_NEVER_HEADERS = ("fetcher", "allow_hosts", "user_agent")  # Others, such as "region", may be a gateway's.
+_NEVER_HEADERS = ("fetcher", "allow_hosts", "user_agent", "site_headers")  # "region" may be a gateway's.
 _EMPTY_LOGIN = re.compile(
     r"""^[ \t]*(\[[\s"']*login[\s"']*\]|["']?login["'\s]*=\s*\{[\s,]*\})[ \t]*\n?""", re.M
 )

@@ -1,16 +1,18 @@
 """The options that arguments, variables and config.toml share, and the forms that people type them in."""
 
+import json
 import os
 import re
 from collections.abc import Collection, Iterable, Mapping
 from contextlib import suppress
-from typing import Annotated, Any, Literal, TypeVar
+from typing import Annotated, Any, Literal, Self, TypeVar
 from urllib.parse import urlsplit
 
 from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, SecretStr, ValidationError
 
 from kimisearch._exceptions import ConfigurationError
 from kimisearch._providers import BUILT_IN
+from kimisearch._urls.url import parse_url
 
 M = TypeVar("M", bound=BaseModel)
 
@@ -22,6 +24,21 @@ _HOST_AND_PORT = re.compile(r"\w:\d{2,5}(?:/\d*)?$")  # cache.internal:6379/0
 _BETWEEN_ITEMS = re.compile(r"[\s,;，；、]")
 _QUOTED_LIST = re.compile(r"""\[\s*["'\]]""")  # As opposed to an IPv6 address in brackets.
 _FRAMING_HEADERS = ("content-length", "transfer-encoding", "connection")
+_ORIGIN = re.compile(r"https?://[^\s/\\?#@*%,]+/*", re.IGNORECASE)
+_LOGINS = 'must give each origin its headers, as in {"https://wiki.example": {"Cookie": "id=1"}}'
+
+
+class SiteHeaders(dict[str, dict[str, SecretStr]]):
+    """The logins for sites, by origin. A repr and a pickle have only the origins."""
+
+    def __repr__(self) -> str:
+        return ", ".join(self) or "none"
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return SiteHeaders, ({origin: {} for origin in self},)
+
+    def __deepcopy__(self, memo: object) -> Self:
+        return self
 
 
 def trim(value: str) -> str:
@@ -42,7 +59,7 @@ def check_key(key: object, source: str) -> SecretStr:
 
 def hidden(value: Any) -> Any:
     """Text, or the values of a mapping, in a form that no repr shows."""
-    if isinstance(value, Mapping):
+    if isinstance(value, Mapping) and not isinstance(value, SiteHeaders):
         return {name: hidden(item) for name, item in value.items()}
     return SecretStr(value) if isinstance(value, str) else value
 
@@ -96,7 +113,8 @@ def _base_url(url: str) -> str:
 
 def _headers(headers: dict[str, SecretStr]) -> dict[str, SecretStr]:
     checked = {
-        name.strip().lower(): SecretStr(value.get_secret_value().strip()) for name, value in headers.items()
+        trim(name).lower(): SecretStr(value.get_secret_value().strip(_SPACES))
+        for name, value in headers.items()
     }
     for name, value in checked.items():
         if not _HEADER_NAME.fullmatch(name):
@@ -106,6 +124,34 @@ def _headers(headers: dict[str, SecretStr]) -> dict[str, SecretStr]:
         if not re.fullmatch(r"[ -~]*", value.get_secret_value()):
             raise ValueError(f"has a value for {name} that is not one line of ASCII")
     return checked
+
+
+def _site_headers(given: object) -> SiteHeaders | None:
+    """From a mapping or JSON. An error quotes nothing but a sound origin, since the rest may be secret."""
+    if isinstance(given, SiteHeaders | None):
+        return given
+    if isinstance(given := hidden(given), SecretStr):
+        try:
+            given = hidden(json.loads(trim(given.get_secret_value())))
+        except json.JSONDecodeError as error:
+            raise ValueError(f"is not valid JSON at character {error.pos + 1}. It {_LOGINS}") from None
+    if not isinstance(given, dict) or not all(isinstance(one, dict) and one for one in given.values()):
+        raise ValueError(_LOGINS)
+    logins = SiteHeaders()
+    for key, headers in given.items():
+        if not (_ORIGIN.fullmatch(origin := trim(str(key))) and (url := parse_url(origin))):
+            raise ValueError("takes whole origins such as https://wiki.example, with no path, login or *")
+        if not all(
+            isinstance(value, SecretStr) and trim(value.get_secret_value()) for value in headers.values()
+        ):
+            raise ValueError(f"has a value for {url.origin} that is empty or is not text in quotes")
+        login = _headers({str(name): value for name, value in headers.items()})
+        # TOML puts an option that is added at the end of the file into the last table.
+        if option := next((name for name in login if name.replace("-", "_") in Options.model_fields), ""):
+            raise ValueError(f"has {option} among its headers. Set that as an option, above any table")
+        if logins.setdefault(url.origin, login) != login:
+            raise ValueError(f"has two logins for {url.origin}")
+    return logins
 
 
 def _store(value: object) -> str:
@@ -168,6 +214,7 @@ class Options(Strict):
     fetcher: Annotated[Literal["local", "none"], BeforeValidator(lowered)] | None = None
     allow_hosts: Annotated[tuple[str, ...], BeforeValidator(_items)] | None = None
     user_agent: Annotated[str, BeforeValidator(_phrase)] | None = None
+    site_headers: Annotated[Any, AfterValidator(_site_headers)] = None
 
 
 class Invalid(Exception):

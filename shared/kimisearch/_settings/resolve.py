@@ -20,12 +20,13 @@ from kimisearch._providers.kimi_code import at_endpoint
 from kimisearch._providers.setup import Setup
 from kimisearch._settings.config import Login, config_path, read_config
 from kimisearch._settings.keys import Key, find_key
-from kimisearch._settings.layers import Layers, Setting, checked
+from kimisearch._settings.layers import Layers, Setting, checked_option
+from kimisearch._settings.options import SiteHeaders
 from kimisearch._urls.hosts import allowed_host
 
 ApiKey = str | SecretStr | Callable[[], str | SecretStr]
 
-_OF_THE_FETCHER = ("html_to_markdown", "pypdfium2", "selectolax", "urllib3", "w3lib")
+_OF_THE_FETCHER = ("html_to_markdown", "liteparse", "pypdfium2", "selectolax", "urllib3", "w3lib")
 _REDIS_TIMEOUTS = ("socket_timeout", "socket_connect_timeout")
 
 
@@ -63,6 +64,7 @@ class Settings:
     fetcher: str = "none"
     allow_hosts: tuple[str, ...] = ()
     user_agent: str | None = None
+    site_headers: SiteHeaders | None = field(default=None, hash=False)
 
     @property
     def service(self) -> Service:
@@ -102,7 +104,7 @@ def resolve(api_key: ApiKey | None = None, pinned: Sequence[str] = (), **argumen
     values: dict[str, Any] = {option: setting.value for option, setting in found.items()}
     if values["store"]:
         values["store"] = _store(values["store"], path.parent if values["store"] is config.store else Path())
-    values["allow_hosts"] = _allow_hosts(found["allow_hosts"])
+    values["allow_hosts"] = _allow_hosts(found["allow_hosts"], *values["site_headers"] or ())
     if values["fetcher"] == "local":
         require("The local fetcher", "local", *_OF_THE_FETCHER)
 
@@ -150,9 +152,9 @@ def _default_address(setup: Setup, provider: Provider) -> str:
     raise ConfigurationError(f"The provider {provider.name} has no address. {advice}.")
 
 
-def _allow_hosts(setting: Setting) -> tuple[str, ...]:
+def _allow_hosts(setting: Setting, *with_a_login: str) -> tuple[str, ...]:
     try:
-        return tuple(map(allowed_host, setting.value))
+        return tuple(map(allowed_host, (*setting.value, *with_a_login)))
     except ConfigurationError as error:
         raise ConfigurationError(f"{error} It came from {setting.source}.") from None
 
@@ -196,4 +198,4 @@ def require(what: str, extra: str, *modules: str) -> None:
 
 
 def check_base_url(url: str, source: str) -> str:
-    return str(checked({"base_url": url}, {"base_url": source})["base_url"].value)
+    return str(checked_option("base_url", url, source))
