@@ -2,6 +2,9 @@
 
 from dataclasses import dataclass, field
 
+NEEDS_JAVASCRIPT = "This page needs JavaScript, which the local fetcher does not run. Use another source."
+SIGN_IN = "The site shows a sign-in form in place of the page. Give its login, or a new one, in site_headers."
+
 
 @dataclass
 class Extraction:
@@ -11,6 +14,7 @@ class Extraction:
     date: str = ""
     links: list[tuple[str, str]] | None = None
     """The address and the text of each link. None leaves them to be read from the Markdown."""
+    nofollow: dict[str, None] = field(default_factory=dict)
     anchors: dict[str, int] = field(default_factory=dict)
     """By the name that a fragment gives it, where the line of each place starts in the Markdown."""
     refresh: str = ""

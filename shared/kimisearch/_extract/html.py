@@ -9,7 +9,7 @@ from kimisearch._extract.deferred import place_streamed_parts, unshown_article, 
 from kimisearch._extract.extraction import Extraction
 from kimisearch._extract.markdown.conversion import to_markdown
 from kimisearch._extract.metadata.json_ld import entities_of
-from kimisearch._extract.metadata.links import base_of, link_embedded_files, links_of, refresh_of
+from kimisearch._extract.metadata.links import absolute, base_of, link_embedded_files, links_of, refresh_of
 from kimisearch._extract.metadata.published import date_of
 from kimisearch._extract.obstacles import BOT_CHECK, obstacle_in
 from kimisearch._text import clean
@@ -31,8 +31,9 @@ def read_html(html: str, url: str, *, is_xml: bool = False, only_links: bool = F
     base, entities = base_of(tree, url), entities_of(tree)
     title, date, links = _title_of(tree), date_of(tree, entities), links_of(tree, base)
     refresh = refresh_of(tree, base, url)
+    nofollow = {absolute(a.attrs.get("href") or "", base): None for a in tree.css("a[rel~=nofollow i]")}
     if only_links:
-        return Extraction(title=title, links=links, refresh=refresh)
+        return Extraction(title=title, links=links, nofollow=nofollow, refresh=refresh)
     markdown, anchors = _content_of(tree, base)
     obstacle = ""
     if len(markdown) <= _LONGEST_SHELL:
@@ -47,13 +48,14 @@ def read_html(html: str, url: str, *, is_xml: bool = False, only_links: bool = F
         markdown, obstacle = "\n\n".join(filter(None, (markdown, more))), ""
     if len(markdown) > _LONGEST_STUB:
         refresh = ""
-    if obstacle == BOT_CHECK or (obstacle and not links and not refresh):
+    if obstacle == BOT_CHECK:
         raise InvalidRequestError(obstacle)  # There is nothing in it for a crawl either.
     return Extraction(
         title=title,
         markdown=markdown,
         date=date,
         links=links,
+        nofollow=nofollow,
         anchors=anchors,
         refresh=refresh,
         obstacle="" if refresh else obstacle,

@@ -1,4 +1,4 @@
-"""Telling a page from what stands in its place: a bot check, a shell that scripts fill, or a set of frames.
+"""Telling a page from what stands in its place: a bot check, a sign-in, a shell for scripts, or frames.
 
 An article may quote any of these. So only a page with little text is suspect, and only whole sentences
 that speak to the visitor count.
@@ -10,9 +10,9 @@ from textwrap import shorten
 from selectolax.lexbor import LexborHTMLParser
 
 from kimisearch._extract.dom import remove
+from kimisearch._extract.extraction import NEEDS_JAVASCRIPT, SIGN_IN
 
 BOT_CHECK = "This site sent a bot check in place of the page. Use another source."
-NEEDS_JAVASCRIPT = "This page needs JavaScript, which the local fetcher does not run. Use another source."
 ONLY_FRAMES = "This page has only frames, and no text of its own. Fetch one of them: {}"
 
 _CHALLENGE_ELEMENTS = (
@@ -61,6 +61,11 @@ _ASKS_FOR_JAVASCRIPT = re.compile(
 )
 _SENTENCE_END = re.compile(r"[.!?…]++(?!\S)|[。！？\n]")
 _MENUS = "nav, header, footer, [role=navigation], [role=banner], [role=contentinfo], a[href^='#']"
+# Not one in a menu or a dialog of every page, nor beside the code that a manual shows for it.
+_SIGN_IN_FIELDS = (
+    "body:not(:has(pre)) input:is([type=password i], [autocomplete~=username i])"
+    ":not(:is(nav, header, footer, aside, dialog, [role=dialog], [hidden]) *)"
+)
 # In characters.
 _LONGEST_NOTICE = 500
 _MOST_BEFORE_A_CHALLENGE = 100
@@ -78,6 +83,8 @@ def obstacle_in(html: str, title: str, markdown: str, links: list[tuple[str, str
         return ONLY_FRAMES.format(first)
     if tree.css_first(_CHALLENGE_ELEMENTS):
         return BOT_CHECK
+    if len(markdown) <= _LONGEST_NOTICE and tree.css_first(_SIGN_IN_FIELDS):
+        return SIGN_IN
     has_scripts = tree.css_first("script:not([type*=json])") is not None
     has_media = tree.css_first(":is(img, video, audio, iframe, embed, object):not(noscript *)") is not None
     tree.strip_tags(["script", "style", "template", "title", "svg"])

@@ -28,7 +28,8 @@ from kimisearch._text import one_line
 from kimisearch._urls.url import MAX_URL, PRINTABLE_ASCII, Url, parse_url
 
 _MAX_REDIRECTS = 10
-_REDIRECTS = (301, 302, 303, 307, 308)
+_PERMANENT = (301, 308)
+_REDIRECTS = (*_PERMANENT, 302, 303, 307)
 _AT_ONCE = 1  # Seconds. A page that is replaced so soon is not meant to be read.
 _SOON, _STUB = 10, 1024  # Nor is one of so few bytes that is replaced within so many seconds.
 _MOST_LARGE_BODIES = 6
@@ -75,6 +76,8 @@ class Downloader:
         self._fetcher, self._vet, self._least_gap = fetcher, vet, least_gap
         self._jars: defaultdict[str, httpx.Cookies] = defaultdict(httpx.Cookies)
         self._hops = 0
+        self.has_moved_for_now = False
+        """Whether a redirect on the way was not for good."""
 
     @asynccontextmanager
     async def download(self, url: str, wanted: Wanted) -> AsyncIterator[Download]:
@@ -87,6 +90,7 @@ class Downloader:
         async with self.clock.running(), AsyncExitStack() as memory:
             while location := _next_location(target, reply := await self._get(target, wanted, memory)):
                 await memory.aclose()
+                self.has_moved_for_now |= reply.status not in _PERMANENT
                 target = web_address(quote(location, PRINTABLE_ASCII, "latin-1"), target)
                 self._vet(str(target))
             if not httpx.codes.is_success(reply.status):
