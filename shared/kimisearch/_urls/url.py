@@ -11,7 +11,7 @@ T = TypeVar("T")
 MAX_URL = 8000
 DEFAULT_PORTS = {"http": 80, "https": 443}
 PRINTABLE_ASCII = bytes(range(33, 127))
-WEB_FILE = r"\.(?:[sx]?html?|php|aspx?|jsp|pdf|txt)"
+WEB_FILE = r"\.(?:[sx]?html?|php|aspx?|jsp|pdf|txt|(?:doc|xls|ppt)x|od[tsp])"
 """The end of a file's name that is no top-level domain, so that `guide.html` cannot be taken for a host."""
 
 # The parser's output has one form, so this is enough to take it apart.
