@@ -18,6 +18,7 @@ from kimisearch._http.loop import in_real_thread
 from kimisearch._models import Page, SearchResponse, SiteMap
 from kimisearch._search.arguments import check_pages, check_query, check_url
 from kimisearch._search.filters import SearchFilters
+from kimisearch._stores.question import Question
 from kimisearch._urls.identity import page_key
 
 SITE_DEADLINE = 25.0
@@ -32,7 +33,7 @@ class _SiteCache:
 
     async def recall(self, url: str) -> Page | None:
         with suppress(KimiSearchError):  # The store is too slow, and the site may not be.
-            return await self.call.cache.recall(visit_question(self.call, url), self.call.deadline)
+            return await self.call.cache.recall(self._question(url), self.call.deadline)
         return None
 
     async def keep(self, url: str, page: Page) -> None:
@@ -41,7 +42,7 @@ class _SiteCache:
 
         for address in {url, page.url}:
             with suppress(KimiSearchError):  # It joined a fetch of the same page, which failed.
-                await self.call.cached(visit_question(self.call, address), answer)
+                await self.call.cached(self._question(address), answer)
 
     def recall_site(self, url: str) -> tuple[Site, Guides] | None:
         known: tuple[Site, Guides] | None = self.call.cache.held(self._name_of_site(url))
@@ -50,6 +51,11 @@ class _SiteCache:
     async def keep_site(self, url: str, site: Site, guides: Guides) -> None:
         weight = await in_real_thread(lambda: _weight_of_site(site, guides))
         self.call.cache.hold(self._name_of_site(url), (site, guides), weight)
+
+    def _question(self, url: str) -> Question[Page]:
+        """A page that a fetch has read still has the links marked nofollow, which a login must not follow."""
+        has_logins = self.call.fetcher and self.call.fetcher.site_headers
+        return visit_question(self.call, url, occasion=" in a crawl" if has_logins else "")
 
     def _name_of_site(self, url: str) -> str:
         return visit_question(self.call, url, occasion=" as a site").names[0]

@@ -9,8 +9,9 @@ from urllib.parse import quote
 
 from kimisearch._crawler.crawl import Crawl
 from kimisearch._crawler.generators import read_search_index
+from kimisearch._crawler.ledger import OPEN, Fate, Ledger
 from kimisearch._crawler.listings import read_listings
-from kimisearch._crawler.scope import Address, address_of
+from kimisearch._crawler.scope import Address
 from kimisearch._crawler.scoring import BestFirst
 from kimisearch._crawler.search_index import IndexEntry, SearchIndex
 from kimisearch._crawler.visitor import Site, Visitor
@@ -79,17 +80,18 @@ async def ask_site(site: Site, guides: Guides, visitor: Visitor, query: str, lim
     wanted = Query(query)
     index_scores = await in_real_thread(partial(guides.index.scores, wanted)) if guides.index else {}
     order = BestFirst(wanted, site.start.address, index_scores)
-    crawl = Crawl(site, visitor, order, limit, _AT_ONCE, is_excluded=lambda one: not visitor.allows(one.url))
+    crawl = Crawl(site, visitor, order, Ledger(), limit, _AT_ONCE)
     pages = []
     try:
         best = partial(heapq.nlargest, _MOST_LISTED, key=lambda link: index_scores.get(link[0], 0))
         await crawl.offer(await in_real_thread(partial(best, guides.links.items())))
+        await crawl.begin()
         while page := await crawl.next():
             pages.append(page)
     finally:
         crawl.close()
-    if not pages and site.start.obstacle:
-        raise InvalidRequestError(site.start.obstacle)
+    if not pages:
+        crawl.raise_if_the_start_failed()
     notes = await in_real_thread(lambda: _notes(crawl, pages, order.promising()))
     results = await in_real_thread(partial(_best_first, wanted, pages))
     return SiteResponse(query=query, results=results, cached=not visitor.requests, **noted(map(Note, notes)))
@@ -111,23 +113,21 @@ def _best_first(query: Query, pages: list[Page]) -> list[SearchResult]:
 def _notes(crawl: Crawl, pages: list[Page], promising: list[Address]) -> list[str]:
     """Why pages are missing, and the best of those that were not read."""
     is_late = time.monotonic() >= crawl.visitor.ends_at
-    late = {url for url, error in crawl.failures.items() if isinstance(error, OutOfTimeError)}
+    late = {url for url, error in crawl.ledger.failures.items() if isinstance(error, OutOfTimeError)}
     notes = []
     if len(pages) < crawl.limit and (is_late or late):
         notes.append(f"[Time ran out after {in_pages(len(pages))}. Ask again to read more.]")
-    if failed := len(crawl.failures) - len(late):
+    if failed := len(crawl.ledger.failures) - len(late):
         notes.append(f"[{in_pages(failed)} could not be read.]")
-    if crawl.forbidden:
-        notes.append(f"[The site's robots.txt forbids {in_pages(len(crawl.forbidden))}.]")
-    read = {address.key for page in pages if (address := address_of(page.url))}
+    if forbidden := list(crawl.ledger.having(Fate.FORBIDDEN)):
+        notes.append(f"[The site's robots.txt forbids {in_pages(len(forbidden))}.]")
     unread: list[str] = []
     for address in promising:
         if len(unread) == _MOST_UNREAD:
             break
-        is_no_document = address.key in crawl.dead_ends and address.url not in crawl.failures
         url = address.origin + quote(address.url.removeprefix(address.origin), safe=_URL_PUNCTUATION)
         fits = len(" ".join([*notes, _unread_note([*unread, url])])) <= _LONGEST_NOTE
-        if fits and not is_no_document and address.key not in read:
+        if fits and crawl.ledger.fates[address.key] in (*OPEN, Fate.FAILED):
             unread.append(url)
     if unread:
         notes.append(_unread_note(unread))

@@ -3,116 +3,171 @@
 import asyncio
 import math
 import time
+import uuid
 from collections import deque
-from collections.abc import Callable, Iterable, Iterator
-from dataclasses import dataclass, field
-from functools import lru_cache, partial
+from collections.abc import Iterable, Iterator
+from functools import partial
 from itertools import chain
+from typing import NamedTuple
 
+from kimisearch._crawler.admission import Admission
 from kimisearch._crawler.frontier import Lead, Order
+from kimisearch._crawler.ledger import OPEN, Fate, Ledger
 from kimisearch._crawler.scope import Address, address_of
-from kimisearch._crawler.triage import (
-    fingerprint,
-    is_a_document,
-    is_an_asset,
-    may_be_generated,
-    pages_of_source,
-)
-from kimisearch._crawler.visitor import OutOfBoundsError, OutOfRequestsError, Site, Visit, Visitor
-from kimisearch._exceptions import InvalidRequestError, KimiSearchError, UnreadablePageError, reworded
+from kimisearch._crawler.stand_ins import ONE_TEXT, StandIns, mark_of, may_stand_in
+from kimisearch._crawler.triage import fingerprint, is_generated, may_be_generated, pages_of_source, triage
+from kimisearch._crawler.visitor import OutOfRequestsError, Site, Visit, Visitor
+from kimisearch._exceptions import InvalidRequestError, UnreadablePageError
 from kimisearch._http.loop import in_background, in_real_thread
 from kimisearch._models import Page
 
 _GONE = (404, 410)
-_MOST_DUPLICATES_IN_A_ROW = 3  # Copies and stubs that lead to one another. A longer run is a trap.
+_MOST_COPIES_IN_A_ROW = 8  # With more, and no new document between them, their links wait for one.
+_LOOK_AHEAD = 8  # Visits for which a short page waits, since it may turn out to stand in for many.
+_MOST_DOWNLOADS = 16
+_READ_AHEAD = 16 * 2**20  # Characters of the pages that wait for the reader.
 _SLOW_AFTER = 2.0  # Seconds.
 _GRACE = 2.0  # Seconds after the deadline in which links are still taken up.
-_VERDICTS_KEPT = 4096
 _LEAST_FRUITLESS = 500  # Visits that may give no document, or twice the limit if that is more.
+_SHARE_BEFORE_EDITIONS = 4  # Folders that may be other editions wait for a quarter of the limit.
 
 
-@dataclass
+class _Ready(NamedTuple):
+    visit: Visit
+    due: int
+    """The count of visits at which it may be given."""
+
+
 class Crawl:
-    site: Site
-    visitor: Visitor
-    order: Order
-    limit: int
-    """The most documents. No more pages are asked for than could still be given."""
-    at_once: int
-    is_wanted: Callable[[Address], bool] = lambda address: True
-    """A page that is not wanted is read only for its links."""
-    is_excluded: Callable[[Address], bool] = lambda address: False
-
-    count: int = field(default=0, init=False)
-    failures: dict[str, KimiSearchError] = field(default_factory=dict, init=False)
-    """The pages that exist and could not be read. A dead link is none."""
-    forbidden: set[str] = field(default_factory=set, init=False)
-    """The wanted pages that robots.txt keeps from us."""
-    dead_ends: set[str] = field(default_factory=set, init=False)
-    """The keys of the addresses that were visited and are no document."""
-    has_dropped_links: bool = field(default=False, init=False)
-    """Whether there were links for which it had no time or no room."""
-
-    def __post_init__(self) -> None:
-        self._visited = {self.site.start.address.key}
+    def __init__(
+        self, site: Site, visitor: Visitor, order: Order, ledger: Ledger, limit: int, at_once: int
+    ) -> None:
+        """`limit` is the most documents. No more pages are asked for than could still be given."""
+        self.site, self.visitor, self.ledger, self.limit = site, visitor, ledger, limit
+        self.count = 0
+        self._order, self._at_once = order, at_once
+        self._admission, self._stand_ins = Admission(site, ledger, visitor.allows), StandIns(site)
         self._fingerprints: set[bytes] = set()
-        self._duplicates_before: dict[str, int] = {}
-        self._may_visit = lru_cache(_VERDICTS_KEPT)(self._is_open)
+        self._hops: dict[str, list[Address]] = {}  # The redirects of each key that was asked for.
+        self._have_a_twin: set[str] = set()
         self._under_way: deque[tuple[Address, asyncio.Task[Visit]]] = deque()
+        self._ready: deque[_Ready] = deque()
         self._slow: set[asyncio.Task[Visit]] = set()
-        self._is_cut_short = False
-        self._stops_at = self.visitor.ends_at + _GRACE
-        self._start: Visit | None = self.site.start
+        self._leads_of_copies: list[Lead] = []
+        self._visits = self._copies_in_a_row = self._characters_ahead = 0
+        self._downloads, self._has_moved_on = asyncio.Semaphore(_MOST_DOWNLOADS), asyncio.Event()
+        self._stops_at = visitor.ends_at + _GRACE
+
+    async def begin(self) -> None:
+        """Take up the start, whose links come before those of any list."""
+        await in_real_thread(partial(self._take_up, self.site.start.address, self.site.start))
+
+    async def offer(self, links: Iterable[tuple[str, str]]) -> None:
+        """Hand the order the pages that the site lists. Not while `next` is under way."""
+        leads = self._admission.leads(self._in_time(links), None)
+        await in_real_thread(partial(self._order.offer, leads, None))
 
     async def next(self) -> Page | None:
         """The next document. Pages are taken up in the order they were asked for, so runs are alike."""
-        if start := self._start:
-            self._start = None
-            if page := await in_real_thread(partial(self._take_up, start.address, start)):
-                self._ask_ahead()
-                return page
-        self._ask_ahead()
-        while self._under_way:
-            if self.visitor.ends_at < math.inf:
-                await self._pass_slow_pages()
-            address, task = self._under_way[0]
-            page = None
-            try:
-                page = await in_real_thread(partial(self._take_up, address, await asyncio.shield(task)))
-            except InvalidRequestError as error:
-                self._note_failure(address, error)
-            self._under_way.popleft()
-            self._ask_ahead()
-            if page:
-                return page
-        return None
+        while True:
+            await self.ask_ahead()
+            if self._ready and (self._ready[0].due <= self._visits or not self._under_way):
+                visit = self._ready.popleft().visit
+                if self.ledger.fates[visit.address.key] is Fate.LOADED:
+                    await self._check_a_lone_start(visit)
+                    return visit.page
+            elif self._under_way:
+                await self._take_up_the_next()
+            else:
+                return None
 
-    async def offer(self, links: Iterable[tuple[str, str]]) -> None:
-        """Hand the order those links that the crawl may follow. Not while `next` is under way."""
-        await in_real_thread(partial(self.order.offer, self._leads(links), None))
+    async def ask_ahead(self) -> None:
+        self._start_visits()
+        while self._admission.editions.is_holding and (
+            not self._under_way or self.count * _SHARE_BEFORE_EDITIONS >= self.limit
+        ):
+            await self.release()
+            self._start_visits()
+
+    async def release(self) -> None:
+        """Judge the folders that may be other editions, by what is known so far."""
+        await in_real_thread(lambda: self._order.offer(self._admission.release(), None))
+
+    def raise_if_the_start_failed(self) -> None:
+        """It is for a crawl that has ended with no document."""
+        start = self.site.start
+        if error := self.ledger.failures.get(start.address.url):
+            raise error
+        if start.obstacle:
+            raise InvalidRequestError(start.obstacle)
 
     async def has_more(self) -> bool:
-        """Whether documents may be left. It uses up the order, so it is for when the crawl has ended."""
-        if not self._is_cut_short:
-            self._is_cut_short = not await in_real_thread(
-                lambda: all(map(may_be_generated, iter(self._take, None)))
-            )
-        return self._is_cut_short or self.has_dropped_links or bool(self._under_way)
+        """Whether documents may be left that were not reached."""
+        addresses = map(address_of, self.ledger.having(*OPEN))
+        return await in_real_thread(lambda: not all(one and may_be_generated(one) for one in addresses))
 
     def close(self) -> None:
         self._stops_at = -math.inf
         for _, task in self._under_way:
             task.cancel()
 
-    def _leads(self, links: Iterable[tuple[str, str]], duplicates: int = 0) -> Iterator[Lead]:
-        for url, text in links:
-            if time.monotonic() > self._stops_at:
-                self.has_dropped_links = True
+    def _start_visits(self) -> None:
+        if self._visits - self.count >= max(_LEAST_FRUITLESS, 2 * self.limit):
+            return
+        while len(self._under_way) < min(self._at_once, self.limit - self.count):
+            if self.visitor.is_spent or (address := self._order.take()) is None:
                 return
-            if (address := address_of(url)) and self.site.scope.holds(address) and self._may_visit(address):
-                if duplicates:
-                    self._duplicates_before.setdefault(address.key, duplicates)
-                yield Lead(address, text)
+            fate = self.ledger.fates[address.key]
+            if fate is Fate.DEAD:
+                self._try_another_spelling(address)
+            elif fate is Fate.WAITING and (reason := self._needs_no_visit(address)):
+                self.ledger.settle(address, reason)
+            elif fate is Fate.WAITING:
+                self._ask(address)
+
+    def _needs_no_visit(self, address: Address) -> Fate | None:
+        twins = map(self.ledger.fates.get, pages_of_source(address))
+        if address.key in self._have_a_twin or any(fate in (Fate.ASKED, Fate.LOADED) for fate in twins):
+            return Fate.COPY
+        return None if self.site.scope.names(address) else self._admission.editions.fate_of(address)
+
+    def _ask(self, address: Address) -> None:
+        self.ledger.settle(address, Fate.ASKED)
+        self._under_way.append((address, in_background(self._visit(address))))
+
+    def _try_another_spelling(self, address: Address) -> None:
+        other = address_of(self.ledger.next_spelling(address.key) or "")
+        if other and self.site.robots.allows(other.url):
+            self._ask(other)
+
+    async def _visit(self, address: Address) -> Visit:
+        async with self._downloads:
+            while self._characters_ahead > _READ_AHEAD and address != self._under_way[0][0]:
+                self._has_moved_on.clear()
+                await self._has_moved_on.wait()
+            visit = await self.visitor.visit(self.site, address, partial(self._claim, address))
+        self._characters_ahead += len(visit.page.markdown)
+        return visit
+
+    def _claim(self, asked: Address, address: Address) -> bool:
+        """Whether a redirect may go on to this page, which then counts as asked for."""
+        if is_open := self._admission.may_follow(address):
+            self.ledger.settle(address, Fate.ASKED)
+            self._hops.setdefault(asked.key, []).append(address)
+        return is_open
+
+    async def _take_up_the_next(self) -> None:
+        if self.visitor.ends_at < math.inf:
+            await self._pass_slow_pages()
+        address, task = self._under_way[0]
+        try:
+            visit = await asyncio.shield(task)
+            self._characters_ahead -= len(visit.page.markdown)
+            await in_real_thread(partial(self._take_up, address, visit))
+        except InvalidRequestError as error:
+            self._note_failure(address, error)
+        self._under_way.popleft()
+        self._has_moved_on.set()
 
     async def _pass_slow_pages(self) -> None:
         """With a deadline, a page that hangs must not keep the crawl from those behind it."""
@@ -122,69 +177,93 @@ class Crawl:
         await asyncio.wait(tasks, return_when=asyncio.FIRST_COMPLETED)
         self._under_way.rotate(-next(i for i, task in enumerate(tasks) if task.done()))
 
-    def _is_open(self, address: Address) -> bool:
-        if is_an_asset(address) or self.is_excluded(address):
-            return False
-        is_allowed = self.site.robots.allows(address.url)
-        if not is_allowed and self.is_wanted(address) and not may_be_generated(address):
-            self.forbidden.add(address.url)
-        return is_allowed
-
-    def _take(self) -> Address | None:
-        while address := self.order.take():
-            if address.key not in self._visited and self._visited.isdisjoint(pages_of_source(address)):
-                self._visited.update([address.key, *pages_of_source(address)])
-                return address
-        return None
-
-    def _ask_ahead(self) -> None:
-        if len(self.dead_ends) >= max(_LEAST_FRUITLESS, 2 * self.limit):
-            return
-        while len(self._under_way) < min(self.at_once, self.limit - self.count):
-            if self.visitor.is_spent or (address := self._take()) is None:
-                return
-            task = in_background(self.visitor.visit(self.site, address, self._claim))
-            self._under_way.append((address, task))
-
-    def _claim(self, address: Address) -> bool:
-        """Whether a redirect may go on to this page, which then counts as visited."""
-        if address.key in self._visited or not self._may_visit(address):
-            return False
-        self._visited.add(address.key)
-        return True
-
-    def _take_up(self, asked: Address, visit: Visit) -> Page | None:
-        """Follow a visit's links, and return its page if that is a new document. It runs in a thread."""
-        address, page = visit.address, visit.page
-        is_new = not (visit.refresh or visit.obstacle) and is_a_document(address, page)
-        is_wanted = self.is_wanted(address) and not self.is_excluded(address)
-        if is_new:
-            mark = fingerprint(page)
-            is_new = mark not in self._fingerprints
-            if is_wanted:
-                self._fingerprints.add(mark)
-        duplicates = 0
-        if not (is_new or may_be_generated(address)):
-            duplicates = self._duplicates_before.pop(asked.key, 0) + 1
-        if duplicates <= _MOST_DUPLICATES_IN_A_ROW:
-            self.order.offer(self._leads(chain([(visit.refresh, "")], visit.links), duplicates), page)
+    def _take_up(self, asked: Address, visit: Visit) -> None:
+        """Settle what became of a visit, and follow its links. It runs in a thread."""
+        self._visits += 1
+        address, ledger, scope = visit.address, self.ledger, self.site.scope
+        for hop in self._hops.pop(asked.key, ()):
+            ledger.settle(hop, Fate.MOVED)
+        ledger.settle(address, Fate.ASKED)
+        failed = {}
+        if visit.is_a_redirect or asked.key != address.key:
+            ledger.settle(asked, Fate.MOVED)
+            failed = self._stand_ins.same_target(asked, visit.refresh or address.url, visit)
+        # Where a page only stands in for others, so does the page that it leads to.
+        fate: Fate | InvalidRequestError | None = failed.get(asked) if may_stand_in(visit) else None
+        if visit.is_a_sign_in and asked.key != address.key:
+            fate = Fate.SIGN_IN
+        fate = fate or triage(address, visit.page, visit.refresh, visit.obstacle, scope.folder)
+        if fate in (None, Fate.NO_TEXT, Fate.NEEDS_JAVASCRIPT):
+            failed |= self._stand_ins.same_text(visit)
+        links = chain([(visit.refresh, "")], visit.links)
+        leads = list(self._admission.leads(self._in_time(links), address))
+        self._admission.pass_over(visit.nofollow)
+        if not scope.names(address) and not self.site.is_a_list:
+            fate = self._admission.editions.judge(address, visit.language) or fate
+        ledger.settle(address, fate := fate or self._fate_of_a_document(visit))
+        self._follow(leads, visit.page, fate)
+        for one, error in failed.items():
+            self.count -= ledger.fates[one.key] is Fate.LOADED
+            ledger.settle(one, error)
         if self.visitor.has_skipped_links(visit):
-            self.has_dropped_links = True
-        if visit.obstacle and is_wanted and not may_be_generated(address):
-            self.failures[address.url] = InvalidRequestError(visit.obstacle)
-        if not (is_new and is_wanted) or asked.key != address.key:
-            self.dead_ends.add(asked.key)
-        if not (is_new and is_wanted):
-            return None
+            ledger.gaps["a page has more links than can be kept"] = None
+
+    def _fate_of_a_document(self, visit: Visit) -> Fate:
+        address, scope = visit.address, self.site.scope
+        if scope.excludes(address) or not scope.wants(address):
+            return Fate.EXCLUDED if scope.excludes(address) else Fate.NOT_INCLUDED
+        if (mark := fingerprint(visit.page)) in self._fingerprints:
+            return Fate.COPY
+        self._fingerprints.add(mark)
+        self._have_a_twin.update(pages_of_source(address))
         self.count += 1
-        return page
+        is_doubtful = may_stand_in(visit) and not (visit is self.site.start and visit.links)
+        self._ready.append(_Ready(visit, self._visits + _LOOK_AHEAD * is_doubtful))
+        return Fate.LOADED
+
+    def _follow(self, leads: list[Lead], page: Page, fate: object) -> None:
+        """Copies that only lead to more copies are a trap. Those of an archive lead to documents too."""
+        if fate is Fate.LOADED:
+            leads, self._leads_of_copies, self._copies_in_a_row = [*leads, *self._leads_of_copies], [], 0
+        elif fate is Fate.COPY and any(lead.is_new for lead in leads):
+            self._copies_in_a_row += 1
+            if self._copies_in_a_row > _MOST_COPIES_IN_A_ROW:
+                self._leads_of_copies += [lead for lead in leads if lead.is_new]
+                return
+        self._order.offer(leads, page)
+
+    def _in_time(self, links: Iterable[tuple[str, str]]) -> Iterator[tuple[str, str]]:
+        for link in links:
+            if time.monotonic() > self._stops_at:
+                self.ledger.gaps["time ran out"] = None
+                return
+            yield link
 
     def _note_failure(self, address: Address, error: InvalidRequestError) -> None:
+        self._visits += 1
+        fate: Fate | InvalidRequestError = error
         if isinstance(error, OutOfRequestsError):
-            self._is_cut_short = True
+            fate = Fate.WAITING
+        elif error.status_code in _GONE:
+            fate = Fate.DEAD
+        elif isinstance(error, UnreadablePageError):
+            fate = Fate.ASSET
+        elif is_generated(address):
+            fate = Fate.GENERATED
+        for one in (address, *self._hops.pop(address.key, ())):
+            self.ledger.settle(one, fate)
+        if fate is Fate.DEAD:
+            self._try_another_spelling(address)
+
+    async def _check_a_lone_start(self, visit: Visit) -> None:
+        """A short start that leads nowhere is a notice if an address that cannot exist gives it too."""
+        is_alone = visit is self.site.start and len(self.ledger.fates) == 1 and not visit.links
+        made_up = address_of(self.site.scope.url + uuid.uuid4().hex)
+        if not (is_alone and may_stand_in(visit) and made_up):
             return
-        self.dead_ends.add(address.key)
-        is_no_page = isinstance(error, OutOfBoundsError | UnreadablePageError) or error.status_code in _GONE
-        if not (is_no_page or may_be_generated(address)):
-            # A copy has none of the frames, which hold the page's body.
-            self.failures[address.url] = reworded(error, str(error))
+        try:
+            other = await self.visitor.visit(self.site, made_up, lambda _: False)
+        except InvalidRequestError:
+            return
+        if mark_of(other) == mark_of(visit):
+            raise InvalidRequestError(ONE_TEXT)

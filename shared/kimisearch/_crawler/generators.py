@@ -10,7 +10,8 @@ from typing import Any
 
 from kimisearch._crawler.scope import Scope, address_of
 from kimisearch._crawler.search_index import IndexEntry, SearchIndex
-from kimisearch._crawler.visitor import Site, Visitor
+from kimisearch._crawler.visitor import Site, Visitor, is_absent
+from kimisearch._exceptions import InvalidRequestError
 from kimisearch._extract.metadata.links import absolute
 from kimisearch._fetcher.body import Wanted
 from kimisearch._fetcher.worker import Outcome, first_links, room_for
@@ -61,8 +62,13 @@ async def read_search_index(visitor: Visitor, site: Site) -> SearchIndex | None:
             links = [link for link, _ in site.start.links[:_LINKS_COMPARED]]
             top = url.removesuffix(file)
             read = partial(_parse, top=top, scope=site.scope, links=links, skim_to=visitor.skim_to)
-            index = await visitor.download(site, url, _INDEX, read)
-            if not (index and index["entries"]):
+            try:
+                index = await visitor.download(site, url, _INDEX, read)
+            except InvalidRequestError as error:
+                if is_absent(error):
+                    return None
+                raise
+            if not index.get("entries"):
                 return None
             return await in_real_thread(partial(SearchIndex, index["entries"], index["is_whole"]))
     return None

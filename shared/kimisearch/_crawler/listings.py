@@ -1,33 +1,42 @@
 """Finding a site's sitemaps and its llms.txt, and the pages that they list."""
 
 import asyncio
+import html
+import re
 from collections import deque
 from dataclasses import dataclass, field
 from functools import partial
 
-from kimisearch._crawler.frontier import MAX_ADDRESSES
+from kimisearch._crawler.ledger import MAX_ADDRESSES
 from kimisearch._crawler.sitemaps import MAX_SITEMAP, links_of_markdown, links_of_sitemap
-from kimisearch._crawler.visitor import Site, Visitor
+from kimisearch._crawler.visitor import Site, Visitor, is_absent
 from kimisearch._exceptions import InvalidRequestError
 from kimisearch._fetcher.body import Wanted
 from kimisearch._http.loop import in_real_thread
+from kimisearch._text import for_a_note
+from kimisearch._urls.url import parse_url
 
 MAX_FILES = 200
 _SITEMAP = Wanted("application/xml, text/xml, */*;q=0.5", MAX_SITEMAP)
 _LLMS_TXT = Wanted("text/markdown, text/plain", 2 * 2**20, truncate=True)
+_SITEMAP_LINK = re.compile(rb"""(?i)<link(?=[^<>]*\brel=["']?sitemap)[^<>]*\bhref=["']?([^"'\s<>]++)""")
+_GONE = (404, 410)
 
 
 @dataclass
 class Listing:
     links: dict[str, str] = field(default_factory=dict)
     """By its URL, the title of each page if the list gives one."""
-    sitemap_entries: int = 0
-    is_whole: bool = True
-    """Whether every list that was found could be read to its end."""
+    outside: list[tuple[str, str]] = field(default_factory=list)
+    gaps: dict[str, None] = field(default_factory=dict)
+    """The first reason why it may lack pages that the site's lists have."""
 
     def add(self, links: list[tuple[str, str]]) -> None:
         for url, title in links:  # One `update` would let no other thread run.
             self.links[url] = title
+
+    def note_gap(self, kind: str, url: str, problem: str) -> None:
+        self.gaps = self.gaps or {f"the {kind} at {for_a_note(url, 200)} {problem}": None}
 
 
 async def read_listings(
@@ -43,47 +52,64 @@ async def read_listings(
 
 
 def _places(site: Site, name: str) -> list[str]:
-    """In the start's folder, and at the top of its host."""
-    origin = site.scope.origin
-    return list(dict.fromkeys([f"{origin}{site.scope.folder}{name}", f"{origin}/{name}"]))
+    """In the manual's folder, at the top of its host, and in the top folder, where a project's site lies."""
+    folder = site.scope.folder
+    folders = () if site.is_a_list else (folder, "/", folder[: folder.find("/", 1) + 1] or "/")
+    return [f"{site.scope.origin}{one}{name}" for one in dict.fromkeys(folders)]
+
+
+def _named_sitemaps(site: Site) -> list[str]:
+    if site.is_a_list:
+        return [site.start.address.url]
+    linked = (html.unescape(path.decode(errors="replace")) for path in _SITEMAP_LINK.findall(site.start_html))
+    urls = (parse_url(one, site.start.address.url) for one in (*site.robots.sitemaps, *linked))
+    return [site.scope.on_its_scheme(str(url)) for url in urls if url]
 
 
 async def _sitemaps(visitor: Visitor, site: Site, listing: Listing, most_files: int, room: int) -> None:
-    named = [url for url in site.robots.sitemaps if url.startswith(site.scope.origin)]
-    waiting = deque(dict.fromkeys([*named, *_places(site, "sitemap.xml")]))
+    """One that was only guessed at may well be missing. One that the site names must be there."""
+    named = set(urls := _named_sitemaps(site))
+    waiting = deque(dict.fromkeys([*urls, *_places(site, "sitemap.xml")]))
     seen = set(waiting)
     for _ in range(most_files):
         if not waiting or room < 0:
             break
-        read = partial(links_of_sitemap, scope=site.scope, room=room)
+        url = waiting.popleft()
         try:
-            sitemap = await visitor.download(site, waiting.popleft(), _SITEMAP, read)
-        except InvalidRequestError:
-            listing.is_whole = False
+            sitemap = await visitor.download(
+                site, url, _SITEMAP, partial(links_of_sitemap, scope=site.scope, room=room)
+            )
+        except InvalidRequestError as error:
+            if error.status_code not in _GONE and (url in named or not is_absent(error)):
+                listing.note_gap("sitemap", url, "could not be read")
             continue
-        if sitemap is None:
-            continue
-        listing.is_whole = listing.is_whole and sitemap["is_whole"]
+        if not sitemap["is_whole"] or (url in named and not sitemap["is_a_list"]):
+            listing.note_gap("sitemap", url, "could not be read to its end")
         if sitemap["is_an_index"]:
             more = [url for url, _ in sitemap["links"] if url not in seen]
             seen.update(more)
+            named.update(more)
             waiting += more
         else:
             await in_real_thread(partial(listing.add, sitemap["links"]))
-            listing.sitemap_entries += len(sitemap["links"])
+            listing.outside += sitemap["outside"]
             room = sitemap["room"]
-    if waiting:
-        listing.is_whole = False
+    for url in named.intersection(waiting):
+        listing.note_gap("sitemap", url, "is beyond those that are read")
 
 
 async def _llms_txt(visitor: Visitor, site: Site, listing: Listing, room: int) -> list[tuple[str, str]]:
-    for url in _places(site, "llms.txt"):
-        read = partial(links_of_markdown, url=url, room=room, scope=site.scope)
+    for url in _places(site, "llms.txt")[:2]:
         try:
-            found = await visitor.download(site, url, _LLMS_TXT, read)
-        except InvalidRequestError:
+            found = await visitor.download(
+                site, url, _LLMS_TXT, partial(links_of_markdown, url=url, room=room, scope=site.scope)
+            )
+        except InvalidRequestError as error:
+            if not is_absent(error):
+                listing.note_gap("llms.txt", url, "could not be read")
             continue
-        if found is not None:
-            listing.is_whole = listing.is_whole and found["is_whole"]
-            return list(found["links"])
+        if not found["is_whole"]:
+            listing.note_gap("llms.txt", url, "could not be read to its end")
+        listing.outside += found["outside"]
+        return list(found["links"])
     return []

@@ -6,8 +6,11 @@ The time to read it is linear, however many agents share a group, and a URL is c
 import re
 from collections import defaultdict
 from collections.abc import Iterator
+from datetime import timedelta
 from typing import NamedTuple
 from urllib.parse import quote, unquote_to_bytes
+
+from kimisearch._text import in_pages
 
 MAX_ROBOTS = 500 * 1024
 """Bytes that are read of the file."""
@@ -59,6 +62,11 @@ class Robots:
                 self._add(value, allows=name == "allow")
             if name == "allow" and value.endswith("/index.html"):
                 self._add(value.removesuffix("index.html") + "$", allows=True)
+
+    def time_for(self, pages: int) -> str:
+        taken = timedelta(seconds=round(pages * self.crawl_delay))
+        asks = f"The site's robots.txt asks for {self.crawl_delay:g} s between requests"
+        return f"{asks}, so {in_pages(pages)} would take {taken}."
 
     def allows(self, url: str) -> bool:
         """A URL that would take too long to match counts as forbidden."""

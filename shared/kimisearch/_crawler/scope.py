@@ -1,15 +1,28 @@
 """Which addresses belong to a site, and which of them are one page."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
+from fnmatch import fnmatchcase
 from functools import lru_cache
 from typing import NamedTuple, Self
+from urllib.parse import unquote
 
 from kimisearch._urls.identity import crawl_key, served_path, without_tracking
-from kimisearch._urls.url import parse_url
+from kimisearch._urls.url import WEB_FILE, parse_url
 
-_FILE = re.compile(r"(?i)\.(?:[sx]?html?|php|aspx?|jsp|pdf|txt|md)\Z")
+LANGUAGE = (
+    "(?:ar|bg|bn|ca|cn|cs|da|de|el|en|es|fa|fi|fr|he|hi|hu|id|it|ja|jp|ko|kr|nl|no|pl|pt|ro|ru|sk|sr|sv|th|tr"
+    "|tw|uk|vi|zh)(?:[-_][a-z]{2,4})?"
+)
+_VERSION = (
+    r"(?:v|version-)?\d++(?:\.(?:\d++|x))++(?:-\w++)?|v\d++"
+    "|next|latest|stable|current|dev|devel|nightly|main|master|beta"
+)
+_EDITION = re.compile(rf"(?i)(?<!/)/(?:{_VERSION}|{LANGUAGE})(?![^/])")
+_MOST_LINKS = 2 / 3
+_INDEX_FILES = ("/index.html", "/index.htm", "/index.php")
+_FILE = re.compile(rf"(?i)(?:{WEB_FILE}|\.md)\Z")
 
 
 class Address(NamedTuple):
@@ -35,25 +48,93 @@ def _address_of(url: str) -> Address | None:
     return Address(str(asked), parsed.origin, served_path(parsed), crawl_key(parsed))
 
 
+def edition_folders(address: Address) -> list[str]:
+    """The keys of the folders on its way that are named as a version or a language may be."""
+    path = address.key.removeprefix(address.origin).partition("?")[0]
+    return [address.origin + path[: found.end()] for found in _EDITION.finditer(path)]
+
+
 @dataclass(frozen=True)
 class Scope:
-    """One scheme, host, port and folder."""
+    """One scheme, host, port and folder, and any globs on the paths and queries of that origin."""
 
     origin: str
     folder: str
+    include: tuple[str, ...] = ()
+    exclude: tuple[str, ...] = ()
 
     @classmethod
-    def around(cls, start: Address, links: Iterable[str]) -> Self:
-        """A start such as /docs is a folder if it links to pages beneath it, and otherwise a page in one."""
-        if not start.path.endswith("/") and not _FILE.search(start.path):
-            beneath = cls(start.origin, f"{start.path}/")
-            found = (address for address in map(address_of, links) if address)
-            if any(beneath.holds(address) and address.key != start.key for address in found):
+    def around(cls, start: Address, links: Iterable[Address]) -> Self:
+        """A folder with pages beneath it stays that folder. Any other start stands for its manual."""
+        others = {one.key: one for one in links if one.origin == start.origin and one.key != start.key}
+        own = start.path[: start.path.rindex("/") + 1]
+        if not _FILE.search(start.path) or "/" + start.path.removeprefix(own) in _INDEX_FILES:
+            beneath = cls(start.origin, own if _FILE.search(start.path) else f"{start.path.rstrip('/')}/")
+            paths = {one.path.rstrip("/") for one in others.values() if beneath.holds(one)}
+            if paths - {start.path.rstrip("/")}:
                 return beneath
-        return cls(start.origin, start.path[: start.path.rindex("/") + 1])
+        return cls(start.origin, _manual_of(start, list(others.values())) if others else own)
+
+    @property
+    def url(self) -> str:
+        return self.origin + self.folder
+
+    def __str__(self) -> str:
+        return self.url + "".join(f", with {glob}" for glob in self.include)
 
     def holds(self, address: Address) -> bool:
         """A `..` that is left in a path was encoded, so that only the server would act on it."""
         if address.origin != self.origin or "/.." in address.path:
             return False
-        return f"{address.path}/".startswith(self.folder)
+        return f"{address.path}/".startswith(self.folder) or self.names(address)
+
+    def names(self, address: Address) -> bool:
+        """Whether `include` does, which overrides the folder, the version and the language."""
+        return self._matches(address, self.include)
+
+    def wants(self, address: Address) -> bool:
+        """A page that is not wanted is read only for its links."""
+        return not self.include or self.names(address)
+
+    def excludes(self, address: Address) -> bool:
+        return self._matches(address, self.exclude)
+
+    def on_its_scheme(self, url: str) -> str:
+        """A site that has moved to https often still lists its pages with http."""
+        secure = url.replace("http://", "https://", 1)
+        return secure if secure.startswith(f"{self.origin}/") else url
+
+    def _matches(self, address: Address, globs: Sequence[str]) -> bool:
+        """A glob is on the whole path or, unless it starts with a slash, on the path within the folder."""
+        if not globs:
+            return False
+        path, query = address.path, unquote(address.url.partition("?")[2])
+        forms = {path, path.rstrip("/"), path.removesuffix("index.html")}
+        if query:
+            forms.add(f"{path}?{query}")
+        forms |= {form.removeprefix(top) for form in forms for top in (self.folder, "/")}
+        return any(fnmatchcase(form, glob) for glob in globs for form in forms)
+
+
+def _of_other_editions(start: Address, links: list[Address]) -> set[Address]:
+    """The links that repeat a path of the start's own version and language under another."""
+    editions = edition_folders(start)
+    own = {one for one in (start, *links) if edition_folders(one) == editions}
+    paths = {_EDITION.sub("", key) for key in (*editions, *(one.key for one in own))}
+    return {one for one in links if one not in own and _EDITION.sub("", one.key) in paths}
+
+
+def _manual_of(start: Address, links: list[Address]) -> str:
+    """The deepest folder that holds most of a page's links, but none above its version or its language."""
+    folders = [start.path[: slash.end()] for slash in re.finditer("/(?!\\Z)|\\A/", start.path)]
+    twins = _of_other_editions(start, links)
+    editions = edition_folders(start)
+    left = (next((one for one in editions if one not in edition_folders(twin)), "") for twin in twins)
+    if deepest := max(left, key=len, default=""):
+        top = f"{deepest.removeprefix(start.origin)}/"
+        folders = [folder for folder in folders if folder.startswith(top)] or [top]
+    paths = [f"{one.path}/" for one in (start, *links) if one not in twins]
+    for folder in reversed(folders):
+        if sum(path.startswith(folder) for path in paths) >= _MOST_LINKS * len(paths):
+            return folder
+    return folders[0]

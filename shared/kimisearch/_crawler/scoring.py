@@ -71,7 +71,7 @@ class BestFirst:
         if source:
             leads = islice(leads, _MOST_LINKS_A_PAGE)
         mentions = []
-        for address, text in leads:
+        for address, text, _ in leads:
             self._note_contents(address, text)
             if candidate := self._candidate(address):
                 candidate.links += 1

@@ -2,17 +2,22 @@
 
 import hashlib
 import re
+from urllib.parse import unquote
 
+from kimisearch._crawler.ledger import Fate
 from kimisearch._crawler.scope import Address
+from kimisearch._document.blocks import Kind
 from kimisearch._document.document import Document
 from kimisearch._document.inline import between_web_targets
+from kimisearch._exceptions import InvalidRequestError
+from kimisearch._extract.extraction import NEEDS_JAVASCRIPT, SIGN_IN
 from kimisearch._models import Page
 
 _ASSET = re.compile(
     r"""(?ix) \.(?:png|jpe?g|gif|svgz?|webp|avif|ico|bmp|tiff?|eps|ps|psd|mp[34]|m4[av]|ogg|wav|webm|mov|avi
         |css|wasm|woff2?|[ot]tf|eot|rss|atom|inv|ipynb|zip|gz|tgz|bz2|xz|zst|7z|rar|whl|jar|deb|rpm|exe|msi
         |dmg|apk|iso|epub|mobi|rst\.txt)\Z
-    | /_sources/ | /llms(?:-\w++)?\.txt\Z | /robots\.txt\Z"""
+    | /_sources/ | /_llms-txt/ | /llms(?:-\w++)?\.txt\Z | /robots\.txt\Z"""
 )
 # Mostly data or code, but /package.json, /Array.map and /Node.js are pages. Only the reply can tell.
 _MAY_BE_A_FILE = re.compile(r"(?i)\.(?:[cm]?js|map|json|xml|ya?ml|toml|csv|py|patch|diff|tar|bin|asc|sig)\Z")
@@ -22,7 +27,8 @@ _GENERATED = re.compile(
     | /src/.*\.(?:rs|[jt]s|py|[ch]|[ch]pp|go|java)\.html\Z | _8\w{1,4}_source\.html\Z   # rustdoc, Doxygen
     | /src-html/ | /src/(?-i:(?:[A-Z]\w*+\.){2,}+)html\Z                                # Javadoc, Haddock
     | /(?:index-all|index-files/index-\d++|allclasses-\w++|doc-index(?:-\w++)?)\.html\Z
-    | /(?:genindex(?:-[^/]*)?|py-modindex|modindex|bookindex|print_page)(?:\.html?|/)?\Z | /404\.html\Z
+    | /(?:genindex(?:-[^/]*)?|py-modindex|modindex|bookindex|print_page)(?:\.html?|/)?\Z
+    | /_(?:side|nav)bar\.md\Z
     | (?-i:(?:Concept|Function|Variable|Option|Command|Key|Tag|Type|General)s?-Index|_abt)\.html\Z  # Texinfo
     | /ix\d\d\.html\Z
     | [?&](?:print(?:able)?=|action=(?:edit|history|raw|info)|(?:oldid|diff|replytocom)=)"""
@@ -31,7 +37,12 @@ _GENERATED = re.compile(
 _SEARCH_PATH = re.compile(r"(?i)/search(?:\.\w{3,4}|/|/index\.html)?\Z")
 _SEARCH_QUERY = re.compile(r"[?&](?:q|s|query|search)=(?![^&]*/)")  # Drupal names its pages ?q=node/1.
 _PRINT_PATH = re.compile(r"(?i)/print(?:\.html?|/)?\Z")
-_DOUBTFUL_PATHS = (_SEARCH_PATH, _PRINT_PATH, _MAY_BE_A_FILE)
+_CONTENTS_PATH = re.compile(r"/toc\.html\Z")
+_SIGN_IN = re.compile(r"(?i)(?<![a-z])(?:log|sign)[-_]?(?:in|on)(?:\.\w++|/)?\Z")
+_SIGN_OUT = re.compile(
+    r"(?i)(?<![a-z])(?:log|sign)[-_ ]?(?:out|off)(?![a-z])|退出登录|退出|注销|登出|abmelden|déconnexion"
+)
+_DOUBTFUL_PATHS = (_SEARCH_PATH, _PRINT_PATH, _CONTENTS_PATH, _MAY_BE_A_FILE)
 _CHAPTERS_OF_A_BOOK = 2
 _ERROR_TITLE = re.compile(
     r"(?i)(?:error )?(?:404\W{0,3})?(?:(?:page|file|document) )?not found|404(?: error)?"
@@ -41,6 +52,7 @@ _TITLE_PARTS = re.compile(r" [-|–—·] ")
 _REDIRECT_NOTICE = re.compile(r"(?i)\W*+(?:redirecting|this page has (?:been )?moved)")
 _SOURCE_ENDING = re.compile(r"(?:/index)?(?:\.html)?\.(?:md|txt)\Z")
 _LONGEST_NOTICE = 600  # Characters in an error page or a stub.
+_LONGEST_TITLE = 24
 _LONGEST_FORM = 1000  # A search form is so short that the site's footer is taken for its content.
 
 
@@ -60,19 +72,59 @@ def may_be_generated(address: Address) -> bool:
     return is_generated(address) or any(sign.search(address.path) for sign in _DOUBTFUL_PATHS)
 
 
-def is_a_document(address: Address, page: Page) -> bool:
-    if is_generated(address) or not page.markdown.strip():
-        return False
+def may_be_a_sign_in(address: Address) -> bool:
+    return bool(_SIGN_IN.search(address.path))
+
+
+def is_a_way_in(target: Address, asked: Address) -> bool:
+    """Whether a redirect leads to a sign-in, by its name or by being told where to return."""
+    returns = len(asked.path) > 1 and asked.path in unquote(target.url.partition("?")[2])
+    return target.path != asked.path and (returns or may_be_a_sign_in(target))
+
+
+def signs_out(address: Address, text: str) -> bool:
+    return bool(
+        _SIGN_OUT.search(unquote(address.url.removeprefix(address.origin))) or _SIGN_OUT.fullmatch(text)
+    )
+
+
+def triage(
+    address: Address, page: Page, refresh: str, obstacle: str, top: str
+) -> Fate | InvalidRequestError | None:
+    """Why a page that was read is no document, if it is none. `top` is the manual's folder."""
+    if refresh:
+        return Fate.MOVED
+    if is_generated(address):
+        return Fate.GENERATED
+    if obstacle == SIGN_IN:
+        return Fate.SIGN_IN if may_be_a_sign_in(address) else InvalidRequestError(obstacle)
+    if obstacle == NEEDS_JAVASCRIPT:
+        return Fate.NEEDS_JAVASCRIPT
     if _MAY_BE_A_FILE.search(address.path) and page.html_links is None:
-        return False
-    if _PRINT_PATH.search(address.path) and _chapters(page) >= _CHAPTERS_OF_A_BOOK:
-        return False
-    if len(page.markdown) > (_LONGEST_FORM if _SEARCH_PATH.search(address.path) else _LONGEST_NOTICE):
-        return True
-    first = Document(page.markdown).blocks[0]
-    names = [*_TITLE_PARTS.split(page.title), first.name or page.markdown.partition("\n")[0]]
-    is_an_error = any(_ERROR_TITLE.fullmatch(name.strip()) for name in names)
-    return not (is_an_error or _SEARCH_PATH.search(address.path) or _REDIRECT_NOTICE.match(page.markdown))
+        return Fate.ASSET
+    if not page.markdown.strip():
+        return Fate.NO_TEXT if page.html_links else InvalidRequestError("This page is empty.")
+    if _is_the_generators_own(address.path, page, top):
+        return Fate.GENERATED
+    if len(page.markdown) > _LONGEST_NOTICE:
+        return None
+    names = [
+        *_TITLE_PARTS.split(page.title),
+        Document(page.markdown).blocks[0].name or page.markdown.partition("\n")[0],
+    ]
+    if any(_ERROR_TITLE.fullmatch(name.strip()) for name in names):
+        return Fate.DEAD
+    return Fate.MOVED if _REDIRECT_NOTICE.match(page.markdown) else None
+
+
+def _is_the_generators_own(path: str, page: Page, top: str) -> bool:
+    """Unlike a page on searching or printing, a generator's form lies at the top or has no text."""
+    if search := _SEARCH_PATH.search(path):
+        is_at_the_top = search.start() < len(top)
+        return len(page.markdown) <= (_LONGEST_FORM if is_at_the_top else _LONGEST_TITLE)
+    if _CONTENTS_PATH.search(path):
+        return all(one.kind is not Kind.PROSE for one in Document(page.markdown).passages)
+    return bool(_PRINT_PATH.search(path)) and _chapters(page) >= _CHAPTERS_OF_A_BOOK
 
 
 def _chapters(page: Page) -> int:

@@ -1,17 +1,21 @@
 """The requests of one crawl, each within the site, its robots.txt, and the crawl's own bounds."""
 
 import math
+import re
 import time
-from collections.abc import Callable
-from dataclasses import dataclass, field
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field, replace
 from functools import partial
 from typing import NamedTuple, Protocol
 
-from kimisearch._crawler.frontier import MAX_ADDRESSES
+from kimisearch._crawler import docsify
+from kimisearch._crawler.ledger import MAX_ADDRESSES
 from kimisearch._crawler.robots import MAX_ROBOTS, Robots
 from kimisearch._crawler.scope import Address, Scope, address_of
-from kimisearch._crawler.sitemaps import links_of_markdown
+from kimisearch._crawler.sitemaps import is_a_list, links_of_markdown
+from kimisearch._crawler.triage import is_a_way_in, is_an_asset, signs_out
 from kimisearch._exceptions import InvalidRequestError, reworded
+from kimisearch._extract.extraction import SIGN_IN
 from kimisearch._fetcher.body import Wanted
 from kimisearch._fetcher.clock import Clock
 from kimisearch._fetcher.download import Downloader, web_address
@@ -25,13 +29,18 @@ from kimisearch._models import Page
 from kimisearch._version import __version__
 
 _ROBOTS = Wanted("text/plain, */*;q=0.1", MAX_ROBOTS, truncate=True)
+_START = replace(PAGE, check_type=None)  # It may be a sitemap, in any type.
 _MOST_MOVES = 5  # Of the start, to another origin or by a refresh.
 _START_KEPT = 2**19  # Bytes of the start's HTML.
 _TOO_MANY = 429
+_LONGEST_DELAY = 60  # Seconds between requests.
+_SLASHES_MISSED = 2  # Redirects that show a site's habit.
+_LANGUAGE = re.compile(rb"""(?i)<html\s[^<>]{0,500}?\blang=["']?([\w-]++)""")
+_FILE_NAME = re.compile(r"\.[A-Za-z]\w{0,4}\Z")
 
 
 class OutOfBoundsError(InvalidRequestError):
-    """The crawl may not go where a redirect leads."""
+    """The crawl may not go where a redirect leads. The message is the address."""
 
 
 class OutOfRequestsError(InvalidRequestError):
@@ -51,6 +60,15 @@ class Visit(NamedTuple):
     """For a stub, where it leads."""
     obstacle: str = ""
     """Why the page has no text to read, such as a bot check. Its links still count."""
+    language: str = ""
+    nofollow: Sequence[str] = ()
+    is_a_redirect: bool = False
+    """Whether `refresh` is where a redirect leads that the crawl did not follow."""
+    is_temporary: bool = False
+
+    @property
+    def is_a_sign_in(self) -> bool:
+        return self.obstacle == SIGN_IN
 
 
 class PageCache(Protocol):
@@ -68,6 +86,11 @@ class Site:
     start: Visit
     start_html: bytes = field(repr=False)
     """It tells which generator made the site."""
+    is_signed_in: bool = False
+    is_a_list: bool = False
+    """Whether the start is a sitemap or a feed, whose pages are all that is wanted."""
+    missed_slashes: int = 0
+    """How many more of its links have lacked a last slash than have rightly had none."""
 
 
 @dataclass
@@ -80,6 +103,7 @@ class Visitor:
     """By `time.monotonic`. With no end, it waits for as long as a site asks."""
     cache: PageCache | None = None
     requests: int = 0
+    obeys_robots: bool = True
     wants_only_links: Callable[[Address], bool] = lambda address: False
     skim_to: int | None = None
     """For a map, the most links to take from a page or a search index. Little of their text is kept."""
@@ -94,27 +118,40 @@ class Visitor:
         is_cut = visit.page.html_links is None and len(visit.page.markdown) >= SKIMMED_CHARACTERS
         return is_cut or sum(map(room_for, visit.links)) > self.skim_to
 
-    async def open(self, url: str, *, obey_robots: bool = True) -> Site:
+    async def open(self, url: str) -> Site:
         """Read the start, wherever its own redirects lead. It raises if that fails."""
         workers().warm_up()
         known: dict[str, Robots] = {}
+        first = address_of(url)
         for _ in range(_MOST_MOVES):
-            if (address := address_of(url)) is None:
+            if first is None or (address := address_of(url)) is None:
                 raise InvalidRequestError("This URL is not the address of a web page. Use another source.")
             self._check_filters(address.url)
             if address.origin not in known:
-                known[address.origin] = await self._robots(address.origin, obey_robots)
+                known[address.origin] = await self._robots(address.origin)
             robots = known[address.origin]
             try:
-                visit, body = await self._read(address, robots, partial(self._vet_start, address, robots))
+                visit, body = await self._read(
+                    address, robots, partial(self._vet_start, address, robots), _START
+                )
             except _NewOriginError as moved:
                 url = str(moved)
                 continue
+            has_moved = visit.address.key != first.key
+            if visit.is_a_sign_in or (has_moved and is_a_way_in(visit.address, first)):
+                raise InvalidRequestError(SIGN_IN)
             if not (url := visit.refresh):
-                links = (link for link, _ in visit.links)
-                scope = await in_real_thread(partial(Scope.around, visit.address, links))
-                return Site(scope, robots, visit, body)
+                return await in_real_thread(partial(self._site, robots, visit, body))
         raise InvalidRequestError("The site's start redirects too many times. Use another source.")
+
+    def _site(self, robots: Robots, start: Visit, body: bytes) -> Site:
+        origin, is_listed = start.address.origin, is_a_list(start.address.path, body)
+        links = (one for url, _ in start.links if (one := address_of(url)) and not is_an_asset(one))
+        scope = Scope(origin, "/") if is_listed else Scope.around(start.address, links)
+        if start.obstacle and docsify.SIGN in body:
+            scope = Scope.around(start.address, ())
+            start = start._replace(links=docsify.first_links(scope))
+        return Site(scope, robots, start, body, self.fetcher.is_signed_in(origin), is_listed)
 
     async def visit(self, site: Site, address: Address, may_follow: Callable[[Address], bool]) -> Visit:
         """One page. A redirect to another is followed if that is in the site and `may_follow` agrees."""
@@ -123,33 +160,52 @@ class Visitor:
             target = address_of(url)
             is_the_same = target is not None and target.key == address.key
             if not (target and site.scope.holds(target) and (is_the_same or may_follow(target))):
-                raise OutOfBoundsError("This page redirects out of the crawl.")
+                raise OutOfBoundsError(url)
 
         if self.cache and (page := await self.cache.recall(address.url)):
-            vet(page.url)
-            return Visit(address_of(page.url) or address, page, await self._links_of(page))
-        visit, _ = await self._read(address, site.robots, vet)
-        if self.cache and not (visit.refresh or visit.obstacle):
-            await self.cache.keep(address.url, visit.page)
+            try:
+                vet(page.url)
+            except OutOfBoundsError:
+                return Visit(address, Page(url=address.url), [], page.url, is_a_redirect=True)
+            visit = Visit(address_of(page.url) or address, page, await self._links_of(page))
+        else:
+            visit = await self._read_by_habit(site, address, vet)
+            is_plain = not (visit.refresh or visit.obstacle) and visit.language in ("", site.start.language)
+            if self.cache and is_plain:
+                await self.cache.keep(address.url, visit.page)
+        if site.start.obstacle and docsify.SIGN in site.start_html:
+            return visit._replace(links=docsify.files_of(visit.links, site.scope))
         return visit
 
-    async def download(self, site: Site, url: str, wanted: Wanted, read: Reader) -> Outcome | None:
-        """What a worker reads in a file from anywhere on the site's host. None if there is none for us."""
+    async def _read_by_habit(self, site: Site, address: Address, vet: Callable[[str], None]) -> Visit:
+        """Where links lack their last slash, asking for it at once saves a redirect for each."""
+        is_bare = not (address.url.endswith("/") or "?" in address.url or _FILE_NAME.search(address.path))
+        slashed = address_of(f"{address.url}/")
+        if is_bare and slashed and site.missed_slashes >= _SLASHES_MISSED and site.robots.allows(slashed.url):
+            try:
+                return (await self._read(slashed, site.robots, vet))[0]
+            except InvalidRequestError as error:
+                if not is_absent(error):
+                    raise
+        visit, _ = await self._read(address, site.robots, vet)
+        if is_bare and not visit.refresh:
+            site.missed_slashes += (visit.address == slashed) - (visit.address == address)
+        return visit
+
+    async def download(self, site: Site, url: str, wanted: Wanted, read: Reader) -> Outcome:
+        """What a worker reads in a file from anywhere on the site's host."""
 
         def vet(hop: str) -> None:
             target = address_of(hop)
             if not (target and target.origin == site.scope.origin and site.robots.allows(target.url)):
-                raise OutOfBoundsError("This file is outside the site.")
+                raise OutOfBoundsError(hop)
+            if site.is_signed_in and signs_out(target, ""):
+                raise OutOfBoundsError(hop)
 
-        try:
-            async with self._downloader(vet, site.robots).download(url, wanted) as download:
-                return await download.in_a_worker(read)
-        except InvalidRequestError as error:
-            if isinstance(error, OutOfBoundsError) or _is_absent(error):
-                return None
-            raise
+        async with self._downloader(vet, site.robots).download(url, wanted) as download:
+            return await download.in_a_worker(read)
 
-    async def _robots(self, origin: str, is_obeyed: bool) -> Robots:
+    async def _robots(self, origin: str) -> Robots:
         """A file that is missing allows everything, and one that fails forbids everything."""
         robots = Robots("", self.fetcher.user_agent or f"kimisearch/{__version__}")
         try:
@@ -157,13 +213,16 @@ class Visitor:
             async with downloader.download(f"{origin}/robots.txt", _ROBOTS) as download:
                 text = download.body.decode("utf-8-sig", errors="replace")
         except InvalidRequestError as error:
-            if _is_absent(error) or not is_obeyed:
+            if is_absent(error) or not self.obeys_robots:
                 return robots
             if error.status_code is None:
                 raise
             advice = f"The site's robots.txt failed with HTTP {error.status_code}, which forbids a crawl."
             raise reworded(error, f"{advice} Try again later, or fetch single pages.") from None
-        return await in_real_thread(partial(Robots, text, robots.user_agent, is_obeyed=is_obeyed))
+        robots = await in_real_thread(partial(Robots, text, robots.user_agent, is_obeyed=self.obeys_robots))
+        if robots.crawl_delay > _LONGEST_DELAY:
+            raise InvalidRequestError(f"{robots.time_for(100)} Fetch single pages instead.")
+        return robots
 
     def _check_filters(self, url: str) -> None:
         if not self.allows(url):
@@ -181,19 +240,28 @@ class Visitor:
             )
 
     async def _read(
-        self, address: Address, robots: Robots, vet: Callable[[str], None]
+        self, address: Address, robots: Robots, vet: Callable[[str], None], wanted: Wanted = PAGE
     ) -> tuple[Visit, bytes]:
-        async with self._downloader(vet, robots).download(address.url, PAGE) as download:
-            landed = address
-            if download.url != web_address(address.url):
-                landed = address_of(str(download.url)) or address
-            only_links = self.wants_only_links(landed)
-            extraction = await extract(download, only_links=only_links, skim_to=self.skim_to)
-            page = await in_real_thread(partial(page_from, extraction, landed.url))
-            links = await self._links_of(page)
-        return Visit(landed, page, links, extraction.refresh, extraction.obstacle), download.body[
-            :_START_KEPT
-        ]
+        downloader = self._downloader(vet, robots)
+        try:
+            async with downloader.download(address.url, wanted) as download:
+                landed, body = address_of(str(download.url)) or address, download.body[:_START_KEPT]
+                if wanted is _START and is_a_list(landed.path, body):
+                    return Visit(landed, Page(url=landed.url, html_links=[(landed.url, "")]), []), body
+                extraction = await extract(
+                    download, only_links=self.wants_only_links(landed), skim_to=self.skim_to
+                )
+                nofollow = extraction.nofollow if self.fetcher.is_signed_in(landed.origin) else {}
+                if nofollow and extraction.links:
+                    extraction.links = [link for link in extraction.links if link[0] not in nofollow]
+                page = await in_real_thread(partial(page_from, extraction, landed.url))
+                links = await self._links_of(page)
+        except OutOfBoundsError as moved:
+            stub = Visit(address, Page(url=address.url), [], str(moved), is_a_redirect=True)
+            return stub._replace(is_temporary=downloader.has_moved_for_now), b""
+        language = found[1].decode().lower().replace("_", "-") if (found := _LANGUAGE.search(body)) else ""
+        visit = Visit(landed, page, links, extraction.refresh, extraction.obstacle, language, list(nofollow))
+        return visit._replace(is_temporary=downloader.has_moved_for_now), body
 
     async def _links_of(self, page: Page) -> list[tuple[str, str]]:
         if page.html_links is not None:
@@ -215,5 +283,9 @@ class Visitor:
         return Downloader(self.fetcher, clock, vet_and_count, robots.crawl_delay)
 
 
-def _is_absent(error: InvalidRequestError) -> bool:
-    return error.status_code is not None and error.status_code < 500 and error.status_code != _TOO_MANY
+def is_absent(error: InvalidRequestError) -> bool:
+    """Whether the site has no such file for us, as opposed to failing."""
+    status = error.status_code
+    return isinstance(error, OutOfBoundsError) or (
+        status is not None and status < 500 and status != _TOO_MANY
+    )

@@ -1,6 +1,5 @@
 """The site loader: a whole site as documents."""
 
-import logging
 from collections.abc import AsyncGenerator, Callable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field
@@ -12,7 +11,6 @@ from kimisearch._http.loop import arun, call_soon, run
 from kimisearch._models import Page
 from kimisearch._search.arguments import check_count, check_url
 from kimisearch._search.filters import one_or_many
-from kimisearch._text import one_line
 from kimisearch._urls.url import without_login
 from kimisearch.tools._documents import Document, apage_documents, page_documents, progress_bar
 from kimisearch.tools._options import as_options, check_options
@@ -20,18 +18,15 @@ from kimisearch.tools._options import as_options, check_options
 if TYPE_CHECKING:
     from kimisearch._crawler.loading import Load
 
-logger = logging.getLogger("kimisearch")
-
 DEFAULT_SITE_LIMIT = 5000
-_UNFINISHED = "it has not run to its end"
 
 
 @dataclass
 class SiteLoader:
     """The pages of a site, each once, as they are read. With `max_tokens`, it gives their sections.
 
-    `include` and `exclude` are globs on the path. A page that is not included is still read for its links,
-    and one that is excluded is not read at all.
+    `include` and `exclude` are globs on the path and query. `include` reaches the whole origin, and the
+    manual's other pages are still read for their links. A page that is excluded is not read at all.
     """
 
     client: KimiSearchClient
@@ -41,10 +36,8 @@ class SiteLoader:
     obey_robots: bool = True
     max_tokens: int | None = None
     show_progress: bool = False
-    incomplete: str = field(default="", init=False)
-    """Why the last load may lack pages of the site, or nothing if it has them all."""
-    failures: dict[str, KimiSearchError] = field(default_factory=dict, init=False)
-    """The error of each page that the last load could not read."""
+    _loads: "list[Load]" = field(default_factory=list, init=False, repr=False)
+    _running: int = field(default=0, init=False, repr=False)
 
     def __post_init__(self) -> None:
         check_options(self.client, self.max_tokens, None)
@@ -55,56 +48,64 @@ class SiteLoader:
         if not isinstance(self.obey_robots, bool):
             raise ConfigurationError(f"obey_robots must be True or False, not {self.obey_robots!r:.40}.")
 
-    def load(self, url: str) -> Iterator[Document]:
+    @property
+    def incomplete(self) -> str:
+        """Why the last load may lack pages of the site, or nothing if it has them all.
+
+        This and the next two cover all the loads that ran at the same time as the last.
+        """
+        if len(self._loads) == 1:
+            return self._loads[0].incomplete
+        return "; ".join(f"{load.url}: {load.incomplete}" for load in self._loads if load.incomplete)
+
+    @property
+    def failures(self) -> dict[str, KimiSearchError]:
+        """The error of each page that could not be read."""
+        return {url: error for load in self._loads for url, error in load.ledger.failures.copy().items()}
+
+    @property
+    def skipped(self) -> dict[str, str]:
+        """The reason for each address on the site's origin that gave no document and is no failure."""
+        return {url: reason for load in self._loads for url, reason in load.ledger.skipped.items()}
+
+    @property
+    def scope(self) -> str:
+        """What the last load took the start to mean."""
+        return self._loads[-1].scope if self._loads else ""
+
+    def load(self, url: str, *, show_progress: bool = False) -> Iterator[Document]:
         url = without_login(url)
-        for page in self.pages(url):
+        for page in self.pages(url, show_progress=show_progress):
             yield from page_documents(page, self.max_tokens)
 
-    async def aload(self, url: str) -> AsyncGenerator[Document, None]:
-        url = without_login(url)
-        with self._loading(load := await arun(self._start(url))) as advance:
-            while page := await arun(self._next(load)):
+    async def aload(self, url: str, *, show_progress: bool = False) -> AsyncGenerator[Document, None]:
+        with self._loading(url := without_login(url), show_progress) as (load, advance):
+            while page := await arun(load.next()):
                 advance()
                 for document in await apage_documents(page, self.max_tokens):
                     yield document
 
-    def pages(self, url: str) -> Iterator[Page]:
+    def pages(self, url: str, *, show_progress: bool = False) -> Iterator[Page]:
         """The whole pages, with their links and anchors."""
-        url = without_login(url)
-        with self._loading(load := run(self._start(url))) as advance:
-            while page := run(self._next(load)):
+        with self._loading(url := without_login(url), show_progress) as (load, advance):
+            while page := run(load.next()):
                 advance()
                 yield page
 
-    async def _start(self, url: str) -> "Load":
+    @contextmanager
+    def _loading(self, url: str, show_progress: bool) -> Iterator[tuple["Load", Callable[[], object]]]:
         from kimisearch._crawler.loading import Load  # These need the extra.
         from kimisearch._crawler.visitor import Visitor
 
-        self.incomplete, self.failures = _UNFINISHED, {}
-        visitor = Visitor(self.client._crawling_fetcher())
-        site = await visitor.open(str(check_url(url).page), obey_robots=self.obey_robots)
-        load = Load(site, visitor, self.limit, self.include, self.exclude)
-        self.failures = load.crawl.failures
-        return load
-
-    async def _next(self, load: "Load") -> Page | None:
-        if page := await load.next():
-            return page
-        self.incomplete = await load.shortfall()
-        if self.incomplete:
-            logger.warning(
-                "The load of %s is incomplete: %s. Do not clean an index against it.",
-                one_line(load.crawl.site.start.address.url, 200),
-                self.incomplete,
-            )
-        return None
-
-    @contextmanager
-    def _loading(self, load: "Load") -> Iterator[Callable[[], object]]:
+        visitor = Visitor(self.client._crawling_fetcher(), obeys_robots=self.obey_robots)
+        load = Load(str(check_url(url).page), visitor, self.limit, self.include, self.exclude)
+        self._loads = [*self._loads, load] if self._running else [load]
+        self._running += 1
         try:
-            with progress_bar("Loading the site", show=self.show_progress) as advance:
-                yield advance
+            with progress_bar("Loading the site", show=show_progress or self.show_progress) as advance:
+                yield load, advance
         finally:
+            self._running -= 1
             call_soon(load.close)
 
 

@@ -19,6 +19,16 @@ def moved(to):
     return Answer(301, b"", {"Location": to})
 
 
+def sitemap(server, *paths):
+    entries = "".join(f"<url><loc>{server.url}{path}</loc></url>" for path in paths)
+    return text(f"<urlset>{entries}</urlset>", "application/xml")
+
+
+def loaded(loader, server, start="/"):
+    """The paths of the documents of a load, sorted."""
+    return sorted(one.url.removeprefix(server.url) for one in loader.pages(server.url + start))
+
+
 def asked(server):
     """The paths of the pages that were asked for."""
     files = ("robots.txt", "sitemap.xml", "llms.txt")
