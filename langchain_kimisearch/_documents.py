@@ -79,7 +79,7 @@ class KimiSiteLoader(BaseLoader):
     """Loads the pages of a site, each once. This machine reads them, so it needs no key.
 
     Args:
-        url: The start. The load keeps to its scheme, host, port and folder.
+        url: A folder, or any page of the manual. The load keeps to its version and its language.
         limit: The most pages to load.
         include: Globs on the path. If there are any, other pages are read only for their links.
         exclude: Globs on the paths that are not read at all.
@@ -117,6 +117,11 @@ class KimiSiteLoader(BaseLoader):
     def failures(self) -> dict[str, KimiSearchError]:
         """The error of each page that the last load could not read."""
         return self._loader.failures
+
+    @property
+    def skipped(self) -> dict[str, str]:
+        """The reason for each address on the site's origin that gave no document and is no failure."""
+        return self._loader.skipped
 
     def lazy_load(self) -> Iterator[Document]:
         for found in self._loader.load(self.url):

@@ -1,7 +1,6 @@
 """The retriever and the readers."""
 
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import replace
 from typing import Any
 
 from llama_index.core.callbacks import CallbackManager
@@ -125,34 +124,34 @@ class KimiSiteReader(BaseReader):
         **unknown: Any,
     ) -> None:
         tools.refuse_unknown(unknown)
-        self.show_progress = show_progress
-        self._last = tools.SiteLoader(
-            tools.crawling_client(client), limit, include, exclude, obey_robots, max_tokens
+        self._loader = tools.SiteLoader(
+            tools.crawling_client(client), limit, include, exclude, obey_robots, max_tokens, show_progress
         )
 
     @property
     def incomplete(self) -> str:
         """Why the last load may lack pages of the site, or nothing if it has them all."""
-        return self._last.incomplete
+        return self._loader.incomplete
 
     @property
     def failures(self) -> dict[str, KimiSearchError]:
         """The error of each page that the last load could not read."""
-        return self._last.failures
+        return self._loader.failures
+
+    @property
+    def skipped(self) -> dict[str, str]:
+        """The reason for each address on the site's origin that gave no document and is no failure."""
+        return self._loader.skipped
 
     def lazy_load_data(self, url: str, show_progress: bool = False) -> Iterator[Document]:
-        for found in self._loader(show_progress).load(url):
+        for found in self._loader.load(url, show_progress=show_progress):
             yield _document(found)
 
     async def alazy_load_data(self, url: str, show_progress: bool = False) -> list[Document]:
-        return [_document(found) async for found in self._loader(show_progress).aload(url)]
+        return [_document(found) async for found in self._loader.aload(url, show_progress=show_progress)]
 
     async def aload_data(self, url: str, show_progress: bool = False) -> list[Document]:
         return await self.alazy_load_data(url, show_progress)
-
-    def _loader(self, show_progress: bool) -> tools.SiteLoader:
-        self._last = replace(self._last, show_progress=show_progress or self.show_progress)
-        return self._last
 
 
 def _node(found: tools.Document) -> NodeWithScore:

@@ -3,6 +3,7 @@
 import io
 import json
 import sys
+from collections import Counter
 from pathlib import Path
 from typing import Any
 
@@ -181,10 +182,13 @@ def _save_site(
     )
     out = out.expanduser()
     saved = [save(page, out) for page in loader.pages(url)]
-    say(f"Saved {in_pages(len(saved))} in {out}.")
     for address, error in loader.failures.items():
         say(f"{address} was not read. {error}")
+    say(f"Saved {in_pages(len(saved))} in {out}. The scope was {loader.scope}")
+    for reason, count in Counter(loader.skipped.values()).most_common():
+        say(f"Skipped {count:,}: {reason}")
     if loader.failures:
+        say(f"Failed {len(loader.failures):,}")
         raise click.exceptions.Exit(1)
 
 
