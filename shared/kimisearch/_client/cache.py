@@ -143,7 +143,7 @@ class Cache:
     async def recall(self, question: Question[Answer], deadline: Deadline) -> Answer | None:
         """The answer, if it is there without a request."""
         if answer := self._from_memory(question):
-            return _as_cached(answer)
+            return answer.model_copy(update={"cached": True})
         if self._store is None or isinstance(question, PrivateQuestion):
             return None
         async with deadline.running():
@@ -172,7 +172,7 @@ class Cache:
             is_that_calls_own = isinstance(error, TimedOutError | SpendingLimitError)
             if is_the_same_call and isinstance(error, KimiSearchError) and not is_that_calls_own:
                 raise reworded(error, str(error))
-        return _as_cached(answer)
+        return answer.model_copy(update={"cached": True})
 
     async def _ask_and_keep(
         self, question: Question[Answer], ask: Ask[Answer], deadline: Deadline
@@ -207,7 +207,3 @@ class Cache:
             expires = max(expires, replaced.expires)
         with suppress(ValueError):  # It is larger than the whole cache.
             memory[name] = _Kept(held.answer, held.size, asked_at, expires, self._id, weight_of(held.answer))
-
-
-def _as_cached(answer: Answer) -> Answer:
-    return answer.model_copy(update={"cached": True})

@@ -73,7 +73,8 @@ async def _fetch(call: Call, url: Url, *, is_continued: bool = False, patient: b
                 f"This {call.provider.name} service cannot fetch pages, so use its search results. "
                 'To read pages from this machine, set fetcher="local".'
             )
-        return await _visit_once(call, call.fetcher, url, _local_question(call, url, is_continued), patient)
+        question = visit_question(call, str(url), is_continued)
+        return await _visit_once(call, call.fetcher, url, question, patient)
     if call.fetcher is None:
         return await _ask_the_service(call, request, url, is_continued)
     # A page that was read for a search has another name, since the service has not judged its URL.
@@ -97,30 +98,22 @@ async def _fetch(call: Call, url: Url, *, is_continued: bool = False, patient: b
 
 async def fetch_locally(call: Call, fetcher: LocalFetcher, url: Url, *, within: float) -> Page:
     """`within` is the seconds that it may take, if they are fewer than the call has."""
-    return await _visit_once(call, fetcher, url, replace(_local_question(call, url), timeout=within))
-
-
-def _local_question(call: Call, url: Url, is_continued: bool = False) -> Question[Page]:
-    _vet(call, str(url))  # The cache may have it from before it was refused.
-    return visit_question(call, str(url), is_continued)
+    return await _visit_once(call, fetcher, url, replace(visit_question(call, str(url)), timeout=within))
 
 
 def visit_question(call: Call, url: str, is_continued: bool = False, occasion: str = "") -> Question[Page]:
     """Any address may redirect to a site with a login, so all of a fetcher's logins are part of each name."""
     logins = (call.fetcher and call.fetcher.site_headers) or SiteHeaders()
-    secrets = [
-        (site, name, value.get_secret_value()) for site in logins for name, value in logins[site].items()
-    ]
+    secrets = [(at, name, value.get_secret_value()) for at in logins for name, value in logins[at].items()]
     name = digest(digest(call.name, call.fetcher, *secrets) + occasion, url)
     return (PrivateQuestion if logins else Question)(Page, [name], is_continued=is_continued)
 
 
 async def _ask_the_service(call: Call, request: Request, url: Url, is_continued: bool) -> Page:
     ask = partial(call.send, request, lambda reply: call.provider.read_page(reply, str(url)), is_a_fetch=True)
+    question = Question(Page, [digest(call.name, str(url))], is_continued=is_continued)
     try:
-        return await call.cached(
-            Question(Page, [digest(call.name, str(url))], is_continued=is_continued), ask
-        )
+        return await call.cached(question, ask)
     except UnsafeRequestError:
         call.unsafe[page_key(str(url))] = None
         raise
@@ -130,6 +123,7 @@ async def _visit_once(
     call: Call, fetcher: LocalFetcher, url: Url, question: Question[Page], patient: bool = False
 ) -> Page:
     """The page from the cache, from another call's visit, or else from a visit of this call's own."""
+    _vet(call, str(url))  # The cache may have it from before it was refused.
     seconds = min(call.deadline.left, question.timeout or math.inf)
     clock = Clock(round(seconds, 1), patient=patient, on_wait=call.deadline.queued)
     ask = partial(visit, Downloader(fetcher, clock, partial(_vet, call)), str(url))

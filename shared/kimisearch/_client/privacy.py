@@ -17,13 +17,8 @@ _ADDRESS = re.compile(
     (?::\d++)?(?:[/?#][^\s"'<>()，。]*+)?""",
     re.VERBOSE | re.ASCII | re.IGNORECASE,
 )
-_EVERYBODYS = (
-    "localhost",
-    "127.0.0.1",
-    "0.0.0.0",
-    "[::1]",
-    "host.docker.internal",
-)  # Error messages name them.
+# Error messages name these.
+_EVERYBODYS = ("localhost", "127.0.0.1", "0.0.0.0", "[::1]", "host.docker.internal")
 _LEFT_OUT = "[Private addresses were left out of this search. Fetch or crawl those.]"
 
 
@@ -50,9 +45,8 @@ async def without_private_sites(call: Call, wanted: Search) -> Search:
     addresses = await _private_addresses(call, query)
     for address in sorted(addresses, key=len, reverse=True):
         query = " ".join(query.replace(address, " ").split())
-    private = [
-        site for site in (*filters.sites, *filters.exclude_sites) if await _is_private_site(call, site)
-    ]
+    named = (*filters.sites, *filters.exclude_sites)
+    private = [site for site in named if await _is_private_site(call, site)]
     sites = [site for site in filters.sites if site not in private]
     if not query or (filters.sites and not sites) or set(private).intersection(wanted.named_sites):
         raise InvalidRequestError(
@@ -61,9 +55,8 @@ async def without_private_sites(call: Call, wanted: Search) -> Search:
         )
     excluded = [site for site in filters.exclude_sites if site not in private]
     notes = (*wanted.notes, _LEFT_OUT) if addresses else wanted.notes
-    return replace(
-        wanted, query=query, filters=replace(filters, sites=sites, exclude_sites=excluded), notes=notes
-    )
+    filters = replace(filters, sites=sites, exclude_sites=excluded)
+    return replace(wanted, query=query, filters=filters, notes=notes)
 
 
 async def _is_private(call: Call, url: Url) -> bool:
@@ -83,12 +76,9 @@ async def _private_addresses(call: Call, text: str) -> list[str]:
     private = []
     for found in _ADDRESS.finditer(without_logins(text)):
         url = parse_url(f"https://{found['host']}")
-        may_be = (
-            url
-            and url.name not in _EVERYBODYS
-            and (found["scheme"] or url.name in named_hosts(call.allow_hosts))
-        )
-        if url and may_be and await _is_private(call, url):
+        if url is None or url.name in _EVERYBODYS:
+            continue
+        if (found["scheme"] or url.name in named_hosts(call.allow_hosts)) and await _is_private(call, url):
             private.append(found[0])
     return private
 

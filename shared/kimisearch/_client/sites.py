@@ -81,7 +81,10 @@ async def ask_at(
 ) -> SearchResponse:
     url, query, limit = str(check_url(url).page), check_query(query), check_pages(limit)
     visitor = _visitor(call, fetcher, filters, limit + EXTRA_REQUESTS)
-    visitor.cache = cache = await _cache_of(call)
+    cache = None
+    with suppress(KimiSearchError):  # The cache's names start from the account, but a crawl needs no key.
+        await call.identify()
+        visitor.cache = cache = _SiteCache(call)
     site, guides = await call.counted("crawl", _open(visitor, cache, url))
     return await call.counted("crawl", ask_site(site, guides, visitor, query, limit))
 
@@ -100,15 +103,6 @@ async def _open(visitor: Visitor, cache: _SiteCache | None, url: str) -> tuple[S
         if cache and not site.start.obstacle and (guides.is_settled or not known):
             await cache.keep_site(url, site, guides)
     return site, guides
-
-
-async def _cache_of(call: Call) -> _SiteCache | None:
-    """Its names start from the account. A crawl needs no key, so it goes on uncached if that fails."""
-    try:
-        await call.identify()
-    except KimiSearchError:
-        return None
-    return _SiteCache(call)
 
 
 def _visitor(call: Call, fetcher: LocalFetcher, filters: SearchFilters | None, most_requests: int) -> Visitor:

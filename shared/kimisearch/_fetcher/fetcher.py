@@ -8,7 +8,7 @@ from pydantic import SecretStr
 
 from kimisearch._exceptions import ConfigurationError
 from kimisearch._search.filters import one_or_many
-from kimisearch._settings.layers import checked_option
+from kimisearch._settings.layers import checked
 from kimisearch._settings.options import SiteHeaders, hidden
 from kimisearch._settings.resolve import Settings
 from kimisearch._urls.hosts import allowed_host
@@ -44,7 +44,8 @@ class LocalFetcher:
     ) -> None:
         site_headers = hidden(site_headers)  # Error reporters show the locals of each frame.
         if site_headers is not None:
-            site_headers = checked_option("site_headers", site_headers, "the site_headers argument")
+            layer = checked({"site_headers": site_headers}, {"site_headers": "the site_headers argument"})
+            site_headers = layer["site_headers"].value
         if allow_hosts is not None:
             allow_hosts = tuple(sorted(set(map(allowed_host, one_or_many(allow_hosts)))))
         if user_agent is not None and not (
@@ -67,16 +68,13 @@ def headers_for(fetcher: LocalFetcher, origin: str, cookies: str) -> dict[str, s
     """The origin's login, with the cookies that were set on the way, which replace any of the same name."""
     login = fetcher.site_headers.get(origin) if fetcher.site_headers else None
     if login == {}:
-        raise ConfigurationError(
-            f"A pickle does not hold the login for {origin}. Set KIMISEARCH_SITE_HEADERS in this process."
-        )
+        raise ConfigurationError(f"A pickle holds no login. Set KIMISEARCH_SITE_HEADERS here for {origin}.")
     headers = {name: value.get_secret_value() for name, value in (login or {}).items()}
     if cookies:
         renewed = tuple(f"{pair.partition('=')[0]}=" for pair in cookies.split("; "))
-        ours = [pair.strip() for pair in headers.get("cookie", "").split(";")]
-        headers["cookie"] = "; ".join(
-            [*(one for one in ours if one and not one.startswith(renewed)), cookies]
-        )
+        ours = map(str.strip, headers.get("cookie", "").split(";"))
+        kept = [pair for pair in ours if pair and not pair.startswith(renewed)]
+        headers["cookie"] = "; ".join([*kept, cookies])
     return {name: _Unshown(value) for name, value in headers.items()}
 
 

@@ -17,8 +17,6 @@ _TOO_LARGE = (
     f"This page is over the limit of {MAX_TEXT >> 20} MB, or {MAX_FILE >> 20} MB for a PDF "
     "or an Office file. Use another source."
 )
-
-
 PAGE = Wanted(
     accept="text/markdown, text/html;q=0.9, application/xhtml+xml;q=0.9, application/pdf;q=0.8, "
     "text/*;q=0.8, */*;q=0.1",

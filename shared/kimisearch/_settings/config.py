@@ -61,13 +61,12 @@ def read_config(path: Path) -> Config:
         raise ConfigurationError(f"{path} is in format version {version}. Upgrade kimisearch to read it.")
     try:
         _refuse_options_among_headers(values.get("headers"))
-        return parse(Config, {name: value for name, value in values.items() if not _blank(value)})
+        return parse(Config, {name: value for name, value in values.items() if trim(str(value))})
     except Invalid as invalid:
         name = ".".join(invalid.path)
         advice = " Keys do not go in this file: run `kimisearch login`." if "key" in name.lower() else ""
-        raise ConfigurationError(
-            f"{path}{_line(text, invalid.path)}: {name} {invalid.problem}.{advice}"
-        ) from None
+        place = f"{path}{_line(text, invalid.path)}"
+        raise ConfigurationError(f"{place}: {name} {invalid.problem}.{advice}") from None
 
 
 def write_login(path: Path, login: Login | None) -> None:
@@ -96,17 +95,11 @@ def _refuse_options_among_headers(headers: object) -> None:
             raise Invalid(("headers", option), "is an option and not a header. Move it above [headers]")
 
 
-def _blank(value: object) -> bool:
-    return isinstance(value, str) and not trim(value)
-
-
 def _line(text: str, path: tuple[str, ...]) -> str:
     """The place of an option, or of its table if the option is missing."""
     place = None
     for name in path:
         key = re.compile(rf"^[ \t\[\"']*{re.escape(name)}[ \t\"']*[=.\]]", re.MULTILINE)
         place = key.search(text, place.end() if place else 0) or place
-    if place is None:
-        return ""
-    number = text.count("\n", 0, place.start()) + 1
-    return f", line {number}"
+    number = text.count("\n", 0, place.start()) + 1 if place else None
+    return f", line {number}" if number else ""

@@ -83,10 +83,6 @@ def checked(values: Mapping[str, object], sources: Mapping[str, str]) -> Layer:
     return {option: Setting(value, sources[option]) for option, value in options if value is not None}
 
 
-def checked_option(option: str, value: object, source: str) -> Any:
-    return checked({option: value}, {option: source})[option].value
-
-
 def _part_for(setup: Setup, layer: Layer, named: Setting | None) -> Layer:
     """A layer that names no provider is about Kimi."""
     is_for_it = named.value == setup.name if named else setup in KIMI

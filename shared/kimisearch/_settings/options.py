@@ -24,7 +24,7 @@ _HOST_AND_PORT = re.compile(r"\w:\d{2,5}(?:/\d*)?$")  # cache.internal:6379/0
 _BETWEEN_ITEMS = re.compile(r"[\s,;，；、]")
 _QUOTED_LIST = re.compile(r"""\[\s*["'\]]""")  # As opposed to an IPv6 address in brackets.
 _FRAMING_HEADERS = ("content-length", "transfer-encoding", "connection")
-_ORIGIN = re.compile(r"https?://[^\s/\\?#@*%,]+/*", re.IGNORECASE)
+_ORIGIN = re.compile(r"https?://(?!\.)[^\s/\\?#@*%,]+/*", re.IGNORECASE)
 _LOGINS = 'must give each origin its headers, as in {"https://wiki.example": {"Cookie": "id=1"}}'
 
 
@@ -112,17 +112,16 @@ def _base_url(url: str) -> str:
 
 
 def _headers(headers: dict[str, SecretStr]) -> dict[str, SecretStr]:
-    checked = {
-        trim(name).lower(): SecretStr(value.get_secret_value().strip(_SPACES))
-        for name, value in headers.items()
-    }
-    for name, value in checked.items():
+    checked = {}
+    for given, secret in headers.items():
+        name, value = trim(given).lower(), secret.get_secret_value().strip(_SPACES)
         if not _HEADER_NAME.fullmatch(name):
             raise ValueError("has a name that is not a legal header name")
         if name in _FRAMING_HEADERS:
             raise ValueError(f"cannot set {name}")
-        if not re.fullmatch(r"[ -~]*", value.get_secret_value()):
+        if not re.fullmatch(r"[ -~]*", value):
             raise ValueError(f"has a value for {name} that is not one line of ASCII")
+        checked[name] = SecretStr(value)
     return checked
 
 
@@ -141,9 +140,7 @@ def _site_headers(given: object) -> SiteHeaders | None:
     for key, headers in given.items():
         if not (_ORIGIN.fullmatch(origin := trim(str(key))) and (url := parse_url(origin))):
             raise ValueError("takes whole origins such as https://wiki.example, with no path, login or *")
-        if not all(
-            isinstance(value, SecretStr) and trim(value.get_secret_value()) for value in headers.values()
-        ):
+        if not all(isinstance(one, SecretStr) and trim(one.get_secret_value()) for one in headers.values()):
             raise ValueError(f"has a value for {url.origin} that is empty or is not text in quotes")
         login = _headers({str(name): value for name, value in headers.items()})
         # TOML puts an option that is added at the end of the file into the last table.

@@ -20,7 +20,7 @@ from kimisearch._providers.kimi_code import at_endpoint
 from kimisearch._providers.setup import Setup
 from kimisearch._settings.config import Login, config_path, read_config
 from kimisearch._settings.keys import Key, find_key
-from kimisearch._settings.layers import Layers, Setting, checked_option
+from kimisearch._settings.layers import Layers, Setting, checked
 from kimisearch._settings.options import SiteHeaders
 from kimisearch._urls.hosts import allowed_host
 
@@ -198,4 +198,4 @@ def require(what: str, extra: str, *modules: str) -> None:
 
 
 def check_base_url(url: str, source: str) -> str:
-    return str(checked_option("base_url", url, source))
+    return str(checked({"base_url": url}, {"base_url": source})["base_url"].value)

@@ -165,7 +165,7 @@ def test_a_copy_has_the_login_and_a_pickle_looks_it_up_on_arrival(site, monkeypa
     assert (
         SECRET not in f"{pickled} {fetcher!r} {vars(fetcher)} {tool!r} {tool.to_json()} {tool.model_dump()}"
     )
-    with pytest.raises(ConfigurationError, match="Set KIMISEARCH_SITE_HEADERS in this process"):
+    with pytest.raises(ConfigurationError, match=r"A pickle holds no login\. Set KIMISEARCH_SITE_HEADERS"):
         pickle.loads(pickled).client.fetch(url)
     monkeypatch.setenv("KIMISEARCH_SITE_HEADERS", json.dumps({site.url: BEARER}))
     assert pickle.loads(pickled).client.fetch(url).title == "Tides"
