@@ -8,10 +8,11 @@ from dataclasses import dataclass
 from kimisearch._client.cache import weight_of
 from kimisearch._client.call import Call
 from kimisearch._client.fetch import visit_question
-from kimisearch._crawler.asking import EXTRA_REQUESTS, Guides, ask_site, read_guides
 from kimisearch._crawler.mapping import MAX_PAGES, MAX_REQUESTS, map_site
+from kimisearch._crawler.questions.asking import EXTRA_REQUESTS, Guides, ask_site, read_guides
 from kimisearch._crawler.robots import MAX_ROBOTS
-from kimisearch._crawler.visitor import Site, Visitor
+from kimisearch._crawler.visitor import Visitor
+from kimisearch._crawler.visits import Site
 from kimisearch._exceptions import KimiSearchError
 from kimisearch._fetcher.fetcher import LocalFetcher
 from kimisearch._http.loop import in_real_thread

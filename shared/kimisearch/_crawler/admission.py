@@ -9,7 +9,7 @@ from kimisearch._crawler.frontier import Lead
 from kimisearch._crawler.ledger import Fate, Ledger
 from kimisearch._crawler.scope import Address, address_of
 from kimisearch._crawler.triage import is_an_asset, may_be_generated, signs_out
-from kimisearch._crawler.visitor import Site
+from kimisearch._crawler.visits import Site
 
 _FOLLOWED = (Fate.WAITING, Fate.ASKED, Fate.LOADED, Fate.FAILED, Fate.DEAD)
 _NUMBER_OR_QUERY = re.compile(r"\d++|(?<=\?).++")

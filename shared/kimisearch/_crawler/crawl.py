@@ -16,7 +16,8 @@ from kimisearch._crawler.ledger import OPEN, Fate, Ledger
 from kimisearch._crawler.scope import Address, address_of
 from kimisearch._crawler.stand_ins import ONE_TEXT, StandIns, mark_of, may_stand_in
 from kimisearch._crawler.triage import fingerprint, is_generated, may_be_generated, pages_of_source, triage
-from kimisearch._crawler.visitor import OutOfRequestsError, Site, Visit, Visitor
+from kimisearch._crawler.visitor import OutOfRequestsError, Visitor
+from kimisearch._crawler.visits import Site, Visit
 from kimisearch._exceptions import InvalidRequestError, UnreadablePageError
 from kimisearch._http.loop import in_background, in_real_thread
 from kimisearch._models import Page

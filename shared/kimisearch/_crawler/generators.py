@@ -10,7 +10,8 @@ from typing import Any
 
 from kimisearch._crawler.scope import Scope, address_of
 from kimisearch._crawler.search_index import IndexEntry, SearchIndex
-from kimisearch._crawler.visitor import Site, Visitor, is_absent
+from kimisearch._crawler.visitor import Visitor, is_absent
+from kimisearch._crawler.visits import Site
 from kimisearch._exceptions import InvalidRequestError
 from kimisearch._extract.metadata.links import absolute
 from kimisearch._fetcher.body import Wanted

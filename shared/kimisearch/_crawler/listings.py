@@ -9,7 +9,8 @@ from functools import partial
 
 from kimisearch._crawler.ledger import MAX_ADDRESSES
 from kimisearch._crawler.sitemaps import MAX_SITEMAP, links_of_markdown, links_of_sitemap
-from kimisearch._crawler.visitor import Site, Visitor, is_absent
+from kimisearch._crawler.visitor import Visitor, is_absent
+from kimisearch._crawler.visits import Site
 from kimisearch._exceptions import InvalidRequestError
 from kimisearch._fetcher.body import Wanted
 from kimisearch._http.loop import in_real_thread

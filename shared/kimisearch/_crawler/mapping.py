@@ -11,7 +11,8 @@ from kimisearch._crawler.ledger import OPEN, Fate, Ledger
 from kimisearch._crawler.listings import read_listings
 from kimisearch._crawler.scope import Scope, address_of
 from kimisearch._crawler.triage import is_generated, may_be_generated, pages_of_source
-from kimisearch._crawler.visitor import Site, Visitor
+from kimisearch._crawler.visitor import Visitor
+from kimisearch._crawler.visits import Site
 from kimisearch._exceptions import InvalidRequestError
 from kimisearch._http.loop import in_real_thread
 from kimisearch._models import Link, Page, SiteMap

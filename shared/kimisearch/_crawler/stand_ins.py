@@ -5,7 +5,7 @@ from collections.abc import Hashable
 
 from kimisearch._crawler.scope import Address, address_of
 from kimisearch._crawler.triage import is_a_way_in
-from kimisearch._crawler.visitor import Site, Visit
+from kimisearch._crawler.visits import Site, Visit
 from kimisearch._exceptions import InvalidRequestError
 
 _LONGEST_NOTICE = 1500  # Characters.

@@ -3,10 +3,9 @@
 import math
 import re
 import time
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass, field, replace
+from collections.abc import Callable
+from dataclasses import dataclass, replace
 from functools import partial
-from typing import NamedTuple, Protocol
 
 from kimisearch._crawler import docsify
 from kimisearch._crawler.ledger import MAX_ADDRESSES
@@ -14,6 +13,7 @@ from kimisearch._crawler.robots import MAX_ROBOTS, Robots
 from kimisearch._crawler.scope import Address, Scope, address_of
 from kimisearch._crawler.sitemaps import is_a_list, links_of_markdown
 from kimisearch._crawler.triage import is_a_way_in, is_an_asset, signs_out
+from kimisearch._crawler.visits import PageCache, Site, Visit
 from kimisearch._exceptions import InvalidRequestError, reworded
 from kimisearch._extract.extraction import SIGN_IN
 from kimisearch._fetcher.body import Wanted
@@ -49,48 +49,6 @@ class OutOfRequestsError(InvalidRequestError):
 
 class _NewOriginError(InvalidRequestError):
     """The start redirects to a site whose robots.txt must be read first. The message is the address."""
-
-
-class Visit(NamedTuple):
-    address: Address
-    """Where the redirects ended."""
-    page: Page
-    links: list[tuple[str, str]]
-    refresh: str = ""
-    """For a stub, where it leads."""
-    obstacle: str = ""
-    """Why the page has no text to read, such as a bot check. Its links still count."""
-    language: str = ""
-    nofollow: Sequence[str] = ()
-    is_a_redirect: bool = False
-    """Whether `refresh` is where a redirect leads that the crawl did not follow."""
-    is_temporary: bool = False
-
-    @property
-    def is_a_sign_in(self) -> bool:
-        return self.obstacle == SIGN_IN
-
-
-class PageCache(Protocol):
-    async def recall(self, url: str) -> Page | None: ...
-
-    async def keep(self, url: str, page: Page) -> None: ...
-
-
-@dataclass
-class Site:
-    """What is known of a site once its start has been read. Later crawls may use it again."""
-
-    scope: Scope
-    robots: Robots
-    start: Visit
-    start_html: bytes = field(repr=False)
-    """It tells which generator made the site."""
-    is_signed_in: bool = False
-    is_a_list: bool = False
-    """Whether the start is a sitemap or a feed, whose pages are all that is wanted."""
-    missed_slashes: int = 0
-    """How many more of its links have lacked a last slash than have rightly had none."""
 
 
 @dataclass

@@ -11,10 +11,11 @@ from kimisearch._crawler.crawl import Crawl
 from kimisearch._crawler.generators import read_search_index
 from kimisearch._crawler.ledger import OPEN, Fate, Ledger
 from kimisearch._crawler.listings import read_listings
+from kimisearch._crawler.questions.scoring import BestFirst
 from kimisearch._crawler.scope import Address
-from kimisearch._crawler.scoring import BestFirst
 from kimisearch._crawler.search_index import IndexEntry, SearchIndex
-from kimisearch._crawler.visitor import Site, Visitor
+from kimisearch._crawler.visitor import Visitor
+from kimisearch._crawler.visits import Site
 from kimisearch._document.inline import as_text
 from kimisearch._exceptions import InvalidRequestError
 from kimisearch._fetcher.clock import OutOfTimeError

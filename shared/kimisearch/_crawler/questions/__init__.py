@@ -1,0 +1,1 @@
+"""Choosing and reading the pages of a site that answer a question."""
