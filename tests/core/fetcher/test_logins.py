@@ -110,7 +110,7 @@ def test_a_refusal_says_whether_a_login_is_missing_or_has_expired(site, fetcher,
 def test_its_pages_reach_no_client_with_another_login_or_none_and_no_store(site, tmp_path, read):
     url, store = locked(site), tmp_path / "store"
     assert "Tides" in repr(read(signed_in(site, store=store), url))
-    assert signed_in(site, store=store).fetch(url).cached
+    assert read(signed_in(site, store=store), url).cached
     others = [LocalFetcher(allow_hosts=[site.host]), LocalFetcher(site_headers={site.url: LOGINS[1]})]
     for fetcher in others:
         with pytest.raises(InvalidRequestError, match="HTTP 401"):
