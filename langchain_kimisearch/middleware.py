@@ -1,7 +1,188 @@
 """Middleware for `langchain.agents.create_agent`."""
 
-from langchain_kimisearch._citations import CheckCitationsMiddleware
-from langchain_kimisearch._known_urls import KnownUrlsMiddleware
-from langchain_kimisearch._repeats import SkipRepeatsMiddleware
+import asyncio
+import json
+from collections.abc import Awaitable, Callable
+from dataclasses import asdict
+from typing import Annotated, Any, NotRequired
+
+from langchain.agents.middleware import AgentMiddleware, AgentState, ToolCallRequest, hook_config
+from langchain.agents.middleware.types import ModelRequest, ModelResponse, PrivateStateAttr
+from langchain_core.messages import AIMessage, HumanMessage, ToolMessage
+from langgraph.types import Command
+
+from kimisearch import InvalidRequestError
+from kimisearch.tools import Citation, CrawlTool, FetchTool, KnownUrls, check_citations, skip_repeats
+from langchain_kimisearch._evidence import WRITTEN_BY, Notes, NotingMiddleware, Shown, shown_in
+from langchain_kimisearch._tools import KimiCrawlTool, KimiFetchTool
 
 __all__ = ["CheckCitationsMiddleware", "KnownUrlsMiddleware", "SkipRepeatsMiddleware"]
+
+_VISITING_TOOLS = (FetchTool.name, CrawlTool.name)
+_Outcome = ToolMessage | Command[Any]
+_MOST_PROBLEMS, _LONGEST_QUOTE = 20, 200
+_SHORTEST_ECHO = 20  # Bytes. A shorter argument is a search term, which a true quotation may well hold.
+_AGAIN = (
+    "Write your whole answer again. Cite only pages that you were shown, and quote them exactly, with … for "
+    "what you leave out. Read a page if you need to, or drop what you cannot support."
+)
+
+
+class _CitationsState(AgentState[Any]):
+    kimisearch_sources: NotRequired[Notes]
+    kimisearch_was_told: NotRequired[Annotated[bool, PrivateStateAttr]]
+
+
+class CheckCitationsMiddleware(NotingMiddleware):
+    """Tells the model, once in a run, which citations of its answer fail, and lets it answer again.
+
+    It never changes an answer. The last message has the result in `response_metadata["citations"]`.
+    """
+
+    state_schema = _CitationsState
+    key = "kimisearch_sources"
+
+    def note(self, shown: Shown) -> dict[str, Any]:
+        """Any other text is a source for each URL in it, and one of its own."""
+        if not shown.sources:
+            # LangChain's text is a subclass of str, which the check would copy for each of the URLs.
+            text = _without_echoes(str(shown.text), shown.arguments)
+            return {"sources": [], "text": text, "urls": shown.urls()}
+        # The model may cite the address that it fetched, although that led to another.
+        asked = shown.arguments.get("url") if isinstance(shown.arguments, dict) else None
+        aliases = (
+            [{**shown.sources[0], "url": asked}] if isinstance(asked, str) and len(shown.sources) == 1 else []
+        )
+        return {"sources": [*shown.sources, *aliases], "text": "", "urls": []}
+
+    def before_agent(self, state: Any, runtime: Any) -> dict[str, Any]:
+        return {**super().before_agent(state, runtime), "kimisearch_was_told": False}
+
+    @hook_config(can_jump_to=["model"])
+    def after_model(self, state: Any, runtime: Any) -> dict[str, Any] | None:
+        answer = state["messages"][-1]
+        if not isinstance(answer, AIMessage) or answer.tool_calls or state.get("kimisearch_was_told"):
+            return None
+        if not (failed := [one for one in self._check(answer.text, state) if one.problem]):
+            return None
+        problems = "".join(f"- {_explained(one)}\n" for one in failed[:_MOST_PROBLEMS])
+        text = f"An automatic check found these faults in your citations:\n\n{problems}\n{_AGAIN}"
+        message = HumanMessage(text, additional_kwargs={WRITTEN_BY: "citation_check"})
+        return {"messages": [message], "kimisearch_was_told": True, "jump_to": "model"}
+
+    @hook_config(can_jump_to=["model"])
+    async def aafter_model(self, state: Any, runtime: Any) -> dict[str, Any] | None:
+        return await asyncio.to_thread(self.after_model, state, runtime)
+
+    def after_agent(self, state: Any, runtime: Any) -> dict[str, Any]:
+        """A run that a tool ends has no answer of the model's, and so no citations."""
+        last = state["messages"][-1]
+        citations = self._check(last.text, state) if isinstance(last, AIMessage) else []
+        metadata = {**last.response_metadata, "citations": list(map(asdict, citations))}
+        return {"messages": [last.model_copy(update={"response_metadata": metadata})]}
+
+    async def aafter_agent(self, state: Any, runtime: Any) -> dict[str, Any]:
+        return await asyncio.to_thread(self.after_agent, state, runtime)
+
+    def _check(self, answer: str, state: Any) -> list[Citation]:
+        notes = state.get(self.key, {}).values()
+        sources = [source for note in notes for source in note["sources"]]
+        sources += [{"url": url, "text": note["text"]} for note in notes for url in ("", *note["urls"])]
+        return check_citations(str(answer), sources)
+
+
+def _without_echoes(text: str, arguments: object) -> str:
+    """A tool that repeats what the model gave it is no source for those words."""
+    if isinstance(arguments, dict):
+        arguments = list(arguments.values())
+    if isinstance(arguments, list):
+        for argument in arguments:
+            text = _without_echoes(text, argument)
+    elif isinstance(arguments, str) and len(arguments.encode()) >= _SHORTEST_ECHO and arguments in text:
+        text = text.replace(arguments, "…", 1)
+    return text
+
+
+def _explained(citation: Citation) -> str:
+    if citation.problem == "unknown_url":
+        if citation.url is None:
+            return "A number that you cite is not in your list of references."
+        return f"You were shown no page at {citation.url}"
+    quote = json.dumps((citation.quote or "")[:_LONGEST_QUOTE], ensure_ascii=False)
+    return f"The quotation {quote} is not in what you were shown of {citation.url or 'any page'}"
+
+
+class _KnownUrlsState(AgentState[Any]):
+    kimisearch_known_urls: NotRequired[Notes]
+
+
+class KnownUrlsMiddleware(NotingMiddleware):
+    """Lets the fetch and crawl tools visit only a URL that the user, the system or a tool has given.
+
+    Any other call is not made, and the model is told to search first.
+    """
+
+    state_schema = _KnownUrlsState
+    key = "kimisearch_known_urls"
+
+    def note(self, shown: Shown) -> list[str]:
+        return shown.urls()
+
+    def wrap_tool_call(
+        self, request: ToolCallRequest, handler: Callable[[ToolCallRequest], _Outcome]
+    ) -> _Outcome:
+        return self._refusal(request) or handler(request)
+
+    async def awrap_tool_call(
+        self, request: ToolCallRequest, handler: Callable[[ToolCallRequest], Awaitable[_Outcome]]
+    ) -> _Outcome:
+        return await asyncio.to_thread(self._refusal, request) or await handler(request)
+
+    def _refusal(self, request: ToolCallRequest) -> ToolMessage | None:
+        call = request.tool_call
+        # By MCP, the tools come as objects of another class.
+        if isinstance(request.tool, KimiFetchTool | KimiCrawlTool) or call["name"].endswith(_VISITING_TOOLS):
+            known = KnownUrls(url for urls in request.state.get(self.key, {}).values() for url in urls)
+            if "@" in str(call["args"]):  # The notes have no logins.
+                for shown in shown_in(request.state["messages"]):
+                    if shown.arguments is None:
+                        known.add_message(shown.text)
+            try:
+                known.check(call["args"])
+            except InvalidRequestError as error:
+                text = f"Error: {call['name']} failed. {error}"
+                return ToolMessage(text, tool_call_id=call["id"], name=call["name"], status="error")
+        return None
+
+
+class SkipRepeatsMiddleware(AgentMiddleware[Any, Any]):
+    """Puts a short mark in the prompt for passages that an earlier tool message shows for the same URL.
+
+    The agent's state keeps the whole messages. List it after any middleware that removes messages from the
+    prompt, so that it sees what the model will.
+    """
+
+    def wrap_model_call(
+        self, request: ModelRequest[Any], handler: Callable[[ModelRequest[Any]], ModelResponse[Any]]
+    ) -> ModelResponse[Any]:
+        return handler(_without_repeats(request))
+
+    async def awrap_model_call(
+        self,
+        request: ModelRequest[Any],
+        handler: Callable[[ModelRequest[Any]], Awaitable[ModelResponse[Any]]],
+    ) -> ModelResponse[Any]:
+        # A long conversation that this process has not seen would hold up the caller's loop.
+        return await handler(await asyncio.to_thread(_without_repeats, request))
+
+
+def _without_repeats(request: ModelRequest[Any]) -> ModelRequest[Any]:
+    texts = [
+        message.content if isinstance(message, ToolMessage) and isinstance(message.content, str) else ""
+        for message in request.messages
+    ]
+    messages = [
+        message if short == text else message.model_copy(update={"content": short})
+        for message, text, short in zip(request.messages, texts, skip_repeats(texts), strict=True)
+    ]
+    return request.override(messages=messages)
