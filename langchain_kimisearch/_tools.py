@@ -2,43 +2,28 @@
 
 import inspect
 from abc import abstractmethod
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from contextvars import ContextVar
 from functools import partial
-from typing import TYPE_CHECKING, Any, Literal, NamedTuple
+from typing import TYPE_CHECKING, Any, Literal
 
 from langchain_core.tools import BaseTool, ToolException
 from langchain_core.utils.pydantic import get_fields
 from pydantic import ValidationError
 
-from kimisearch import ConfigurationError, KimiSearchClient, KimiSearchError
-from kimisearch.tools import (
-    DEFAULT_LIMIT,
-    ApiKey,
-    CrawlTool,
-    FetchTool,
-    Observation,
-    SearchTool,
-    Tool,
-    crawling_client,
-    is_default_schema,
-)
+from kimisearch import ConfigurationError, KimiSearchClient, KimiSearchError, tools
 from langchain_kimisearch._connected import Connected
 
+_Named = dict[str, Any]
+_call: ContextVar[tuple[str | None, _Named] | None] = ContextVar("kimisearch_call", default=None)
+"""What LangChain does not hand to `_run`: the call's id, and the arguments that the schema drops.
 
-class _Call(NamedTuple):
-    """What LangChain does not hand to `_run`. Its InjectedToolCallId would break a plain `.invoke`."""
-
-    id: str | None
-    unknown: dict[str, Any]
-    """The arguments that the schema drops, so that the model can be told."""
-
-
-_call: ContextVar[_Call | None] = ContextVar("kimisearch_call", default=None)
+Its InjectedToolCallId would break a plain `.invoke`.
+"""
 
 
-def _explain(tool: type[Tool], should_raise: bool, error: ValidationError) -> str:
+def _explain(tool: type[tools.Tool], should_raise: bool, error: ValidationError) -> str:
     failure = tool.failure(error)
     if should_raise:
         raise ToolException(str(failure)) from failure
@@ -62,17 +47,17 @@ class _KimiTool(Connected, BaseTool):
             cls._arun = BaseTool._arun  # type: ignore[method-assign]
 
     @abstractmethod
-    def _core(self) -> Tool: ...
+    def _core(self) -> tools.Tool: ...
 
     def _apply_options(self) -> None:
         core = self._core()
-        if is_default_schema(self.args_schema) or (self.args_schema is None and self._run_takes(core)):
+        if tools.is_default_schema(self.args_schema) or (self.args_schema is None and self._run_takes(core)):
             self.args_schema = core.schema
         handler = self.handle_validation_error
         if handler is None or (isinstance(handler, partial) and handler.func is _explain):
             self.handle_validation_error = partial(_explain, type(core), not self.handle_tool_error)
 
-    def _run_takes(self, core: Tool) -> bool:
+    def _run_takes(self, core: tools.Tool) -> bool:
         """Whether our schema suits `_run`. If a subclass's is different, LangChain infers one from it."""
         parameters = inspect.signature(self._run).parameters
         takes_any = any(parameter.kind is parameter.VAR_KEYWORD for parameter in parameters.values())
@@ -91,44 +76,50 @@ class _KimiTool(Connected, BaseTool):
         names = list(get_fields(self.args_schema) if isinstance(self.args_schema, type) else self.args)
         arguments = self._core().unpack(tool_input, names[0] if names else None)
         unknown = {name: value for name, value in arguments.items() if name not in names}
-        token = _call.set(_Call(call_id, unknown))
+        token = _call.set((call_id, unknown))
         try:
             yield arguments
         finally:
             _call.reset(token)
 
-    def _answer(self, **arguments: Any) -> Any:
-        call_id, unknown = _call.get() or (None, {})
+    def _run(self, *args: Any, **kwargs: Any) -> Any:
+        core = self._core()
         try:
-            return self._output(self._core().call(_beside(arguments, unknown), call_id))
+            return self._output(core.call(*_arguments_and_id(core, args, kwargs)))
         except KimiSearchError as error:
             raise ToolException(str(error)) from error
 
-    async def _aanswer(self, **arguments: Any) -> Any:
-        call_id, unknown = _call.get() or (None, {})
+    async def _arun(self, *args: Any, **kwargs: Any) -> Any:
+        core = self._core()
         try:
-            return self._output(await self._core().acall(_beside(arguments, unknown), call_id))
+            return self._output(await core.acall(*_arguments_and_id(core, args, kwargs)))
         except KimiSearchError as error:
             raise ToolException(str(error)) from error
 
-    def _output(self, observation: Observation) -> Any:
+    def _output(self, observation: tools.Observation) -> Any:
         if self.response_format == "content":
             return observation.text
         return observation.text, observation.sources
 
 
-def _beside(arguments: dict[str, Any], unknown: dict[str, Any]) -> dict[str, Any]:
+def _arguments_and_id(core: tools.Tool, args: Sequence[Any], kwargs: _Named) -> tuple[_Named, str | None]:
     """Unknown arguments go along only to be reported. One that a user's schema hides must not take effect."""
-    return {f"{name} " if name in arguments else name: value for name, value in unknown.items()} | arguments
+    call_id, unknown = _call.get() or (None, {})
+    names = core.schema.model_fields
+    arguments = {name: kwargs.get(name) for name in names} | dict(zip(names, args, strict=False))
+    if arguments.get("url"):  # A user's schema may have made an `HttpUrl` of it.
+        arguments["url"] = str(arguments["url"])
+    reported = {f"{name} " if name in arguments else name: value for name, value in unknown.items()}
+    return reported | arguments, call_id
 
 
 class KimiSearchTool(_KimiTool):
     """Web search for an agent. The sources are in `ToolMessage.artifact`."""
 
-    name: str = SearchTool.name
-    description: str = SearchTool.description
+    name: str = tools.SearchTool.name
+    description: str = tools.SearchTool.description
 
-    limit: int = DEFAULT_LIMIT
+    limit: int = tools.DEFAULT_LIMIT
     """The number of results when the model names none."""
 
     include_content: bool = False
@@ -140,57 +131,35 @@ class KimiSearchTool(_KimiTool):
             """The date is renewed when it is read. The assignment makes LangChain drop its cached schema."""
             if name in ("description", "tool_call_schema"):
                 written = super().__getattribute__("description")
-                if (current := SearchTool.redated(written)) != written:
+                if (current := tools.SearchTool.redated(written)) != written:
                     self.description = current
             return super().__getattribute__(name)
 
-    def _core(self) -> SearchTool:
-        return SearchTool(self.client, self.max_tokens, self.limit, self.include_content, self.filters)
-
-    def _run(
-        self, query: str, limit: int | None = None, include_content: bool | None = None, **_: Any
-    ) -> Any:
-        return self._answer(query=query, limit=limit, include_content=include_content)
-
-    async def _arun(
-        self, query: str, limit: int | None = None, include_content: bool | None = None, **_: Any
-    ) -> Any:
-        return await self._aanswer(query=query, limit=limit, include_content=include_content)
+    def _core(self) -> tools.SearchTool:
+        return tools.SearchTool(self.client, self.max_tokens, self.limit, self.include_content, self.filters)
 
 
 class KimiFetchTool(_KimiTool):
     """Lets an agent read one page, in parts or by query."""
 
-    name: str = FetchTool.name
-    description: str = FetchTool.description
+    name: str = tools.FetchTool.name
+    description: str = tools.FetchTool.description
 
-    def _core(self) -> FetchTool:
-        return FetchTool(self.client, self.max_tokens, self.filters)
-
-    def _run(self, url: str, query: str | None = None, page: int | None = None, **_: Any) -> Any:
-        return self._answer(url=str(url), query=query, page=page)
-
-    async def _arun(self, url: str, query: str | None = None, page: int | None = None, **_: Any) -> Any:
-        return await self._aanswer(url=str(url), query=query, page=page)
+    def _core(self) -> tools.FetchTool:
+        return tools.FetchTool(self.client, self.max_tokens, self.filters)
 
 
 class KimiCrawlTool(_KimiTool):
     """Lets an agent ask a whole site a question, or list its pages. This machine reads the site."""
 
-    name: str = CrawlTool.name
-    description: str = CrawlTool.description
+    name: str = tools.CrawlTool.name
+    description: str = tools.CrawlTool.description
 
     @staticmethod
-    def _client_for(client: KimiSearchClient | None, api_key: ApiKey | None) -> KimiSearchClient:
+    def _client_for(client: KimiSearchClient | None, api_key: tools.ApiKey | None) -> KimiSearchClient:
         if api_key is not None:
             raise ConfigurationError("There is no such option: api_key. A crawl needs no key.")
-        return crawling_client(client)
+        return tools.crawling_client(client)
 
-    def _core(self) -> CrawlTool:
-        return CrawlTool(self.client, self.max_tokens, self.filters)
-
-    def _run(self, url: str, query: str | None = None, limit: int | None = None, **_: Any) -> Any:
-        return self._answer(url=str(url), query=query, limit=limit)
-
-    async def _arun(self, url: str, query: str | None = None, limit: int | None = None, **_: Any) -> Any:
-        return await self._aanswer(url=str(url), query=query, limit=limit)
+    def _core(self) -> tools.CrawlTool:
+        return tools.CrawlTool(self.client, self.max_tokens, self.filters)
