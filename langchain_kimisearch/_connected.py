@@ -9,11 +9,6 @@ from kimisearch import ConfigurationError, KimiSearchClient, SearchFilters
 from kimisearch.tools import DEFAULT_MAX_TOKENS, ApiKey, client_for, hidden, with_key
 
 
-def _problem(details: Mapping[str, Any]) -> str:
-    option = details["loc"][0] if details["loc"] else ""
-    return f"{option}: {details['msg']}."
-
-
 class Connected(BaseModel):
     model_config = ConfigDict(arbitrary_types_allowed=True, extra="forbid", hide_input_in_errors=True)
 
@@ -41,7 +36,7 @@ class Connected(BaseModel):
             # `configurable_fields` passes the cached attributes of the original along with its fields.
             super().__init__(**{name: value for name, value in options.items() if not name.startswith("_")})
         except ValidationError as error:
-            problem = " ".join(map(_problem, error.errors()))
+            problem = " ".join(f"{next(iter(one['loc']), '')}: {one['msg']}." for one in error.errors())
         except TypeError as error:
             problem = str(error)
         else:

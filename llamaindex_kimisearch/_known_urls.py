@@ -3,14 +3,8 @@
 from collections.abc import Iterable
 from typing import Any
 
-from llama_index.core.tools import (
-    AsyncBaseTool,
-    BaseTool,
-    FunctionTool,
-    ToolMetadata,
-    ToolOutput,
-    adapt_to_async_tool,
-)
+from llama_index.core.tools import BaseTool, FunctionTool, ToolMetadata, ToolOutput
+from llama_index.core.tools.types import AsyncBaseTool, adapt_to_async_tool
 
 from kimisearch import InvalidRequestError
 from kimisearch.tools import KnownUrls, Observation, is_default_schema

@@ -1,7 +1,7 @@
 """The tool spec that gives the tools."""
 
 from functools import partial
-from typing import Any
+from typing import Any, cast
 
 from llama_index.core.tools import FunctionTool, ToolMetadata
 from llama_index.core.tools.tool_spec.base import SPEC_FUNCTION_TYPE, BaseToolSpec
@@ -37,19 +37,16 @@ class KimiSearchToolSpec(BaseToolSpec):
         self, query: str, limit: int | None = None, include_content: bool | None = None, **unknown: Any
     ) -> Observation:
         """Search the web."""
-        found: Observation = self._tools[SearchTool.name].fn(query, limit, include_content, **unknown)
-        return found
+        return cast(Observation, self._tools[SearchTool.name].fn(query, limit, include_content, **unknown))
 
     def kimi_fetch(self, url: str, query: str = "", page: int = 1, **unknown: Any) -> Observation:
         """Read one web page."""
-        found: Observation = self._tools[FetchTool.name].fn(url, query, page, **unknown)
-        return found
+        return cast(Observation, self._tools[FetchTool.name].fn(url, query, page, **unknown))
 
     def kimi_crawl(self, url: str, query: str = "", limit: int | None = None, **unknown: Any) -> Observation:
         """Ask a whole site a question, or list its pages."""
         self._add_if_named([CrawlTool.name])
-        found: Observation = self._tools[CrawlTool.name].fn(url, query, limit, **unknown)
-        return found
+        return cast(Observation, self._tools[CrawlTool.name].fn(url, query, limit, **unknown))
 
     def _add_if_named(self, functions: list[SPEC_FUNCTION_TYPE]) -> None:
         if CrawlTool.name in functions and CrawlTool.name not in self._tools:

@@ -5,21 +5,7 @@ from typing import Any
 
 from llama_index.core.tools import FunctionTool, ToolMetadata
 
-from kimisearch import ConfigurationError, KimiSearchClient, SearchFilters
-from kimisearch.tools import (
-    DEFAULT_LIMIT,
-    DEFAULT_MAX_TOKENS,
-    ApiKey,
-    CrawlTool,
-    FetchTool,
-    Observation,
-    SearchTool,
-    Tool,
-    client_for,
-    crawling_client,
-    hidden,
-    refuse_unknown,
-)
+from kimisearch import ConfigurationError, KimiSearchClient, SearchFilters, tools
 
 _OF_FUNCTION_TOOL = ("callback", "async_callback", "partial_params")
 
@@ -30,7 +16,7 @@ class _Redated:
     def __getattribute__(self, name: str) -> Any:
         value = super().__getattribute__(name)
         is_a_description = name in ("description", "__doc__") and isinstance(value, str)
-        return SearchTool.redated(value) if is_a_description else value
+        return tools.SearchTool.redated(value) if is_a_description else value
 
 
 class DatedMetadata(_Redated, ToolMetadata):
@@ -43,12 +29,10 @@ class _Function(_Redated):
     Unlike a closure, it can be pickled.
     """
 
-    def __init__(self, core: Tool, name: str, description: str) -> None:
-        fields = core.schema.model_fields
+    def __init__(self, core: tools.Tool, name: str, description: str) -> None:
+        about_parameters = (f"{key}: {one.description}" for key, one in core.schema.model_fields.items())
         self._core, self.__name__ = core, name
-        self.__doc__ = "\n".join(
-            [description, "", *(f"{key}: {one.description}" for key, one in fields.items())]
-        )
+        self.__doc__ = "\n".join([description, "", *about_parameters])
         by_keyword = inspect.signature(core.schema).parameters.values()
         self.__signature__ = inspect.Signature(
             [one.replace(kind=one.POSITIONAL_OR_KEYWORD) for one in by_keyword]
@@ -59,19 +43,21 @@ class _Function(_Redated):
 
 
 class _SyncFunction(_Function):
-    def __call__(self, /, *args: Any, **kwargs: Any) -> Observation:
+    def __call__(self, /, *args: Any, **kwargs: Any) -> tools.Observation:
         return self._core.run(self._named(args, kwargs))
 
 
 class _AsyncFunction(_Function):
-    async def __call__(self, /, *args: Any, **kwargs: Any) -> Observation:
+    async def __call__(self, /, *args: Any, **kwargs: Any) -> tools.Observation:
         return await self._core.arun(self._named(args, kwargs))
 
 
 class _KimiTool(FunctionTool):
-    def __init__(self, core: Tool, name: str, description: str, return_direct: bool, options: dict[str, Any]):
+    def __init__(
+        self, core: tools.Tool, name: str, description: str, return_direct: bool, options: dict[str, Any]
+    ) -> None:
         passed_on = {option: options.pop(option) for option in _OF_FUNCTION_TOOL if option in options}
-        refuse_unknown(options)
+        tools.refuse_unknown(options)
         if not (isinstance(name, str) and isinstance(description, str)):
             raise ConfigurationError("name and description must be text.")
         self._core = core
@@ -103,19 +89,21 @@ class KimiSearchTool(_KimiTool):
     def __init__(
         self,
         *,
-        api_key: ApiKey | None = None,
+        api_key: tools.ApiKey | None = None,
         client: KimiSearchClient | None = None,
-        max_tokens: int | None = DEFAULT_MAX_TOKENS,
-        limit: int = DEFAULT_LIMIT,
+        max_tokens: int | None = tools.DEFAULT_MAX_TOKENS,
+        limit: int = tools.DEFAULT_LIMIT,
         include_content: bool = False,
         filters: SearchFilters | None = None,
-        name: str = SearchTool.name,
-        description: str = SearchTool.description,
+        name: str = tools.SearchTool.name,
+        description: str = tools.SearchTool.description,
         return_direct: bool = False,
         **options: Any,
     ) -> None:
-        api_key = hidden(api_key)
-        core = SearchTool(client_for(client, api_key), max_tokens, limit, include_content, filters)
+        api_key = tools.hidden(api_key)
+        core = tools.SearchTool(
+            tools.client_for(client, api_key), max_tokens, limit, include_content, filters
+        )
         super().__init__(core, name, description, return_direct, options)
 
 
@@ -125,17 +113,17 @@ class KimiFetchTool(_KimiTool):
     def __init__(
         self,
         *,
-        api_key: ApiKey | None = None,
+        api_key: tools.ApiKey | None = None,
         client: KimiSearchClient | None = None,
-        max_tokens: int | None = DEFAULT_MAX_TOKENS,
+        max_tokens: int | None = tools.DEFAULT_MAX_TOKENS,
         filters: SearchFilters | None = None,
-        name: str = FetchTool.name,
-        description: str = FetchTool.description,
+        name: str = tools.FetchTool.name,
+        description: str = tools.FetchTool.description,
         return_direct: bool = False,
         **options: Any,
     ) -> None:
-        api_key = hidden(api_key)
-        core = FetchTool(client_for(client, api_key), max_tokens, filters)
+        api_key = tools.hidden(api_key)
+        core = tools.FetchTool(tools.client_for(client, api_key), max_tokens, filters)
         super().__init__(core, name, description, return_direct, options)
 
 
@@ -149,13 +137,13 @@ class KimiCrawlTool(_KimiTool):
         self,
         *,
         client: KimiSearchClient | None = None,
-        max_tokens: int | None = DEFAULT_MAX_TOKENS,
+        max_tokens: int | None = tools.DEFAULT_MAX_TOKENS,
         filters: SearchFilters | None = None,
-        name: str = CrawlTool.name,
-        description: str = CrawlTool.description,
+        name: str = tools.CrawlTool.name,
+        description: str = tools.CrawlTool.description,
         return_direct: bool = False,
         **options: Any,
     ) -> None:
-        client = hidden(client)
-        core = CrawlTool(crawling_client(client), max_tokens, filters)
+        client = tools.hidden(client)
+        core = tools.CrawlTool(tools.crawling_client(client), max_tokens, filters)
         super().__init__(core, name, description, return_direct, options)
