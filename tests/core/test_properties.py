@@ -22,6 +22,7 @@ from kimisearch._client.search import read_results
 from kimisearch._providers import BUILT_IN
 from kimisearch._render.results import render_results
 from kimisearch._search.arguments import check_search
+from kimisearch._search.operators import narrow
 from kimisearch._text import clean
 from kimisearch.tools import skip_repeats
 from tests.core.render.test_pages import body, parts
@@ -112,7 +113,7 @@ OPERATORS = [
 def test_no_query_widens_the_developers_filters(query):
     allowed = SearchFilters(sites=["a.org"], exclude_sites=["x.a.org"], after="2026-01-01")
     with suppress(InvalidRequestError):
-        search = check_search(query, 5, False, allowed)
+        search = narrow(check_search(query, 5, False, allowed))
         assert search.query.strip()
         assert search.filters.sites
         assert all(allowed.allows_site(site) for site in search.filters.sites)

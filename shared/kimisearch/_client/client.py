@@ -20,6 +20,7 @@ from kimisearch._models import Page, SearchResponse, SiteMap
 from kimisearch._providers.base import Provider
 from kimisearch._search.arguments import DEFAULT_LIMIT, DEFAULT_PAGES, check_search
 from kimisearch._search.filters import SearchFilters
+from kimisearch._search.operators import narrow
 from kimisearch._settings.options import hidden
 from kimisearch._settings.resolve import ApiKey, resolve
 from kimisearch._urls.url import without_login
@@ -233,7 +234,7 @@ class KimiSearchClient:
         call_id: str | None,
     ) -> SearchResponse:
         """This and `_fetch` run on the background loop, for the methods above and for `tools`."""
-        wanted = check_search(query, limit, include_content, filters)
+        wanted = narrow(check_search(query, limit, include_content, filters))
         call, operation = Call(self._state, call_id), partial(search, wanted=wanted)
         subject = wanted.query, wanted.filters
         return await call.counted("search", answer_or_fall_back(call, operation, subject))

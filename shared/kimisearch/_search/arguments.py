@@ -7,7 +7,6 @@ from pydantic import TypeAdapter
 
 from kimisearch._exceptions import ConfigurationError, InvalidRequestError
 from kimisearch._search.filters import SearchFilters
-from kimisearch._search.operators import narrow
 from kimisearch._text import clean
 from kimisearch._urls.url import MAX_URL, Url, parse_url, without_logins
 
@@ -40,10 +39,8 @@ class Search:
 
 
 def check_search(query: object, limit: object, include_content: object, filters: object) -> Search:
-    words, narrowed, named_sites, notes = narrow(check_query(query), check_filters(filters))
-    return Search(
-        words, check_limit(limit), check_include_content(include_content), narrowed, named_sites, notes
-    )
+    query, filters = check_query(query), check_filters(filters)
+    return Search(query, check_limit(limit), check_include_content(include_content), filters)
 
 
 def check_query(query: object) -> str:

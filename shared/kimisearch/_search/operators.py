@@ -2,11 +2,12 @@
 
 import re
 from contextlib import suppress
+from dataclasses import replace
 from datetime import date, timedelta
-from typing import NamedTuple
 
 from kimisearch._dates import day
 from kimisearch._exceptions import ConfigurationError, InvalidRequestError
+from kimisearch._search.arguments import Search
 from kimisearch._search.filters import SearchFilters
 from kimisearch._urls.hosts import is_within
 
@@ -22,23 +23,17 @@ _PHRASE_OR_OPERATOR = re.compile(
 )
 _EMPTY_BRACKETS = re.compile(r"(?<!\S)[(（][\s|]*+[)）]")
 _PERIOD = re.compile(r"(\d{4})(?:[-/](\d\d?))?")  # 2026, or 2026-03
+_PATH_NOT_USED = "[Sites are matched by host, so the path after {host} was not used as a filter.]"
 
 
-class Narrowed(NamedTuple):
-    query: str
-    filters: SearchFilters
-    named_sites: tuple[str, ...] = ()
-    notes: tuple[str, ...] = ()
-
-
-def narrow(query: str, allowed: SearchFilters) -> Narrowed:
-    """The query without its operators, and the filters that are left of `allowed` under them."""
+def narrow(search: Search) -> Search:
+    """The search without the operators in its query, and with what they leave of its filters."""
+    query, allowed = search.query, search.filters
     operators = [found for found in _PHRASE_OR_OPERATOR.finditer(query) if not found["phrase"]]
     if not operators:
-        return Narrowed(query, allowed)
-    words = _EMPTY_BRACKETS.sub(
-        "", _PHRASE_OR_OPERATOR.sub(lambda found: found["phrase"] or " ", query)
-    ).split()
+        return search
+    rest = _PHRASE_OR_OPERATOR.sub(lambda found: found["phrase"] or " ", query)
+    words = _EMPTY_BRACKETS.sub("", rest).split()
     sites, excluded, notes = [], list(allowed.exclude_sites), []
     days: dict[str, list[date]] = {"after": [], "before": []}
     for found in operators:
@@ -48,9 +43,7 @@ def narrow(query: str, allowed: SearchFilters) -> Narrowed:
         for value in filter(None, found["site"].rstrip(";").split(",")):
             host, path = _host_and_path(value)
             if path:
-                notes.append(
-                    f"[Sites are matched by host, so the path after {host} was not used as a filter.]"
-                )
+                notes.append(_PATH_NOT_USED.format(host=host))
             if not found["minus"]:
                 sites.append(host)
                 words += path.replace("/", " ").split()
@@ -66,7 +59,8 @@ def narrow(query: str, allowed: SearchFilters) -> Narrowed:
     if not (words := words or sites):
         raise InvalidRequestError("The query has only operators. Add the words to search for.")
     filters = SearchFilters(sites=kept or allowed.sites, exclude_sites=excluded, after=after, before=before)
-    return Narrowed(" ".join(words), filters, tuple(dict.fromkeys(kept)), tuple(dict.fromkeys(notes)))
+    named_sites, told = tuple(dict.fromkeys(kept)), tuple(dict.fromkeys(notes))
+    return replace(search, query=" ".join(words), filters=filters, named_sites=named_sites, notes=told)
 
 
 def _permitted(sites: list[str], allowed: SearchFilters, excluded: list[str], notes: list[str]) -> list[str]:
@@ -79,12 +73,11 @@ def _permitted(sites: list[str], allowed: SearchFilters, excluded: list[str], no
             kept += overlap
         else:
             refused.append(site)
-    if refused and not kept:
-        raise InvalidRequestError(
-            f"The filters of this search rule out {', '.join(refused)}. Ask without site:."
-        )
     if refused:
-        notes.append(f"[The filters of this search rule out {', '.join(refused)}.]")
+        ruled_out = f"The filters of this search rule out {', '.join(refused)}."
+        if not kept:
+            raise InvalidRequestError(f"{ruled_out} Ask without site:.")
+        notes.append(f"[{ruled_out}]")
     return kept
 
 
