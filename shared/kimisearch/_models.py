@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 from typing import Any
 
-from pydantic import BaseModel, ConfigDict, Field
+from pydantic import BaseModel, Field
 
 from kimisearch._render.notebook import render_html
 from kimisearch._render.notes import Note, written
@@ -15,10 +15,8 @@ UNREAD_PAGES = "Promising pages that were not read:"
 """It begins the note in which a crawl names the pages to read next."""
 
 
-class SearchResponse(BaseModel):
+class SearchResponse(BaseModel, frozen=True):
     """The results of one search, best first."""
-
-    model_config = ConfigDict(frozen=True)
 
     query: Text = ""
     results: list[SearchResult]
@@ -42,26 +40,22 @@ class SearchResponse(BaseModel):
         return render_html(self.query, self.results, about)
 
 
-class SiteResponse(SearchResponse):
+class SiteResponse(SearchResponse, frozen=True):
     """The pages that a crawl read. No engine chose them, so its observation leaves out those that miss."""
 
     provider: str = "local"
 
 
-class Link(BaseModel):
+class Link(BaseModel, frozen=True):
     """A link on a page."""
-
-    model_config = ConfigDict(frozen=True)
 
     url: UrlText
     """The whole address."""
     text: Line = ""
 
 
-class Page(BaseModel):
+class Page(BaseModel, frozen=True):
     """A fetched page."""
-
-    model_config = ConfigDict(frozen=True)
 
     url: UrlText
     title: Line = ""
@@ -84,7 +78,10 @@ class Page(BaseModel):
     @property
     def links(self) -> list[Link]:
         """Each link of the page once, in page order. The local fetcher gives those of the menus too."""
-        return [Link(url=url, text=text) for url, text in link_pairs(self)]
+        from kimisearch._document.links import links_in  # As in `render`.
+
+        pairs = links_in(self.markdown, self.url).items() if self.html_links is None else self.html_links
+        return [Link(url=url, text=text) for url, text in pairs]
 
     def to_markdown(
         self, max_tokens: int | None = DEFAULT_MAX_TOKENS, *, query: str | None = None, page: int = 1
@@ -132,16 +129,8 @@ def render_response(
 def render_site_map(pages: SiteMap, max_tokens: int | None, note: str = "") -> str:
     from kimisearch._render.site_maps import render_map  # As in `render`.
 
-    return render_map(
-        pages.url, [(link.url, link.text) for link in pages], pages.is_partial, max_tokens, note
-    )
-
-
-def link_pairs(page: Page) -> list[tuple[str, str]]:
-    """The address and the text of each link, which are much quicker to list than `Link`s."""
-    from kimisearch._document.links import links_in  # As in `render`.
-
-    return list(links_in(page.markdown, page.url).items()) if page.html_links is None else page.html_links
+    links = [(link.url, link.text) for link in pages]
+    return render_map(pages.url, links, pages.is_partial, max_tokens, note)
 
 
 def render(

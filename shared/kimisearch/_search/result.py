@@ -4,7 +4,7 @@ import re
 from typing import Annotated
 from urllib.parse import quote
 
-from pydantic import BaseModel, BeforeValidator, ConfigDict, Field
+from pydantic import BaseModel, BeforeValidator, Field
 
 from kimisearch._text import clean, one_line
 from kimisearch._urls.url import MAX_URL, without_logins
@@ -30,10 +30,8 @@ Line = Annotated[str, BeforeValidator(lambda value: one_line(_text(value), MAX_L
 UrlText = Annotated[str, BeforeValidator(_address)]
 
 
-class SearchResult(BaseModel):
+class SearchResult(BaseModel, frozen=True):
     """One hit. What the service does not know is an empty string."""
-
-    model_config = ConfigDict(frozen=True)
 
     site_name: Line = ""
     title: Line = ""
