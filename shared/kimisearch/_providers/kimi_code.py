@@ -32,6 +32,11 @@ _TERMS = (
 _NOT_FOUND = "requested resource or content was not found"
 _SPENT = "The Kimi Code plan's quota is used up. Wait for it to renew, or use a Kimi Open Platform key."
 _BUSY = "Kimi Code refuses our requests as too many. Try again later."
+_UNVERIFIED = "Kimi Code could not verify the membership. Try again later and, if this lasts, renew the plan."
+_BAD_KEY = (
+    'Kimi Code does not accept the key or login. Renew it, check its region ("cn" for kimi.com, '
+    '"global" for kimi.ai), or use provider="moonshot" for a Kimi Open Platform key.'
+)
 _RISK_CONTROL = (
     "Kimi Code's risk control has limited this account for too many requests at once. Stop: trying again "
     f"will not help. The account's owner can appeal to Kimi's support. {_TERMS}"
@@ -48,20 +53,8 @@ class KimiCode(Provider):
     name = "kimi-code"
     has_pages = True
     rules = (
-        Rule(
-            [401],
-            "",
-            AuthenticationError,
-            'Kimi Code does not accept the key or login. Renew it, check its region ("cn" for kimi.com, '
-            '"global" for kimi.ai), or use provider="moonshot" for a Kimi Open Platform key.',
-        ),
-        Rule(
-            _ANY,
-            "verify your membership",
-            AuthenticationError,
-            "Kimi Code could not verify the membership. Try again later and, if this lasts, renew the plan.",
-            True,
-        ),
+        Rule([401], "", AuthenticationError, _BAD_KEY),
+        Rule(_ANY, "verify your membership", AuthenticationError, _UNVERIFIED, True),
         Rule(_ANY, "concurrent request limit", RiskControlError, _RISK_CONTROL),
         Rule(_ANY, "blocked for safety reasons", UnsafeRequestError, REFUSED_QUERY),
         Rule(_ANY, "usage limit", QuotaExceededError, _SPENT),
@@ -97,7 +90,7 @@ class KimiCode(Provider):
         return rows(body["search_results"])
 
     def revise_response(self, response: SearchResponse, search: Search, base_url: str) -> SearchResponse:
-        if not any(map(_has_a_prompt, response.results)):
+        if not any(_is_a_teaser(result) or _is_cut_short(result.snippet) for result in response.results):
             return response
         return response.model_copy(update={"results": list(map(_without_the_prompt, response.results))})
 
@@ -140,10 +133,6 @@ class KimiCode(Provider):
 
     def limit(self, reply: Reply) -> Limit | None:
         return None if "overloaded" in reply.complaint.lower() else Limit(wait=reply.retry_after)
-
-
-def _has_a_prompt(result: SearchResult) -> bool:
-    return _is_a_teaser(result) or _is_cut_short(result.snippet)
 
 
 def _is_cut_short(snippet: str) -> bool:

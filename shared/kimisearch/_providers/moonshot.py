@@ -32,6 +32,14 @@ KEY_PREFIX = "sk-"
 _MAX_SITES = 5  # search_pro takes no more.
 _SITE_FAILED = ("upstream_failed", "timeout")
 _PRICES = {"/tools/search": 0.002, "/tools/search_pro": 0.003, "/tools/fetch": 0.002}
+_BAD_KEY = (
+    "The Kimi Open Platform does not accept the key. Keys work in one place only: use "
+    'region="global" for a key from platform.kimi.ai, region="cn" for one from platform.kimi.com, '
+    'and provider="kimi-code" for a Kimi Code key.'
+)
+_NOT_OPEN = "This API is not open to the account. Ask Kimi's support for access, and check base_url."
+_DENIED = "Access is denied. Add this machine's IP address to the account's allowlist, and check base_url."
+_SPENT = "The account's balance is used up. Top it up in the Kimi console; trying again will not help."
 
 
 @dataclass(frozen=True)
@@ -45,35 +53,13 @@ class Moonshot(Provider):
     rules = (
         Rule([400], "content_filter", UnsafeRequestError, REFUSED_QUERY),
         Rule([400], "invalid_url", InvalidRequestError, "The service cannot use this URL. Check it."),
-        Rule(
-            [401],
-            "",
-            AuthenticationError,
-            "The Kimi Open Platform does not accept the key. Keys work in one place only: use "
-            'region="global" for a key from platform.kimi.ai, region="cn" for one from platform.kimi.com, '
-            'and provider="kimi-code" for a Kimi Code key.',
-        ),
+        Rule([401], "", AuthenticationError, _BAD_KEY),
         Rule([403], "security_risk", UnsafeRequestError, REFUSED_QUERY),
-        Rule(
-            [403],
-            "is not open",
-            AuthenticationError,
-            "This API is not open to the account. Ask Kimi's support for access, and check base_url.",
-        ),
-        Rule(
-            [403],
-            "permission_denied_error",
-            AuthenticationError,
-            "Access is denied. Add this machine's IP address to the account's allowlist, and check base_url.",
-        ),
+        Rule([403], "is not open", AuthenticationError, _NOT_OPEN),
+        Rule([403], "permission_denied_error", AuthenticationError, _DENIED),
         Rule([403], "", AuthenticationError, "The account is inactive or suspended. See the Kimi console."),
         Rule([404], "markdown_not_found", UnreadablePageError, "The page has no text. Use another source."),
-        Rule(
-            [429],
-            "exceeded_current_quota_error",
-            QuotaExceededError,
-            "The account's balance is used up. Top it up in the Kimi console; trying again will not help.",
-        ),
+        Rule([429], "exceeded_current_quota_error", QuotaExceededError, _SPENT),
     )
 
     def _needs_pro(self, search: Search) -> bool:

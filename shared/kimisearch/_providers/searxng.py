@@ -44,6 +44,11 @@ _REFERENCE_ENGINES = frozenset(
 _NOT_ENGINES = ("plugin:", "answerer:")
 _NO_ENGINE = "[SearXNG asked none of its engines. Reword the query, above all its first word.]"
 _NO_ENGINE_FOR_DATES = "[None of SearXNG's engines can apply the dates. Search again without them.]"
+_WANTS_A_LOGIN = (
+    "SearXNG takes no key, so a proxy in front of it wants a login. "
+    'Give it as headers={"Authorization": "Basic ..."}.'
+)
+_NO_JSON = "This SearXNG has JSON output turned off. Add json to search.formats in its settings.yml."
 _ANSWER = "Answer"
 _MOST_ABOUT_FAILURES = 200  # Characters.
 _DAYS = {"day": 1, "week": 7, "month": 31, "year": 366}
@@ -56,19 +61,8 @@ class SearXNG(Provider):
     filters_sites = True
     has_result_pages = True
     rules = (
-        Rule(
-            [401],
-            "",
-            AuthenticationError,
-            "SearXNG takes no key, so a proxy in front of it wants a login. "
-            'Give it as headers={"Authorization": "Basic ..."}.',
-        ),
-        Rule(
-            [403],
-            "",
-            ConfigurationError,
-            "This SearXNG has JSON output turned off. Add json to search.formats in its settings.yml.",
-        ),
+        Rule([401], "", AuthenticationError, _WANTS_A_LOGIN),
+        Rule([403], "", ConfigurationError, _NO_JSON),
     )
 
     def headers(self, key: str | None, call_id: str) -> Mapping[str, str]:
