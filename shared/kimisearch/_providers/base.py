@@ -204,7 +204,6 @@ def by_sites(search: Search, fit: Callable[[Sequence[str]], bool]) -> list[Searc
 
 
 def date_part(timestamp: object) -> str:
-    """The date part of an ISO timestamp."""
     return timestamp.partition("T")[0] if isinstance(timestamp, str) else ""
 
 

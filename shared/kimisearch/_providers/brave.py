@@ -80,7 +80,7 @@ class Brave(Provider):
         filters = search.filters
         params: dict[str, str | int] = {"q": search.query}
         if language := language_of(search.query):
-            params |= {"search_lang": language.search_lang, "country": language.country}
+            params |= language._asdict()
         if filters.after or filters.before:
             tomorrow = date.today() + timedelta(days=1)  # It is today somewhere.
             params["freshness"] = f"{filters.after or date(1970, 1, 1)}to{filters.before or tomorrow}"
@@ -90,9 +90,8 @@ class Brave(Provider):
             params["q"] = narrowed
         if search.include_content and self.content is Content.EXTRA_SNIPPETS:
             params["extra_snippets"] = "true"
-        return Request(
-            "GET", "/web/search", params=params | {"count": search.limit, "text_decorations": "false"}
-        )
+        params |= {"count": search.limit, "text_decorations": "false"}
+        return Request("GET", "/web/search", params=params)
 
     def read_search(self, reply: Reply) -> list[Row]:
         body = reply.json()
@@ -162,10 +161,8 @@ def _context_options(search: Search) -> dict[str, str | int]:
 
 def _goggle(filters: SearchFilters) -> str:
     """Brave's rules for which sites to keep. The client enforces any that do not fit."""
-    if 0 < len(filters.sites) <= _SITES_A_GOGGLE:
-        rules = ["$discard", *(f"$site={site}" for site in filters.sites)]
-    else:
-        rules = []
+    sites = filters.sites if len(filters.sites) <= _SITES_A_GOGGLE else ()
+    rules = ["$discard", *(f"$site={site}" for site in sites)] if sites else []
     rules += [f"$discard,site={site}" for site in filters.exclude_sites]
     return "\n".join(rules[: _SITES_A_GOGGLE + 1])
 

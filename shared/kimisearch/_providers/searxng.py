@@ -172,12 +172,9 @@ def _answers(body: dict[str, Any], results_page: str) -> Iterator[dict[str, Any]
     for answer in _from_engines([one for one in body.get("answers") or () if isinstance(one, dict)]):
         translations = (one.get("text") for one in rows(answer.get("translations")))
         weather = answer["current"].get("summary") if isinstance(answer.get("current"), dict) else ""
-        if not (text := paragraphs([answer.get("answer"), weather, *translations])):
-            continue
-        if answer.get("url"):
-            yield {"title": _ANSWER, "url": answer["url"], "snippet": text}
-        else:
-            yield {"title": _ANSWER, "url": results_page, "snippet": text, "site_name": "SearXNG"}
+        source = {"url": url} if (url := answer.get("url")) else {"url": results_page, "site_name": "SearXNG"}
+        if text := paragraphs([answer.get("answer"), weather, *translations]):
+            yield {"title": _ANSWER, "snippet": text, **source}
 
 
 def _may_be_a_plugins(result: SearchResult, base_url: str) -> bool:
@@ -190,9 +187,8 @@ def _infoboxes(body: dict[str, Any], results_page: str) -> Iterator[dict[str, An
     for box in _from_engines(body.get("infoboxes")):
         links = [box.get("id"), box.get("url"), *(link.get("url") for link in rows(box.get("urls")))]
         url = next((link for link in links if str(link).startswith("http")), results_page)
-        facts = [
-            f"- {one.get('label')}: {one['value']}" for one in rows(box.get("attributes")) if one.get("value")
-        ]
+        attributes = rows(box.get("attributes"))
+        facts = [f"- {one.get('label')}: {one['value']}" for one in attributes if one.get("value")]
         if text := paragraphs([box.get("content"), "\n".join(facts)]):
             yield {"title": box.get("infobox"), "url": url, "snippet": text}
 
@@ -201,13 +197,10 @@ def _merged(found: list[dict[str, Any]]) -> list[dict[str, Any]]:
     """One row for each URL, so that an answer does not push out the result that it was taken from."""
     by_url: dict[str, dict[str, Any]] = {}
     for row in found:
-        first = by_url.setdefault(str(row["url"]), row)
-        if first is row:
-            continue
-        snippet = first["snippet"]
-        if row["snippet"] != snippet:
-            snippet = paragraphs([snippet, row["snippet"]])
-        first.update({name: value for name, value in row.items() if value}, snippet=snippet)
+        if (first := by_url.setdefault(str(row["url"]), row)) is not row:
+            is_the_same = row["snippet"] == first["snippet"]
+            snippet = row["snippet"] if is_the_same else paragraphs([first["snippet"], row["snippet"]])
+            first.update({name: value for name, value in row.items() if value}, snippet=snippet)
     return list(by_url.values())
 
 
@@ -220,11 +213,8 @@ def _answered(reply: Reply) -> set[str] | None:
 
 def _failures(body: dict[str, Any]) -> dict[str, str]:
     """Each engine that failed, and why."""
-    failures = {}
-    for entry in body.get("unresponsive_engines") or ():
-        engine, *reasons = entry if isinstance(entry, list) else [entry]
-        failures[str(engine)] = ": ".join(map(str, reasons))
-    return failures
+    entries = (one if isinstance(one, list) else [one] for one in body.get("unresponsive_engines") or ())
+    return {str(engine): ": ".join(map(str, reasons)) for engine, *reasons in entries}
 
 
 def _is_an_outage(failures: Mapping[str, str], answered: set[str] | None) -> bool:

@@ -104,9 +104,8 @@ class Tavily(Provider):
             raise TypeError("not an extraction")
         for row in rows(body.get("results")):
             if (text := row.get("raw_content") or "").strip():
-                return Page(
-                    url=row.get("url") or url, title=row.get("title") or title_of(text), markdown=text
-                )
+                title = row.get("title") or title_of(text)
+                return Page(url=row.get("url") or url, title=title, markdown=text)
         reasons = (str(row["error"]) for row in rows(body.get("failed_results")) if row.get("error"))
         reason = one_line(next(reasons, "it found no text"), _LONGEST_REASON)
         raise UnreadablePageError(f"Tavily could not read this page ({reason}). Use another source.")
