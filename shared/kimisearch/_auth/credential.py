@@ -14,6 +14,7 @@ from kimisearch._http.loop import caller_waits, in_callers_place, per_process
 from kimisearch._settings.options import check_key
 
 _KEY_FUNCTIONS_AT_ONCE = 64  # Each takes a thread when its caller is async.
+_threads = per_process(lambda: asyncio.Semaphore(_KEY_FUNCTIONS_AT_ONCE))
 
 
 @dataclass(frozen=True)
@@ -33,11 +34,6 @@ class Credential(Protocol):
     def may_hang(self) -> bool:
         """Whether `get` needs the call's deadline, as it does if it waits for a network or a keyring."""
         return True
-
-
-@per_process
-def _threads() -> asyncio.Semaphore:
-    return asyncio.Semaphore(_KEY_FUNCTIONS_AT_ONCE)
 
 
 @dataclass(frozen=True)

@@ -4,7 +4,7 @@ import hashlib
 import math
 import time
 from collections import defaultdict
-from collections.abc import Hashable
+from collections.abc import Callable, Hashable
 
 from cachetools import LRUCache, TLRUCache, TTLCache
 
@@ -115,9 +115,7 @@ class Account:
         return self._pacers[key]
 
 
-@per_process
-def _accounts() -> TTLCache[str, Account]:
-    return TTLCache(math.inf, _IDLE)
+_accounts: Callable[[], TTLCache[str, Account]] = per_process(lambda: TTLCache(math.inf, _IDLE))
 
 
 def account_of(service: Service, auth: Auth) -> Account:

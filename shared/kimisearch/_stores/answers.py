@@ -25,6 +25,7 @@ _CLAIM_TTL = 3.0  # Seconds for which a claim outlives its process.
 _RENEWAL = _CLAIM_TTL / 3
 _TICK = 0.2  # Seconds within which others learn that a holder has joined or left the queue.
 _QUEUED, _ASKING = b" queued", b" asking"  # A claim ends with whether its holder waits for its turn.
+_held = per_process(lambda: dict[Store, set[Claimant]]())
 
 
 class _Stored(BaseModel, Generic[Answer]):
@@ -61,11 +62,6 @@ class Claimant:
     def release(self) -> Claim:
         _held().get(self.store, set()).discard(self)
         return Claim({self.name: self.token}, ttl=0)
-
-
-@per_process
-def _held() -> dict[Store, set[Claimant]]:
-    return {}
 
 
 async def _renew(store: Store) -> None:

@@ -32,6 +32,7 @@ Results = asyncio.Future[list[Any] | None]
 """One for each job, or None if the batch failed."""
 
 _MOST_A_BATCH = 1000
+_stores = per_process(lambda: dict[Path | SecretStr, Store]())
 
 
 class Batches(Generic[T]):
@@ -175,11 +176,6 @@ class Records:
 def _own_records() -> TLRUCache[str, tuple[bytes, float]]:
     """Each record, and its seconds to live."""
     return TLRUCache(math.inf, lambda name, record, now: now + record[1])
-
-
-@per_process
-def _stores() -> dict[Path | SecretStr, Store]:
-    return {}
 
 
 def open_store(place: Path | SecretStr, log_level: int = logging.WARNING) -> Store:
