@@ -1,7 +1,7 @@
 """The connections of the process, kept alive between requests and few enough to leave it its descriptors.
 
 httpx's own pool takes quadratic time in the calls in flight, so this keeps a stack of idle connections for
-each route.
+each route. Their sockets are straight on asyncio, since httpcore's stock backend, anyio, is much slower.
 """
 
 import asyncio
@@ -9,17 +9,18 @@ import os
 import ssl
 import sys
 from functools import cache
+from typing import Any, Self
 
 import httpcore
 import httpx
 
 from kimisearch._http.loop import at_exit, per_process
 from kimisearch._http.proxy import Route
-from kimisearch._http.sockets import Socket, Tunnel
 
 _KEEP_ALIVE = 60  # Agents think for longer between searches than the 5 s that httpx allows.
 _SHARE_OF_DESCRIPTORS = 4  # We take a quarter of them at most.
 _MOST_CONNECTIONS = 1024
+_NEXT_ADDRESS_AFTER = 0.25  # Seconds, as RFC 8305 advises.
 
 
 def most_connections() -> int:
@@ -31,6 +32,77 @@ def most_connections() -> int:
     return min(allowed // _SHARE_OF_DESCRIPTORS, _MOST_CONNECTIONS) if allowed > 0 else _MOST_CONNECTIONS
 
 
+class Socket(httpcore.AsyncNetworkBackend, httpcore.AsyncNetworkStream):
+    """The socket of one connection. Given `ip`, it connects there whatever the host's name resolves to."""
+
+    def __init__(self, ip: str | None = None) -> None:
+        self._ip = ip
+        self._writer: asyncio.StreamWriter | None = None
+        self._unsent = b""
+
+    async def connect_tcp(
+        self, host: str, port: int, timeout: float | None = None, *_: Any, **__: Any
+    ) -> Self:
+        # With one address there is no race to run, and a race that is cancelled can leak its socket.
+        delay = None if self._ip else _NEXT_ADDRESS_AFTER
+        async with asyncio.timeout(timeout):
+            self._reader, self._writer = await asyncio.open_connection(
+                self._ip or host, port, limit=2**18, happy_eyeballs_delay=delay
+            )
+        return self
+
+    async def start_tls(
+        self, ssl_context: ssl.SSLContext, server_hostname: str | None = None, timeout: float | None = None
+    ) -> Self:
+        assert self._writer
+        async with asyncio.timeout(timeout):
+            await self._writer.start_tls(ssl_context, server_hostname=server_hostname)
+        return self
+
+    async def read(self, max_bytes: int, timeout: float | None = None) -> bytes:
+        if self._unsent and self._writer:
+            self._writer.write(self._unsent)  # Requests are small, so there is no need to drain.
+            self._unsent = b""
+        async with asyncio.timeout(timeout):
+            return await self._reader.read(max_bytes)
+
+    async def write(self, buffer: bytes, timeout: float | None = None) -> None:
+        """The bytes go out with the next `read`, so that a request's head and body are one packet."""
+        if self._writer is None or self._writer.is_closing():
+            raise httpcore.WriteError("the connection is closed")
+        self._unsent += buffer
+
+    async def aclose(self) -> None:
+        self.close()
+
+    def close(self) -> None:
+        if self._writer:
+            self._writer.transport.abort()
+
+    @property
+    def is_closed(self) -> bool:
+        return self._writer is None or self._writer.is_closing() or self._reader.at_eof()
+
+
+class Tunnel(Socket):
+    """A socket to a proxy, which is asked for an IP address so that it cannot look the host up again.
+
+    httpcore opens a tunnel only for https, and takes the address for the host. So it is always told https,
+    and this starts TLS for the true host, or not at all.
+    """
+
+    def __init__(self, asked_for: str, tls_host: str | None) -> None:
+        super().__init__()
+        self._asked_for, self._tls_host = asked_for, tls_host
+
+    async def start_tls(
+        self, ssl_context: ssl.SSLContext, server_hostname: str | None = None, timeout: float | None = None
+    ) -> Self:
+        if server_hostname != self._asked_for:  # It is with the proxy itself.
+            return await super().start_tls(ssl_context, server_hostname, timeout)
+        return await super().start_tls(ssl_context, self._tls_host, timeout) if self._tls_host else self
+
+
 class Connection:
     def __init__(self, route: Route, origin: httpcore.Origin) -> None:
         self.route, self.socket, self.is_reused = route, Socket(route.ip), False
@@ -39,7 +111,8 @@ class Connection:
             tls_host = site.raw_host.decode() if site.scheme == "https" else None
             self.socket = Tunnel(origin.host.decode(), tls_host)
         self.expiry: asyncio.TimerHandle | None = None
-        tls = tls_context() if origin.scheme == b"https" else None
+        certificates = os.getenv("SSL_CERT_FILE"), os.getenv("SSL_CERT_DIR")
+        tls = _tls_context(*certificates) if origin.scheme == b"https" else None
         factory = httpcore.AsyncConnectionPool(tls, _proxy(route), network_backend=self.socket)
         self.http = factory.create_connection(origin)
 
@@ -120,11 +193,7 @@ def _proxy(route: Route) -> httpcore.Proxy | None:
     return httpcore.Proxy(str(proxy.url), proxy.raw_auth)
 
 
-def tls_context() -> ssl.SSLContext:
-    return _tls_context_for(os.getenv("SSL_CERT_FILE"), os.getenv("SSL_CERT_DIR"))
-
-
 @cache
-def _tls_context_for(*certificate_variables: str | None) -> ssl.SSLContext:
-    """Loading certificates takes tens of milliseconds, so it is done once."""
+def _tls_context(*certificate_variables: str | None) -> ssl.SSLContext:
+    """Loading certificates takes tens of milliseconds, so it is done once for each setting of them."""
     return httpx.create_ssl_context()

@@ -25,24 +25,19 @@ class Route(NamedTuple):
 
 
 def route_to(base_url: str) -> Route:
-    return Route(base_url, _proxy_for(base_url))
-
-
-def _proxy_for(url: str) -> SecretStr | None:
-    """The proxy's address in a form that httpx takes. It may hold a password."""
-    target, proxies = urlsplit(url), getproxies()
+    """The route has the proxy's address in a form that httpx takes. It may hold a password."""
+    target, proxies = urlsplit(base_url), getproxies()
     kind = target.scheme if proxies.get(target.scheme) else "all"
     proxy = proxies.get(kind, "").strip()
-    if not proxy or target.netloc in DIRECT or proxy_bypass(target.netloc):
-        return None
-    if any(_exempts(rule.strip(), target.hostname or "") for rule in proxies.get("no", "").split(",")):
-        return None
+    exemptions = (_exempts(rule.strip(), target.hostname or "") for rule in proxies.get("no", "").split(","))
+    if not proxy or target.netloc in DIRECT or proxy_bypass(target.netloc) or any(exemptions):
+        return Route(base_url, None)
     scheme, _, rest = proxy.rpartition("://")
     scheme = {"": "http", "socks": "socks5"}.get(scheme.lower(), scheme.lower())
     with suppress(ValueError):
         parts = urlsplit(f"//{rest}")
         if scheme in ("http", "https", "socks5", "socks5h") and parts.hostname and parts.port != 0:
-            return SecretStr(f"{scheme}://{rest}")
+            return Route(base_url, SecretStr(f"{scheme}://{rest}"))
     raise ConfigurationError(
         f"{kind.upper()}_PROXY must look like http://host:port or socks5://host:port, "
         "with any special characters in its password percent-encoded."
