@@ -1,6 +1,7 @@
 """A search: which requests it takes, what the cache may answer, and what the caller gets of the replies."""
 
 import asyncio
+import logging
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import replace
@@ -9,19 +10,27 @@ from itertools import chain, islice, zip_longest
 
 from kimisearch._client.account import digest
 from kimisearch._client.call import Call
-from kimisearch._client.filling import fill
+from kimisearch._client.fetch import fetch_locally
 from kimisearch._client.privacy import without_private_sites
 from kimisearch._dates import day
 from kimisearch._exceptions import ConfigurationError, KimiSearchError, NotInPlanError
+from kimisearch._fetcher.fetcher import LocalFetcher
 from kimisearch._http.messages import Reply
 from kimisearch._models import SearchResponse, noted
 from kimisearch._providers.base import MAX_REQUESTS, Provider, with_sites
 from kimisearch._render.notes import Note, Position
-from kimisearch._search.arguments import MAX_LIMIT, Search
+from kimisearch._search.arguments import MAX_LIMIT, Search, check_url
 from kimisearch._search.result import SearchResult, is_citable
 from kimisearch._stores.question import Question
+from kimisearch._text import for_a_note, one_line
 from kimisearch._urls.identity import page_key
+from kimisearch._urls.url import host_of
 
+logger = logging.getLogger("kimisearch")
+
+SEARCH_DEADLINE = 10.0
+"""Seconds for the local fetcher to read all the pages of one search."""
+_MOST_NAMED, _LONGEST_HOST, _LONGEST_REASON = 4, 40, 90
 _MAX_ROWS = 200  # Ten times what is ever shown. Reading more would only hold up other calls.
 _MAX_PAGES = 3
 _FULL_PAGE = 5  # A page of results with fewer is taken to be the last.
@@ -39,8 +48,9 @@ async def search(call: Call, wanted: Search) -> SearchResponse:
             answers = await _ask_page_by_page(call, provider, wanted)
             break
         except NotInPlanError:
-            lower = provider.on_a_lower_plan()
-            if lower is None or not (wanted.include_content or _asks_otherwise(lower, provider, wanted)):
+            if (lower := provider.on_a_lower_plan()) is None:
+                raise
+            if not wanted.include_content and lower.search_request(wanted) == provider.search_request(wanted):
                 raise
             provider = lower
     if provider is not first:
@@ -52,8 +62,11 @@ async def search(call: Call, wanted: Search) -> SearchResponse:
         results = [r.model_copy(update={"content": ""}) if r.content else r for r in results]
     elif call.fetcher:
         bare = [r for r in results if provider.lacks_its_page(r, call.service.route.base_url)]
-        filled, note = await fill(call, call.fetcher, bare, wanted.filters)
-        results, notes = [filled.get(result.url, result) for result in results], [*notes, Note(note)]
+        outcomes = await asyncio.gather(*(_with_its_page(call, call.fetcher, one, wanted) for one in bare))
+        by_url = {result.url: outcome for result, outcome in zip(bare, outcomes, strict=True)}
+        results = [filled if isinstance(filled := by_url.get(r.url), SearchResult) else r for r in results]
+        if reasons := {url: why for url, why in by_url.items() if isinstance(why, str)}:
+            notes.append(Note(_unread_note(reasons)))
     elif results and not provider.has_pages:
         notes.append(Note(f"[Full pages are not available from {provider.name}; these are only extracts.]"))
     elif results and not any(map(_has_content, results)):
@@ -66,10 +79,6 @@ async def search(call: Call, wanted: Search) -> SearchResponse:
         cached=all(answer.cached for answer in answers),
         **noted(notes),
     )
-
-
-def _asks_otherwise(one: Provider, other: Provider, wanted: Search) -> bool:
-    return one.search_request(wanted) != other.search_request(wanted)
 
 
 async def _ask_page_by_page(call: Call, provider: Provider, wanted: Search) -> list[SearchResponse]:
@@ -204,3 +213,32 @@ def read_results(provider: Provider, reply: Reply) -> list[SearchResult]:
     if rows and not results:
         raise LookupError("no result has a URL")
     return [result for result in results if is_citable(result.url)]
+
+
+async def _with_its_page(
+    call: Call, fetcher: LocalFetcher, result: SearchResult, wanted: Search
+) -> SearchResult | str:
+    """The result with its page as this machine reads it, or the reason why it has none."""
+    try:
+        page = await fetch_locally(call, fetcher, check_url(result.url).page, within=SEARCH_DEADLINE)
+    except KimiSearchError as error:
+        logger.info("A result's page was not read. %s", error)
+        first_sentence = str(error).partition(". ")[0].removesuffix(".")
+        return for_a_note(first_sentence, _LONGEST_REASON)
+    if not page.markdown.strip():
+        return "The page has no text"
+    if not wanted.filters.allows_site(page.url):
+        return "The page has moved off the wanted sites"
+    return result.model_copy(update={"content": page.markdown, "title": result.title or page.title})
+
+
+def _unread_note(reasons: dict[str, str]) -> str:
+    """What the model is told, from the reason for each URL."""
+    each = (f"{one_line(host_of(url), _LONGEST_HOST) or 'no host'}: {why}" for url, why in reasons.items())
+    causes = list(dict.fromkeys(each))
+    named = "; ".join(causes[:_MOST_NAMED])
+    if len(causes) > _MOST_NAMED:
+        named += "; and others"
+    if len(reasons) == 1:
+        return f"[1 page could not be read ({named}); its result shows only an extract.]"
+    return f"[{len(reasons)} pages could not be read ({named}); their results show only extracts.]"

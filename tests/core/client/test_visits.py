@@ -20,7 +20,7 @@ def services_are_remote(monkeypatch):
 async def test_a_fetch_does_not_inherit_the_shorter_time_of_a_searchs_visit(
     service, site, client, monkeypatch
 ):
-    monkeypatch.setattr("kimisearch._client.filling.SEARCH_DEADLINE", 0.5)
+    monkeypatch.setattr("kimisearch._client.search.SEARCH_DEADLINE", 0.5)
     search_has_ended = threading.Event()
     url = site.serves("/slow", lambda request: search_has_ended.wait(60) and "<p>Page.")
     service.says(Answer(200, {"results": [{"url": url, "title": "", "content": "Snippet."}]}))
