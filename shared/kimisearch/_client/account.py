@@ -121,9 +121,8 @@ _accounts: Callable[[], TTLCache[str, Account]] = per_process(lambda: TTLCache(m
 def account_of(service: Service, auth: Auth) -> Account:
     # With no key, the headers are the credential, as they are behind a proxy's Basic login.
     secrets = [auth.login or auth.key] if auth.key else [value for _, value in service.headers]
-    name = digest(
-        service.provider.name, service.route.base_url, *(s.get_secret_value() for s in secrets if s)
-    )
+    revealed = (secret.get_secret_value() for secret in secrets if secret)
+    name = digest(service.provider.name, service.route.base_url, *revealed)
     _accounts()[name] = account = _accounts().get(name) or Account(name)
     return account
 

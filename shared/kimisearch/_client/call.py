@@ -2,6 +2,7 @@
 
 import asyncio
 import logging
+import math
 import time
 import uuid
 from collections.abc import Awaitable, Callable, Coroutine
@@ -219,9 +220,7 @@ class Call:
 
     def _pacer(self, request: Request) -> Pacer:
         settings = self.settings
-        max_wait = settings.timeout
-        if self.client.fallback:
-            max_wait = min(max_wait, _MAX_WAIT_WITH_FALLBACK)
+        max_wait = min(settings.timeout, _MAX_WAIT_WITH_FALLBACK if self.client.fallback else math.inf)
         records = records_for(settings.store, settings.pace_folder)
         return self.account.pacer(self.provider.quota(request), records, settings.rate_limit, max_wait)
 

@@ -201,9 +201,8 @@ class KimiSearchClient:
     def __repr__(self) -> str:
         if not hasattr(self, "_settings"):  # An error reporter is looking at a constructor that failed.
             return "KimiSearchClient()"
-        return (
-            f"KimiSearchClient(provider={self._settings.service.provider.name!r}, base_url={self.base_url!r})"
-        )
+        provider = self._settings.service.provider.name
+        return f"KimiSearchClient(provider={provider!r}, base_url={self.base_url!r})"
 
     def __reduce__(self) -> tuple[Any, ...]:
         """A key from the environment or a login is looked up on arrival.
@@ -213,13 +212,9 @@ class KimiSearchClient:
         if self._arguments.get("api_key") is None and not self._arguments.get("headers"):
             return shared_client, (self._arguments,)
         services = self._settings.services
-        provider = self._arguments.get("provider") or (
-            services[0].provider.name if len(services) == 1 else None
-        )
-        return shared_client, (
-            {**self._arguments, "provider": provider},
-            [s.route.base_url for s in services],
-        )
+        only_provider = services[0].provider.name if len(services) == 1 else None
+        arguments = {**self._arguments, "provider": self._arguments.get("provider") or only_provider}
+        return shared_client, (arguments, [service.route.base_url for service in services])
 
     def __deepcopy__(self, memo: object) -> Self:
         """A copy of a tool counts towards the usage of the original."""
@@ -240,12 +235,7 @@ class KimiSearchClient:
         return await call.counted("search", answer_or_fall_back(call, operation, subject))
 
     async def _fetch(
-        self,
-        url: str,
-        call_id: str | None,
-        part: tuple[int, int | None] | None = None,
-        *,
-        patient: bool = False,
+        self, url: str, call_id: str | None, part: tuple[int, int | None] | None = None, patient: bool = False
     ) -> tuple[Page, bool]:
         return await read(Call(self._state, call_id), url, part, patient=patient)
 

@@ -75,9 +75,8 @@ class Exchange:
         if self.reply and isinstance(answer, Page | SearchResponse):
             is_empty = not (answer.markdown.strip() if isinstance(answer, Page) else answer.results)
             self.is_billed = provider.bills(self.reply, is_empty=is_empty)
-            return cast(
-                T, answer.model_copy(update={"provider": provider.name, "request_id": self.request_id})
-            )
+            origin = {"provider": provider.name, "request_id": self.request_id}
+            return cast(T, answer.model_copy(update=origin))
         return answer
 
     @property
@@ -132,10 +131,7 @@ class Exchange:
         return self.auth.key.get_secret_value() if self.auth.key else ""
 
     def _extra_headers(self) -> dict[str, str]:
-        return {
-            **self.auth.headers,
-            **{name: value.get_secret_value() for name, value in self.service.headers},
-        }
+        return {**self.auth.headers, **{name: one.get_secret_value() for name, one in self.service.headers}}
 
 
 def _unreadable(provider: Provider, error: Exception) -> str:

@@ -72,12 +72,8 @@ class Retries:
         self._failures.append(error)
         count = len(self._failures)
         pause = retry_after + back_off(0 if retry_after else count)
-        if (
-            error is self._refusal
-            or not error.transient
-            or count > self._most
-            or pause >= seconds_left(timer)
-        ):
+        may_pass = error.transient and error is not self._refusal
+        if not may_pass or count > self._most or pause >= seconds_left(timer):
             raise error
         logger.info("Retry %d of %d in %.1f s. %s", count, self._most, pause, error)
         await asyncio.sleep(pause)
