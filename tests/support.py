@@ -15,8 +15,8 @@ from click.testing import CliRunner
 
 from kimisearch import KimiSearchClient, SearchResponse, SearchResult
 from kimisearch._auth.saved import SavedLogin as SavedLogin
+from kimisearch._auth.storage import bus_is_unnamed as bus_is_unnamed
 from kimisearch._auth.storage import find_session_bus as find_session_bus
-from kimisearch._auth.storage import missing_bus_note as missing_bus_note
 from kimisearch._cli import main
 from kimisearch._http.connections import Pool as Pool
 from kimisearch._http.loop import arun

@@ -23,6 +23,7 @@ _HOMES = {"KIMI_CODE_HOME": "~/.kimi-code", "KIMI_SHARE_DIR": "~/.kimi"}
 _ADDRESS_VARIABLE, _KEY_VARIABLE = "KIMI_WEB_SEARCH_BASE_URL", "KIMI_WEB_SEARCH_API_KEY"
 _MANAGED = "managed:kimi-code"
 _IDENTITY = ("x-msh-platform", "x-msh-version", "x-msh-device-", "x-msh-os-")
+_EXPIRED = "has expired. Send it a prompt to renew it for 15 minutes."
 _API_KEY_LASTS = "An API key does not expire: see `kimisearch login`."
 
 
@@ -70,11 +71,8 @@ class BorrowedLogin(Credential):
         expired = 0 < token.expires_at <= time.time()
         keys = [key for key in (None if expired else token.access_token, service.api_key) if key]
         if not keys:
-            state = "has expired" if token.access_token else "is logged out"
-            remedy = (
-                "Send it a prompt to renew it for 15 minutes" if token.access_token else "Run `kimi login`"
-            )
-            raise AuthenticationError(f"The Kimi CLI's login in {home} {state}. {remedy}. {_API_KEY_LASTS}")
+            state = _EXPIRED if token.access_token else "is logged out. Run `kimi login`."
+            raise AuthenticationError(f"The Kimi CLI's login in {home} {state} {_API_KEY_LASTS}")
         checked = [check_key(key, f"the Kimi CLI in {home}") for key in keys]
         headers = {
             name: value.get_secret_value()

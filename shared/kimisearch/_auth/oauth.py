@@ -52,9 +52,8 @@ def sign_in(host: str, client_id: str, show: Callable[[str, str], None]) -> Toke
     if reply.status != 200:
         raise AuthenticationError(f"{host} would not start a login ({_cause(reply)}). Check the client id.")
     code = _read(_Code, reply, host)
-    show(
-        one_line(code.verification_uri_complete or code.verification_uri, 2000), one_line(code.user_code, 64)
-    )
+    address = code.verification_uri_complete or code.verification_uri
+    show(one_line(address, 2000), one_line(code.user_code, 64))
     form = {
         "client_id": client_id,
         "device_code": code.device_code.get_secret_value(),
@@ -67,19 +66,17 @@ def sign_in(host: str, client_id: str, show: Callable[[str, str], None]) -> Toke
             reply = _post(host, "token", device_id, **form)
         except ServiceError:  # The user may be halfway through approving, so outlast a hiccup.
             continue
-        if reply.status == 200 and not _error(reply):
-            return _tokens(_read(_Grant, reply, host), host, client_id, device_id, SecretStr(""))
-        match _error(reply):
-            case "authorization_pending":
-                pass
-            case "slow_down":
-                interval += _SLOW_DOWN
-            case "expired_token":
-                break
-            case "access_denied":
-                raise AuthenticationError("The login was declined in the browser. Nothing was saved.")
-            case _:
-                raise AuthenticationError(f"{host} ended the login ({_cause(reply)}). Try again.")
+        error = _error(reply)
+        if reply.status == 200 and not error:
+            return _tokens(reply, host, client_id, device_id, SecretStr(""))
+        if error == "expired_token":
+            break
+        if error == "access_denied":
+            raise AuthenticationError("The login was declined in the browser. Nothing was saved.")
+        if error == "slow_down":
+            interval += _SLOW_DOWN
+        elif error != "authorization_pending":
+            raise AuthenticationError(f"{host} ended the login ({_cause(reply)}). Try again.")
     raise AuthenticationError("The code expired before the login was approved. Run the command again.")
 
 
@@ -94,7 +91,7 @@ def refresh(old: Tokens) -> Tokens | None:
         raise ServiceError(
             f"{old.host} would not renew the login ({_cause(reply)}). Try again, or log in again."
         )
-    return _tokens(_read(_Grant, reply, old.host), old.host, old.client_id, old.device_id, old.refresh_token)
+    return _tokens(reply, old.host, old.client_id, old.device_id, old.refresh_token)
 
 
 def _post(host: str, step: str, device_id: str, **form: str) -> Reply:
@@ -128,10 +125,8 @@ def _read(model: type[M], reply: Reply, host: str) -> M:
     raise ServiceError(f"{host} sent a reply that is not OAuth. Check the network and KIMI_CODE_OAUTH_HOST.")
 
 
-def _tokens(
-    grant: _Grant, host: str, client_id: str, device_id: str, last_refresh_token: SecretStr
-) -> Tokens:
-    now = time.time()
+def _tokens(reply: Reply, host: str, client_id: str, device_id: str, last_refresh_token: SecretStr) -> Tokens:
+    grant, now = _read(_Grant, reply, host), time.time()
     return Tokens(
         host=host,
         client_id=client_id,

@@ -26,6 +26,8 @@ _SERVICE = "kimisearch"
 _KEYRING_WAIT = 5  # A locked keyring waits for a password that nobody may be there to type.
 _LOCK_WAIT = 60  # Longer than the slowest refresh by another process.
 _BUS_VARIABLE = "DBUS_SESSION_BUS_ADDRESS"  # On Linux, the keyring is reached through this bus.
+# Without a bus, an unlocked keyring looks like a missing one.
+_NO_BUS = f" The keyring is reached through {_BUS_VARIABLE}, which is not set for this process."
 _RUNTIME_ROOT = Path("/run/user")
 
 Secret = Annotated[SecretStr, PlainSerializer(SecretStr.get_secret_value, when_used="json")]
@@ -65,10 +67,9 @@ def locked(config: Path) -> Iterator[None]:
 
 
 def read(config: Path, login: Login) -> Secrets:
-    place = f"The keyring entry {login.entry}" if login.storage == "keyring" else str(secrets_file(config))
-    text = (
-        read_keyring(_SERVICE, login.entry) if login.storage == "keyring" else read_text(secrets_file(config))
-    )
+    path, is_in_keyring = secrets_file(config), login.storage == "keyring"
+    place = f"The keyring entry {login.entry}" if is_in_keyring else path
+    text = read_keyring(_SERVICE, login.entry) if is_in_keyring else read_text(path)
     if text is None:
         raise AuthenticationError(f"{place} is missing. Run `kimisearch login`.")
     try:
@@ -108,9 +109,8 @@ def save(config: Path, provider: str, secrets: Secrets, storage: str | None) -> 
         fields = {"provider": provider, "base_url": secrets.base_url, "entry": uuid.uuid4().hex}
         login = Login.model_validate({**fields, "storage": storage or "keyring"})
         _clean_up_after_a_kill(config, old)
-        write_text(
-            _pending_file(config), f"{login.entry} {old.entry if old and old.storage == 'keyring' else ''}"
-        )
+        old_entry = old.entry if old and old.storage == "keyring" else ""
+        write_text(_pending_file(config), f"{login.entry} {old_entry}")
         try:
             write(config, login, secrets)
         except ConfigurationError as error:
@@ -134,8 +134,9 @@ def forget(config: Path) -> Login | None:
     """Delete the login, and return what it was."""
     with locked(config):
         _clean_up_after_a_kill(config, old := read_config(config).login)
+        if old and old.storage == "keyring":
+            _delete_from_keyring(old.entry)  # First, so that a locked keyring leaves a logout to try again.
         if old:
-            _delete_entry(old)  # First, so that a locked keyring leaves a logout to try again.
             write_login(config, None)
         delete(secrets_file(config))
         return old
@@ -176,16 +177,11 @@ def _switch(config: Path, old: Login | None, new: Login) -> None:
     write_login(config, new)
     if new.storage != "file":
         delete(secrets_file(config))
-    if old:
+    if old and old.storage == "keyring":
         try:
-            _delete_entry(old)
+            _delete_from_keyring(old.entry)
         except ConfigurationError:
             logger.warning("The earlier login is still in the keyring, as %s under %s.", old.entry, _SERVICE)
-
-
-def _delete_entry(login: Login) -> None:
-    if login.storage == "keyring":
-        _delete_from_keyring(login.entry)
 
 
 def _delete_from_keyring(entry: str) -> None:
@@ -204,24 +200,17 @@ def _keyring(use: Callable[[Any], T]) -> T:
         cause = type(error).__name__
     raise ConfigurationError(
         f"The system keyring is locked or missing ({cause}). Unlock it, give the key in a variable, "
-        f"or run `kimisearch login --storage file`.{missing_bus_note()}"
+        f"or run `kimisearch login --storage file`.{_NO_BUS if bus_is_unnamed() else ''}"
     )
 
 
 def find_session_bus() -> None:
     """Name the user's bus in the environment, for a process whose parent did not pass the variable on."""
-    if _bus_is_unnamed():
+    if bus_is_unnamed():
         runtime = os.environ.get("XDG_RUNTIME_DIR") or _RUNTIME_ROOT / str(os.getuid())
         if os.path.exists(bus := os.path.join(runtime, "bus")):
             os.environ[_BUS_VARIABLE] = f"unix:path={quote(bus)}"
 
 
-def missing_bus_note() -> str:
-    """What to add to a keyring's error, since without a bus an unlocked keyring looks like a missing one."""
-    if _bus_is_unnamed():
-        return f" The keyring is reached through {_BUS_VARIABLE}, which is not set for this process."
-    return ""
-
-
-def _bus_is_unnamed() -> bool:
+def bus_is_unnamed() -> bool:
     return sys.platform == "linux" and not os.environ.get(_BUS_VARIABLE)

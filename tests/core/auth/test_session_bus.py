@@ -3,7 +3,7 @@ import sys
 
 import pytest
 
-from tests.support import find_session_bus, missing_bus_note
+from tests.support import bus_is_unnamed, find_session_bus
 
 pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="only Linux reaches its keyring by D-Bus")
 
@@ -22,4 +22,4 @@ def test_the_runtime_folders_bus_is_used_only_if_none_is_named(
     monkeypatch.setenv("DBUS_SESSION_BUS_ADDRESS", given)
     find_session_bus()
     assert os.environ["DBUS_SESSION_BUS_ADDRESS"].endswith(expected)
-    assert bool(missing_bus_note()) == (not expected)
+    assert bus_is_unnamed() == (not expected)
