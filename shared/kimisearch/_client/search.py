@@ -17,9 +17,9 @@ from kimisearch._exceptions import ConfigurationError, KimiSearchError, NotInPla
 from kimisearch._fetcher.fetcher import LocalFetcher
 from kimisearch._http.messages import Reply
 from kimisearch._models import SearchResponse, noted
-from kimisearch._providers.base import MAX_REQUESTS, Provider, with_sites
+from kimisearch._providers.base import Provider, with_sites
 from kimisearch._render.notes import Note, Position
-from kimisearch._search.arguments import MAX_LIMIT, Search, check_url
+from kimisearch._search.arguments import MAX_LIMIT, MAX_REQUESTS, Search, check_url
 from kimisearch._search.result import SearchResult, is_citable
 from kimisearch._stores.question import Question
 from kimisearch._text import for_a_note, one_line

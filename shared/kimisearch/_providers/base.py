@@ -23,8 +23,6 @@ from kimisearch._search.result import SearchResult
 
 Row = Mapping[str, Any] | SearchResult
 
-MAX_REQUESTS = 10
-"""The most requests into which one search is split to name all its sites."""
 _MEDIA = ("image/", "audio/", "video/", "font/", "application/pdf", "application/zip")
 _BINARY_OPENINGS = (b"%PDF-", b"\x89PNG", b"\xff\xd8\xff", b"GIF8")
 
@@ -39,8 +37,6 @@ class Rule(NamedTuple):
     transient: bool = False
 
 
-REFUSED_QUERY = "The service refuses this query or URL. The key is fine: reword it, or use another source."
-PAGE_FAILED = "The service could not read this page. Try again later, or use another source."
 WRONG_ADDRESS = "There is no such search service at this address. Check base_url and provider."
 _RULES = (
     Rule(range(300, 400), "", ServiceError, "The service redirects, and we never follow. Check base_url."),

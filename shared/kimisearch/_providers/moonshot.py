@@ -15,20 +15,13 @@ from kimisearch._exceptions import (
 )
 from kimisearch._http.messages import Limit, Reply, Request
 from kimisearch._models import Page
-from kimisearch._providers.base import (
-    PAGE_FAILED,
-    REFUSED_QUERY,
-    Provider,
-    Row,
-    Rule,
-    by_sites,
-    paragraphs,
-    rows,
-)
+from kimisearch._providers.base import Provider, Row, Rule, by_sites, paragraphs, rows
 from kimisearch._providers.setup import KeyCheck, Setup
 from kimisearch._search.arguments import Search
 
 KEY_PREFIX = "sk-"
+REFUSED_QUERY = "The service refuses this query or URL. The key is fine: reword it, or use another source."
+PAGE_FAILED = "The service could not read this page. Try again later, or use another source."
 _MAX_SITES = 5  # search_pro takes no more.
 _SITE_FAILED = ("upstream_failed", "timeout")
 _PRICES = {"/tools/search": 0.002, "/tools/search_pro": 0.003, "/tools/fetch": 0.002}

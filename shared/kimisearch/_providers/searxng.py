@@ -17,19 +17,9 @@ from kimisearch._exceptions import (
 )
 from kimisearch._http.messages import Limit, Reply, Request
 from kimisearch._models import SearchResponse
-from kimisearch._providers.base import (
-    MAX_REQUESTS,
-    Provider,
-    Row,
-    Rule,
-    by_sites,
-    date_part,
-    paragraphs,
-    rows,
-    with_sites,
-)
+from kimisearch._providers.base import Provider, Row, Rule, by_sites, date_part, paragraphs, rows, with_sites
 from kimisearch._providers.setup import Setup
-from kimisearch._search.arguments import MAX_LIMIT, Search
+from kimisearch._search.arguments import MAX_LIMIT, MAX_REQUESTS, Search
 from kimisearch._search.result import SearchResult
 
 # !wp picks an engine, !!g redirects, :fr picks a language, and <100 sets a time-out.
