@@ -47,12 +47,13 @@ class Index:
             self._db.close()
 
 
-def as_row(page: SearchResult, query: str) -> dict[str, str]:
+def as_row(page: SearchResult, query: str, **more: object) -> dict[str, object]:
     """The page as a search engine lists it, with a snippet that fits the query unless it has its own."""
     snippet = page.snippet or shortened(
         " ".join("".join(best_paragraphs(page, query, 1)).split()), _SNIPPET_SIZE
     )
-    return page.model_dump() | {"snippet": snippet, "site_name": page.site_name or urlsplit(page.url).netloc}
+    site_name = page.site_name or urlsplit(page.url).netloc
+    return page.model_dump(exclude={"content"}) | {"snippet": snippet, "site_name": site_name, **more}
 
 
 def best_paragraphs(page: SearchResult, query: str, count: int) -> list[str]:
@@ -82,7 +83,6 @@ def python_reference() -> list[dict[str, str]]:
         title = text.partition("\n")[0]
         for underline, hashes in ("*", "#"), ("=", "##"), ("-", "###"), ("~", "####"):
             text = re.sub(rf"^(\S.*)\n[{underline}]{{3,}}$", rf"{hashes} \1", text, flags=re.MULTILINE)
-        pages.setdefault(
-            title, {"title": title, "url": f"https://docs.python.example/{name}", "content": text}
-        )
+        url = f"https://docs.python.example/{name}"
+        pages.setdefault(title, {"title": title, "url": url, "content": text})
     return list(pages.values())

@@ -1,6 +1,8 @@
-"""What the two Kimi services answer, quirks included."""
+"""What the two Kimi services and Kimi Code's OAuth server answer, quirks included."""
 
 import math
+import secrets
+import time
 from collections.abc import Callable
 from typing import Annotated, Any, Literal
 
@@ -61,10 +63,10 @@ class _Fetch(BaseModel):
 
 def _search(index: Index, body: object) -> Answer:
     asked = _Search.model_validate(body)
-    rows = [as_row(page, asked.text_query) for page in index.search(asked.text_query)[: asked.limit]]
-    for row in rows:
-        content = row.pop("content")
-        row |= {"authority": "", "text": content if asked.include_content else ""}
+    rows = [
+        as_row(page, asked.text_query, authority="", text=page.content if asked.include_content else "")
+        for page in index.search(asked.text_query)[: asked.limit]
+    ]
     return Answer(200, {"search_results": rows})
 
 
@@ -75,10 +77,8 @@ def _search_pro(index: Index, body: object) -> Answer:
     pages = [page for page in index.search(query) if filters.allows(page)]
     rows = []
     for page in pages[: asked.limit]:
-        texts = best_paragraphs(page, query, _CHUNKS)
-        row: dict[str, Any] = as_row(page, query)
-        del row["content"]
-        rows.append(row | {"chunks": [{"text": text, "score": 1 / n} for n, text in enumerate(texts, 1)]})
+        ranked = enumerate(best_paragraphs(page, query, _CHUNKS), 1)
+        rows.append(as_row(page, query, chunks=[{"text": text, "score": 1 / n} for n, text in ranked]))
     return Answer(200, {"search_results": rows})
 
 
@@ -88,17 +88,13 @@ def _fetch(index: Index, body: object) -> Answer:
     return error(404, "markdown_not_found", "no content could be extracted")
 
 
-def _balance(index: Index, body: object) -> Answer:
-    return Answer(200, {"data": {"available_balance": 10.0}})
-
-
 def _code_search(index: Index, body: object) -> Answer:
     """Whole pages unless links are asked for, whatever the limit and the crawl flag say. None is a 404."""
     asked = _CodeSearch.model_validate(body)
-    rows = [as_row(page, asked.text_query) for page in index.search(asked.text_query)[:_KIMI_CODE_RESULTS]]
-    if asked.search_mode == "links":
-        for row in rows:
-            del row["content"]
+    rows = []
+    for page in index.search(asked.text_query)[:_KIMI_CODE_RESULTS]:
+        content = {} if asked.search_mode == "links" else {"content": page.content}
+        rows.append(as_row(page, asked.text_query, **content))
     return Answer(200, {"search_results": rows}) if rows else _NOT_FOUND
 
 
@@ -111,7 +107,7 @@ _ROUTES: dict[str, Callable[[Index, object], Answer]] = {
     "POST /v1/tools/search": _search,
     "POST /v1/tools/search_pro": _search_pro,
     "POST /v1/tools/fetch": _fetch,
-    "GET /v1/users/me/balance": _balance,
+    "GET /v1/users/me/balance": lambda index, body: Answer(200, {"data": {"available_balance": 10.0}}),
     "POST /coding/v1/search": _code_search,
     "POST /coding/v1/fetch": _code_fetch,
 }
@@ -124,3 +120,53 @@ def serve(index: Index, service: str, request: RecordedRequest) -> Answer:
         return route(index, request.body)
     except (ValueError, ConfigurationError) as problem:
         return error(400, "invalid_request", str(problem))
+
+
+class OAuth:
+    """The device flow, and refresh tokens that work once."""
+
+    def __init__(self) -> None:
+        self.polls: list[str] = []
+        """The errors that the next polls get, such as "slow_down". After them the login is approved."""
+        self.lifetime = 900.0
+        """The seconds that new access tokens last."""
+        self.refreshes = 0
+        """How many refreshes have succeeded."""
+        self._access: dict[str, float] = {}
+        self._unused: set[str] = set()  # Device codes and refresh tokens.
+
+    def expire_access_tokens(self) -> None:
+        self._access.clear()
+
+    def revoke(self) -> None:
+        """End every login."""
+        self._access.clear()
+        self._unused.clear()
+
+    def accepts(self, token: str) -> bool:
+        return self._access.get(token, 0) > time.time()
+
+    def serve(self, request: RecordedRequest) -> Answer:
+        form = request.body
+        if not form.get("client_id"):
+            return Answer(400, {"error": "invalid_client"})
+        if request.path.endswith("/device_authorization"):
+            page = f"http://{request.headers['Host']}/device"
+            code = {"device_code": self._issue(), "user_code": "SAND-B0X1", "expires_in": 600, "interval": 0}
+            pages = {"verification_uri": page, "verification_uri_complete": f"{page}?SAND-B0X1"}
+            return Answer(200, code | pages)
+        refreshing = form.get("grant_type") == "refresh_token"
+        proof = form.get("refresh_token" if refreshing else "device_code")
+        if proof not in self._unused:
+            return Answer(400, {"error": "invalid_grant"})
+        if self.polls and not refreshing:
+            return Answer(400, {"error": self.polls.pop(0)})
+        self._unused.remove(proof)
+        self.refreshes += refreshing
+        self._access[token := secrets.token_hex(16)] = time.time() + self.lifetime
+        tokens = {"access_token": token, "refresh_token": self._issue(), "expires_in": self.lifetime}
+        return Answer(200, tokens | {"token_type": "Bearer", "scope": ""})
+
+    def _issue(self) -> str:
+        self._unused.add(proof := secrets.token_hex(16))
+        return proof

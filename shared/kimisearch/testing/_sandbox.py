@@ -5,7 +5,8 @@ import time
 import uuid
 from collections import deque
 from collections.abc import Iterable, Mapping
-from typing import Any, Self
+from contextlib import AbstractContextManager
+from typing import Any
 
 from kimisearch._client.client import KimiSearchClient
 from kimisearch._exceptions import ConfigurationError
@@ -13,13 +14,12 @@ from kimisearch._http.proxy import DIRECT
 from kimisearch._providers import issuer_of
 from kimisearch.testing import _protocols
 from kimisearch.testing._index import Index, python_reference
-from kimisearch.testing._oauth import OAuth
 from kimisearch.testing._server import Answer, RecordedRequest, Server
 
 _KEYS = {"moonshot": "sk-sandbox-key", "kimi-code": "sk-kimi-sandbox-key"}
 
 
-class Sandbox:
+class Sandbox(AbstractContextManager["Sandbox"]):
     """A real HTTP server on loopback that speaks both Kimi protocols. It runs until it is closed.
 
     It accepts any key of the right service: one that starts `sk-kimi-` on kimi-code, any other on moonshot.
@@ -39,7 +39,7 @@ class Sandbox:
     ) -> None:
         self.rate_limit = rate_limit
         self.latency = latency
-        self.oauth = OAuth()
+        self.oauth = _protocols.OAuth()
         self._index = Index(python_reference() if pages is None else pages)
         self._lock = threading.Lock()
         self._failures: deque[Answer | None] = deque()
@@ -81,9 +81,6 @@ class Sandbox:
         DIRECT.discard(self._server.host)
         self._server.close()
         self._index.close()
-
-    def __enter__(self) -> Self:
-        return self
 
     def __exit__(self, *_: object) -> None:
         self.close()
