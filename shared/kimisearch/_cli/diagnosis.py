@@ -33,10 +33,10 @@ def diagnose(with_search: bool) -> None:
     _row("version", __version__)
     _row("config", path := config_path(), "" if path.exists() else "no such file")
     settings = resolve()
-    sources, proxy = settings.sources, settings.service.route.proxy
-    setup = BUILT_IN[settings.service.provider.name]
-    _row("provider", settings.service.provider.name, _origin(sources["provider"]))
-    _row("address", settings.service.route.base_url, _origin(sources["base_url"]))
+    service, sources, proxy = settings.service, settings.sources, settings.service.route.proxy
+    setup = BUILT_IN[service.provider.name]
+    _row("provider", service.provider.name, _origin(sources["provider"]))
+    _row("address", service.route.base_url, _origin(sources["base_url"]))
     if settings.key.missing:
         _row("key", "none, so pages can be read and the web cannot be searched")
     elif settings.key.source:
@@ -45,16 +45,9 @@ def diagnose(with_search: bool) -> None:
         _row("key", f"none, so the keyless mode is used, at a low rate. {setup.key_advice}")
     else:
         _row("key", "none needed")
-    _row(
-        "proxy",
-        without_login(proxy) if proxy else "none",
-        "from the environment or the system" if proxy else "",
-    )
-    _row(
-        "headers",
-        ", ".join(name for name, _ in settings.service.headers) or "none",
-        _origin(sources["headers"]),
-    )
+    proxy_origin = "from the environment or the system" if proxy else ""
+    _row("proxy", without_login(proxy) if proxy else "none", proxy_origin)
+    _row("headers", ", ".join(dict(service.headers)) or "none", _origin(sources["headers"]))
     fetcher = with_settings(LocalFetcher(), settings)  # It checks its options, and spells them its own way.
     for option in DEFAULTS:
         value = getattr(fetcher if hasattr(fetcher, option) else settings, option)
@@ -62,9 +55,8 @@ def diagnose(with_search: bool) -> None:
             value = ", ".join(value) or None
         if value is None:
             value = "learnt from the service" if option == "rate_limit" else "none"
-        _row(
-            option, without_login(value) if isinstance(value, SecretStr) else value, _origin(sources[option])
-        )
+        shown = without_login(value) if isinstance(value, SecretStr) else value
+        _row(option, shown, _origin(sources[option]))
     if settings.key.missing and with_search:
         raise ConfigurationError(settings.key.missing)
     if settings.key.source and setup.key_check:
@@ -92,10 +84,8 @@ def _check_search(settings: Settings) -> str:
     results, request_id = response.results, response.request_id
     about = f"{len(results)} results in {time.monotonic() - start:.1f} s, request id {request_id or 'none'}"
     expected = ["title", "snippet", "content"] if with_pages else ["title", "snippet"]
-    if missing := [field for field in expected if not any(getattr(result, field) for result in results)]:
-        raise ServiceError(
-            f"The reply is not of the shape we expect: no result has {', '.join(missing)} ({about})."
-        )
+    if missing := ", ".join(field for field in expected if not any(getattr(one, field) for one in results)):
+        raise ServiceError(f"The reply is not of the shape we expect: no result has {missing} ({about}).")
     return f"The reply has the shape we expect ({about})."
 
 
