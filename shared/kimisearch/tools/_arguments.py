@@ -63,6 +63,7 @@ _INSTEAD_FOR_A_SITE = {
     "": "this tool takes url, query and limit",
 }
 _MOST_NAMES = 4
+_ONE_A_CALL = "Give one {} a call, on one line. For several, make several calls at once."
 
 
 def is_given(value: object, *, is_required: bool = False) -> bool:
@@ -104,15 +105,9 @@ def _single(value: object, name: str) -> object:
     many = _literal(value) if isinstance(value, str) else value
     if isinstance(many, list | tuple) and many and all(isinstance(one, str | dict) for one in many):
         if len(many) > 1:
-            raise _one_a_call(name)
+            raise InvalidRequestError(_ONE_A_CALL.format(name))
         return many[0]
     return value
-
-
-def _one_a_call(name: str) -> InvalidRequestError:
-    return InvalidRequestError(
-        f"Give one {name} a call, on one line. For several, make several calls at once."
-    )
 
 
 def read_query(value: object) -> str:
@@ -120,7 +115,7 @@ def read_query(value: object) -> str:
         lines = [line for line in value.strip().splitlines() if line.strip()]
         is_a_list = len(lines) > 1 and all(map(_QUERY_LINE.fullmatch, lines))
         if is_a_list or _SEVERAL_VALUES.fullmatch(value.strip()):
-            raise _one_a_call("query")
+            raise InvalidRequestError(_ONE_A_CALL.format("query"))
     return check_query(value)
 
 
@@ -130,7 +125,7 @@ def read_url(value: object) -> str:
         return str(check_url(value))
     text = _unwrapped(value)
     if _SECOND_URL.search(text):
-        raise _one_a_call("URL")
+        raise InvalidRequestError(_ONE_A_CALL.format("URL"))
     if link := _MARKDOWN_LINK.fullmatch(text):
         text = _unwrapped(link[1])
     if text.endswith(_CUT_SHORT):

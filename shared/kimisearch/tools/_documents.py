@@ -91,11 +91,9 @@ class Loader:
 
     def load(self, urls: Iterable[str]) -> Iterator[Document]:
         urls = url_list(urls)
-        with (
-            self._loading(urls) as advance,
-            closing(run_ahead(map(self._get, urls), _AHEAD)) as loaded,
-        ):
-            for outcome in loaded:
+        fetches = run_ahead(map(self._get, urls), _AHEAD)
+        with self._loading(urls) as advance, closing(fetches):
+            for outcome in fetches:
                 if page := self._noted(outcome, advance):
                     yield from page_documents(page, self.max_tokens)
 
@@ -165,10 +163,8 @@ def page_documents(page: Page, max_tokens: int | None) -> list[Document]:
     """The whole page or, with `max_tokens`, its sections. A section's `source` is the page's address."""
     if max_tokens is None:
         return [Document(without_payloads(page.markdown), described(page), 1, _id(page.url))]
-    documents = []
-    for section in split_page(
-        page.markdown, page.url, page.anchors, budget(max_tokens), is_html=page.html_links is not None
-    ):
+    documents, is_html = [], page.html_links is not None
+    for section in split_page(page.markdown, page.url, page.anchors, budget(max_tokens), is_html=is_html):
         url = f"{page.url}#{section.fragment}" if section.fragment else page.url
         metadata = {**described(page), "url": url, "source": page.url}
         documents.append(Document(section.text, metadata, 1, _id(f"{page.url} {section.name}")))
@@ -184,9 +180,7 @@ async def apage_documents(page: Page, max_tokens: int | None) -> list[Document]:
 
 def described(found: SearchResult | Page) -> dict[str, str]:
     """What a source and a document say of where their text is from."""
-    if isinstance(found, Page):
-        return {"url": found.url, "title": found.title, "date": found.date}
-    rating = {"authority": found.authority} if found.authority else {}
+    rating = {"authority": found.authority} if isinstance(found, SearchResult) and found.authority else {}
     return {"url": found.url, "title": found.title, "date": found.date, **rating}
 
 

@@ -82,10 +82,8 @@ class KnownUrls:
 
 
 def _repeats(url: str, said: str) -> bool:
-    as_written = (
-        _bare(without_fragment(reading).partition("://")[2].rstrip("/")) for reading in readings(url)
-    )
-    return any(reading in said for reading in as_written)
+    addresses = (without_fragment(reading).partition("://")[2].rstrip("/") for reading in readings(url))
+    return any(_bare(address) in said for address in addresses)
 
 
 def _bare(text: str) -> str:

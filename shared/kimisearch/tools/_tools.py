@@ -15,6 +15,7 @@ from kimisearch._http.loop import arun, run
 from kimisearch._models import Page, SearchResponse, SiteMap, render, render_response, render_site_map
 from kimisearch._search.arguments import DEFAULT_LIMIT, check_include_content, check_limit
 from kimisearch._search.filters import SearchFilters
+from kimisearch._search.result import SearchResult
 from kimisearch._text import DEFAULT_MAX_TOKENS
 from kimisearch._urls.url import without_logins
 from kimisearch.tools import _schemas
@@ -23,6 +24,7 @@ from kimisearch.tools._documents import described
 from kimisearch.tools._options import as_options, check_options
 
 _CHANGED = "[The page has changed since its earlier parts were read, so text may be missing or repeated.]"
+_OUTSIDE = "This URL is outside the sites that this tool may read. Use another source."
 _PAGE_BESIDE_QUERY = "[page was not used, as a query searches all parts. To read one, leave query out.]"
 
 
@@ -98,9 +100,8 @@ class Tool(ABC):
 
     def _start(self, arguments: Mapping[str, Any], call_id: str | None) -> Coroutine[Any, Any, _Answered]:
         schema = self.schema
-        return self._answer(
-            schema.model_validate(arguments), unused_note(arguments, schema.model_fields), call_id
-        )
+        note = unused_note(arguments, schema.model_fields)
+        return self._answer(schema.model_validate(arguments), note, call_id)
 
     @abstractmethod
     async def _answer(self, given: Any, note: str, call_id: str | None) -> _Answered: ...
@@ -162,9 +163,7 @@ class FetchTool(Tool):
 
     async def _answer(self, given: Any, note: str, call_id: str | None) -> _Answered:
         if self.filters and not self.filters.allows_site(given.url):
-            raise InvalidRequestError(
-                "This URL is outside the sites that this tool may read. Use another source."
-            )
+            raise InvalidRequestError(_OUTSIDE)
         part = None if given.query else (given.page, self.max_tokens)
         page, has_changed = await self.client._fetch(given.url, call_id, part)
         if self.filters and not self.filters.allows_site(page.url):
@@ -177,7 +176,7 @@ class FetchTool(Tool):
 
     def _observe(self, page: Page, given: Any, note: str) -> Observation:
         text, shown = render(page, self.max_tokens, given.query, given.page, note)
-        return Observation(text, [_source(described(page), shown, page)])
+        return Observation(text, [_source(page, shown, page)])
 
 
 @dataclass
@@ -205,17 +204,15 @@ class CrawlTool(Tool):
 
     def _observe_map(self, pages: SiteMap, note: str) -> Observation:
         text = render_site_map(pages, self.max_tokens, note)
-        about = {"url": pages.url, "title": pages[0].text if pages else "", "date": ""}
-        return Observation(
-            text, [{**about, "text": text, "provider": "local", "cached": False, "request_id": ""}]
-        )
+        start = Page(url=pages.url, title=pages[0].text if pages else "", provider="local")
+        return Observation(text, [_source(start, text, start)])
 
 
 def _observe_results(response: SearchResponse, max_tokens: int | None, note: str) -> Observation:
     text, shown = render_response(response, max_tokens, note)
-    return Observation(text, [_source(described(one.result), one.text, response) for one in shown])
+    return Observation(text, [_source(one.result, one.text, response) for one in shown])
 
 
-def _source(about: dict[str, str], text: str, answer: SearchResponse | Page) -> dict[str, Any]:
+def _source(found: SearchResult | Page, text: str, answer: SearchResponse | Page) -> dict[str, Any]:
     origin = {"provider": answer.provider, "cached": answer.cached, "request_id": answer.request_id}
-    return {**about, "text": text, **origin}
+    return {**described(found), "text": text, **origin}
