@@ -206,7 +206,7 @@ class Call:
                             raise  # The fetcher gets the time that is left.
                         if isinstance(error, RateLimitError) and not exchange.was_sent:
                             raise  # It has waited in the queue for as long as it may.
-                        await retries.pause_or_raise(error, timer, exchange.retry_after)
+                        await retries.pause_or_raise(error, timer, exchange.reply)
         except KimiSearchError as error:
             if isinstance(error, RiskControlError) and exchange.reply:
                 self.account.suspend(error)

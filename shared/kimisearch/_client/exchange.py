@@ -80,10 +80,6 @@ class Exchange:
         return answer
 
     @property
-    def retry_after(self) -> float:
-        return self.reply.retry_after if self.reply else 0
-
-    @property
     def request_id(self) -> str:
         headers = self.reply.headers if self.reply else {}
         return self._safe(next((headers[name] for name in _ID_HEADERS if name in headers), ""), 100)

@@ -9,6 +9,7 @@ from contextlib import asynccontextmanager
 from kimisearch._client.exchange import Exchange
 from kimisearch._exceptions import KimiSearchError, RateLimitError, TimedOutError, reworded
 from kimisearch._http.deadline import Deadline, seconds_left
+from kimisearch._http.messages import Reply
 from kimisearch._http.transport import StaleConnection
 from kimisearch._pacing.pace import back_off
 from kimisearch._pacing.queue import Pacer, Turn
@@ -61,7 +62,7 @@ class Retries:
                 self._unexplained_refusals += 1
 
     async def pause_or_raise(
-        self, error: KimiSearchError, timer: asyncio.Timeout, retry_after: float = 0
+        self, error: KimiSearchError, timer: asyncio.Timeout, reply: Reply | None = None
     ) -> None:
         """Return when it is time to try again. A refusal and a stale connection cost no retry."""
         self.needs_a_new_connection = isinstance(error, StaleConnection)
@@ -70,7 +71,7 @@ class Retries:
         if error is self._refusal and self._unexplained_refusals < _GIVE_UP_AFTER:
             return
         self._failures.append(error)
-        count = len(self._failures)
+        count, retry_after = len(self._failures), reply.retry_after if reply else 0
         pause = retry_after + back_off(0 if retry_after else count)
         may_pass = error.transient and error is not self._refusal
         if not may_pass or count > self._most or pause >= seconds_left(timer):

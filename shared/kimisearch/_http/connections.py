@@ -179,11 +179,7 @@ class Pool:
 
 
 pool = per_process(Pool)
-
-
-@at_exit
-async def _close_all() -> None:
-    await pool().close_idle()
+at_exit(lambda: pool().close_idle())
 
 
 def _proxy(route: Route) -> httpcore.Proxy | None:

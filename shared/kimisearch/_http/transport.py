@@ -99,10 +99,8 @@ def _message(
         target = httpcore.URL(scheme=b"https", host=host, port=target.origin.port, target=target.target)
     sent |= {"user-agent": user_agent, "accept-encoding": "gzip"}
     fields = [(name.encode(), value.encode()) for name, value in sent.items()]
-    timeouts = {"connect": _CONNECT_TIMEOUT, "read": silence}
-    return httpcore.Request(
-        request.method, target, headers=fields, content=body, extensions={"timeout": timeouts}
-    )
+    extensions = {"timeout": {"connect": _CONNECT_TIMEOUT, "read": silence}}
+    return httpcore.Request(request.method, target, headers=fields, content=body, extensions=extensions)
 
 
 def _head(response: httpcore.Response, route: Route) -> Reply:
