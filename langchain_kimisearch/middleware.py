@@ -2,24 +2,31 @@
 
 import asyncio
 import json
-from collections.abc import Awaitable, Callable
+import operator
+from abc import abstractmethod
+from collections.abc import Awaitable, Callable, Sequence
 from dataclasses import asdict
+from hashlib import sha256
 from typing import Annotated, Any, NotRequired
 
 from langchain.agents.middleware import AgentMiddleware, AgentState, ToolCallRequest, hook_config
-from langchain.agents.middleware.types import ModelRequest, ModelResponse, PrivateStateAttr
-from langchain_core.messages import AIMessage, HumanMessage, ToolMessage
+from langchain.agents.middleware.types import (
+    ExtendedModelResponse,
+    ModelRequest,
+    ModelResponse,
+    PrivateStateAttr,
+)
+from langchain_core.messages import AIMessage, BaseMessage, HumanMessage, ToolMessage
 from langgraph.types import Command
 
 from kimisearch import InvalidRequestError
 from kimisearch.tools import Citation, CrawlTool, FetchTool, KnownUrls, check_citations, skip_repeats
-from langchain_kimisearch._evidence import WRITTEN_BY, Notes, NotingMiddleware, Shown, shown_in
+from langchain_kimisearch._evidence import WRITTEN_BY, Shown, shown_in
 from langchain_kimisearch._tools import KimiCrawlTool, KimiFetchTool
 
 __all__ = ["CheckCitationsMiddleware", "KnownUrlsMiddleware", "SkipRepeatsMiddleware"]
 
 _VISITING_TOOLS = (FetchTool.name, CrawlTool.name)
-_Outcome = ToolMessage | Command[Any]
 _MOST_PROBLEMS, _LONGEST_QUOTE = 20, 200
 _SHORTEST_ECHO = 20  # Bytes. A shorter argument is a search term, which a true quotation may well hold.
 _AGAIN = (
@@ -27,13 +34,57 @@ _AGAIN = (
     "what you leave out. Read a page if you need to, or drop what you cannot support."
 )
 
+_Notes = Annotated[dict[str, Any], PrivateStateAttr, operator.or_]
+"""By a name for each message, what a middleware has noted of it."""
+_Handler = Callable[[ModelRequest[Any]], ModelResponse[Any]]
+_AsyncHandler = Callable[[ModelRequest[Any]], Awaitable[ModelResponse[Any]]]
+_Response = ExtendedModelResponse[Any]
+_Outcome = ToolMessage | Command[Any]
+
+
+class _NotingMiddleware(AgentMiddleware[Any, Any]):
+    """It keeps a note of each message in the agent's state, which outlasts a summary and is checkpointed."""
+
+    key: str
+    """Where the state has the notes."""
+
+    @abstractmethod
+    def note(self, shown: Shown) -> Any:
+        """What to keep of a message, as plain JSON."""
+
+    def before_agent(self, state: Any, runtime: Any) -> dict[str, Any]:
+        return {self.key: self._new_notes(state["messages"], state)}
+
+    async def abefore_agent(self, state: Any, runtime: Any) -> dict[str, Any]:
+        return await asyncio.to_thread(self.before_agent, state, runtime)
+
+    def wrap_model_call(self, request: ModelRequest[Any], handler: _Handler) -> _Response:
+        update = self._update_for(request)
+        return ExtendedModelResponse(handler(request), update)
+
+    async def awrap_model_call(self, request: ModelRequest[Any], handler: _AsyncHandler) -> _Response:
+        update = await asyncio.to_thread(self._update_for, request)
+        return ExtendedModelResponse(await handler(request), update)
+
+    def _update_for(self, request: ModelRequest[Any]) -> Command[Any] | None:
+        """The state's messages are whole, whatever other middleware has made of the prompt."""
+        system = [request.system_message] if request.system_message else []
+        notes = self._new_notes([*system, *request.state["messages"]], request.state)
+        return Command(update={self.key: notes}) if notes else None
+
+    def _new_notes(self, messages: Sequence[BaseMessage], state: Any) -> dict[str, Any]:
+        noted = state.get(self.key, {})
+        # Hash them all first. Each hash drops the GIL for an instant, and between notes that starves a loop.
+        named = [(sha256(ascii(shown.text).encode()).hexdigest(), shown) for shown in shown_in(messages)]
+        return {name: self.note(shown) for name, shown in named if name not in noted}
+
 
 class _CitationsState(AgentState[Any]):
-    kimisearch_sources: NotRequired[Notes]
+    kimisearch_sources: NotRequired[_Notes]
     kimisearch_was_told: NotRequired[Annotated[bool, PrivateStateAttr]]
 
 
-class CheckCitationsMiddleware(NotingMiddleware):
+class CheckCitationsMiddleware(_NotingMiddleware):
     """Tells the model, once in a run, which citations of its answer fail, and lets it answer again.
 
     It never changes an answer. The last message has the result in `response_metadata["citations"]`.
@@ -50,9 +101,8 @@ class CheckCitationsMiddleware(NotingMiddleware):
             return {"sources": [], "text": text, "urls": shown.urls()}
         # The model may cite the address that it fetched, although that led to another.
         asked = shown.arguments.get("url") if isinstance(shown.arguments, dict) else None
-        aliases = (
-            [{**shown.sources[0], "url": asked}] if isinstance(asked, str) and len(shown.sources) == 1 else []
-        )
+        is_one_page = isinstance(asked, str) and len(shown.sources) == 1
+        aliases = [{**shown.sources[0], "url": asked}] if is_one_page else []
         return {"sources": [*shown.sources, *aliases], "text": "", "urls": []}
 
     def before_agent(self, state: Any, runtime: Any) -> dict[str, Any]:
@@ -113,10 +163,10 @@ def _explained(citation: Citation) -> str:
 
 
 class _KnownUrlsState(AgentState[Any]):
-    kimisearch_known_urls: NotRequired[Notes]
+    kimisearch_known_urls: NotRequired[_Notes]
 
 
-class KnownUrlsMiddleware(NotingMiddleware):
+class KnownUrlsMiddleware(_NotingMiddleware):
     """Lets the fetch and crawl tools visit only a URL that the user, the system or a tool has given.
 
     Any other call is not made, and the model is told to search first.
@@ -162,15 +212,11 @@ class SkipRepeatsMiddleware(AgentMiddleware[Any, Any]):
     prompt, so that it sees what the model will.
     """
 
-    def wrap_model_call(
-        self, request: ModelRequest[Any], handler: Callable[[ModelRequest[Any]], ModelResponse[Any]]
-    ) -> ModelResponse[Any]:
+    def wrap_model_call(self, request: ModelRequest[Any], handler: _Handler) -> ModelResponse[Any]:
         return handler(_without_repeats(request))
 
     async def awrap_model_call(
-        self,
-        request: ModelRequest[Any],
-        handler: Callable[[ModelRequest[Any]], Awaitable[ModelResponse[Any]]],
+        self, request: ModelRequest[Any], handler: _AsyncHandler
     ) -> ModelResponse[Any]:
         # A long conversation that this process has not seen would hold up the caller's loop.
         return await handler(await asyncio.to_thread(_without_repeats, request))
