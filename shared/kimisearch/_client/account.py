@@ -68,7 +68,8 @@ class CircuitBreaker:
 class Account:
     def __init__(self, name: str) -> None:
         self.name = name
-        self._breakers: defaultdict[Hashable, CircuitBreaker] = defaultdict(CircuitBreaker)
+        self.breakers: defaultdict[tuple[float, int], CircuitBreaker] = defaultdict(CircuitBreaker)
+        """By `timeout` and `max_retries`. What some clients give up on, others may well wait out."""
         self._readings: LRUCache[Hashable, dict[int, set[int]]] = LRUCache(_MOST_READINGS)
         self._pacers: dict[object, Pacer] = {}
         self._lower_plan: Provider | None = None
@@ -103,10 +104,6 @@ class Account:
         for oldest in list(copies)[:-_COPIES_TRACKED]:
             del copies[oldest]
         return part > 1 and len(copies) > 1 and part - 1 not in parts
-
-    def breaker(self, timeout: float, max_retries: int) -> CircuitBreaker:
-        """That of the clients which try this hard. What they give up on, another may well wait out."""
-        return self._breakers[timeout, max_retries]
 
     def pacer(self, quota: str, records: Records, rate_limit: float | None, max_wait: float) -> Pacer:
         """The queue of the clients with these settings. All of an account's queues draw on one pace."""

@@ -155,7 +155,7 @@ class Call:
         self.auth = await self._find_the_key(rejected)
         self.service = service = self.settings.service_for(self.auth.key)
         self.account = account_of(service, self.auth)
-        self.breaker = self.account.breaker(self.settings.timeout, self.settings.max_retries)
+        self.breaker = self.account.breakers[self.settings.timeout, self.settings.max_retries]
         self.deadline.base_url = service.route.base_url
         # Headers and a provider's own settings can change an answer, so they are part of its name.
         headers = [(header, value.get_secret_value()) for header, value in service.headers]

@@ -113,7 +113,9 @@ class Connection:
         self.expiry: asyncio.TimerHandle | None = None
         certificates = os.getenv("SSL_CERT_FILE"), os.getenv("SSL_CERT_DIR")
         tls = _tls_context(*certificates) if origin.scheme == b"https" else None
-        factory = httpcore.AsyncConnectionPool(tls, _proxy(route), network_backend=self.socket)
+        given = httpx.Proxy(route.proxy.get_secret_value()) if route.proxy else None
+        proxy = httpcore.Proxy(str(given.url), given.raw_auth) if given else None
+        factory = httpcore.AsyncConnectionPool(tls, proxy, network_backend=self.socket)
         self.http = factory.create_connection(origin)
 
 
@@ -180,13 +182,6 @@ class Pool:
 
 pool = per_process(Pool)
 at_exit(lambda: pool().close_idle())
-
-
-def _proxy(route: Route) -> httpcore.Proxy | None:
-    if route.proxy is None:
-        return None
-    proxy = httpx.Proxy(route.proxy.get_secret_value())
-    return httpcore.Proxy(str(proxy.url), proxy.raw_auth)
 
 
 @cache

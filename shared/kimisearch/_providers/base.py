@@ -37,12 +37,12 @@ class Rule(NamedTuple):
     transient: bool = False
 
 
-WRONG_ADDRESS = "There is no such search service at this address. Check base_url and provider."
+_WRONG_ADDRESS = "There is no such search service at this address. Check base_url and provider."
 _RULES = (
     Rule(range(300, 400), "", ServiceError, "The service redirects, and we never follow. Check base_url."),
     Rule([401, 403], "", AuthenticationError, "The service does not accept the key. Check it."),
     Rule([402], "", QuotaExceededError, "The account's quota is used up. Top it up."),
-    Rule([404, 405], "", ConfigurationError, WRONG_ADDRESS),
+    Rule([404, 405], "", ConfigurationError, _WRONG_ADDRESS),
     Rule([407], "", ConfigurationError, "The proxy wants a login. Put one in its address."),
     Rule([408, 499], "", ServiceError, "The request was cut off on its way. Try again.", True),
     Rule([429], "", RateLimitError, "The service refuses our requests as too many. Try again later.", True),

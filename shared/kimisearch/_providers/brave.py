@@ -96,7 +96,9 @@ class Brave(Provider):
     def read_search(self, reply: Reply) -> list[Row]:
         body = reply.json()
         if body == {} or body.keys() & {"grounding", "sources"}:
-            return [_decoded(result) for result in _context_results(body)]
+            sources = body.get("sources") or {}  # Where the reply has no passages, these are still results.
+            found = rows((body.get("grounding") or {}).get("generic")) or [{"url": url} for url in sources]
+            return [_decoded(_context_result(row, sources.get(row.get("url")) or {})) for row in found]
         if body.get("type") != "search" and not body.keys() & {"query", "web", "news"}:
             raise TypeError("not a search reply")
         web, news = body.get("web") or {}, body.get("news") or {}
@@ -165,13 +167,6 @@ def _goggle(filters: SearchFilters) -> str:
     rules = ["$discard", *(f"$site={site}" for site in sites)] if sites else []
     rules += [f"$discard,site={site}" for site in filters.exclude_sites]
     return "\n".join(rules[: _SITES_A_GOGGLE + 1])
-
-
-def _context_results(body: dict[str, Any]) -> list[Row]:
-    """Where the reply has no passages, its sources are still results."""
-    sources = body.get("sources") or {}
-    found = rows((body.get("grounding") or {}).get("generic")) or [{"url": url} for url in sources]
-    return [_context_result(row, sources.get(row.get("url")) or {}) for row in found]
 
 
 def _context_result(row: dict[str, Any], source: dict[str, Any]) -> Row:

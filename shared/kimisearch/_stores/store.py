@@ -81,14 +81,12 @@ class Store:
 
     def __init__(self, backend: Backend, place: str, log_level: int) -> None:
         self._backend, self._place, self._log_level = backend, place, log_level
+        self.now = backend.now
         # The pace has batches of its own, so that a turn never waits behind a large page.
         self._updates = Batches[Update](partial(self._guarded, backend.update))
         self._commands = Batches[Command](partial(self._guarded, backend.run))
         self._down_until = self._failed_at = -math.inf
         self._refusal = ""
-
-    def now(self) -> float:
-        return self._backend.now()
 
     async def update(self, update: Update, wait: float) -> Any:
         self._check()
