@@ -46,6 +46,7 @@ class Tavily(Provider):
     filters_dates = False  # Its bounds let undated pages of any age through, unless a beta option works.
     filters_sites = True
     asks_for_dates = True
+    refusal_of_dates = b"published_date"  # What the body of one holds.
     rules: Sequence[Rule] = (
         Rule([432], "", QuotaExceededError, "The credits of the Tavily plan or key are used up. Add more."),
         Rule([433], "", QuotaExceededError, "Tavily's pay-as-you-go limit is reached. Raise it."),
@@ -84,12 +85,9 @@ class Tavily(Provider):
 
     def error(self, reply: Reply, request: Request) -> KimiSearchError | None:
         asked_for_dates = self.asks_for_dates and request.path == _SEARCH
-        if asked_for_dates and reply.status in _BAD_INPUT and self._may_refuse_dates(reply):
+        if asked_for_dates and reply.status in _BAD_INPUT and self.refusal_of_dates in reply.body:
             return NotInPlanError(_NO_DATES)
         return super().error(reply, request)
-
-    def _may_refuse_dates(self, reply: Reply) -> bool:
-        return b"published_date" in reply.body
 
     def read_search(self, reply: Reply) -> list[Row]:
         return [_result(row) for row in rows(reply.json()["results"])]
@@ -122,6 +120,7 @@ class Tavily(Provider):
 
 
 class KeylessTavily(Tavily):
+    refusal_of_dates = b""  # This mode's wording is not known, and it costs nothing to ask again.
     rules = (
         Rule([401, 403], "", AuthenticationError, f"Tavily does not serve this without a key. {_GET_A_KEY}"),
         Rule([429], "", RateLimitError, _KEYLESS_LIMIT, True),
@@ -138,10 +137,6 @@ class KeylessTavily(Tavily):
         if reply.status >= 400 and _keyless_wait(reply):  # The SDK, too, goes by the body and not the status.
             return RateLimitError(_KEYLESS_LIMIT, transient=True)
         return super().error(reply, request)
-
-    def _may_refuse_dates(self, reply: Reply) -> bool:
-        """How this mode would word that is not known, and it costs nothing to ask again without them."""
-        return True
 
     def limit(self, reply: Reply) -> Limit:
         return Limit(wait=_keyless_wait(reply) or reply.retry_after)
