@@ -29,9 +29,8 @@ def check_response(
             f"not {type(response).__name__}. Await a run, or the get_response() of an async stream, first."
         )
     outputs = (getattr(call, "tool_output", None) for call in response.tool_calls)
-    shown = [
-        one for output in outputs if output and not output.is_error for one in _sources_of(output.raw_output)
-    ]
+    results = (output.raw_output for output in outputs if output and not output.is_error)
+    shown = [source for result in results for source in _sources_of(result)]
     return check_citations(response.response.content or "", [*shown, *sources])
 
 

@@ -162,9 +162,8 @@ class Pacer:
                 self._changed.clear()
                 wanted, asked_at = self._wanted(), time.monotonic()
                 spare = int(self._news.load * _TAKEN_AHEAD) if wanted and self._is_free() else 0
-                grant = await self._update(
-                    partial(Pace.take, wanted=wanted, ceiling=self._ceiling, spare=spare)
-                )
+                take = partial(Pace.take, wanted=wanted, ceiling=self._ceiling, spare=spare)
+                grant = await self._update(take)
                 self._hand_out(grant, asked_at)
                 if first := self._first():
                     await self._sleep(grant, grant.turns < wanted, asked_at, first.arrival)

@@ -24,6 +24,7 @@ class Index:
             raise ConfigurationError(
                 "Each page of a Sandbox needs a url, and should have a title and content."
             )
+        self.by_url = {page.url: page for page in reversed(self._pages)}  # The first page of a URL wins.
         self._lock = threading.Lock()
         self._db = sqlite3.connect(":memory:", check_same_thread=False)
         self._db.execute("CREATE VIRTUAL TABLE pages USING fts5(title, text, tokenize='porter ascii')")
@@ -38,9 +39,6 @@ class Index:
         with self._lock:
             ranking = "SELECT rowid FROM pages WHERE pages MATCH ? ORDER BY bm25(pages, 5, 1)"
             return [self._pages[i] for (i,) in self._db.execute(ranking, [match or '""'])]
-
-    def page(self, url: str) -> SearchResult | None:
-        return next((page for page in self._pages if page.url == url), None)
 
     def close(self) -> None:
         with self._lock:

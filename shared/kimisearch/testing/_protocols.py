@@ -83,7 +83,7 @@ def _search_pro(index: Index, body: object) -> Answer:
 
 
 def _fetch(index: Index, body: object) -> Answer:
-    if page := index.page(_Fetch.model_validate(body).url):
+    if page := index.by_url.get(_Fetch.model_validate(body).url):
         return Answer(200, {"url": page.url, "title": page.title, "markdown": page.content})
     return error(404, "markdown_not_found", "no content could be extracted")
 
@@ -99,7 +99,7 @@ def _code_search(index: Index, body: object) -> Answer:
 
 
 def _code_fetch(index: Index, body: object) -> Answer:
-    page = index.page(_Fetch.model_validate(body).url)
+    page = index.by_url.get(_Fetch.model_validate(body).url)
     return Answer(200, page.content, {"Content-Type": "text/markdown; charset=utf-8"}) if page else _NOT_FOUND
 
 

@@ -5,7 +5,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Callable, Coroutine, Mapping
 from dataclasses import dataclass
 from functools import partial
-from typing import Any, ClassVar, cast
+from typing import Any, ClassVar, NamedTuple, cast
 
 from pydantic import BaseModel, ValidationError
 
@@ -43,8 +43,7 @@ class Observation:
         return self.text
 
 
-@dataclass(frozen=True)
-class _Answered:
+class _Answered(NamedTuple):
     """What is left to do for the caller, so that the shared loop is not held up by it."""
 
     observe: Callable[[], Observation]
