@@ -21,6 +21,7 @@ _VERSION = (
 )
 _EDITION = re.compile(rf"(?i)(?<!/)/(?:{_VERSION}|{LANGUAGE})(?![^/])")
 _MOST_LINKS = 2 / 3
+_MORE_THAN_A_CHAPTER = 1 / 4  # Of the links. With fewer, api/v1 or releases/1.0 is no version of the manual.
 _INDEX_FILES = ("/index.html", "/index.htm", "/index.php")
 _FILE = re.compile(rf"(?i)(?:{WEB_FILE}|\.md)\Z")
 
@@ -128,13 +129,14 @@ def _manual_of(start: Address, links: list[Address]) -> str:
     """The deepest folder that holds most of a page's links, but none above its version or its language."""
     folders = [start.path[: slash.end()] for slash in re.finditer("/(?!\\Z)|\\A/", start.path)]
     twins = _of_other_editions(start, links)
-    editions = edition_folders(start)
-    left = (next((one for one in editions if one not in edition_folders(twin)), "") for twin in twins)
-    if deepest := max(left, key=len, default=""):
-        top = f"{deepest.removeprefix(start.origin)}/"
-        folders = [folder for folder in folders if folder.startswith(top)] or [top]
     paths = [f"{one.path}/" for one in (start, *links) if one not in twins]
-    for folder in reversed(folders):
-        if sum(path.startswith(folder) for path in paths) >= _MOST_LINKS * len(paths):
-            return folder
-    return folders[0]
+
+    def share_of(folder: str) -> float:
+        return sum(path.startswith(folder) for path in paths) / len(paths)
+
+    editions = edition_folders(start)
+    left = {next((one for one in editions if one not in edition_folders(twin)), "") for twin in twins}
+    tops = (f"{one.removeprefix(start.origin)}/" for one in left if one)
+    if top := max((one for one in tops if share_of(one) >= _MORE_THAN_A_CHAPTER), key=len, default=""):
+        folders = [folder for folder in folders if folder.startswith(top)] or [top]
+    return next((folder for folder in reversed(folders) if share_of(folder) >= _MOST_LINKS), folders[0])

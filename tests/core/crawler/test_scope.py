@@ -71,6 +71,13 @@ def test_a_folder_is_no_edition_for_its_name_alone(client, site, folder):
     assert loaded(SiteLoader(client), site, "/docs/intro/") == sorted(site.pages)
 
 
+@pytest.mark.parametrize("start", ["/2.0/api/v1/users/", "/2.0/releases/1.0/"])
+def test_a_chapter_with_versions_is_no_version_of_the_manual(client, site, start):
+    own = [f"/2.0/{name}/" for name in ("api/v1/users", "api/v2/users", "releases/1.0", "releases/2.0")]
+    site.pages = manual("/2.0/", *own) | {path: page(path, *own, *manual("/2.0/")) for path in own}
+    assert loaded(SiteLoader(client), site, start) == sorted(site.pages)
+
+
 def test_include_reaches_the_whole_origin_and_globs_see_the_query(client, site):
     site.pages = {
         "/blog": page("Blog", "/post/a", "/post/b", "/post/b?hl=fr", "/shop"),
