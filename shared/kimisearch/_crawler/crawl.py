@@ -186,7 +186,7 @@ class Crawl:
             ledger.settle(hop, Fate.MOVED)
         ledger.settle(address, Fate.ASKED)
         failed = {}
-        if visit.is_a_redirect or asked.key != address.key:
+        if visit.refresh or asked.key != address.key:
             ledger.settle(asked, Fate.MOVED)
             failed = self._stand_ins.same_target(asked, visit.refresh or address.url, visit)
         # Where a page only stands in for others, so does the page that it leads to.
@@ -194,7 +194,7 @@ class Crawl:
         if visit.is_a_sign_in and asked.key != address.key:
             fate = Fate.SIGN_IN
         fate = fate or triage(address, visit.page, visit.refresh, visit.obstacle, scope.folder)
-        if fate in (None, Fate.NO_TEXT, Fate.NEEDS_JAVASCRIPT):
+        if fate in (None, Fate.NO_TEXT, Fate.NEEDS_JAVASCRIPT, Fate.MOVED) and not visit.refresh:
             failed |= self._stand_ins.same_text(visit)
         links = chain([(visit.refresh, "")], visit.links)
         leads = list(self._admission.leads(self._in_time(links), address))
@@ -206,6 +206,9 @@ class Crawl:
         for one, error in failed.items():
             self.count -= ledger.fates[one.key] is Fate.LOADED
             ledger.settle(one, error)
+        target = address_of(visit.refresh) if visit.is_temporary and not failed else None
+        if target and target.origin == scope.origin and not scope.holds(target):
+            ledger.gaps["a page redirects for now to one outside the manual"] = None
         if self.visitor.has_skipped_links(visit):
             ledger.gaps["a page has more links than can be kept"] = None
 

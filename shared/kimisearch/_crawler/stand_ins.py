@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Hashable
+from urllib.parse import unquote
 
 from kimisearch._crawler.scope import Address, address_of
 from kimisearch._crawler.triage import is_a_way_in
@@ -26,11 +27,12 @@ def may_stand_in(visit: Visit) -> bool:
 
 
 def mark_of(visit: Visit) -> Hashable:
-    """The same for two notices that differ in a request's id or time. An archive's pages differ in links."""
-    page = visit.page
+    """The same for two notices that differ in a request's path, id or time. An archive's differ in links."""
+    page, path = visit.page, visit.address.path.rstrip("/")
     numbers = _ANY_NUMBER if page.title else _LONG_NUMBER
-    links = [url for url, _ in visit.links if not url.startswith(page.url)]
-    return hash((page.title, numbers.sub("", page.markdown), *links))
+    links = [unquote(url) for url, _ in visit.links if not url.startswith(page.url)]
+    texts = (numbers.sub("", page.markdown.replace("\\", "").replace(path, "")), *links)
+    return hash((page.title, *(text.replace(path, "") for text in texts)))
 
 
 class StandIns:

@@ -5,7 +5,7 @@ import re
 from urllib.parse import unquote
 
 from kimisearch._crawler.ledger import Fate
-from kimisearch._crawler.scope import Address
+from kimisearch._crawler.scope import Address, edition_folders
 from kimisearch._document.blocks import Kind
 from kimisearch._document.document import Document
 from kimisearch._document.inline import between_web_targets
@@ -35,14 +35,17 @@ _GENERATED = re.compile(
 )
 # A manual may well have a page on searching or printing, so these need a second sign.
 _SEARCH_PATH = re.compile(r"(?i)/search(?:\.\w{3,4}|/|/index\.html)?\Z")
+_SITES_TOP = re.compile(r"(?:/[^/]++)?")  # Also that of a project, on a host of many.
 _SEARCH_QUERY = re.compile(r"[?&](?:q|s|query|search)=(?![^&]*/)")  # Drupal names its pages ?q=node/1.
 _PRINT_PATH = re.compile(r"(?i)/print(?:\.html?|/)?\Z")
 _CONTENTS_PATH = re.compile(r"/toc\.html\Z")
 _SIGN_IN = re.compile(r"(?i)(?<![a-z])(?:log|sign)[-_]?(?:in|on)(?:\.\w++|/)?\Z")
 _SIGN_OUT = re.compile(
-    r"(?i)(?<![a-z])(?:log|sign)[-_ ]?(?:out|off)(?![a-z])|退出登录|退出|注销|登出|abmelden|déconnexion"
+    r"""(?ix) (?-i:(?<![A-Za-z])|(?<=[a-z])(?=[A-Z])) (?:log|sign)[-_ ]?(?:out|off)(?-i:(?![a-z]))
+    | sessions?/(?:destroy|delete|end)\b | \bend[-_ ]?session
+    | 退出 | 注销 | 登出 | ログアウト | 로그아웃 | abmelden | déconnexion | cerrar[ ]sesión | выйти"""
 )
-_DOUBTFUL_PATHS = (_SEARCH_PATH, _PRINT_PATH, _CONTENTS_PATH, _MAY_BE_A_FILE)
+_DOUBTFUL_PATHS = (_PRINT_PATH, _CONTENTS_PATH, _MAY_BE_A_FILE)
 _CHAPTERS_OF_A_BOOK = 2
 _ERROR_TITLE = re.compile(
     r"(?i)(?:error )?(?:404\W{0,3})?(?:(?:page|file|document) )?not found|404(?: error)?"
@@ -69,7 +72,15 @@ def is_generated(address: Address) -> bool:
 
 
 def may_be_generated(address: Address) -> bool:
-    return is_generated(address) or any(sign.search(address.path) for sign in _DOUBTFUL_PATHS)
+    is_doubtful = any(sign.search(address.path) for sign in _DOUBTFUL_PATHS)
+    return is_doubtful or is_generated(address) or _is_where_a_search_form_lies(address)
+
+
+def _is_where_a_search_form_lies(address: Address) -> bool:
+    if not (search := _SEARCH_PATH.search(address.path)):
+        return False
+    folder = address.path[: search.start()]
+    return bool(_SITES_TOP.fullmatch(folder)) or address.origin + folder in edition_folders(address)
 
 
 def may_be_a_sign_in(address: Address) -> bool:
@@ -83,9 +94,7 @@ def is_a_way_in(target: Address, asked: Address) -> bool:
 
 
 def signs_out(address: Address, text: str) -> bool:
-    return bool(
-        _SIGN_OUT.search(unquote(address.url.removeprefix(address.origin))) or _SIGN_OUT.fullmatch(text)
-    )
+    return bool(_SIGN_OUT.search(unquote(address.url.removeprefix(address.origin))) or _SIGN_OUT.match(text))
 
 
 def triage(
@@ -104,7 +113,7 @@ def triage(
         return Fate.ASSET
     if not page.markdown.strip():
         return Fate.NO_TEXT if page.html_links else InvalidRequestError("This page is empty.")
-    if _is_the_generators_own(address.path, page, top):
+    if _is_the_generators_own(address, page, top):
         return Fate.GENERATED
     if len(page.markdown) > _LONGEST_NOTICE:
         return None
@@ -117,10 +126,11 @@ def triage(
     return Fate.MOVED if _REDIRECT_NOTICE.match(page.markdown) else None
 
 
-def _is_the_generators_own(path: str, page: Page, top: str) -> bool:
+def _is_the_generators_own(address: Address, page: Page, top: str) -> bool:
     """Unlike a page on searching or printing, a generator's form lies at the top or has no text."""
+    path = address.path
     if search := _SEARCH_PATH.search(path):
-        is_at_the_top = search.start() < len(top)
+        is_at_the_top = search.start() < len(top) and _is_where_a_search_form_lies(address)
         return len(page.markdown) <= (_LONGEST_FORM if is_at_the_top else _LONGEST_TITLE)
     if _CONTENTS_PATH.search(path):
         return all(one.kind is not Kind.PROSE for one in Document(page.markdown).passages)

@@ -12,6 +12,7 @@ from kimisearch._crawler.ledger import MAX_ADDRESSES
 from kimisearch._crawler.robots import MAX_ROBOTS, Robots
 from kimisearch._crawler.scope import Address, Scope, address_of
 from kimisearch._crawler.sitemaps import is_a_list, links_of_markdown
+from kimisearch._crawler.stand_ins import may_stand_in
 from kimisearch._crawler.triage import is_a_way_in, is_an_asset, signs_out
 from kimisearch._crawler.visits import PageCache, Site, Visit
 from kimisearch._exceptions import InvalidRequestError, reworded
@@ -98,6 +99,8 @@ class Visitor:
             has_moved = visit.address.key != first.key
             if visit.is_a_sign_in or (has_moved and is_a_way_in(visit.address, first)):
                 raise InvalidRequestError(SIGN_IN)
+            if has_moved and visit.is_temporary and _is_a_dead_end(visit, first):
+                raise InvalidRequestError("The start redirects for now to a notice, as it does in an outage.")
             if not (url := visit.refresh):
                 return await in_real_thread(partial(self._site, robots, visit, body))
         raise InvalidRequestError("The site's start redirects too many times. Use another source.")
@@ -124,7 +127,7 @@ class Visitor:
             try:
                 vet(page.url)
             except OutOfBoundsError:
-                return Visit(address, Page(url=address.url), [], page.url, is_a_redirect=True)
+                return Visit(address, Page(url=address.url), [], page.url)
             visit = Visit(address_of(page.url) or address, page, await self._links_of(page))
         else:
             visit = await self._read_by_habit(site, address, vet)
@@ -215,7 +218,7 @@ class Visitor:
                 page = await in_real_thread(partial(page_from, extraction, landed.url))
                 links = await self._links_of(page)
         except OutOfBoundsError as moved:
-            stub = Visit(address, Page(url=address.url), [], str(moved), is_a_redirect=True)
+            stub = Visit(address, Page(url=address.url), [], str(moved))
             return stub._replace(is_temporary=downloader.has_moved_for_now), b""
         language = found[1].decode().lower().replace("_", "-") if (found := _LANGUAGE.search(body)) else ""
         visit = Visit(landed, page, links, extraction.refresh, extraction.obstacle, language, list(nofollow))
@@ -239,6 +242,13 @@ class Visitor:
         is_patient = self.ends_at == math.inf
         clock = Clock(patient=True) if is_patient else Clock(max(self.ends_at - time.monotonic(), 0))
         return Downloader(self.fetcher, clock, vet_and_count, robots.crawl_delay)
+
+
+def _is_a_dead_end(visit: Visit, asked: Address) -> bool:
+    ways_back = (asked.key, visit.address.key, asked.origin)
+    links = filter(None, (address_of(url) for url, _ in visit.links))
+    leads_on = any(one.origin == visit.address.origin and one.key not in ways_back for one in links)
+    return may_stand_in(visit) and not (leads_on or visit.refresh or visit.obstacle)
 
 
 def is_absent(error: InvalidRequestError) -> bool:

@@ -16,13 +16,11 @@ class Visit(NamedTuple):
     page: Page
     links: list[tuple[str, str]]
     refresh: str = ""
-    """For a stub, where it leads."""
+    """Where a stub leads, or a redirect that the crawl did not follow."""
     obstacle: str = ""
     """Why the page has no text to read, such as a bot check. Its links still count."""
     language: str = ""
     nofollow: Sequence[str] = ()
-    is_a_redirect: bool = False
-    """Whether `refresh` is where a redirect leads that the crawl did not follow."""
     is_temporary: bool = False
 
     @property

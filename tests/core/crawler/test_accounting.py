@@ -23,12 +23,26 @@ def notice(request):
     return f"<title>Wartung</title><p>Bald sind wir wieder da. Anfrage {next(REQUEST_IDS)}."
 
 
+def by_another_name(request):
+    return for_now(f"http://{request.headers['host'].replace('127.0.0.1', 'localhost')}/authorize")
+
+
 OUTAGES = {
     "a redirect to a form": for_now("/tor"),
     "a redirect to the front page": for_now("/"),
-    "a redirect to another origin": for_now("https://sso.example/authorize"),
+    "a redirect to another origin": by_another_name,
     "a form": FORM,
     "nothing": "",
+    "a refresh to a form": lambda request: (
+        f'<meta http-equiv="refresh" content="0; url=/tor?next={request.path}">'
+    ),
+    "a script's redirect": '<script>location = "/tor"</script><p>Redirecting…',
+    "a form that names the page": lambda request: (
+        f'<title>Acme</title><p>For {request.path}: <input name="a">'
+    ),
+    "an error in JSON": lambda request: text(
+        f'{{"error": "expired", "path": "{request.path}"}}', "text/json"
+    ),
     "a notice": notice,
     "an error": Answer(500),
     "a refusal": Answer(403),
@@ -50,6 +64,23 @@ def test_at_the_start_it_is_an_error(client, site, outage):
     site.pages = Everywhere(OUTAGES[outage], {"/tor": FORM, "/robots.txt": Answer(404)})
     with pytest.raises(InvalidRequestError):
         loaded(SiteLoader(client), site, "/docs/")
+
+
+def test_a_start_that_redirects_for_now_to_a_notice_is_an_error(client, site):
+    site.pages = {"/docs/": for_now("/wartung.html"), "/wartung.html": page("Wartung", "/")}
+    with pytest.raises(InvalidRequestError, match="outage"):
+        loaded(SiteLoader(client), site, "/docs/")
+
+
+def test_one_page_that_redirects_for_now_out_of_the_manual_is_reported(client, site):
+    site.pages = {"/docs/": page("Home", "faq"), "/docs/faq": for_now("/wartung.html")}
+    loader = SiteLoader(client)
+    assert (loaded(loader, site, "/docs/"), "redirects for now" in loader.incomplete) == (["/docs/"], True)
+
+
+def test_a_chapter_may_have_a_page_on_searching(client, site):
+    site.pages = {"/docs/guide/": page("Guide", "search/"), "/docs/guide/search/": page("Search")}
+    assert loaded(SiteLoader(client), site, "/docs/guide/") == sorted(site.pages)
 
 
 class Everywhere(dict):
@@ -218,6 +249,22 @@ def test_signed_in_it_follows_no_link_that_signs_out_or_is_marked_nofollow(site)
     assert (loaded(loader, site), loader.incomplete, asked(site)) == (["/", "/a"], "", ["/", "/a"])
     assert loader.skipped[f"{site.url}/bye"] == "a link that signs out"
     assert loader.skipped[f"{site.url}/a/delete"] == "marked nofollow"
+
+
+@pytest.mark.parametrize(
+    ("path", "label"),
+    [("/doLogout", ""), ("/x", "Log out (alice)"), ("/x", "ログアウト"), ("/session/destroy", "Bye")],
+)
+def test_a_link_signs_out_by_its_address_or_its_text(site, path, label):
+    loader = behind_a_login(site, {"/": page("Home", "/catalogout") + f'<a href="{path}">{label}</a>'})
+    loaded(loader, site)
+    assert asked(site) == ["/", "/catalogout"]
+
+
+def test_a_page_on_signing_out_is_missed_aloud_until_include_names_it(site):
+    loader = behind_a_login(site, {"/": page("Home", "/logout.html"), "/logout.html": page("Leaving")})
+    assert (loaded(loader, site), "may sign out" in loader.incomplete) == (["/"], True)
+    assert loaded(SiteLoader(loader.client, include=["*", "/logout.html"]), site) == ["/", "/logout.html"]
 
 
 def test_a_question_follows_no_nofollow_link_of_a_page_that_was_fetched_before(site):
