@@ -265,6 +265,7 @@ class Crawl:
         made_up = address_of(self.site.scope.url + uuid.uuid4().hex)
         if not (is_alone and may_stand_in(visit) and made_up):
             return
+        self.ledger.gaps["its only page is short and has no links, so it may be a notice"] = None
         try:
             other = await self.visitor.visit(self.site, made_up, lambda _: False)
         except InvalidRequestError:

@@ -128,6 +128,9 @@ def _of_other_editions(start: Address, links: list[Address]) -> set[Address]:
 def _manual_of(start: Address, links: list[Address]) -> str:
     """The deepest folder that holds most of a page's links, but none above its version or its language."""
     folders = [start.path[: slash.end()] for slash in re.finditer("/(?!\\Z)|\\A/", start.path)]
+    for folder in folders:
+        if any(one.path == f"{folder}toc.html" for one in links):  # mdBook's menu is in that frame.
+            return folder
     twins = _of_other_editions(start, links)
     paths = [f"{one.path}/" for one in (start, *links) if one not in twins]
 

@@ -29,6 +29,8 @@ def may_stand_in(visit: Visit) -> bool:
 def mark_of(visit: Visit) -> Hashable:
     """The same for two notices that differ in a request's path, id or time. An archive's differ in links."""
     page, path = visit.page, visit.address.path.rstrip("/")
+    if path.count("/") > 1:
+        path = path.lstrip("/")
     numbers = _ANY_NUMBER if page.title else _LONG_NUMBER
     links = [unquote(url) for url, _ in visit.links if not url.startswith(page.url)]
     texts = (numbers.sub("", page.markdown.replace("\\", "").replace(path, "")), *links)

@@ -72,6 +72,11 @@ def test_a_start_that_redirects_for_now_to_a_notice_is_an_error(client, site):
         loaded(SiteLoader(client), site, "/docs/")
 
 
+def test_a_lone_short_page_is_not_called_a_complete_site(client, site):
+    site.pages, loader = {"/": notice}, SiteLoader(client)
+    assert (loaded(loader, site), "may be a notice" in loader.incomplete) == (["/"], True)
+
+
 def test_one_page_that_redirects_for_now_out_of_the_manual_is_reported(client, site):
     site.pages = {"/docs/": page("Home", "faq"), "/docs/faq": for_now("/wartung.html")}
     loader = SiteLoader(client)

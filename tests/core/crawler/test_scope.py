@@ -78,6 +78,13 @@ def test_a_chapter_with_versions_is_no_version_of_the_manual(client, site, start
     assert loaded(SiteLoader(client), site, start) == sorted(site.pages)
 
 
+def test_a_book_whose_menu_is_in_a_frame(client, site):
+    site.pages = {f"/book/api/{name}.html": page(name, "a.html", "b.html", "c.html") for name in "abc"}
+    site.pages["/book/api/a.html"] += '<noscript><iframe src="../toc.html"></iframe></noscript>'
+    site.pages |= {"/book/toc.html": '<a href="intro.html">Intro</a>', "/book/intro.html": page("Intro")}
+    assert "/book/intro.html" in loaded(SiteLoader(client), site, "/book/api/a.html")
+
+
 def test_include_reaches_the_whole_origin_and_globs_see_the_query(client, site):
     site.pages = {
         "/blog": page("Blog", "/post/a", "/post/b", "/post/b?hl=fr", "/shop"),
