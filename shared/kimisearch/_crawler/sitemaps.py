@@ -31,7 +31,6 @@ _PROLOGUE = re.compile(r"\A(?:<[?!][^<>]*+>\s*+)*+")
 _FEEDS = ("rss", "feed")
 _OPENING = 4096  # Characters in which the root element starts, and ends.
 _LINE = re.compile(r"(?m)^[ \t\ufeff]*+(https?://\S++)[ \t\r]*+$")
-_BARE_TARGET = re.compile(r"\]\(([\w%-]++)\)")  # An excerpt takes [Guide](guide) for text. A crawl tries it.
 _AMPERSAND = re.compile(r"&(?:amp|apos|quot|lt|gt|#\d{1,7}|#x[0-9a-fA-F]{1,6});")
 
 
@@ -61,8 +60,7 @@ def links_of_sitemap(body: bytes, scope: Scope, room: int) -> Outcome:
 def links_of_markdown(body: bytes, url: str, room: int, scope: Scope | None = None) -> Outcome:
     from kimisearch._document.links import links_in  # Few workers need it.
 
-    text = _BARE_TARGET.sub(r"](./\1)", body.decode("utf-8-sig", errors="replace"))
-    return _bounded(links_in(text, url).items(), scope, room)
+    return _bounded(links_in(body.decode("utf-8-sig", errors="replace"), url).items(), scope, room)
 
 
 def _bounded(links: Iterable[tuple[str, str]], scope: Scope | None, room: int) -> Outcome:

@@ -14,6 +14,7 @@ _ORIGIN = re.compile(r"https?://[^/?#]++")
 _PLAIN_FOLDER = re.compile(rf"(?P<folder>[^?]*/)(?:[^/?]*{WEB_FILE})?")
 # guide.html or guide/intro, but nothing that looks like a host, a scheme or a word
 _PLAINLY_RELATIVE = re.compile(rf"[\w-]++/|\w[\w.-]{{0,200}}{WEB_FILE}(?:[?#]|\Z)")
+_BARE_TARGET = re.compile(r"\]\(([\w%-]++)\)")  # An excerpt takes [Guide](guide) for text. A crawl tries it.
 _CODE_MARKS = ("`", "~")
 _ENDS_A_LABEL = re.compile(r"[\\\[\]`]")
 _ENDS_A_TARGET = str.maketrans({"(": "%28", ")": "%29", "<": "%3C", ">": "%3E"})
@@ -47,7 +48,7 @@ def compact_links(markdown: str, url: str) -> str:
 def links_in(markdown: str, url: str) -> dict[str, str]:
     """By its whole address, the first label of each link to a web page. Code has no links."""
     found: dict[str, str] = {}
-    page = Document(markdown)
+    page = Document(_BARE_TARGET.sub(r"](./\1)", markdown))
     for start, end in page.prose() if "](" in markdown or "<http" in markdown else ():
         text, links = unlinked(page.text[start:end])
         for link in links:
