@@ -3,7 +3,6 @@
 import asyncio
 import math
 import time
-import uuid
 from collections import deque
 from collections.abc import Iterable, Iterator
 from functools import partial
@@ -14,7 +13,7 @@ from kimisearch._crawler.admission import Admission
 from kimisearch._crawler.frontier import Lead, Order
 from kimisearch._crawler.ledger import OPEN, Fate, Ledger
 from kimisearch._crawler.scope import Address, address_of
-from kimisearch._crawler.stand_ins import ONE_TEXT, StandIns, mark_of, may_stand_in
+from kimisearch._crawler.stand_ins import StandIns, may_stand_in
 from kimisearch._crawler.triage import fingerprint, is_generated, may_be_generated, pages_of_source, triage
 from kimisearch._crawler.visitor import OutOfRequestsError, Visitor
 from kimisearch._crawler.visits import Site, Visit
@@ -75,7 +74,6 @@ class Crawl:
             if self._ready and (self._ready[0].due <= self._visits or not self._under_way):
                 visit = self._ready.popleft().visit
                 if self.ledger.fates[visit.address.key] is Fate.LOADED:
-                    await self._check_a_lone_start(visit)
                     return visit.page
             elif self._under_way:
                 await self._take_up_the_next()
@@ -258,17 +256,3 @@ class Crawl:
             self.ledger.settle(one, fate)
         if fate is Fate.DEAD:
             self._try_another_spelling(address)
-
-    async def _check_a_lone_start(self, visit: Visit) -> None:
-        """A short start that leads nowhere is a notice if an address that cannot exist gives it too."""
-        is_alone = visit is self.site.start and len(self.ledger.fates) == 1 and not visit.links
-        made_up = address_of(self.site.scope.url + uuid.uuid4().hex)
-        if not (is_alone and may_stand_in(visit) and made_up):
-            return
-        self.ledger.gaps["its only page is short and has no links, so it may be a notice"] = None
-        try:
-            other = await self.visitor.visit(self.site, made_up, lambda _: False)
-        except InvalidRequestError:
-            return
-        if mark_of(other) == mark_of(visit):
-            raise InvalidRequestError(ONE_TEXT)

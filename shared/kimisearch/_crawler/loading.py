@@ -2,6 +2,7 @@
 
 import logging
 import re
+import uuid
 from collections.abc import Sequence
 from dataclasses import replace
 
@@ -9,8 +10,12 @@ from kimisearch._crawler.crawl import Crawl
 from kimisearch._crawler.frontier import Frontier
 from kimisearch._crawler.ledger import OPEN, Fate, Ledger
 from kimisearch._crawler.listings import read_listings
+from kimisearch._crawler.scope import address_of
+from kimisearch._crawler.stand_ins import ONE_TEXT, mark_of, may_stand_in
 from kimisearch._crawler.triage import is_generated
 from kimisearch._crawler.visitor import Visitor
+from kimisearch._crawler.visits import Site
+from kimisearch._exceptions import InvalidRequestError
 from kimisearch._models import Page
 from kimisearch._text import one_line
 
@@ -45,6 +50,8 @@ class Load:
             page, self._sources = await crawl.next(), []
         if page is None:
             await self._end(crawl)
+        elif len(self.ledger.fates) == 1:
+            await self._check_a_lone_start(crawl.site)
         return page
 
     def close(self) -> None:
@@ -72,6 +79,19 @@ class Load:
         if known * site.robots.crawl_delay > _LONG_LOAD:
             logger.warning("%s: %s", one_line(self.url, 200), site.robots.time_for(known))
         return crawl
+
+    async def _check_a_lone_start(self, site: Site) -> None:
+        """A short start that leads nowhere is a notice if an address that cannot exist gives it too."""
+        made_up = address_of(site.scope.url + uuid.uuid4().hex)
+        if site.start.links or not (may_stand_in(site.start) and made_up):
+            return
+        self.ledger.gaps["its only page is short and has no links, so it may be a notice"] = None
+        try:
+            other = await self._visitor.visit(site, made_up, lambda _: False)
+        except InvalidRequestError:
+            return
+        if mark_of(other) == mark_of(site.start):
+            raise InvalidRequestError(ONE_TEXT)
 
     async def _end(self, crawl: Crawl) -> None:
         if not crawl.count:
