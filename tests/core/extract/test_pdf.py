@@ -150,3 +150,52 @@ def test_a_forms_value_follows_its_label(read_pdf):
     form = f"/AcroForm<</Fields[4 0 R]{font}>>"
     body = pdf([prose("Vessel:", "Sign below.")], catalog=form, page="/Annots[4 0 R]", objects=field)
     assert read_pdf(body).markdown == "Vessel:\nMarigold\nSign below."
+
+
+def written(rows):
+    return "\n".join(f"| {' | '.join(row)} |" for row in [rows[0], ["---"] * len(rows[0]), *rows[1:]])
+
+
+@pytest.mark.parametrize("pitch", [38, 110])
+@pytest.mark.parametrize("is_right_aligned", [False, True])
+@pytest.mark.parametrize(
+    "text",
+    [
+        "Item,Q1,Q2,Q3 Bolt,10,,30 Nut,,-5, Peg,200,7.5,(3) Pin,,,9",
+        ",2026,,2027, Item,H1,H2,H1,H2 A,1,2,,4 B,,6,7,8",
+        "SKU,Cost,Net K0,,100 K1,1,101 K2,2,102",
+    ],
+)
+def test_each_number_stays_under_its_column(read_pdf, text, pitch, is_right_aligned):
+    rows = [row.split(",") for row in text.split()]
+    page = [
+        (600 - 18 * y, 11, cell, 100 + pitch * x - 6 * len(cell) * is_right_aligned)
+        for y, row in enumerate(rows)
+        for x, cell in enumerate(row)
+    ]
+    assert read_pdf(pdf([page])).markdown == written(rows)
+
+
+def test_a_cell_that_wraps_stays_one_cell(read_pdf):
+    page = [*table([["Plan", "Note", "Seats"], ["Free", "For small"]]), (569, 11, "teams", 160)]
+    page += [(582, 11, "3", 270), *table([["Pro", "", "9"]], top=551)]
+    rows = [["Plan", "Note", "Seats"], ["Free", "For small teams", "3"], ["Pro", "", "9"]]
+    assert read_pdf(pdf([page])).markdown == written(rows)
+
+
+def test_a_table_that_goes_on_has_its_header_on_each_page(read_pdf):
+    header, rows = ["SKU", "Cost"], [[f"K{n}", str(n)] for n in range(9)]
+    markdown = read_pdf(pdf([table([header, *rows[:3]]), table(rows[3:6]), table(rows[6:])])).markdown
+    assert all(written([header, *rows[at : at + 3]]) in markdown for at in (0, 3, 6))
+
+
+@pytest.mark.parametrize("mark", ["-", "1."])
+def test_a_list_is_no_table(read_pdf, mark):
+    assert "|" not in read_pdf(pdf([table([[mark, "Ebb"], [mark, "Flood"], [mark, "Slack"]])])).markdown
+
+
+@pytest.mark.parametrize(
+    ("level", "power", "read"), [(705, "6", "^6^"), (705, "-6", "^-6^"), (700, "6", "6")]
+)
+def test_a_superscript_does_not_change_its_number(read_pdf, level, power, read):
+    assert read_pdf(pdf([[(700, 11, "10"), (level, 7, power, 62.3)]])).markdown == f"10{read}"
