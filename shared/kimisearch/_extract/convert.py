@@ -14,7 +14,9 @@ def convert(body: bytes, kind: Format, content_type: str, url: str, only_links: 
 
         return read_pdf(body)
     if kind == "office":
-        return _read_office(body)
+        from kimisearch._extract.office import read_office
+
+        return Extraction(markdown=read_office(body))
     from w3lib.encoding import html_to_unicode
 
     _, text = html_to_unicode(content_type, body, url=url)
@@ -27,24 +29,6 @@ def convert(body: bytes, kind: Format, content_type: str, url: str, only_links: 
     if kind == "markdown":
         return read_markdown(clean(text))
     return Extraction(markdown=clean(text))
-
-
-def _read_office(body: bytes) -> Extraction:
-    try:
-        import anydoc
-
-        # An encrypted file does not show its format. With any other `ocr`, a scan would be uploaded.
-        markdown = anydoc.to_markdown_bytes(body, anydoc.format_from_bytes(body) or "docx", ocr="reject")
-    except ImportError:
-        why = "needs the package firecrawl-anydoc, which `local` lacks on Windows on Arm"
-    except anydoc.ConvertError as error:
-        reasons = {anydoc.EncryptedError: "locked with a password", anydoc.ResourceLimitError: "too large"}
-        why = f"is {reasons.get(type(error), 'damaged')}"
-    else:
-        if markdown := clean(markdown).strip():
-            return Extraction(markdown=markdown)
-        why = "has no text"
-    raise InvalidRequestError(f"This Office file {why}. Use another source.")
 
 
 def _is_binary(text: str, kind: Format) -> bool:

@@ -61,9 +61,11 @@ def format_of(content_type: str, path: str, body: bytes) -> Format:
     if path.endswith(".md"):
         return "markdown"
     named = mimetypes.guess_type(path)[0] or ""
-    if named in _FORMATS or named.startswith("text/") or not _BINARY.search(opening):
+    is_office = _OFFICE_TYPE.fullmatch(_media_type(content_type)) or _OFFICE_NAME.search(path)
+    is_text = not _BINARY.search(opening) if body else not is_office
+    if named in _FORMATS or named.startswith("text/") or is_text:
         return _FORMATS.get(named, "text")
-    if _OFFICE_TYPE.fullmatch(_media_type(content_type)) or _OFFICE_NAME.search(path):
+    if is_office:
         return "office"
     raise _unreadable("is of an unknown kind")
 

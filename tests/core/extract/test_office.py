@@ -55,21 +55,26 @@ def excel(row="<row><c t='str'><v>High tide</v></c></row>"):
     return package(parts)
 
 
-def powerpoint():
-    slides = '<sldIdLst><sldId r:id="r"/></sldIdLst>'
-    names = f'xmlns="{OOXML}/presentationml/2006/main" xmlns:r="{RELATIONS}"'
-    text = f'<txBody><p xmlns="{OOXML}/drawingml/2006/main"><r><t>High tide</t></r></p></txBody>'
+def powerpoint(runs="<a:r><a:t>High tide</a:t></a:r>", placeholder='<p:ph type="title"/>'):
+    slides = '<p:sldIdLst><p:sldId r:id="r"/></p:sldIdLst>'
+    names = f'xmlns:p="{OOXML}/presentationml/2006/main" xmlns:a="{OOXML}/drawingml/2006/main"'
+    shape = f"<p:nvSpPr><p:nvPr>{placeholder}</p:nvPr></p:nvSpPr><p:txBody><a:p>{runs}</a:p></p:txBody>"
+    slide = f"<p:cSld><p:spTree><p:sp>{shape}</p:sp></p:spTree></p:cSld>"
     parts = {
-        "ppt/presentation.xml": f"<presentation {names}>{slides}</presentation>",
-        "ppt/_rels/presentation.xml.rels": relation("slide", "slide.xml"),
-        "ppt/slide.xml": f"<sld {names}><cSld><spTree><sp>{text}</sp></spTree></cSld></sld>",
+        "ppt/presentation.xml": f'<p:presentation {names} xmlns:r="{RELATIONS}">{slides}</p:presentation>',
+        "ppt/_rels/presentation.xml.rels": relation("slide", "slides/slide1.xml"),
+        "ppt/slides/slide1.xml": f"<p:sld {names}>{slide}</p:sld>",
     }
     return package(parts)
 
 
-def opendocument():
-    body = f'<body><text><p xmlns="{ODF}:text:1.0">High tide</p></text></body>'
-    content = f'<document-content xmlns="{ODF}:office:1.0">{body}</document-content>'
+def opendocument(text="High tide"):
+    names = " ".join(f'xmlns:{name}="{ODF}:{name}:1.0"' for name in ("text", "style"))
+    style = (
+        '<style:style style:name="T1"><style:text-properties style:text-position="super 58%"/></style:style>'
+    )
+    body = f"<automatic-styles>{style}</automatic-styles><body><text><text:p>{text}</text:p></text></body>"
+    content = f'<document-content xmlns="{ODF}:office:1.0" {names}>{body}</document-content>'
     return zipped({"mimetype": "application/vnd.oasis.opendocument.text", "content.xml": content})
 
 
@@ -98,6 +103,33 @@ def test_a_file_is_read_whatever_the_server_calls_it(client, site, build):
         )
 
 
+RAISED = '</t></r><r><rPr><vertAlign val="superscript"/></rPr><t>'
+
+
+@pytest.mark.parametrize(
+    "body",
+    [
+        word(f"10{RAISED}-{RAISED}6"),
+        powerpoint('<a:r><a:t>10</a:t></a:r><a:r><a:rPr baseline="30000"/><a:t>-6</a:t></a:r>'),
+        opendocument('10<text:span text:style-name="T1">-6</text:span>'),
+    ],
+    ids=["docx", "pptx", "odt"],
+)
+def test_a_superscript_does_not_change_its_number(read, body):
+    assert read(body).markdown.removeprefix("## ") == "10^-6^"
+
+
+def test_a_slide_with_no_title_starts_its_own_section(read):
+    assert read(powerpoint(placeholder="")).markdown == "## Untitled slide\n\nHigh tide"
+
+
+def test_the_header_of_a_sheet_is_the_row_below_its_title(read):
+    rows = [["Stock"], [], ["SKU", "Cost"], ["K1", "2"]]
+    cells = ("".join(f"<c t='str'><v>{cell}</v></c>" for cell in row) for row in rows)
+    markdown = read(excel("".join(f"<row>{row}</row>" for row in cells))).markdown
+    assert markdown == "Stock\n\n| SKU | Cost |\n| --- | --- |\n| K1 | 2 |"
+
+
 def test_csv_that_is_called_excel_is_text(read):
     assert read(b"port,tide\nBergen,1", "application/vnd.ms-excel").markdown == "port,tide\nBergen,1"
 
@@ -107,6 +139,7 @@ def test_csv_that_is_called_excel_is_text(read):
     [
         (locked, "locked with a password"),
         (lambda: word()[:60], "damaged"),
+        (bytes, "damaged"),
         (lambda: word(""), "has no text"),
         (lambda: word(" " * 2**27), "too large"),
         (lambda: excel(f"<row>{'<c><v>1</v></c>' * 10}</row>" * 100_000), "too large"),
