@@ -71,6 +71,11 @@ def test_a_file_name_before_code_and_its_output_after_it_stay():
         ('<i class="fa fa-check"></i>', "✓"),
         ('<svg class="lucide lucide-x" aria-hidden="true"><path/></svg>', "✗"),
         ('<svg><use href="#icon-cross"/></svg>', "✗"),
+        ('<span class="fas fa-xmark"></span>', "✗"),
+        ('<svg class="sd-material-icon-done"></svg>', "✓"),
+        ('<svg class="sd-material-icon-cancel"></svg>', "✗"),
+        ('<svg class="sd-material-icon-check_circle"></svg>', "✓"),
+        ('<svg class="icon-check_box_outline_blank"></svg>', "[Icon 1]"),
         ('<img src="/tick.png" alt="">', "✓"),
         ('<svg aria-hidden="true"><path/></svg><span class="sr-only">Yes</span>', "Yes"),
         ('5<span class="sr-only"> seats</span>', "5"),
@@ -150,3 +155,9 @@ def test_an_embedded_document_is_a_link(html, name, path):
     for read in (page(f'<div>{html}</div><embed src="film.swf">'), read_html(html, f"{SITE}/")):
         assert read.markdown.endswith(f"[{name}]({SITE}/{path})")
         assert read.links == [(f"{SITE}/{path}", name)]
+
+
+def test_icons_with_no_name_are_told_apart():
+    cells = "".join(f'<td><span class="twemoji"><svg><path d="M{n} 0"/></svg></span>' for n in (1, 2, 1))
+    table = f"<table><tr><th>A<th>B<th>C<th>D<tr>{cells}<td><svg></svg>5</table>"
+    assert markdown(table).endswith("| [Icon 1] | [Icon 2] | [Icon 1] | 5 |")

@@ -16,8 +16,12 @@ _DECORATIONS = (
     "a svg, button svg, label svg, summary svg, svg[aria-hidden=true], svg[role=presentation], svg[hidden]"
 )
 _SHAPES = ":is(path, rect, circle, ellipse, line, polyline, polygon):not(defs *, symbol *)"
-_ICONS = ":is(svg, i:empty, span:empty:is([class*=icon], [role=img]), img[alt='']):not(a *, button *, svg *)"
-_TICK_OR_CROSS = re.compile(r"\b(?:(check(?:mark)?|tick|yes)|cross|xmark|times|close|(?<=-)x(?!-\d))\b")
+_FONT_ICONS = "span:empty:is([class*=icon], [class*=fa-], [role=img])"
+_ICONS = f":is(svg, i:empty, {_FONT_ICONS}, img[alt='']):not(a *, button *, svg *)"
+_TICK_OR_CROSS = re.compile(
+    r"(?<![^\W_])(?:(check(?:mark|(?![_-]box))|tick|yes|done)|cross|xmark|times|close|cancel|(?<=-)x(?!-\d))"
+    r"(?![^\W_])"
+)
 # Any other box is a form's field, or folds a menu.
 _TASK_BOXES = "input[type=checkbox]:is([disabled], .task-list-item *, :not([id], [name]))"
 
@@ -35,6 +39,10 @@ def icons_as_text(body: LexborNode) -> None:
             name = "✓" if sign[1] else "✗"
         if name:
             replace_by_text(icon, f" {ANY_MARK.sub('', name)} ")
+    numbers: dict[str | None, int] = {}  # Icons with no name can still be told apart.
+    for cell in body.css("td:has(svg, i[class]:empty, span[class]:empty)"):
+        for icon in () if cell.text(strip=True) else cell.css(f"{_ICONS}:is(svg, [class]):not(img)"):
+            replace_by_text(icon, f" [Icon {numbers.setdefault(icon.html, len(numbers) + 1)}] ")
 
 
 def diagrams_as_text(body: LexborNode) -> None:
