@@ -64,13 +64,11 @@ class Letters:
         self.text = _LINE_BREAK.sub(self._mended, text)
 
     def lines(self, start: int = 0) -> list[Line]:
-        spans = (
-            (one.start(), one.start() + len(one[0].rstrip())) for one in _LINE.finditer(self.text, start)
-        )
-        return [line for span in spans for line in self._parts(*span) if line.text]
+        return [one for found in _LINE.finditer(self.text, start) for one in self._parts(found) if one.text]
 
-    def _parts(self, start: int, end: int) -> Iterator[Line]:
+    def _parts(self, found: re.Match[str]) -> Iterator[Line]:
         """On a page with little but a table, PDFium may take several rows for one line."""
+        start, end = found.start(), found.start() + len(found[0].rstrip())
         size, font = self._style(start)
         if abs(self._baseline(start) - self._baseline(end - 1)) > size:
             for space in _SPACE.finditer(self.text, start, end):
