@@ -1,10 +1,26 @@
 """A page's bytes as Markdown, whatever their format."""
 
+import re
+
+from kimisearch._dates import iso_date
 from kimisearch._exceptions import InvalidRequestError
 from kimisearch._extract.extraction import Extraction
 from kimisearch._extract.formats import Format
-from kimisearch._extract.front_matter import read_markdown
 from kimisearch._text import clean
+
+# Between two rules, a field and then only fields, comments, list items and indented or empty lines.
+_FRONT_MATTER = re.compile(
+    r"""---[ ]*+\n
+    (?P<fields>
+        (?: \#.*+\n | \n )*+
+        [\w"'-]++:(?:[ \t].*+)?\n
+        (?: [\w"'.:-]+:(?:[ \t].*+)?\n | (?:[ \t\#]|-[ ]).*+\n | \n )*+
+    )
+    (?:---|\.\.\.)[ ]*+(?:\n++|\Z)""",
+    re.VERBOSE,
+)
+_FIELD = re.compile(r"^([\w-]++):[ \t]*+(?:[>|][+-]?$)?(.*+(?:\n[ \t].*+)*+)", re.MULTILINE)
+_DATES = "date published publishedat datepublished pubdate publishdate lastupdated lastmod updated"
 
 
 def convert(body: bytes, kind: Format, content_type: str, url: str, only_links: bool = False) -> Extraction:
@@ -27,10 +43,30 @@ def convert(body: bytes, kind: Format, content_type: str, url: str, only_links: 
 
         return read_html(text, url, is_xml="xml" in content_type, only_links=only_links)
     if kind == "markdown":
-        return read_markdown(clean(text))
+        return _read_markdown(clean(text))
     return Extraction(markdown=clean(text))
 
 
 def _is_binary(text: str, kind: Format) -> bool:
     """A stray NUL is a slip in what starts as markup, and browsers pass over it."""
     return "\0" in text and not (kind == "html" and text.lstrip("\0\t\n\r \ufeff").startswith("<"))
+
+
+def _read_markdown(text: str) -> Extraction:
+    found = _FRONT_MATTER.match(text)
+    if found is None:
+        return Extraction(markdown=text)
+    fields = {
+        re.sub("[_-]", "", name.lower()): _scalar(value) for name, value in _FIELD.findall(found["fields"])
+    }
+    date = next(filter(None, (iso_date(fields.get(name, "")) for name in _DATES.split())), "")
+    return Extraction(title=fields.get("title", ""), markdown=text[found.end() :], date=date)
+
+
+def _scalar(value: str) -> str:
+    value = " ".join(value.split())
+    if value.startswith('"'):
+        return value[1:].rpartition('"')[0].replace('\\"', '"')
+    if value.startswith("'"):
+        return value[1:].rpartition("'")[0].replace("''", "'")
+    return value.partition(" #")[0]

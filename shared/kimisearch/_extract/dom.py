@@ -1,7 +1,6 @@
 """Small edits of a parsed page."""
 
-from collections.abc import Callable, Iterable
-from itertools import filterfalse
+from collections.abc import Iterable, Iterator
 
 from selectolax.lexbor import LexborNode
 
@@ -48,37 +47,28 @@ def replace_by_text(element: LexborNode, text: str, tag: str = "span") -> None:
 
 
 def inside(root: LexborNode, outer: str, inner: str) -> list[LexborNode]:
-    """The elements that match `inner` and lie in one that matches `outer`, both beneath the root."""
-    candidates = _beneath(root, inner)
-    if not candidates:
-        return []
-    return list(filter(_lies_in(candidates if outer == inner else _beneath(root, outer)), candidates))
+    return root.css(f"*:is({outer}) :is({inner})")  # Without the star, the parser looks only at children.
 
 
 def outermost(root: LexborNode, selector: str) -> list[LexborNode]:
-    """The elements that match, without those that lie in another."""
-    matches = _beneath(root, selector)
-    return list(filterfalse(_lies_in(matches), matches))
+    """The matches beneath the root, without those that lie in another. No element is climbed twice."""
+    matches = [one for one in root.css(f":is({selector})") if one.mem_id != root.mem_id]
+    is_held = {one.mem_id: True for one in matches}
 
-
-def _beneath(root: LexborNode, selector: str) -> list[LexborNode]:
-    """Each match once. The parser gives one for each selector of a bare list, and may give the root."""
-    matches = root.css(f":is({selector})")
-    return matches[1:] if matches and matches[0].mem_id == root.mem_id else matches
-
-
-def _lies_in(holders: list[LexborNode]) -> Callable[[LexborNode], bool]:
-    """A test that climbs through no element twice, which is far quicker than a search in each holder."""
-    is_held = {holder.mem_id: True for holder in holders}
-
-    def test(element: LexborNode) -> bool:
+    def is_free(element: LexborNode) -> bool:
         passed, parent = [], element.parent
         while parent is not None and parent.mem_id not in is_held:
             passed.append(parent.mem_id)
             parent = parent.parent
         answer = parent is not None and is_held[parent.mem_id]
-        for mem_id in passed:
-            is_held[mem_id] = answer
-        return answer
+        is_held.update(dict.fromkeys(passed, answer))
+        return not answer
 
-    return test
+    return list(filter(is_free, matches))
+
+
+def lineage(element: LexborNode | None) -> Iterator[LexborNode]:
+    """Itself, and then each element around it."""
+    while element is not None and element.is_element_node:
+        yield element
+        element = element.parent

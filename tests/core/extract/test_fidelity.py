@@ -172,11 +172,6 @@ def test_doxygens_permalink_is_no_part_of_a_heading():
     assert markdown('<h2><span><a href="#a1">◆&nbsp;</a></span>ebb()</h2><p>Out.') == "## ebb()\n\nOut."
 
 
-def test_a_plain_row_of_an_unfolded_table_stays_on_one_line():
-    rows = "<tr><td><h2>Members</h2><tr><td>int<td>ebb()<tr><td>&nbsp;<tr><td>&nbsp;<td>Goes out."
-    assert markdown(f"<table>{rows}</table>") == "## Members\n\nint | ebb()\n\nGoes out."
-
-
 def test_the_parameters_in_a_table_of_fields_stay_a_list():
     html = '<table class="field-list"><th>Parameters:<td><ul><li>a, the first<li>b, the last</ul></table>'
     assert markdown(html) == "Parameters:\n\n- a, the first\n- b, the last"

@@ -53,7 +53,7 @@ def markdown(html):
             "<table><th>Plan<th>Has<tr><td rowspan=2>Pro<td><img alt=Yes src=y><tr><td>10<sup>3</sup>",
             "| Plan | Has |\n| --- | --- |\n| Pro | Yes |\n| Pro | 10^3^ |",
         ),
-        ("<b><main><i>a <u><u><b>b</b></u></u></i> <u><b>c</b></u></main></b>", "*a b* **c**"),
+        ("<b><main><i>a <u><u><b>b</b></u></u></i> <u><b>c</b></u></main></b>", "a b c"),
         ("<details><summary><h3>Why?</h3></summary>So.</details>", "### Why?\n\nSo."),
     ],
 )

@@ -73,8 +73,8 @@ def _remove_boilerplate(content: Box, boxes: dict[int, Box], body: LexborNode) -
     if marked:
         posts.remove_comments(content)
     title = _find_title(content, boxes)
-    if post := max(marked, key=lambda one: one.prose, default=None) or _find_unmarked_post(content, boxes):
-        posts.remove_sidebars(content, post, title)
+    if marked:
+        posts.remove_sidebars(content, max(marked, key=lambda one: one.prose), title)
     core = layout.find_core(content)
     article = layout.find_article(content, core, title)
     article.prune(_is_boilerplate_in_an_article, _MOST_OF_BOILERPLATE)
@@ -126,13 +126,6 @@ def _find_title(content: Box, boxes: dict[int, Box]) -> Box | None:
 
     headings = [one for one in _select(content, "h1", boxes) if one.length and not one.linked]
     return max(headings, key=length_in_title, default=None)
-
-
-def _find_unmarked_post(content: Box, boxes: dict[int, Box]) -> Box | None:
-    """The least that holds the first headline and an article's worth of prose."""
-    headlines = (one for one in _select(content, "h1, h2", boxes) if one.length and not one.linked)
-    around = headline.lineage() if (headline := next(headlines, None)) else ()
-    return next((one for one in around if one.prose >= SHORTEST_ARTICLE), None)
 
 
 def _remove_by_element(content: Box, boxes: dict[int, Box]) -> None:

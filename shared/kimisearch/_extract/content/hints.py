@@ -10,7 +10,6 @@ from kimisearch._extract.content.boxes import CONTAINER_TAGS, LONGEST_SCRAP, Box
 _WORD = re.compile(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])")
 # Words that end in no colon, or several of them.
 _PHRASE = re.compile(r"\w\w\s*+\Z|[.!。]\s*+\Z|\w \w++ \w++ \w")
-_LONGEST_NAME = 500  # Of a longer one, only the start is read.
 _BOILERPLATE = """nav navbar navigation navheader navfooter docnav menu breadcrumb breadcrumbs
     toc pagination pager skip topbar masthead footer sidebar secondary toolbar
     cookie cookies consent modal popup newsletter subscribe signup login
@@ -27,7 +26,7 @@ def _named(any_of: str) -> Callable[[Box], bool]:
 
     def test(box: Box) -> bool:
         if box.name is None:
-            box.name = _words(f"{box.node.id or ''} {box.classes}")
+            box.name = _words(f"{box.node.id or ''} {box.classes}"[:LONGEST_SCRAP])
         return not words.isdisjoint(box.name)
 
     return test
@@ -74,15 +73,11 @@ def _is_named_after_its_heading(box: Box) -> bool:
     """A manual's section on cookies has an id that is made from its heading."""
     if box.heading is None or box.heading.length > LONGEST_SCRAP:
         return False
-    if not _words(box.classes).isdisjoint(_BOILERPLATE.split()):
+    if not _words(box.classes[:LONGEST_SCRAP]).isdisjoint(_BOILERPLATE.split()):
         return False
-    return bool(_words(box.node.id or "") & _words(box.heading.node.text()))
-
-
-def _words(name: str) -> frozenset[str]:
-    return _split(name[:_LONGEST_NAME])
+    return bool(_words((box.node.id or "")[:LONGEST_SCRAP]) & _words(box.heading.node.text()))
 
 
 @lru_cache(maxsize=1024)
-def _split(name: str) -> frozenset[str]:
+def _words(name: str) -> frozenset[str]:
     return frozenset(map(str.lower, _WORD.findall(name)))

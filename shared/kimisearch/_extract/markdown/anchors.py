@@ -6,14 +6,15 @@ from urllib.parse import unquote
 
 from selectolax.lexbor import LexborNode
 
-from kimisearch._extract.dom import HEADING_TAGS, HEADINGS, outermost
+from kimisearch._extract.dom import HEADING_TAGS, HEADINGS, lineage, outermost
 from kimisearch._extract.markdown.marks import ANCHOR, ANCHOR_ABOVE, ANCHOR_IN_CODE, END, NOTHING
 
 PERMALINK_SIGNS = "#§¶◆🔗⚓\uf0c1\u200b\ufeff\xa0 \t\n"
 _TARGETS = ":is([id], a[name])"
 _TITLES = (*HEADING_TAGS, "dt")
 _MARK = re.compile(f"([{ANCHOR}{ANCHOR_ABOVE}{ANCHOR_IN_CODE}])([0-9]++){END}")
-_MARK_BEFORE_SPACE = re.compile(rf"({ANCHOR}[0-9]++{END})(\s++)")
+# There a mark would keep the converter from trimming the space.
+MARK_BEFORE_SPACE = re.compile(rf"({ANCHOR}[0-9]++{END})(\s++)")
 
 
 def permalinks(body: LexborNode) -> set[str]:
@@ -35,11 +36,7 @@ def mark_targets(content: LexborNode) -> list[list[str]]:
     # An empty anchor at the end of a heading or a term belongs to it, and not to the text below.
     titles = outermost(content, f"{HEADINGS}, dt")
     title_of = {inner.mem_id: title for title in titles for inner in title.css(_TARGETS)}
-    wrapper = content.parent
-    while wrapper is not None and wrapper.is_element_node:
-        if wrapper.id:
-            targets.append((wrapper, content))
-        wrapper = wrapper.parent
+    targets += [(wrapper, content) for wrapper in lineage(content.parent) if wrapper.id]
     for target, start in targets:
         if (place := _first_text(title_of.get(start.mem_id, start), content, known)) is not None:
             names = [target.id, target.attrs.get("name") if target.tag == "a" else None]
@@ -65,16 +62,11 @@ def _first_text(
             node = known[node.mem_id]
             break
         passed.append(node.mem_id)
-        if _shows_text(node):
+        if node.tag in ("-text", "pre", "code", "kbd", "samp") and node.text().strip():
             break
         node = node.first_child or _following(node, content)
     known.update(dict.fromkeys(passed, node))
     return node
-
-
-def _shows_text(node: LexborNode) -> bool:
-    is_whole = node.is_text_node or node.tag in ("pre", "code", "kbd", "samp")
-    return is_whole and bool(node.text().strip())
 
 
 def _following(node: LexborNode, content: LexborNode) -> LexborNode | None:
@@ -83,11 +75,6 @@ def _following(node: LexborNode, content: LexborNode) -> LexborNode | None:
             return sibling
         node = parent
     return None
-
-
-def move_marks_to_words(html: str) -> str:
-    """Before white space, a mark would keep the converter from trimming it."""
-    return _MARK_BEFORE_SPACE.sub(r"\2\1", html)
 
 
 def take_marks(markdown: str) -> tuple[str, dict[int, int]]:

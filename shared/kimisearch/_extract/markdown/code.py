@@ -1,11 +1,11 @@
 """Code blocks as plain `<pre><code>`, line for line, with their language and without line numbers."""
 
 import re
-from collections.abc import Iterator
+from itertools import islice, takewhile
 
 from selectolax.lexbor import LexborNode
 
-from kimisearch._extract.dom import drop_attributes, empty, outermost, remove, rename
+from kimisearch._extract.dom import drop_attributes, empty, lineage, outermost, remove, rename
 from kimisearch._extract.markdown.marks import ADDED, ANY_MARK, END, REMOVED
 
 _NUMBERS = (
@@ -34,6 +34,7 @@ _LANGUAGE = re.compile(
 _HEXO_LANGUAGE = re.compile(r"highlight ([\w+#-]{1,30})")
 _LANGUAGE_NAME = re.compile(r"[\w+#.-]{1,30}")
 _NO_LANGUAGE = {"default", "none", "plain", "plaintext", "text", "nohighlight", "undefined"}
+_WRAPPERS = ("pre", "code", "div", "figure", "table")
 _WRAPPERS_ASKED = 3  # Sphinx names the language on the second wrapper around the block.
 _BLANK_LINES_FIRST = re.compile(r"\A(?:[ \t]*+\n)++")
 _BESIDE_A_BLOCK = (
@@ -171,7 +172,8 @@ def _is_a_line(element: LexborNode) -> bool:
 
 
 def _language(block: LexborNode) -> str:
-    for element in _labelled(block):
+    around = takewhile(lambda one: one.tag in _WRAPPERS, islice(lineage(block), 1 + _WRAPPERS_ASKED))
+    for element in (*block.css("code")[:1], *around):
         attributes = element.attributes
         classes = attributes.get("class") or ""
         found = _LANGUAGE.search(classes) or (element.tag == "figure" and _HEXO_LANGUAGE.fullmatch(classes))
@@ -179,15 +181,3 @@ def _language(block: LexborNode) -> str:
         if _LANGUAGE_NAME.fullmatch(name):
             return "" if name.lower() in _NO_LANGUAGE else name
     return ""
-
-
-def _labelled(block: LexborNode) -> Iterator[LexborNode]:
-    """The elements that may name a block's language, nearest first."""
-    if code := block.css_first("code"):
-        yield code
-    element: LexborNode | None = block
-    for _ in range(1 + _WRAPPERS_ASKED):
-        if element is None or element.tag not in ("pre", "code", "div", "figure", "table"):
-            return
-        yield element
-        element = element.parent

@@ -52,7 +52,7 @@ def to_markdown(body: LexborNode, url: str) -> tuple[str, dict[str, int]]:
     _mark_definitions(content)
     repeat_spanning_cells(content)
 
-    html = anchors.move_marks_to_words(clean(content.html or ""))
+    html = anchors.MARK_BEFORE_SPACE.sub(r"\2\1", clean(content.html or ""))
     markdown, line_of = anchors.take_marks(_convert(mark_text(html, formulas), url))
     markdown = write_text(_DEFINITION_ITEM.sub(f": {NOTHING}", markdown).replace(DEFINITION, NOTHING))
     lines = [formulas.restore(line) if VERBATIM in line else line for line in markdown.split("\n")]
@@ -100,12 +100,11 @@ def _simplify(content: LexborNode) -> None:
         if callout.tag != "blockquote" and not callout.css_first("h1"):
             wrap(callout, "blockquote").insert_before("\n")  # Or two in a row would become one.
     for link in content.css("a[href]"):
-        text = link.text()
         # A sign such as "#" is the text of a link where the page sets it as code.
-        if not text.strip(anchors.PERMALINK_SIGNS) and not (text.strip() and link.css_first("code")):
+        if (text := link.text()).isspace():
+            link.inner_html = " "
+        elif not text.strip(anchors.PERMALINK_SIGNS) and not (text and link.css_first("code")):
             empty(link)
-            if text.isspace():
-                link.insert_child(" ")
 
 
 def _unfold_lists_of_sections(content: LexborNode) -> None:

@@ -4,7 +4,7 @@ import re
 
 from selectolax.lexbor import LexborNode
 
-from kimisearch._extract.dom import HEADINGS, outermost, replace_by_text
+from kimisearch._extract.dom import HEADINGS, outermost, remove, replace_by_text
 from kimisearch._extract.markdown.marks import Formulas
 from kimisearch._extract.markdown.mathml import to_latex
 
@@ -27,8 +27,8 @@ _MOST_WRAPPERS = 3  # MathJax 2 writes a preview and a rendering before the scri
 
 
 def mark_formulas(body: LexborNode, formulas: Formulas) -> None:
-    for script in body.css(_SCRIPT):
-        _drop_renderings_before(script)
+    for _ in range(_MOST_WRAPPERS if body.css_first(_SCRIPT) else 0):
+        remove(body.css(f"[class*=MathJax]:has(+ {_SCRIPT})"))
     for element in outermost(body, _ONLY_A_FORMULA):
         if latex := _source(element).strip():
             is_displayed = element.css_first(_DISPLAYED) is not None
@@ -36,23 +36,10 @@ def mark_formulas(body: LexborNode, formulas: Formulas) -> None:
 
     for image in body.css("img[alt]"):
         alt = (image.attrs.get("alt") or "").strip()
-        if alt and (_COMMAND.search(alt) or _is_named_as_formula(image)):
+        classes = f"{image.attrs.get('class')} {image.parent and image.parent.attrs.get('class')}"
+        is_named_so = _IMAGE_HINT.search(classes) or "latex." in (image.attrs.get("src") or "")
+        if alt and (is_named_so or _COMMAND.search(alt)):
             replace_by_text(image, formulas.mark(_delimited(alt, is_displayed=False)))
-
-
-def _is_named_as_formula(image: LexborNode) -> bool:
-    classes = f"{image.attrs.get('class')} {image.parent and image.parent.attrs.get('class')}"
-    return bool(_IMAGE_HINT.search(classes)) or "latex." in (image.attrs.get("src") or "")
-
-
-def _drop_renderings_before(script: LexborNode) -> None:
-    for _ in range(_MOST_WRAPPERS):
-        before = script.prev
-        if before is not None and before.is_text_node and not before.text().strip():
-            before = before.prev
-        if before is None or not before.is_element_node or "MathJax" not in (before.attrs.get("class") or ""):
-            return
-        before.decompose(recursive=False)
 
 
 def _source(element: LexborNode) -> str:

@@ -15,27 +15,11 @@ _FORMS = {
     "mover": "%s^{%s}",
     "munderover": "%s_{%s}^{%s}",
 }
-_ACCENTS = {
-    "mover": {
-        **dict.fromkeys("→\u20d7", "vec"),
-        **dict.fromkeys("^ˆ\u0302", "hat"),
-        **dict.fromkeys("~˜\u0303", "tilde"),
-        **dict.fromkeys("¯‾―", "overline"),
-        "˙": "dot",
-        "¨": "ddot",
-        "⏞": "overbrace",
-    },
-    "munder": {**dict.fromkeys(("\\_", "¯", "‾", "―"), "underline"), "⏟": "underbrace"},
-}
+_ACCENTS = {"→": "vec", "^": "hat", "~": "tilde", "¯": "overline", "‾": "overline", "˙": "dot", "¨": "ddot"}
 _ALPHABETS = {"bold": "mathbf", "double-struck": "mathbb", "script": "mathcal", "fraktur": "mathfrak"}
 _ENCLOSURES = {"radical": "sqrt", "top": "overline", "bottom": "underline", "updiagonalstrike": "cancel"}
-_CHARACTERS = str.maketrans(
-    {
-        "\\": r"\backslash ",
-        **{one: f"\\{one}" for one in "{}%#&$_"},
-        **dict.fromkeys("\u2061\u2062\u2063", ""),
-    }
-)
+_ESCAPES = {one: f"\\{one}" for one in "{}%#&$_"} | {"\\": r"\backslash "}
+_CHARACTERS = str.maketrans(_ESCAPES | dict.fromkeys("\u2061\u2062\u2063", ""))
 _NO_LINE = re.compile(r"0+(?:\.0*)?[a-z]*")
 
 
@@ -50,8 +34,8 @@ def to_latex(element: LexborNode) -> str:
         return r"\ " if tag == "mspace" else element.text().strip()
     parts = [to_latex(one) for one in children]
     if len(parts) == 2:
-        if accent := _ACCENTS.get(tag, {}).get(parts[1]):
-            return rf"\{accent}{{{parts[0]}}}"
+        if tag == "mover" and parts[1] in _ACCENTS:
+            return rf"\{_ACCENTS[parts[1]]}{{{parts[0]}}}"
         if tag == "mroot":
             return rf"\sqrt[{parts[1]}]{{{parts[0]}}}"
         if tag == "mfrac" and _NO_LINE.fullmatch(element.attrs.get("linethickness") or ""):

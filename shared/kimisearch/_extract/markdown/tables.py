@@ -4,13 +4,12 @@ from contextlib import suppress
 
 from selectolax.lexbor import LexborNode
 
-from kimisearch._extract.dom import HEADING_TAGS, HEADINGS, empty, rename
+from kimisearch._extract.dom import HEADING_TAGS, rename
 
 _LONGEST_SPAN = 100  # A cell that spans a thousand rows and columns would be written out a million times.
 _LONGEST_LABEL = 100
 _HEADING_IN_A_CELL = ", ".join(f"td {heading}" for heading in HEADING_TAGS)
 _UNFIT = f":is(table:has(pre, table, {_HEADING_IN_A_CELL}), .admonitionblock > table, table.field-list)"
-_BLOCKS = f"p, div, ul, ol, dl, pre, table, blockquote, {HEADINGS}"
 
 
 def unfold_tables(content: LexborNode) -> None:
@@ -27,23 +26,10 @@ def unfold_tables(content: LexborNode) -> None:
                 for label, cell in zip(labels, cells, strict=True):
                     if label and cell.first_child is not None and cell.text().strip():
                         cell.first_child.insert_before(f"{label.rstrip(':')}: ")
-            elif len(rows) > 1 and not row.css_first(_BLOCKS):
-                _join(cells)
             for part in (*_cells(row), row):
                 rename(part, "div")
         for part in [*(one for one in table.iter() if one.is_element_node), table]:
             rename(part, "div")
-
-
-def _join(cells: list[LexborNode]) -> None:
-    """Cells of plain text stay on one line, as a type and the name that it belongs to."""
-    filled = [cell for cell in cells if cell.text().strip()]
-    for cell in filled[1:]:
-        cell.insert_before(" | ")
-    for cell in cells:
-        if not cell.text().strip():
-            empty(cell)
-        rename(cell, "span")
 
 
 def _cells(row: LexborNode) -> list[LexborNode]:

@@ -1,11 +1,12 @@
 """The date that a web page states for itself. None is better than that of a comment or of another page."""
 
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 
 from selectolax.lexbor import LexborHTMLParser, LexborNode
 
 from kimisearch._dates import iso_date
+from kimisearch._extract.dom import lineage
 from kimisearch._extract.metadata.json_ld import Entity, is_of_type, text_of
 
 # The names of meta tags without their punctuation, the most trusted first.
@@ -29,7 +30,8 @@ _LONGEST_BYLINE = 60  # Characters beside the date. With more, it is a date that
 
 def date_of(tree: LexborHTMLParser, entities: list[Entity]) -> str:
     """When the page was published or, failing that, changed, as YYYY-MM-DD or ""."""
-    return next(filter(None, map(_agreed, _statements(tree, entities))), "")
+    stated = (set(map(iso_date, statements)) - {""} for statements in _statements(tree, entities))
+    return next((dates.pop() for dates in stated if len(dates) == 1), "")  # Several are a list's items'.
 
 
 def _statements(tree: LexborHTMLParser, entities: list[Entity]) -> Iterator[list[str]]:
@@ -49,12 +51,6 @@ def _statements(tree: LexborHTMLParser, entities: list[Entity]) -> Iterator[list
     yield [text_of(one, "dateModified") for one in articles + pages]
 
 
-def _agreed(statements: Iterable[str]) -> str:
-    """The one date that they give. Several are those of a list's items."""
-    dates = set(map(iso_date, statements)) - {""}
-    return dates.pop() if len(dates) == 1 else ""
-
-
 def _written(element: LexborNode) -> str:
     values = (element.attrs.get(name) for name in ("datetime", "content", "title"))
     return next(filter(None, values), None) or element.text()
@@ -65,8 +61,9 @@ def _own(elements: list[LexborNode]) -> list[LexborNode]:
 
 
 def _is_the_pages_own(element: LexborNode) -> bool:
-    holder, depth = element.parent, 0
-    while holder is not None and holder.tag not in ("body", "main", "html"):
+    for depth, holder in enumerate(lineage(element.parent)):
+        if holder.tag in ("body", "main"):
+            break
         if holder.tag in ("aside", "nav", "table", "blockquote"):
             return False
         if holder.tag == "article" and holder.css_first("h1"):
@@ -75,7 +72,6 @@ def _is_the_pages_own(element: LexborNode) -> bool:
             return False  # A card that leads to another page.
         if depth < _NEAR and _NOT_THE_PAGES.search(f"{holder.id} {holder.attrs.get('class')}"):
             return False
-        holder, depth = holder.parent, depth + 1
     return True
 
 
