@@ -14,6 +14,8 @@ _TRACKING = re.compile(
 )
 # default.html and Index.html can be pages of their own. Where they are copies, their text shows it.
 _INDEX_FILE = re.compile(r"/index\.(?:[sx]?html?|php|aspx?)\Z")
+# Most URLs are like this, and parsing would leave them as they are. It would add a tenth to a small search.
+_PLAIN = re.compile(r"https?://((?:[a-z0-9-]++\.)++[a-z]++(?:/[\w~-][\w.~-]*+)*+)/?", re.ASCII)
 _SLASHES = re.compile(r"[/\\]++")
 
 
@@ -25,6 +27,8 @@ def says_no_more_than(url: str, known: str) -> bool:
 
 def page_key(text: str) -> str:
     """For results and citations: the same whatever the scheme, the encoding, the fragment or a last slash."""
+    if plain := _PLAIN.fullmatch(text):
+        return plain[1]
     url = parse_url(text)
     address = str(url.page) if url else without_fragment(text.strip())
     return unquote(address.split("://", 1)[-1].rstrip("/"))
