@@ -5,6 +5,7 @@ import re
 from kimisearch._document.blocks import NAMES, Kind
 from kimisearch._document.document import Document
 from kimisearch._document.labels import is_aside
+from kimisearch._document.passages import Passage
 
 OPENERS = (Kind.HEADING, Kind.TERM, Kind.LABEL)
 """What opens a section, the surest first. Less surely, the first words of a paragraph or a row do."""
@@ -17,8 +18,15 @@ def section_starts(page: Document) -> list[int]:
         i
         for i, passage in enumerate(page.passages)
         if passage.kind is Kind.ROW
-        or (passage.first == i and passage.kind in (*OPENERS, Kind.PROSE) and not is_aside(passage.words))
+        or (passage.first == i and passage.kind in (*OPENERS, Kind.PROSE) and not _is_an_aside(passage))
     ]
+
+
+def _is_an_aside(passage: Passage) -> bool:
+    """A heading or a tab may be called "Example", but the "Parameters" inside an entry name nothing."""
+    block = passage.block
+    is_in_an_entry = block.parent is not None and block.parent.kind is Kind.TERM
+    return (is_in_an_entry or not block.is_title) and is_aside(passage.words)
 
 
 def doubt(kind: Kind) -> int:

@@ -252,3 +252,15 @@ def test_what_only_looks_like_a_link_is_unchanged(text):
     found = page(text)
     assert text in found.to_markdown(query="which zebra")
     assert text in response("zebra", found.markdown).to_markdown()
+
+
+@pytest.mark.parametrize("name", ["Note", "Example"])
+@pytest.mark.parametrize("layout", ["heading", "term"])
+def test_a_heading_or_a_tab_with_the_name_of_an_aside_is_an_entry(layout, name):
+    assert_only_the_entry(manual(LAYOUTS[layout], name).to_markdown(query=name))
+
+
+def test_the_parameters_inside_an_entry_are_not_the_section_of_that_name():
+    markdown = "sort(rows)\n:   Parameters\n    :   The rows.\n\n## Parameters\n\nThey are set in a file."
+    text = page(markdown).to_markdown(query="Parameters")
+    assert "set in a file" in text and "The rows." not in text
