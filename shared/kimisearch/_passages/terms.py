@@ -3,8 +3,7 @@
 import re
 import unicodedata
 from collections.abc import Iterator
-from functools import lru_cache
-from itertools import accumulate, groupby, repeat
+from itertools import accumulate, repeat
 
 # Time grows with terms times passages. Past this many, more terms add little.
 _MAX_TERMS = 64
@@ -28,9 +27,6 @@ _ARABIC_ARTICLE = re.compile("^[وفبك]?ال(?=...)")
 # These two turn UTF-8 into ASCII words in lower case: Latin accents vanish, and all else becomes a space.
 _ASCII_WORDS = bytes(b if b < 128 and (chr(b).isalnum() or not b) else 32 for b in range(256)).lower()
 _ACCENT_BYTES = bytes([*range(0x80, 0xC0), 0xCC, 0xCD])
-_ASCII_AS_SPACES = bytes(32 if 0 < byte < 128 else byte for byte in range(256))
-_MOSTLY_ASCII = 2  # Bytes a character, at most.
-_ASCII_STEM = re.compile(" [a-z0-9]+ ?")
 
 # Common words weigh little anyway, but skipping them saves time. Question words are rare in pages,
 # so they would weigh a lot and mean nothing.
@@ -70,13 +66,7 @@ def query_words(query: str) -> list[str]:
 
 def word_count(text: str) -> int:
     """Each letter of an unspaced script counts as a word, and a number does not."""
-    count = 0
-    for run, word in _WORD.findall(text):
-        if run:
-            count += len(run)
-        elif not word.isdigit():
-            count += 1
-    return count
+    return sum(len(run) if run else not word.isdigit() for run, word in _WORD.findall(text))
 
 
 class Query:
@@ -115,67 +105,8 @@ def occurrences(wanted: list[str], passages: list[str]) -> list[list[int]]:
     Looking for a few substrings is several times faster than splitting every passage into words.
     """
     joined = " \0 ".join(["", *(text if text.isascii() else _decomposed(text) for text in passages), ""])[2:]
-    encoded = joined.replace("ß", "ss").encode()
-    spaced = encoded.translate(_ASCII_WORDS, _ACCENT_BYTES).decode()
-    stems, foreign, mixed = _by_script(tuple(wanted))
-    found = _stem_places(stems, spaced)
-    if foreign:
-        letters = _without_ascii(encoded) if len(encoded) < _MOSTLY_ASCII * len(joined) else joined
-        runs = _runs_of_their_letters(tuple(foreign)).findall(_ACCENTS.sub("", letters).casefold())
-        found |= _places(foreign, " ".join(runs))
-    if mixed:
-        found |= _places(mixed, _ACCENTS.sub("", joined).casefold())
-    return [found[term] if term in found else _places([term], spaced)[term] for term in wanted]
-
-
-@lru_cache(maxsize=16)  # Every page of a search is asked for the same terms.
-def _by_script(terms: tuple[str, ...]) -> tuple[tuple[str, ...], list[str], list[str]]:
-    """The ASCII words and stems, the terms with no ASCII in them, and those with some."""
-    stems = tuple(sorted(set(filter(_ASCII_STEM.fullmatch, terms))))
-    foreign = [term for term in terms if term and not min(term).isascii()]
-    return stems, foreign, [term for term in terms if not term.isascii() and term not in foreign]
-
-
-def _without_ascii(encoded: bytes) -> str:
-    """The text with one space for each run of ASCII. Little is left of an English page."""
-    return b" ".join(encoded.translate(_ASCII_AS_SPACES).split()).decode()
-
-
-@lru_cache(maxsize=16)
-def _runs_of_their_letters(terms: tuple[str, ...]) -> re.Pattern[str]:
-    """It finds the separators, and the little of a text in which these terms could occur."""
-    letters = "".join(sorted(set("".join(terms))))
-    lone = "".join(term for term in terms if len(term) == 1)
-    return re.compile(f"[{letters}\0](?:[{letters}]++|(?<=[{lone}\0]))")
-
-
-def _places(terms: list[str], text: str) -> dict[str, list[int]]:
-    """The separators before an occurrence add up to the index of its passage."""
-    return {term: list(accumulate(map(str.count, text.split(term)[:-1], repeat("\0")))) for term in terms}
-
-
-def _stem_places(stems: tuple[str, ...], spaced: str) -> dict[str, list[int]]:
-    """Like `_places`, in one pass for all the stems."""
-    found: dict[str, list[int]] = {stem: [] for stem in stems}
-    if not stems:
-        return found
-    hits = _words_starting_with(stems).findall(spaced)
-    lists_of = {word: [found[stem] for stem in filter(f"{word} ".startswith, stems)] for word in set(hits)}
-    passage = 0
-    for word in hits:
-        if word == " \0":
-            passage += 1
-        else:
-            for places in lists_of[word]:
-                places.append(passage)
-    return found
-
-
-@lru_cache(maxsize=16)
-def _words_starting_with(stems: tuple[str, ...]) -> re.Pattern[str]:
-    """It finds the separators too. The stems are sorted, so that most words fail at their first letter."""
-    branches = []
-    for letter, group in groupby(stems, key=lambda stem: stem[1]):
-        endings = (stem[2:].replace(" ", "(?= )") for stem in group)
-        branches.append(f"{letter}(?:{'|'.join(endings)})")
-    return re.compile(f" (?:{'|'.join(branches)}|\0)[^ ]*+")
+    spaced = joined.replace("ß", "ss").encode().translate(_ASCII_WORDS, _ACCENT_BYTES).decode()
+    folded = "" if all(map(str.isascii, wanted)) else _ACCENTS.sub("", joined).casefold()
+    # The separators before an occurrence add up to the index of its passage.
+    before = ((spaced if term.isascii() else folded).split(term)[:-1] for term in wanted)
+    return [list(accumulate(map(str.count, pieces, repeat("\0")))) for pieces in before]
