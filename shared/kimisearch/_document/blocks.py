@@ -6,6 +6,7 @@ possessive, so that no page takes more than linear time.
 
 import re
 from collections.abc import Iterator
+from dataclasses import dataclass, replace
 from enum import Enum, auto
 from functools import lru_cache
 from typing import NamedTuple
@@ -101,7 +102,8 @@ class Margin(NamedTuple):
     is_definition: bool
 
 
-class Block(NamedTuple):
+@dataclass(slots=True)
+class Block:
     """Whole lines: a heading, a term, a paragraph, some code or a row. A first row has the header too."""
 
     kind: Kind
@@ -179,13 +181,12 @@ def read_blocks(text: str, at: int, end: int, container: str = "") -> Iterator[B
             yield Block(Kind.INDENTED_CODE, start, at, margin, "\n\n", parent)
             continue
         blank_line = f"\n{margin.indent.rstrip() if gap and '>' in gap else ''}" if is_set_apart else ""
-        for block in _blocks_of(
-            match, Block(Kind.PROSE, start, at, margin, f"{blank_line}\n{margin.written}", parent)
-        ):
-            if block.is_title:
+        whole = Block(Kind.PROSE, start, at, margin, f"{blank_line}\n{margin.written}", parent)
+        for block in _blocks_of(match, whole):
+            if block.level and block.is_title:
                 while parent and parent.level >= block.level:
                     parent = parent.parent
-                parent = block = block if parent is block.parent else block._replace(parent=parent)
+                block.parent, parent = parent, block
             yield block
 
 
@@ -227,64 +228,45 @@ def _end_of_code(text: str, start: int, end: int, code_margin: str) -> int:
     return at
 
 
-def _blocks_of(match: re.Match[str], block: Block) -> Iterator[Block]:
-    """What one match holds. `block` is all of it, taken for a paragraph."""
+def _blocks_of(match: re.Match[str], block: Block) -> list[Block]:
+    """What one match holds. `block` is all of it, so far taken for a paragraph."""
     text, ending, margin = match.string, match.lastgroup, block.margin
+    blocks = []
+    if ending in ("rows", "underline") and "\n" in match["paragraph"]:  # Only its last line is a title.
+        line_feed = text.rindex("\n", 0, match.end("paragraph"))
+        blocks.append(replace(block, end=line_feed))
+        block.start, block.margin, block.opening = line_feed + 1, read_margin(""), "\n"
     if ending == "paragraph":
         if is_aside(match["paragraph"]):
-            block = block._replace(kind=Kind.LABEL)
+            block.kind = Kind.LABEL
         elif _PAGE_MARK.fullmatch(text, block.start, block.end):
-            block = block._replace(kind=Kind.PAGE_MARK)
-        yield block
+            block.kind = Kind.PAGE_MARK
     elif match["opener"]:
-        head, tail = f"{margin.indent}{match['opener']}\n", f"\n{margin.indent}{match['fence']}"
-        body = match.start("code") + 1, match.end("code")
-        yield block._replace(kind=Kind.FENCED_CODE, head=head, tail=tail, body=body)
-    elif ending == "hashes":
-        yield _named(block, Kind.HEADING, len(match["hashes"]), text[match.end("hashes") : block.end])
-    elif ending == "table":
-        yield from _rows(text, block)
+        block.kind, block.body = Kind.FENCED_CODE, (match.start("code") + 1, match.end("code"))
+        block.head, block.tail = f"{margin.indent}{match['opener']}\n", f"\n{margin.indent}{match['fence']}"
+    elif ending in ("table", "rows"):
+        return blocks + _rows(text, block)
     elif ending == "thematic_break":
-        yield block._replace(kind=Kind.RULE)
-    elif ending == "definition":
-        yield (
-            block
-            if margin.is_definition
-            else _named(block, Kind.TERM, TERM_LEVEL + margin.depth, match["paragraph"])
-        )
-    else:  # The last line of the paragraph is a heading, or the header of a table.
-        before, _, line = match["paragraph"].rpartition("\n")
-        if before:
-            yield block._replace(end=(last_line := match.end("paragraph") - len(line)) - 1)
-            block = block._replace(start=last_line, margin=read_margin(""), opening="\n")
-        if ending == "rows":
-            yield from _rows(text, block)
-        else:
-            yield _named(block, Kind.HEADING, underlined_level(match["underline"]), line)
+        block.kind = Kind.RULE
+    elif ending == "hashes":
+        _name(block, Kind.HEADING, len(match["hashes"]), text[match.end("hashes") : block.end])
+    elif ending == "underline":
+        _name(block, Kind.HEADING, underlined_level(match["underline"]), match["paragraph"].split("\n")[-1])
+    elif not margin.is_definition:
+        _name(block, Kind.TERM, TERM_LEVEL + margin.depth, match["paragraph"])
+    return [*blocks, block]
 
 
-def _named(block: Block, kind: Kind, level: int, words: str) -> Block:
-    return Block(
-        kind,
-        block.start,
-        block.end,
-        block.margin,
-        block.opening,
-        block.parent,
-        level,
-        " ".join(as_text(words).split()),
-    )
+def _name(block: Block, kind: Kind, level: int, words: str) -> None:
+    block.kind, block.level, block.name = kind, level, " ".join(as_text(words).split())
 
 
-def _rows(text: str, table: Block) -> Iterator[Block]:
+def _rows(text: str, table: Block) -> list[Block]:
     """A table that has no header to repeat stays one block."""
     if not (header := _TABLE_HEAD.match(text, table.start, table.end)):
-        yield table._replace(kind=Kind.ROW, body=(table.start, table.end))
-        return
+        return [replace(table, kind=Kind.ROW, body=(table.start, table.end))]
     head = f"{table.margin.indent}{header[0][len(table.margin.written) :]}\n"
-    first, *others = [row.span() for row in _ROW.finditer(text, header.end(), table.end)] or [
-        (table.end,) * 2
-    ]
-    yield table._replace(kind=Kind.ROW, end=first[1], head=head, body=first)
-    for start, end in others:
-        yield Block(Kind.ROW, start, end, table.margin, table.opening, table.parent, head=head)
+    spans = [row.span() for row in _ROW.finditer(text, header.end(), table.end)] or [(table.end, table.end)]
+    rows = [Block(Kind.ROW, *span, table.margin, table.opening, table.parent, head=head) for span in spans]
+    rows[0].start, rows[0].body = table.start, spans[0]
+    return rows

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterable
+from dataclasses import replace
 from typing import NamedTuple
 
 from kimisearch._document.blocks import CODE_INDENT, TABLE_RULE, Block, Kind, Margin, read_blocks
@@ -175,7 +176,7 @@ class PassageReader:
             return False
         if count > _LABELS_IN_A_RUN:  # The lines before the last are a menu or a list.
             self._add(Kind.PROSE, pieces("\n".join(lines[: count - 1])))
-            self._block, text = self._block._replace(opening="\n"), "\n".join(lines[count - 1 :])
+            self._block, text = replace(self._block, opening="\n"), "\n".join(lines[count - 1 :])
         first, *rest = sentences(text)
         style = label_style(lines[max(count - 1, 0)].strip() or "-") or "name"
         style = style if style == KEYWORD else f"run-in {style}"
