@@ -7,10 +7,10 @@ neighbours is one operation.
 import math
 import re
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterator
 from functools import reduce
 from itertools import compress
-from operator import mul, or_
+from operator import or_
 
 from kimisearch._document.blocks import NAMES, Kind
 from kimisearch._document.document import Document
@@ -72,6 +72,7 @@ class _Matches:
                 own[i] |= term
         self.title = own.pop()
         self.own = own
+        """The terms in each passage."""
 
         contexts = [one.context for one in page.passages]
         above = {context: reduce(or_, map(own.__getitem__, context), 0) for context in set(contexts)}
@@ -89,12 +90,7 @@ class _Matches:
 
 class Ranking:
     def __init__(
-        self,
-        query: Query,
-        skimmed: Sequence[Skimmed],
-        *,
-        with_menus: bool,
-        snippets: Sequence[str] = (),
+        self, query: Query, skimmed: list[Skimmed], snippets: list[str], *, with_menus: bool
     ) -> None:
         """Without `with_menus`, a line of links counts only for a term that its page has nowhere else.
 
@@ -103,8 +99,9 @@ class Ranking:
         pages = [one.page for one in skimmed]
         self._query, self._pages, self._with_menus = query, pages, with_menus
         self._snippets, self._weights = snippets, weights.WEIGHTS
-        self._matches = [_Matches(query, page) for page in pages]
-        rarity = _rarity(query, skimmed)
+        self.matches = [_Matches(query, page) for page in pages]
+        counts = map(sum, zip(*(one.counts for one in skimmed), strict=True))
+        rarity = query.rarity(counts, sum(len(page.text) / _PASSAGE + 1 for page in pages))
         self._share, self._plain_share = _Shares(rarity), _Shares(query.weights)
         uses = [_use_of_terms(page, rarity) for page in skimmed]
         self.subject = [use / (max(uses) or 1) for use in uses]
@@ -121,26 +118,18 @@ class Ranking:
         self._short_pages = sum(is_short) / with_text
         self._length = [math.log(1 + len(page.text) / _SHORT_PAGE) for page in pages]
         self._title = [
-            _named(found.title, page.title) for found, page in zip(self._matches, pages, strict=True)
+            _named(found.title, page.title) for found, page in zip(self.matches, pages, strict=True)
         ]
 
     def has_a_word(self) -> bool:
         """Whether any passage holds a word of the query, and not just a Han character of one."""
         words = sum(1 << bit for bit, weight in enumerate(self._query.weights) if weight == 1)
-        return any(terms & words for found in self._matches for terms in set(found.own))
-
-    def has_term(self, place: Place) -> bool:
-        p, i = place
-        return bool(self._matches[p].own[i])
-
-    def is_near_a_term(self, place: Place) -> bool:
-        p, i = place
-        return bool(self._matches[p].nearby[i])
+        return any(terms & words for found in self.matches for terms in set(found.own))
 
     def asked_section(self) -> Place | None:
         """The heading whose words are all the query's and, with those above it, most of the query."""
         best, place, terms = _MOST_OF_A_QUERY, None, set(self._query.terms)
-        for p, (page, found) in enumerate(zip(self._pages, self._matches, strict=True)):
+        for p, (page, found) in enumerate(zip(self._pages, self.matches, strict=True)):
             for i in compress(range(len(found.own)), found.own):
                 heading = page.passages[i]
                 if heading.kind is Kind.HEADING and i != page.title_at:
@@ -149,13 +138,9 @@ class Ranking:
                         best, place = share, (p, i)
         return place
 
-    def scores(self, room: int) -> dict[Place, float]:
-        """The score of more than enough passages for `room` bytes."""
-        return {place: sum(map(mul, one, self._weights)) for place, one in self.features(room).items()}
-
     def features(self, room: int) -> dict[Place, Features]:
         places = self._candidates(max(_LEAST_CANDIDATES, room // _ROOM_A_CANDIDATE))
-        share, matches = self._share, self._matches
+        share, matches = self._share, self.matches
         best = max((share[matches[p].governed[i] | matches[p].title] for p, i in places), default=0) or 1
         unmatched = [
             1 - max(map(self._plain_share.__getitem__, set(found.governed)), default=0) for found in matches
@@ -204,51 +189,27 @@ class Ranking:
 
     def _candidates(self, count: int) -> list[Place]:
         """The passages that stand a chance. Among equals, every page's opening comes first."""
-        by_page = [self._rough_scores(p) for p in range(len(self._pages))]
-        highest = sorted((score for scores in by_page for score in scores if score > -math.inf), reverse=True)
-        least = min(highest[:count], default=0)
-        ranked = sorted(
-            (-score, i, p)
-            for p, scores in enumerate(by_page)
-            for i, score in enumerate(scores)
-            if score >= least
-        )
-        return [(p, i) for _, i, p in ranked[:count]]
+        scored = [(-score, i, p) for p in range(len(self._pages)) for i, score in self._rough_scores(p)]
+        return [(p, i) for _, i, p in sorted(scored)[:count]]
 
-    def _rough_scores(self, p: int) -> list[float]:
-        """The score of each passage of a page, by those features that cost little to work out."""
-        page, found, share, weight = self._pages[p], self._matches[p], self._share, self._weights
+    def _rough_scores(self, p: int) -> Iterator[tuple[int, float]]:
+        """Each passage of a page that can stand alone, scored by the features that cost little."""
+        page, found, share, weight = self._pages[p], self.matches[p], self._share, self._weights
         # The costly features go along with these two.
         for_match = weight.match + weight.exact
         for_nearby = weight.nearby + weight.paragraph
         title, for_page = found.title, 0.0
         if any(self.subject):
             for_page = weight.title * self._title[p] + weight.page_length * self._length[p]
-        scores = [
-            for_page + for_match * share[governed | title] + for_nearby * share[nearby | title]
-            for governed, nearby in zip(found.governed, found.nearby, strict=True)
-        ]
-        in_text = 0 if self._with_menus else _terms_outside_menus(page, found)
-        for i, passage in enumerate(page.passages):
-            if passage.kind is Kind.PROSE:
+        kinds, title_at = [one.kind for one in page.passages], page.title_at
+        outside_menus = compress(found.own, (kind is not Kind.MENU for kind in kinds))
+        in_text = 0 if self._with_menus else reduce(or_, outside_menus, 0)
+        for i, kind in enumerate(kinds):
+            if i == title_at or kind in _NEVER_ALONE or (not found.own[i] & ~in_text and kind is Kind.MENU):
                 continue
-            if passage.kind in NAMES and i + 1 < len(scores):
-                scores[i + 1] += weight.definition
-            elif passage.kind in _NEVER_ALONE or (passage.kind is Kind.MENU and not found.own[i] & ~in_text):
-                scores[i] = -math.inf
-        if page.title_at is not None:
-            scores[page.title_at] = -math.inf
-        return scores
-
-
-def _rarity(query: Query, pages: Sequence[Skimmed]) -> list[float]:
-    """Each term's inverse frequency in all the pages, or 0 for one that they lack."""
-    passages = sum(len(one.page.text) / _PASSAGE + 1 for one in pages)
-    rarity = []
-    for term, weight in enumerate(query.weights):
-        count = sum(page.counts[term] for page in pages)
-        rarity.append(weight * math.log(1 + passages / count) if count else 0)
-    return rarity
+            score = for_page + for_match * share[found.governed[i] | title]
+            score += for_nearby * share[found.nearby[i] | title]
+            yield i, score + (weight.definition if i and kinds[i - 1] in NAMES else 0)
 
 
 def _use_of_terms(one: Skimmed, rarity: list[float]) -> float:
@@ -270,23 +231,11 @@ def _named(terms: int, text: str) -> float:
     return min(terms.bit_count() / (word_count(text) or 1), 1)
 
 
-def _terms_outside_menus(page: Document, found: _Matches) -> int:
-    outside = 0
-    for terms, passage in zip(found.own, page.passages, strict=True):
-        if terms and passage.kind is not Kind.MENU:
-            outside |= terms
-    return outside
-
-
 def _in_paragraph(page: Document, found: _Matches, i: int) -> int:
     """The terms of the passages around this one, within its paragraph."""
     first = page.passages[i].first
-    end = min(i + _PARAGRAPH_REACH + 1, len(page.passages))
-    if page.passages[end - 1].first != first:
-        end = i + 1
-        while page.passages[end].first == first:
-            end += 1
-    return reduce(or_, found.own[max(first, i - _PARAGRAPH_REACH) : end])
+    around = range(max(first, i - _PARAGRAPH_REACH), min(i + _PARAGRAPH_REACH + 1, len(page.passages)))
+    return reduce(or_, (found.own[j] for j in around if page.passages[j].first == first))
 
 
 def _follows_an_option(page: Document, i: int) -> bool:

@@ -1,14 +1,15 @@
 """The passages of some pages in the order in which they deserve room, and what each must come with."""
 
+import math
 from collections.abc import Sequence
-from enum import Enum, auto
 from itertools import chain, takewhile
+from operator import mul
 
 from kimisearch._document.blocks import NAMES, Kind
 from kimisearch._document.document import Document
 from kimisearch._document.labels import COLONS
 from kimisearch._document.sections import end_of
-from kimisearch._passages import stopping
+from kimisearch._passages import stopping, weights
 from kimisearch._passages.leads import leads
 from kimisearch._passages.ranking import Place, Ranking
 from kimisearch._passages.scraps import asks_for, is_stamp
@@ -17,6 +18,8 @@ from kimisearch._passages.terms import Query
 from kimisearch._text import size
 
 _MARK = 6  # Bytes for the cut beside a passage.
+_LEAST_COST = 60  # Bytes. Or scraps would come before sentences for being cheap.
+_LEAST_SHOWN, _LEAST_SHARE = 2400, 0.15  # Bytes, and a share of the room, that come before any stop.
 _SHORT_SECTION = 1000  # Bytes.
 _ASKED_SECTIONS_SHARE = 2  # A section whose heading the query names gets up to half of the room.
 _PARAGRAPH, _PARAGRAPHS_SHARE = 300, 25  # Bytes, or this small a part of the room if that is more.
@@ -25,35 +28,29 @@ _BEFORE_THE_LEADS = 2  # The best passages, which come first.
 _FOLLOWERS = 4  # A heading brings a term, which brings an introduction, a table's header and its first row.
 
 
-class Mode(Enum):
-    SEARCH = auto()
-    """The pages compete for the room, and where none matches each shows its opening."""
-    FETCH = auto()
-    """Of the one page, only what is near a word of the query is shown, even if there is room for more."""
-
-
 class Selection:
     def __init__(
-        self, query: str, pages: Sequence[Document], room: int, mode: Mode, snippets: Sequence[str] = ()
+        self, query: str, pages: Sequence[Document], room: int, snippets: list[str], *, is_fetch: bool
     ) -> None:
-        """`snippets` are those that a search engine chose for the query."""
-        self._query, self._room, self._mode = query, room, mode
+        """In a search, the pages compete for the room, and where none matches each shows its opening.
+
+        A fetch shows only what is near a word of the query, even if there is room for more.
+        """
+        self._query, self._room, self._is_fetch = query, room, is_fetch
         self._short_series = min(max(_SHORT_SERIES, room // _SERIES_SHARE), _LONGEST_SHORT_SERIES, room)
         skimmed = skim(wanted := Query(query), pages, room)
         self.pages = [one.page for one in skimmed]
-        self.ranking = Ranking(wanted, skimmed, with_menus=mode is Mode.FETCH, snippets=snippets)
+        self.ranking = Ranking(wanted, skimmed, snippets, with_menus=is_fetch)
 
     def best_first(self, *, may_stop: bool) -> list[Place]:
         """Passages by their odds of holding the answer for the bytes that they cost."""
-        scores = self.ranking.scores(self._room)
-        if self._mode is Mode.SEARCH and not any(
-            self.ranking.subject
-        ):  # Every page from the top, taking turns.
+        features = self.ranking.features(self._room)
+        scores = {place: sum(map(mul, one, weights.WEIGHTS)) for place, one in features.items()}
+        if self._is_fetch:
+            scores = {(p, i): score for (p, i), score in scores.items() if self.ranking.matches[p].nearby[i]}
+        elif not any(self.ranking.subject):  # Every page from the top, taking turns.
             return sorted(scores, key=lambda place: (place[1], place[0]))
-        if self._mode is Mode.FETCH:
-            scores = {place: score for place, score in scores.items() if self.ranking.is_near_a_term(place)}
-        costs = {place: self._cost(*place) for place in scores}
-        worth = {place: stopping.worth(score, costs[place]) for place, score in scores.items()}
+        worth = {place: score - math.log(self._cost(*place)) for place, score in scores.items()}
         best = sorted(worth, key=worth.__getitem__, reverse=True)
         if may_stop and best and not stopping.is_broad(self._query):
             least = stopping.least_worth(scores.values(), worth[best[0]], self._room, self.ranking.reports)
@@ -62,7 +59,7 @@ class Selection:
         first += [(p, j) for p, i in first for j in _rest_of_paragraph(self.pages[p], i, self._room)]
         if asked := self.ranking.asked_section():
             first += self._section(*asked, self._room // _ASKED_SECTIONS_SHARE)[0]
-        if self._mode is Mode.FETCH:
+        if self._is_fetch:
             first += [place for p, i in best[:_BEFORE_THE_LEADS] for place in self._short_section(p, i)]
         elif best:  # Among several pages, the best passage is less surely the answer.
             rest += self._short_section(*best[0])
@@ -88,7 +85,7 @@ class Selection:
 
     def _count_worth(self, best: list[Place], worth: dict[Place, float], least: float) -> int:
         """How many of the best passages are worth at least this, or are needed to show anything much."""
-        left = stopping.least_shown(self._room)
+        left = max(_LEAST_SHOWN, _LEAST_SHARE * self._room)
         for count, (p, i) in enumerate(best):
             if left < 0 and worth[p, i] < least:
                 return count
@@ -98,7 +95,7 @@ class Selection:
     def _cost(self, p: int, i: int) -> int:
         """The bytes that the passage takes if nothing else of its page is shown."""
         passages = self.pages[p].passages
-        return sum(size(passages[j].text) + _MARK for j in self._with_context(p, i))
+        return max(sum(size(passages[j].text) + _MARK for j in self._with_context(p, i)), _LEAST_COST)
 
     def needs(self, p: int, i: int) -> set[int]:
         """The passage with all that must be shown beside it. A short list or table is whole or absent."""

@@ -8,8 +8,6 @@ from kimisearch._passages import weights
 from kimisearch._text import BYTES_A_TOKEN, DEFAULT_MAX_TOKENS
 
 _DEFAULT_ROOM = BYTES_A_TOKEN * DEFAULT_MAX_TOKENS
-_LEAST_SHOWN, _LEAST_SHARE = 2400, 0.15  # Bytes, and a share of the room.
-_LEAST_COST = 60  # Bytes. Or scraps would come before sentences for being cheap.
 
 # The scores are the odds of holding the one answer. These questions have no one answer.
 _BROAD_IN_ENGLISH = r"""
@@ -42,23 +40,13 @@ def is_broad(query: str) -> bool:
     return bool(_BROAD.search(query[:_LONGEST_QUESTION]))
 
 
-def worth(score: float, cost: int) -> float:
-    """The log of a passage's odds for each byte that it costs."""
-    return score - math.log(max(cost, _LEAST_COST))
-
-
 def least_worth(scores: Collection[float], best: float, room: int, reports: float) -> float:
     """The worth below which a passage does not earn its bytes, among passages with these scores.
 
-    The bar rises with the odds of all the passages, and with the `best` one's worth: a clear winner leaves
-    little to look for. `reports` is the share of the pages that are short and on the subject. Any sentence
-    of those may answer, whatever its words, so they lower the bar. A budget above the default does too.
+    Worth is the log of its odds for each byte. The bar rises with the odds of all, and with the `best`
+    worth: a clear winner leaves little to look for. A budget above the default lowers it, and so does the
+    share of the pages that are `reports`, since any sentence of those may answer, whatever its words.
     """
     of_all = math.log(sum(map(math.exp, scores)))
     for_room = 2 * math.log(max(room / _DEFAULT_ROOM, 1))
     return (of_all + best) / 2 - weights.STOP_MARGIN - weights.STOP_MARGIN_WITH_REPORTS * reports - for_room
-
-
-def least_shown(room: int) -> float:
-    """The bytes of passages that come before any stop."""
-    return max(_LEAST_SHOWN, _LEAST_SHARE * room)

@@ -1,8 +1,9 @@
 """The terms of a query, in any script, and the passages that hold each."""
 
+import math
 import re
 import unicodedata
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from itertools import accumulate, repeat
 
 # Time grows with terms times passages. Past this many, more terms add little.
@@ -78,6 +79,10 @@ class Query:
         self.terms = list(dict.fromkeys([*stems, *_HAN.findall("".join(stems))]))[:_MAX_TERMS]
         """The strings to look for. A space in one stands for the edge of a word."""
         self.weights = [1 if term in stems else _LONE_HAN for term in self.terms]
+
+    def rarity(self, counts: Iterable[int], total: float) -> list[float]:
+        """Each term's inverse frequency among `total` texts, or 0 for one that they lack."""
+        return [w * math.log(1 + total / n) if n else 0 for w, n in zip(self.weights, counts, strict=True)]
 
     def exact_shares(self, passages: list[str]) -> list[float]:
         """For each passage, the part of the query's words that it holds in the same form."""

@@ -9,7 +9,7 @@ from kimisearch._document.document import Document
 from kimisearch._document.inline import unlinked, without_payloads
 from kimisearch._passages.ranking import Place
 from kimisearch._passages.scraps import is_boilerplate, is_stray_label, quotation_frame
-from kimisearch._passages.selection import Mode, Selection
+from kimisearch._passages.selection import Selection
 from kimisearch._passages.statements import Novelty, Statements
 from kimisearch._render.budget import LONG_SNIPPET
 from kimisearch._render.escaping import escape
@@ -36,19 +36,16 @@ class Source(NamedTuple):
 
 
 class Excerpts:
-    def __init__(
-        self, query: str, sources: Sequence[Source], room: int, mode: Mode = Mode.SEARCH, url: str = ""
-    ) -> None:
-        """With the `url` of the one page, passages that match keep their links."""
+    def __init__(self, query: str, sources: Sequence[Source], room: int, url: str | None = None) -> None:
+        """A fetch gives the `url` of its one page. There, passages that match keep their links."""
         self._query, self._sources, self._room, self._url = query, sources, room, url
         texts = [without_payloads(source.text) for source in sources]
         whole = [
             Document(text[:MAX_CHARACTERS].rstrip(), source.title, unflatten=True)
             for text, source in zip(texts, sources, strict=True)
         ]
-        self.selection = Selection(
-            query, whole, room, mode, [one.evidence for one in sources if one.evidence]
-        )
+        evidence = [one.evidence for one in sources if one.evidence]
+        self.selection = Selection(query, whole, room, evidence, is_fetch=url is not None)
         self.pages = self.selection.pages
         self._snippets = [letters(source.snippet) for source in sources]
         self._endings = [
@@ -131,7 +128,7 @@ class Excerpts:
     def _text(self, p: int, i: int) -> str:
         """The passage as it is shown."""
         page, passage = self.pages[p], self.pages[p].passages[i]
-        if not (self._url and self.selection.ranking.has_term((p, i))) or passage.block.kind in CODE:
+        if not (self._url and self.selection.ranking.matches[p].own[i]) or passage.block.kind in CODE:
             return passage.text
         if not (written := page.as_written(i)) or written == passage.words:
             return passage.text

@@ -14,7 +14,6 @@ from kimisearch._document.sections import end_of
 from kimisearch._exceptions import InvalidRequestError
 from kimisearch._passages.entries import entries, may_name_an_entry
 from kimisearch._passages.fragments import passage_named, passage_with_text
-from kimisearch._passages.selection import Mode
 from kimisearch._render.absences import absence_note, absent_names, language_note
 from kimisearch._render.budget import budget
 from kimisearch._render.escaping import escape
@@ -132,13 +131,13 @@ def _answer(query: str, page: PageText, room: int) -> _Shown:
         parts = _parts(page.markdown, page.title, page.url, room)
         if found := entries(query, parts.page):
             return _entries(found, parts, room)
-    excerpts = Excerpts(query, [Source(text, page.title)], room, Mode.FETCH, page.url)
+    excerpts = Excerpts(query, [Source(text, page.title)], room, page.url)
     notes = [absence_note(absent, "on this page")]
     if not (matches := excerpts.selection.ranking.has_a_word()):
         notes, most = [notes[0] or _NO_MATCH], _SHORT_PAGE
     elif absent and not _without(absent, query):
         most = _NEAREST
-        excerpts = Excerpts(query, [Source(text, page.title)], min(room, most), Mode.FETCH, page.url)
+        excerpts = Excerpts(query, [Source(text, page.title)], min(room, most), page.url)
     else:
         most = room
     if len(text) <= min(room, most) and size(whole := escape(text)) <= min(room, most):
