@@ -1,4 +1,4 @@
-"""Sentences that say nothing alone: a site's boilerplate, stray marks, and pieces of a quotation."""
+"""Sentences that add nothing alone: boilerplate, stray marks, repeats, and pieces of a quotation."""
 
 import re
 
@@ -55,6 +55,13 @@ def is_boilerplate(sentence: str, query: str) -> bool:
         not sentence.isascii() and _OTHER_NOTICE.search(sentence)
     )
     return bool(is_notice) and not _ASKS_ABOUT_RIGHTS.search(query)
+
+
+def statement(page: Document, i: int) -> tuple[str, ...]:
+    """What a repeat shares with a sentence. Under another heading or term, the words are another fact."""
+    return tuple(
+        dict.fromkeys("".join(page.passages[j].text.split()) for j in (*page.passages[i].context, i))
+    )
 
 
 def is_stamp(passage: Passage) -> bool:

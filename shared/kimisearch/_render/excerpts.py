@@ -8,9 +8,8 @@ from kimisearch._document.blocks import CODE, Kind
 from kimisearch._document.document import Document
 from kimisearch._document.inline import unlinked, without_payloads
 from kimisearch._passages.ranking import Place
-from kimisearch._passages.scraps import is_boilerplate, is_stray_label, quotation_frame
+from kimisearch._passages.scraps import is_boilerplate, is_stray_label, quotation_frame, statement
 from kimisearch._passages.selection import Selection
-from kimisearch._passages.statements import Novelty, Statements
 from kimisearch._render.budget import LONG_SNIPPET
 from kimisearch._render.escaping import escape
 from kimisearch._render.writer import CUT_SIZE, added_size, write
@@ -81,8 +80,8 @@ class Excerpts:
         """For each page, the text of its chosen passages by index."""
         picks: list[dict[int, str]] = [{} for _ in self.pages]
         room -= sum(source.held for source in self._sources)
-        said = Statements()
-        waiting: list[Place] = []  # What may be a repeat comes when there is nothing better to show.
+        said: dict[tuple[str, ...], set[int]] = {}  # The pages on which each was shown.
+        waiting: list[Place] = []  # Another page's words may be a new fact here, so they come last.
         for turn, (p, i) in enumerate(chain(order, waiting)):
             page, picked, source = self.pages[p], picks[p], self._sources[p]
             kind, text = page.passages[i].kind, page.passages[i].text.strip()
@@ -92,10 +91,10 @@ class Excerpts:
             if kind is Kind.PROSE:
                 if self._is_in_snippet(p, i) or is_boilerplate(text, self._query):
                     continue
-                novelty = said.novelty(page, i)
-                if novelty is Novelty.REPEAT:
+                said_on = said.get(statement(page, i), ())
+                if p in said_on:
                     continue
-                if novelty is Novelty.DOUBTFUL and turn < len(order):
+                if said_on and turn < len(order):
                     waiting.append((p, i))
                     continue
                 needed.update(quotation_frame(page, i))
@@ -113,7 +112,8 @@ class Excerpts:
             if (cost := to_start + added_size(page, new, picked)) <= room:
                 room -= cost
                 picked.update(new)
-                said.add(page, new)
+                for j in new:
+                    said.setdefault(statement(page, j), set()).add(p)
         return picks
 
     def _is_in_snippet(self, p: int, i: int) -> bool:
