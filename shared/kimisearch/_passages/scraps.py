@@ -20,9 +20,10 @@ _PROMPT = re.compile(
 _STRAY_LABEL = re.compile(
     rf"""\s*+["“”]|[^\w\#]*+(?:{_READ_MORE})(?:\ here)?\W*+""", re.IGNORECASE | re.VERBOSE
 )
-# A pattern that starts with fixed letters is found several times faster.
-_ENGLISH_NOTICE = re.compile(r"ight(?:(?<=opyright) (?:\([cC]\) )?\d{4}|s [rR]eserved)")
-_OTHER_NOTICE = re.compile("©|版[权權]所有|(?:免责|版权|原创)声明|(?:不得|禁止|严禁|请勿)转载")
+_NOTICE = re.compile(
+    r"[Cc]opyright (?:\([cC]\) )?\d{4}|[Rr]ights [Rr]eserved|©"
+    "|版[权權]所有|(?:免责|版权|原创)声明|(?:不得|禁止|严禁|请勿)转载"
+)
 _ASKS_ABOUT_RIGHTS = re.compile(r"(?i)©|copyright|licen[cs]|\brights\b|版[权權]|转载|声明")
 
 # What a manual stamps on an entry: the version that brought it, or tags such as [sql] [bug].
@@ -49,11 +50,7 @@ def is_boilerplate(sentence: str, query: str) -> bool:
         return True
     if len(sentence) <= _LONGEST_PROMPT and _PROMPT.fullmatch(sentence):
         return True
-    if len(sentence) > _LONGEST_NOTICE:
-        return False
-    is_notice = _ENGLISH_NOTICE.search(sentence) or (
-        not sentence.isascii() and _OTHER_NOTICE.search(sentence)
-    )
+    is_notice = len(sentence) <= _LONGEST_NOTICE and _NOTICE.search(sentence)
     return bool(is_notice) and not _ASKS_ABOUT_RIGHTS.search(query)
 
 
@@ -83,35 +80,21 @@ def is_stray_label(passage: Passage) -> bool:
 
 def quotation_frame(page: Document, i: int) -> list[int]:
     """For a sentence that starts inside a quotation, those that open it and that name its speaker."""
-    first = page.passages[i].first
-    earliest = max(first, i - _QUOTATION_REACH)
-    before = "".join(one.text for one in page.passages[earliest:i])
-    if '"' not in before and "“" not in before and "「" not in before:
+    passages, first = page.passages, page.passages[i].first
+    around = range(max(first, i - _QUOTATION_REACH), min(i + _QUOTATION_REACH, len(passages)))
+    marked = [j for j in around if passages[j].first == first and _QUOTE_MARK.search(passages[j].text)]
+    start, end = max((j for j in marked if j < i), default=-1), min((j for j in marked if j >= i), default=0)
+    if start < 0 or not _leaves_a_quote_open(passages[start].text):
         return []
-    start = _next_with_a_quote(page, first, range(i - 1, earliest - 1, -1))
-    if start is None or not _leaves_a_quote_open(page.passages[start].text):
-        return []
-    if not _QUOTE_MARK.match(page.passages[start].text.lstrip(_EMPHASIS)):  # She said: "It is. So it is."
+    if not _QUOTE_MARK.match(passages[start].text.lstrip(_EMPHASIS)):  # She said: "It is. So it is."
         return [start]
-    end = _next_with_a_quote(page, first, range(i, min(i + _QUOTATION_REACH, len(page.passages))))
-    if end is not None and _WORD.search(
-        _QUOTE_MARK.split(page.passages[end].text)[1]
-    ):  # "It is. So," she said.
+    if end and _WORD.search(_QUOTE_MARK.split(passages[end].text)[1]):  # "It is. So," she said.
         return [start, end]
     if start > first:  # "It is," she said. "So it is. Yes."
         return [start - 1, start]
-    if end is not None and end + 1 < len(page.passages) and page.passages[end + 1].first == first:
+    if end and end + 1 < len(passages) and passages[end + 1].first == first:
         return [start, end, end + 1]  # "It is. So it is." That was her answer.
     return [start]
-
-
-def _next_with_a_quote(page: Document, paragraph: int, indexes: range) -> int | None:
-    for i in indexes:
-        if page.passages[i].first != paragraph:
-            break
-        if _QUOTE_MARK.search(page.passages[i].text):
-            return i
-    return None
 
 
 def _leaves_a_quote_open(sentence: str) -> bool:
