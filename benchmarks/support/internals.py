@@ -20,7 +20,7 @@ def candidates(response: SearchResponse, room: int) -> list[tuple[Features, str]
     """Each passage that competes for `room` bytes: its features, and its text with what it brings along."""
     sources = [
         Source(texts.content, result.title, evidence=texts.evidence)
-        for result, texts in zip(response.results, divided(response.results, room), strict=True)
+        for result, texts in zip(response.results, divided(response.results), strict=True)
     ]
     excerpts = Excerpts(response.query, sources, room)
     return [

@@ -19,7 +19,7 @@ from kimisearch._text import clip, letters, shortened, size
 SEPARATOR = "---\n\n"
 NO_RESULTS = "No results were found for this query."
 
-_SNIPPETS_SHARE, _OPENINGS_SHARE = 5, 12  # Snippets get a fifth of the room, and mere openings a twelfth.
+_SNIPPETS_SHARE = 5  # Long snippets get a fifth of the room.
 _ENGINE_SNIPPET = 400  # Characters. An engine's snippet up to this long is worth more than any passage.
 _MOST_FOR_SNIPPETS = 2 / 3
 _SAMPLED_SNIPPETS = 3
@@ -125,9 +125,8 @@ def render_documents(query: str, results: Sequence[SearchResult], max_tokens: in
 def _as_document(result: SearchResult) -> SearchResult:
     if not (result.snippet.strip() or result.content.strip()):
         return result.model_copy(update={"snippet": result.title or result.url})
-    return (
-        result.model_copy(update={"snippet": ""}) if _is_opening(result.snippet, result.content) else result
-    )
+    is_opening = _is_opening(result.snippet, result.content)
+    return result.model_copy(update={"snippet": ""}) if is_opening else result
 
 
 def layout(shown: Sequence[Shown], notes: Sequence[Note] = ()) -> str:
@@ -159,7 +158,7 @@ def uncut(results: Sequence[SearchResult], room: int) -> list[Shown] | None:
 def _shorten(query: str, results: Sequence[SearchResult], room: int) -> list[Shown]:
     """The results in at most `room` bytes beside their heads."""
     room = max(room - _LINE_FEEDS * len(results), 0)
-    snippets, contents, evidence = zip(*divided(results, room), strict=True)
+    snippets, contents, evidence = zip(*divided(results), strict=True)
     for_snippets = min(room // _SNIPPETS_SHARE + sum(map(size, evidence)), int(_MOST_FOR_SNIPPETS * room))
     spare = 0 if _exceed(contents, room) else room - sum(map(size, contents))
     snippets_room = max(for_snippets, spare)
@@ -187,31 +186,22 @@ def _shorten(query: str, results: Sequence[SearchResult], room: int) -> list[Sho
     ]
 
 
-def divided(results: Sequence[SearchResult], room: int) -> list[Texts]:
+def divided(results: Sequence[SearchResult]) -> list[Texts]:
     """The snippet and the content of each result, less the one that only repeats the other."""
     pairs = [(without_payloads(result.snippet), without_payloads(result.content)) for result in results]
-    are_chosen = not _are_openings(pairs)
-    longest_opening = room // len(results) // _OPENINGS_SHARE
+    # Unless most snippets only open their pages, an engine chose them, and an opening is its choice too.
+    sample = [pair for pair in pairs if all(pair)][:_SAMPLED_SNIPPETS]
+    are_chosen = sum(_is_opening(*pair) for pair in sample) <= len(sample) / 2
     found = []
     for snippet, content in pairs:
         is_short = len(snippet) <= _ENGINE_SNIPPET
-        is_costly = len(snippet) > LONG_SNIPPET or size(snippet) > longest_opening
         if _adds_nothing(content, snippet):
             found.append(Texts(snippet, ""))
-        elif is_short and (are_chosen or not _is_opening(snippet, content)):
-            found.append(Texts(_unlinked(snippet), content, evidence=snippet))
-        elif is_costly and (is_short or _is_opening(snippet, content)):
-            found.append(Texts("", content))
+        elif (is_short and are_chosen) or not _is_opening(snippet, content):
+            found.append(Texts(_unlinked(snippet), content, evidence=snippet if is_short else ""))
         else:
-            found.append(Texts(_unlinked(snippet), content))
+            found.append(Texts("", content))
     return found
-
-
-def _are_openings(pairs: Sequence[tuple[str, str]]) -> bool:
-    """Whether most snippets only open their pages. Where an engine chooses, an opening is its choice too."""
-    with_both = [(snippet, content) for snippet, content in pairs if snippet and content]
-    sample = with_both[:_SAMPLED_SNIPPETS]
-    return sum(_is_opening(snippet, content) for snippet, content in sample) > len(sample) / 2
 
 
 def _adds_nothing(content: str, snippet: str) -> bool:
