@@ -1,7 +1,7 @@
 """The observation of a fetched page: a numbered part, a place, an entry, or what matches a query."""
 
 from collections.abc import Mapping, Sequence
-from functools import lru_cache
+from functools import lru_cache, reduce
 from typing import NamedTuple
 from urllib.parse import unquote
 
@@ -21,7 +21,7 @@ from kimisearch._render.excerpts import MAX_CHARACTERS, TOO_LONG, Excerpts, Sour
 from kimisearch._render.parts import Parts
 from kimisearch._render.views import overview, read_sections
 from kimisearch._render.writer import CUT
-from kimisearch._text import shortened, size
+from kimisearch._text import folded, shortened, size
 
 _NO_MATCH = "[Nothing on this page matches the query.]"
 _NO_PLACE = "[The place that the URL's fragment names was not found.]"
@@ -111,15 +111,11 @@ def _find_place(page: PageText, shown: Document) -> int | None:
         return found
     offset = page.anchors.get(name, page.anchors.get(name := unquote(name)))
     if offset is None:
-        anchors = anchors_of(
-            Document(page.markdown[:MAX_CHARACTERS], unflatten=True, keeps_offsets=True), page.url
-        )
-        if name not in anchors:
+        written = Document(page.markdown[:MAX_CHARACTERS], unflatten=True, keeps_offsets=True)
+        if name not in (anchors := anchors_of(written, page.url)):
             return passage_named(name, shown)
         offset = anchors[name] - len("\n")
-    before = compact_links(
-        without_payloads(page.markdown[:offset]), page.url
-    )  # It is shorter as it is shown.
+    before = compact_links(without_payloads(page.markdown[:offset]), page.url)  # As it is shown.
     return shown.passage_at(len(mend_fences("\n" + before)))
 
 
@@ -131,29 +127,18 @@ def _answer(query: str, page: PageText, room: int) -> _Shown:
         parts = _parts(page.markdown, page.title, page.url, room)
         if found := entries(query, parts.page):
             return _entries(found, parts, room)
-    excerpts = Excerpts(query, [Source(text, page.title)], room, page.url)
-    notes = [absence_note(absent, "on this page")]
+    asks_for_more = folded(reduce(lambda rest, name: rest.replace(name, ""), absent, query))
+    most = room if asks_for_more else min(room, _NEAREST)
+    excerpts = Excerpts(query, [Source(text, page.title)], most, page.url)
+    note = absence_note(absent, "on this page")
     if not (matches := excerpts.selection.ranking.has_a_word()):
-        notes, most = [notes[0] or _NO_MATCH], _SHORT_PAGE
-    elif absent and not _without(absent, query):
-        most = _NEAREST
-        excerpts = Excerpts(query, [Source(text, page.title)], min(room, most), page.url)
-    else:
-        most = room
-    if len(text) <= min(room, most) and size(whole := escape(text)) <= min(room, most):
-        return _Shown(whole, note=notes[0])
-    notes.append(language_note(query, [text]))
+        note, most = note or _NO_MATCH, min(room, _SHORT_PAGE)
+    if len(text) <= most and size(whole := escape(text)) <= most:
+        return _Shown(whole, note=note)
+    note = f"{note} {language_note(query, [text])}"
     if matches:
-        return _Shown(excerpts.texts()[0], note=" ".join(notes))
-    parts = _parts(page.markdown, page.title, page.url, room)
-    return _Shown(overview(parts, room), note=" ".join(notes))
-
-
-def _without(names: Sequence[str], query: str) -> str:
-    """What else the query asks for."""
-    for name in names:
-        query = query.replace(name, "")
-    return "".join(filter(str.isalnum, query))
+        return _Shown(excerpts.texts()[0], note=note)
+    return _Shown(overview(_parts(page.markdown, page.title, page.url, room), room), note=note)
 
 
 def _entries(found: Sequence[int], parts: Parts, room: int) -> _Shown:
