@@ -4,8 +4,9 @@ import re
 import threading
 from array import array
 from bisect import bisect, bisect_left
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
 from contextlib import suppress
+from functools import cached_property
 from itertools import accumulate, chain, groupby
 from typing import NamedTuple
 
@@ -61,29 +62,41 @@ def skip_repeats(observations: Sequence[str]) -> list[str]:
 
 def _shortened(text: str, seen: set[int]) -> str:
     """The observation without the passages in `seen`, to which it adds its own."""
-    pages = None
-    if (keys := _recall(hash(text))) is None:
-        pages = _pages(text)
-        keys = _remember(hash(text), {one.key for one in chain(*pages) if one.key is not None})
+    observation = _Observation(text)
+    keys = _memoised(text, lambda: {one.key for one in chain(*observation.pages) if one.key is not None})
     repeated = frozenset(seen.intersection(keys))
     seen.update(keys)
     if not repeated:
         return text
-    if (edges := _recall(hash((text, repeated)))) is None:
-        marks = _Marks(text)
-        spans = [span for passages in pages or _pages(text) for span in marks.spans(passages, repeated)]
-        edges = _remember(hash((text, repeated)), chain([0], *spans, [len(text)]))
+    edges = _memoised((text, repeated), lambda: observation.edges(repeated))
     return SHOWN_ABOVE.join([text[edges[i] : edges[i + 1]] for i in range(0, len(edges), 2)])
 
 
-class _Marks:
+class _Observation:
     """Where marks can stand in one observation, so that its code stays code and its prose stays prose."""
 
     def __init__(self, text: str) -> None:
         self._text = text
-        self._document = Document(text)
 
-    def spans(self, passages: list[_Shown], repeated: frozenset[int]) -> list[tuple[int, int]]:
+    @cached_property
+    def _document(self) -> Document:
+        return Document(self._text)
+
+    @cached_property
+    def pages(self) -> list[list[_Shown]]:
+        """The passages of each page that it shows."""
+        text = self._text
+        heads = [head for head in _HEAD.finditer(text) if not self._document.code_at(head.start("title"))]
+        notes = _NOTES.search(text)
+        ends = [*(head.start() for head in heads[1:]), notes.start() if notes else len(text)]
+        return [list(_passages(head, text[head.end() : end])) for head, end in zip(heads, ends, strict=False)]
+
+    def edges(self, repeated: frozenset[int]) -> Iterable[int]:
+        """Where each piece that stays starts and ends."""
+        spans = [span for passages in self.pages for span in self._spans(passages, repeated)]
+        return chain([0], *spans, [len(self._text)])
+
+    def _spans(self, passages: list[_Shown], repeated: frozenset[int]) -> list[tuple[int, int]]:
         """The parts of one page's text that each give way to a mark."""
         skipped = {i for i, passage in enumerate(passages) if passage.key in repeated}
         while True:
@@ -135,37 +148,24 @@ class _Marks:
         )
 
 
-def _pages(text: str) -> list[list[_Shown]]:
-    """The passages of each page that an observation shows."""
-    document = Document(text)
-    heads = [head for head in _HEAD.finditer(text) if not document.code_at(head.start("title"))]
-    notes = _NOTES.search(text)
-    ends = [*(head.start() for head in heads[1:]), notes.start() if notes else len(text)]
-    return [
-        list(_passages(head["url"] or head["page"] or "", head["title"], text[head.end() : end], head.end()))
-        for head, end in zip(heads, ends, strict=False)
-    ]
-
-
-def _passages(url: str, title: str, excerpt: str, offset: int) -> Iterator[_Shown]:
+def _passages(head: re.Match[str], excerpt: str) -> Iterator[_Shown]:
     """Parse the excerpt without its cut marks, and find each passage again in the text that has them."""
     cuts = list(_CUT.finditer(excerpt))
     removed = list(accumulate((len(cut[0]) for cut in cuts), initial=0))
     places = [cut.start() - before for cut, before in zip(cuts, removed, strict=False)]
-    page = Document(_CUT.sub("", excerpt).rstrip(), title)
+    page = Document(_CUT.sub("", excerpt).rstrip(), head["title"])
+    url, offset = head["url"] or head["page"] or "", head.end()
     for i, (passage, (start, end)) in enumerate(zip(page.passages, page.spans, strict=True)):
         if (text := page.as_written(i)) is None:
             yield _Shown(None, 0, 0, passage)
             continue
         exact = text if passage.block.kind in CODE else " ".join(text.split())
-        key = hash(
-            (url, exact, *(" ".join(page.passages[j].text.split()) for j in _telling_context(page, i)))
-        )
+        context = (" ".join(page.passages[j].text.split()) for j in _telling_context(page, i))
         start, end = start - len("\n"), end - len("\n")
         first, last = removed[bisect(places, start)], removed[bisect_left(places, end)]
         if i + 1 == len(page.passages) and re.search(COUNTED_CUT, excerpt[end + last :]):
             last = removed[-1]  # Without the list, its count would be a riddle.
-        yield _Shown(key, offset + start + first, offset + end + last, passage)
+        yield _Shown(hash((url, exact, *context)), offset + start + first, offset + end + last, passage)
 
 
 def _telling_context(page: Document, i: int) -> list[int]:
@@ -176,19 +176,14 @@ def _telling_context(page: Document, i: int) -> list[int]:
     return [*headings, *[j for j in context if j < i][-nearest:]]
 
 
-def _remember(key: int, numbers: Iterable[int]) -> "array[int]":
-    """Nobody waits for the lock, so a process that was forked while it was held does not hang."""
-    kept = array("q", numbers)
-    if _memo_lock.acquire(blocking=False):
+def _memoised(key: Hashable, work: Callable[[], Iterable[int]]) -> "array[int]":
+    with suppress(KeyError):  # `get` looks twice, and another thread may evict it in between.
+        return _memo[hash(key)]
+    numbers = array("q", work())
+    if _memo_lock.acquire(blocking=False):  # A process that was forked while it was held must not hang.
         try:
             with suppress(ValueError):  # It is larger than the whole cache.
-                _memo[key] = kept
+                _memo[hash(key)] = numbers
         finally:
             _memo_lock.release()
-    return kept
-
-
-def _recall(key: int) -> "array[int] | None":
-    with suppress(KeyError):  # `get` looks twice, and another thread may evict it in between.
-        return _memo[key]
-    return None
+    return numbers
