@@ -1,7 +1,6 @@
 """The links of a page's Markdown: listing them, and writing them in fewer tokens."""
 
 import re
-from typing import NamedTuple
 
 from kimisearch._document.document import Document
 from kimisearch._document.inline import PERMALINKS, inline_markup, unlinked
@@ -18,12 +17,6 @@ _BARE_TARGET = re.compile(r"\]\(([\w%-]++)\)")  # An excerpt takes [Guide](guide
 _CODE_MARKS = ("`", "~")
 _ENDS_A_LABEL = re.compile(r"[\\\[\]`]")
 _ENDS_A_TARGET = str.maketrans({"(": "%28", ")": "%29", "<": "%3C", ">": "%3E"})
-
-
-class _Given(NamedTuple):
-    page: str
-    at: int
-    """Where the compact text gives it."""
 
 
 def compact_links(markdown: str, url: str) -> str:
@@ -53,9 +46,8 @@ def links_in(markdown: str, url: str) -> dict[str, str]:
         text, links = unlinked(page.text[start:end])
         for link in links:
             if link.target and (address := str(parse_url(link.target, url) or "")) and not found.get(address):
-                found[address] = " ".join(
-                    text[link.start : link.end].replace(f"<{link.target}>", link.target).split()
-                )
+                label = text[link.start : link.end].replace(f"<{link.target}>", link.target)
+                found[address] = " ".join(label.split())
     return found
 
 
@@ -77,8 +69,8 @@ class _Writer:
         path = page.removeprefix(self._origin) or "/"
         self._folder = plain["folder"] if (plain := _PLAIN_FOLDER.fullmatch(path)) else None
         self._this_page = ("", self.relative(path))
-        self._by_label: dict[str, _Given] = {}
-        self._latest = _Given("", 0)
+        self._by_label: dict[str, tuple[str, int]] = {}  # A page, and where the compact text gives it.
+        self._latest = ("", 0)
 
     def write(self, text: str) -> None:
         if text:
@@ -94,7 +86,7 @@ class _Writer:
         elif self._is_needless(label, target) and not self._could_change_code(link):
             self.write("" if label in PERMALINKS else label)
         else:
-            self._latest = self._by_label[label] = _Given(without_fragment(target), self._length)
+            self._latest = self._by_label[label] = without_fragment(target), self._length
             self.write(f"[{label}]({target})")
 
     def relative(self, target: str) -> str:
@@ -110,14 +102,14 @@ class _Writer:
 
     def _is_needless(self, label: str, target: str) -> bool:
         page = without_fragment(target)
-        if page in self._this_page or self._was_just_given(page, self._by_label.get(label)):
+        if page in self._this_page or self._was_just_given(page, *self._by_label.get(label, ("", 0))):
             return True
         # In a table of contents, the sections of a page follow the link to it.
         place = letters(target.removeprefix(page).lower())
-        return bool(place) and self._was_just_given(page, self._latest) and place in letters(label.lower())
+        return bool(place) and self._was_just_given(page, *self._latest) and place in letters(label.lower())
 
-    def _was_just_given(self, page: str, given: _Given | None) -> bool:
-        return given is not None and given.page == page and self._length - given.at <= _NEARBY
+    def _was_just_given(self, page: str, given: str, at: int) -> bool:
+        return given == page and self._length - at <= _NEARBY
 
     def _could_change_code(self, link: re.Match[str]) -> bool:
         """Whether the bare label could start a fence or indented code, or join the code beside it."""
