@@ -7,7 +7,7 @@ from urllib.parse import unquote
 from kimisearch._document.blocks import Kind
 from kimisearch._document.document import Document
 from kimisearch._document.inline import PERMALINKS
-from kimisearch._document.names import without_markup
+from kimisearch._document.sections import without_markup
 from kimisearch._text import folded
 
 _TARGET = r"""\]\((?P<page>[^()\s\#]*+)\#(?P<linked>[^()\s]++)(?:[ ]"[^"\n]*+")?\)"""

@@ -14,7 +14,7 @@ from operator import or_
 
 from kimisearch._document.blocks import NAMES, Kind
 from kimisearch._document.document import Document
-from kimisearch._document.names import without_numbering
+from kimisearch._document.sections import without_numbering
 from kimisearch._passages import weights
 from kimisearch._passages.skim import Skimmed
 from kimisearch._passages.terms import Query, occurrences, query_words, word_count
