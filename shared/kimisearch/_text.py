@@ -1,6 +1,8 @@
 """Cleaning and measuring text. Outside text passes through `clean` once, where it enters."""
 
 import re
+import unicodedata
+from typing import Literal
 
 DEFAULT_MAX_TOKENS = 4000
 BYTES_A_TOKEN = 4
@@ -15,6 +17,7 @@ _UNICODE_REPAIRS = [
     (b"\xe2", re.compile(rb"\xe2(?:\x80[\xaa-\xae]|\x81[\xa6-\xa9])"), b""),  # direction overrides
     (b"\xf3", re.compile(rb"\xf3\xa0[\x80\x81][\x80-\xbf]"), b""),  # tags: text hidden from people
 ]
+_NORMALIZED_AT_ONCE = 2000  # Characters.
 _NOT_LETTERS = re.compile(r"[\W_]++")
 _ASCII_MARKS = bytes(byte for byte in range(128) if not chr(byte).isalnum())
 _ROUND_BRACKETS = str.maketrans("[]", "()")
@@ -65,6 +68,12 @@ def clip(text: str, room: int) -> str:
 
 def in_pages(count: int) -> str:
     return "1 page" if count == 1 else f"{count:,} pages"
+
+
+def normalized(form: Literal["NFKC", "NFKD"], text: str) -> str:
+    """It works in slices, because a long run of accents would take quadratic time."""
+    starts = range(0, len(text), _NORMALIZED_AT_ONCE)
+    return "".join([unicodedata.normalize(form, text[i : i + _NORMALIZED_AT_ONCE]) for i in starts])
 
 
 def letters(text: str) -> bytes:

@@ -1,12 +1,12 @@
 """Text as a person reads it, as what a quotation must not change: words, digits, signs and operators."""
 
 import re
-import unicodedata
 from bisect import bisect_right
 from itertools import accumulate
 
 from kimisearch._document.plain import BLOCK_BREAK, without_syntax
 from kimisearch._render.writer import COUNTED_CUT
+from kimisearch._text import normalized
 
 CUT = "\0"
 """The token for text that was left out. No quotation holds it, so none matches across it."""
@@ -16,7 +16,6 @@ FOOTNOTE = re.compile(r"\^?\[\s?(?:\d{1,3}|[a-z]|note \d|citation needed)\s?\]\^
 
 _SUPERSCRIPTS = re.compile("[⁰¹²³⁴-⁹⁺⁻]++")
 _INITIAL = re.compile(r"\[([A-Z])\](?=[a-z])")  # "[T]he default"
-_FOLDED_AT_ONCE = 2000  # Characters.
 _UNSEEN = ("\u00ad", "\u200b", "\u2060", "\ufeff")
 
 _LETTER = rf"[^\W_{UNSPACED}]"
@@ -39,14 +38,8 @@ def plain(markdown: str) -> str:
     for mark in _UNSEEN:
         text = text.replace(mark, "")
     if not text.isascii():
-        text = _folded(_SUPERSCRIPTS.sub(r"^\g<0>", text))
+        text = normalized("NFKC", _SUPERSCRIPTS.sub(r"^\g<0>", text)).replace("‐", "-").replace("−", "-")
     return _INITIAL.sub(r"\1", text)
-
-
-def _folded(text: str) -> str:
-    """Wide and other such forms as plain ones. Unsliced, a run of accents would take quadratic time."""
-    slices = (text[start : start + _FOLDED_AT_ONCE] for start in range(0, len(text), _FOLDED_AT_ONCE))
-    return "".join([unicodedata.normalize("NFKC", one) for one in slices]).replace("‐", "-").replace("−", "-")
 
 
 def tokens(text: str) -> str:

@@ -6,6 +6,8 @@ import unicodedata
 from collections.abc import Iterable, Iterator
 from itertools import accumulate, repeat
 
+from kimisearch._text import normalized
+
 # Time grows with terms times passages. Past this many, more terms add little.
 _MAX_TERMS = 64
 # A word matches any that starts with its stem: the word less an English ending, and at most this long.
@@ -13,7 +15,6 @@ _MAX_TERMS = 64
 _PREFIX_LENGTH = 5
 _LONE_HAN = 0.4  # What a single Han character weighs beside a word or a pair.
 _ENDING = re.compile(r"(?<=...)(?:(?<=(.))\1)?(?:ing|ed)$|(?<=...)(?:ies|y|(?<!s)s)$|(?<=....)es?$")
-_FOLDED_AT_ONCE = 400  # Characters. Normalising a run of accents takes quadratic time.
 
 # Thai, Lao, Myanmar, Khmer, kana, Han and Hangul, where spaces do not mark off bare words.
 _UNSPACED = (
@@ -38,16 +39,8 @@ _STOP_WORDS = re.compile(
 _QUESTION_WORDS = re.compile("[为為]?[什甚][么麼]|怎[么麼][样樣]?|如何|多少|哪一?[个個些里裡]?|[谁誰吗嗎]")
 
 
-def _decomposed(text: str) -> str:
-    """The text with each accent apart from its letter."""
-    if len(text) <= _FOLDED_AT_ONCE:
-        return unicodedata.normalize("NFKD", text)
-    starts = range(0, len(text), _FOLDED_AT_ONCE)
-    return "".join([unicodedata.normalize("NFKD", text[i : i + _FOLDED_AT_ONCE]) for i in starts])
-
-
 def _fold(text: str) -> str:
-    return _ACCENTS.sub("", _decomposed(text)).casefold()
+    return _ACCENTS.sub("", normalized("NFKD", text)).casefold()
 
 
 def words(text: str) -> Iterator[str]:
@@ -109,7 +102,8 @@ def occurrences(wanted: list[str], passages: list[str]) -> list[list[int]]:
 
     Looking for a few substrings is several times faster than splitting every passage into words.
     """
-    joined = " \0 ".join(["", *(text if text.isascii() else _decomposed(text) for text in passages), ""])[2:]
+    texts = [text if text.isascii() else normalized("NFKD", text) for text in passages]
+    joined = " " + " \0 ".join(texts) + " "
     spaced = joined.replace("ß", "ss").encode().translate(_ASCII_WORDS, _ACCENT_BYTES).decode()
     folded = "" if all(map(str.isascii, wanted)) else _ACCENTS.sub("", joined).casefold()
     # The separators before an occurrence add up to the index of its passage.
