@@ -5,8 +5,8 @@ from bisect import bisect_left
 from collections.abc import Iterator, Mapping
 from typing import NamedTuple
 
-from kimisearch._citations.mentions import Mention, mentions_in, references_in
 from kimisearch._citations.quotations import Quotation, quotations_in
+from kimisearch._citations.urls import Mention, mentions_in, references_in
 from kimisearch._document.plain import without_code
 
 _SOURCE_IS = r"(?:sources?|url|link|see|from|per|via|according[ ]to|来源|出处|链接|[详参]?见|出自)[ :：*_]*+"
@@ -56,13 +56,9 @@ def find_cited(answer: str, numbered: Mapping[str, str]) -> list[Cited]:
 
     mentions = [mention for mention in mentions if not is_quoted(mention)]
     found = [(mention.start, Cited(None, [url])) for mention in mentions for url in mention.urls]
-    found += [
-        (
-            quotation.start,
-            Cited(quotation.text, [url for one in beside for url in one.urls], bool(references)),
-        )
-        for quotation, beside in zip(quotations, _sources_beside(quotations, mentions, prose), strict=True)
-    ]
+    for quotation, beside in zip(quotations, _sources_beside(quotations, mentions, prose), strict=True):
+        urls = [url for mention in beside for url in mention.urls]
+        found.append((quotation.start, Cited(quotation.text, urls, bool(references))))
     return [cited for _, cited in sorted(found, key=lambda item: item[0])]
 
 
@@ -106,9 +102,8 @@ def _run_of(mentions: list[Mention], prose: str) -> list[Mention]:
     """The first mention, and those that are listed with it."""
     run = mentions[:1]
     for mention in mentions[1:]:
-        if mention.start - run[-1].end > _REACH or not _BETWEEN_SOURCES.fullmatch(
-            prose, run[-1].end, mention.start
-        ):
+        between = run[-1].end, mention.start
+        if mention.start - run[-1].end > _REACH or not _BETWEEN_SOURCES.fullmatch(prose, *between):
             break
         run.append(mention)
     return run
@@ -154,6 +149,4 @@ def _is_later_in_its_sentence(quotation: Quotation, mention: Mention, prose: str
 
 
 def _in_one_sentence(outside: str, start: int, end: int) -> bool:
-    if end - start > _REACH:
-        return False
-    return not _SENTENCE_END.search(_INTRODUCES.sub("", outside[start:end]))
+    return end - start <= _REACH and not _SENTENCE_END.search(_INTRODUCES.sub("", outside[start:end]))

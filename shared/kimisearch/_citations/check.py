@@ -126,9 +126,8 @@ def _attempts(quote: str, may_hold_marks: bool) -> Iterator[tuple[list[str], boo
     """
     bare = _EDITORS_NOTE.sub("", _OWN_MARKS.sub("", quote) if may_hold_marks else quote)
     for text in dict.fromkeys((quote, bare)):
-        if pieces := [
-            piece for piece in map(tokens, ELLIPSIS.split(plain(text.replace("\n\n", "\n\n…\n\n")))) if piece
-        ]:
+        parts = ELLIPSIS.split(plain(text.replace("\n\n", "\n\n…\n\n")))
+        if pieces := [piece for piece in map(tokens, parts) if piece]:
             yield pieces, True
             yield pieces, False
 

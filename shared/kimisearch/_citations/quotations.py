@@ -5,9 +5,8 @@ from bisect import bisect_left
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from kimisearch._citations.mentions import Mention
 from kimisearch._citations.text import UNSPACED
-from kimisearch._citations.urls import URL
+from kimisearch._citations.urls import URL, Mention
 from kimisearch._document.plain import block_quotes, without_quote_marks
 
 
@@ -18,9 +17,8 @@ def _between(opener: str, closer: str) -> str:
 
 
 _LATIN = r"[A-Za-z0-9]"
-_INNER_QUOTATION = (
-    r'(?<=[ (])"(?=[^\s.,;:)\]])[^"\n]{1,300}+(?<! )"'  # It opens after a space, before a word.
-)
+# It opens after a space, before a word.
+_INNER_QUOTATION = r'(?<=[ (])"(?=[^\s.,;:)\]])[^"\n]{1,300}+(?<! )"'
 _OPENER = rf'"(?<![0-9¼-¾]")(?!(?<=\d ") )(?:(?<!{_LATIN}")|(?=[{UNSPACED}]))'  # It is no inch mark.
 _CLOSER = r'"(?!(?<= ")\w)'
 _QUOTATION = re.compile(
