@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from kimisearch._citations.text import UNSPACED
 from kimisearch._citations.urls import URL, Mention
-from kimisearch._document.plain import block_quotes, without_quote_marks
+from kimisearch._document.plain import BLOCK_QUOTE, QUOTE_MARK
 
 
 def _between(opener: str, closer: str) -> str:
@@ -75,11 +75,11 @@ def quotations_in(answer: str, prose: str, mentions: list[Mention]) -> list[Quot
     done = 0
     for start, block_end, inside in _block_quotes(prose, mentions):
         end = _end_of_quoted_text(prose, start, block_end, inside)
-        text = without_quote_marks(prose[start:end]).strip(_AROUND)
+        text = QUOTE_MARK.sub("", prose[start:end]).strip(_AROUND)
         if _has_its_own_marks(text) or (_CALLOUT.match(prose, start, end) and not inside):
             continue
         found += _in_marks(answer, prose, done, start)
-        lines = map(str.strip, without_quote_marks(answer[start:end]).split("\n"))
+        lines = map(str.strip, QUOTE_MARK.sub("", answer[start:end]).split("\n"))
         found.append(Quotation(start, end, _QUOTE_LABEL.sub("", "\n".join(lines).strip())))
         done = block_end
     found += _in_marks(answer, prose, done, len(prose))
@@ -96,7 +96,7 @@ def _has_its_own_marks(text: str) -> bool:
 def _block_quotes(prose: str, mentions: list[Mention]) -> Iterator[tuple[int, int, list[Mention]]]:
     """The span of each, with its mentions. A line that ends with its source ends a quotation."""
     starts = [mention.start for mention in mentions]
-    for block in block_quotes(prose):
+    for block in BLOCK_QUOTE.finditer(prose):
         if _OWN_REMARK.match(block[0]):
             continue
         start, inside = block.start(), []

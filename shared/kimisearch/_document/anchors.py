@@ -34,14 +34,11 @@ def anchors_of(page: Document, url: str) -> dict[str, int]:
     repeats: Counter[str] = Counter()
     for heading in page.blocks:
         if heading.kind is Kind.HEADING and heading.is_title and heading.start not in stated:
-            name = slug = _slug(heading.name)
+            words = without_markup(heading.name).strip("# ").lower()
+            name = slug = _NOT_IN_A_SLUG.sub("", words).replace(" ", "-")
             while name in found:  # As GitHub numbers them.
                 repeats[slug] += 1
                 name = f"{slug}-{repeats[slug]}"
             if folded(slug) and len(slug) <= _LONGEST_SLUG:
                 found[name] = heading.start
     return found
-
-
-def _slug(heading: str) -> str:
-    return _NOT_IN_A_SLUG.sub("", without_markup(heading).strip("# ").lower()).replace(" ", "-")

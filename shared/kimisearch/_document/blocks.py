@@ -55,7 +55,7 @@ TABLE_RULE = re.compile(rf"{_INDENT}{_TABLE_RULE}")
 _TABLE_HEAD = re.compile(rf"(?s:.*?)\n{TABLE_RULE.pattern}")
 _ROW = re.compile(r"[^\n]++")
 _LINE = re.compile(rf"(?:\n{_INDENT}(?=\n))*+\n{MARGIN}(?P<text>.*+)")
-_HEADING_OR_FENCE = re.compile(r"\#{1,6}[ ]|```|~~~")
+HEADING_OR_FENCE = re.compile(r"\#{1,6}[ ]|```|~~~")
 _PAGE_MARK = re.compile(r"\[Page \d++\]")
 _LATER_NUMBER = re.compile(r" *+(?!1[.)])[0-9]")
 _CODE_MARGIN = " " * CODE_INDENT
@@ -151,11 +151,6 @@ def read_margin(written: str) -> Margin:
     is_item = markers[-1] != ":"  # A definition lies inside its term.
     depth = columns.rindex(markers[-1])
     return Margin(written, depth if is_item else depth + 1, len(columns), indent, is_item, ":" in markers)
-
-
-def starts_a_block(text: str) -> bool:
-    """Whether text from the middle of a line would be a heading or a fence at the start of one."""
-    return bool(_HEADING_OR_FENCE.match(text))
 
 
 def underlined_level(underline: str) -> int:

@@ -89,7 +89,8 @@ def mend_fences(lines: str) -> str:
             mended += prose, _without_fences(block)
             done = _end_of(_EMPTY_BLOCKS, lines, done)
             continue
-        if _follows_html(prose):
+        paragraph = prose[max(prose.rfind("\n\n"), 0) :]
+        if not paragraph.endswith("\n") and _HTML_LINE.search(paragraph):
             mended += prose, "\n", _closed(block, is_set_apart=True)
         else:
             mended += prose, _closed(block, is_set_apart=has_text and prose.endswith("\n"))
@@ -107,11 +108,6 @@ def _without_fences(block: re.Match[str]) -> str:
     if len(block["opener"].removeprefix(block["fence"]).split()) > 1:
         return f"\n{block['margin'] or ''}\\{block['opener']}"
     return ""
-
-
-def _follows_html(before: str) -> bool:
-    paragraph = before[max(before.rfind("\n\n"), 0) :]
-    return not paragraph.endswith("\n") and bool(_HTML_LINE.search(paragraph))
 
 
 def _closed(block: re.Match[str], *, is_set_apart: bool) -> str:

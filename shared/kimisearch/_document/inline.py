@@ -18,7 +18,7 @@ LONE_LINK = r"\[[^\]]*+\]\((\S+)\)"
 _SAME_PARAGRAPH = r"\n(?![ \t>]*+(?:[\n|#]|[-*+:][ ]|\d++[.)][ ]))"
 # Escapes and inline code are matched only so that no link is found in them. Brackets are a link only before
 # an address, and straight after a name, as in handlers[i](event.data), only before one that is beyond doubt.
-_INLINE = re.compile(
+INLINE_MARKUP = re.compile(
     rf"""\\.
     | `(?P<ticks>`{{0,7}}+)(?!`)
       (?P<code>(?:[^`\n]++|{_SAME_PARAGRAPH}|(?!`(?P=ticks)(?!`))`++){{0,64}}+)`(?P=ticks)
@@ -60,10 +60,6 @@ class Hyperlink(NamedTuple):
     """Where it ends in the Markdown."""
 
 
-def inline_markup(markdown: str, start: int, end: int) -> Iterator[re.Match[str]]:
-    return _INLINE.finditer(markdown, start, end)
-
-
 def as_text(markdown: str) -> str:
     """Images as their alt text, and links as their label."""
     return unlinked(markdown)[0] if "](" in markdown or "></a>" in markdown else markdown
@@ -73,7 +69,7 @@ def unlinked(markdown: str, page: str = "") -> tuple[str, list[Hyperlink]]:
     """The text without its links, and where they were. Given the page's URL, those to other pages stay."""
     pieces, links = [""], []
     length = done = 0
-    for found in _INLINE.finditer(markdown):
+    for found in INLINE_MARKUP.finditer(markdown):
         label, target = found.group("label", "target")
         if label is None and found.lastgroup not in ("autolink", "anchor"):
             continue

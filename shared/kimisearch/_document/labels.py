@@ -10,7 +10,7 @@ COLONS = (":", "：")
 NAME_THEN_TEXT = (  # An option or a setting that runs into its description.
     r"[`*]*+(?:--?[a-z]|[a-z]++\\?[_.]\w)[\w.\\=-]*+[`*]*+(?:[ ]?\([^()]{0,80}\))?[ ](?:[A-Z][a-z]|:[ ])"
 )
-_RUN_IN_NAME = re.compile(NAME_THEN_TEXT)
+RUN_IN_NAME = re.compile(NAME_THEN_TEXT)
 _SENTENCE_ENDS = tuple(".!,;，；、" + OTHER_ENDS.replace("？", ""))
 _LONGEST_LABEL, _LONGEST_MARKED_LABEL, _LONGEST_RUN_IN_LABEL = 100, 240, 48  # Bytes.
 _WORDS_IN_A_WRAPPED_LABEL = 8
@@ -57,14 +57,7 @@ def is_run_in_label(line: str, following: str) -> bool:
     return short and first.isalnum() and not first.islower() and not _OPEN_ENDED.search(line)
 
 
-def starts_with_a_name(paragraph: str) -> bool:
-    return bool(_RUN_IN_NAME.match(paragraph))
-
-
 def is_aside(paragraph: str) -> bool:
     """Whether it is a label such as "Note" or "Example"."""
-    return (
-        len(paragraph) <= _LONGEST_LABEL
-        and bool(_ASIDE.fullmatch(paragraph))
-        and label_style(paragraph) == ASIDE
-    )
+    may_be_one = len(paragraph) <= _LONGEST_LABEL and _ASIDE.fullmatch(paragraph)
+    return bool(may_be_one) and label_style(paragraph) == ASIDE

@@ -3,7 +3,7 @@
 import re
 
 from kimisearch._document.document import Document
-from kimisearch._document.inline import PERMALINKS, inline_markup, unlinked
+from kimisearch._document.inline import INLINE_MARKUP, PERMALINKS, unlinked
 from kimisearch._text import letters
 from kimisearch._urls.url import WEB_FILE, parse_url, without_fragment
 
@@ -29,7 +29,7 @@ def compact_links(markdown: str, url: str) -> str:
         return markdown
     page, writer, done = Document(markdown), _Writer(url), 0
     for start, end in page.prose():
-        for link in inline_markup(page.text, start, end):
+        for link in INLINE_MARKUP.finditer(page.text, start, end):
             if link["target"]:
                 writer.write(page.text[done : link.start()])
                 writer.write_link(link)

@@ -8,7 +8,7 @@ from typing import NamedTuple
 from kimisearch._document.blocks import CODE_INDENT, TABLE_RULE, Block, Kind, Margin, read_blocks
 from kimisearch._document.fences import escape_fences, has_fences, is_blank
 from kimisearch._document.inline import as_text, unlinked
-from kimisearch._document.labels import COLONS, is_run_in_label, label_style, starts_with_a_name
+from kimisearch._document.labels import COLONS, RUN_IN_NAME, is_run_in_label, label_style
 from kimisearch._document.scopes import ASIDE, COLON, CONTAINER, HEADING, INTRODUCTION, KEYWORD, Scopes
 from kimisearch._document.sentences import CLOSERS, pieces, sentences
 from kimisearch._text import letters, size
@@ -137,7 +137,7 @@ class PassageReader:
         if not margin.is_definition and (style := label_style(text)):
             self._label(style, kind, text, margin)
             return
-        may_run_in = "\n" in text or (self._was_flat and starts_with_a_name(text))
+        may_run_in = "\n" in text or (self._was_flat and RUN_IN_NAME.match(text))
         if not (may_run_in and self._run_in_label(text, margin)):
             self._paragraph = self._add(kind, sentences(text))
 
@@ -257,9 +257,8 @@ class PassageReader:
             self._scopes.end_labels(COLON)
         if has_colon or not only_by_colon:
             # Nothing shows where a list without markers ends, so its introduction stands like a label.
-            self._scopes.open(
-                COLON if only_by_colon and len(paragraph) == 1 else INTRODUCTION, (paragraph[-1],)
-            )
+            role = COLON if only_by_colon and len(paragraph) == 1 else INTRODUCTION
+            self._scopes.open(role, (paragraph[-1],))
 
     def _end_for_label(self, style: str, *, continues_a_run: bool = False) -> None:
         """A label ends the last one of its style, and any introduction that has had its turn."""

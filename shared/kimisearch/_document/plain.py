@@ -2,18 +2,17 @@
 
 import html
 import re
-from collections.abc import Iterator
 
 from kimisearch._document.document import Document
-from kimisearch._document.inline import as_text, inline_markup
+from kimisearch._document.inline import INLINE_MARKUP, as_text
 
 BLOCK_BREAK = "\n\n"
 CODE_MARK = "\x03"
 """It takes the place of each character of code. Clean text never holds it."""
 
 _QUOTE_MARGIN = r"[ \t]*+(?:(?:[-*+]|\d{1,3}[.)])[ ]++)?>"
-_QUOTE_MARK = re.compile(rf"(?m)^{_QUOTE_MARGIN}")
-_BLOCK_QUOTE = re.compile(rf"(?m)^{_QUOTE_MARGIN}.*+\n?(?:[ \t]*+>.*+\n?)*+")
+QUOTE_MARK = re.compile(rf"(?m)^{_QUOTE_MARGIN}")
+BLOCK_QUOTE = re.compile(rf"(?m)^{_QUOTE_MARGIN}.*+\n?(?:[ \t]*+>.*+\n?)*+")
 _NOT_A_LINE_FEED = re.compile(r"[^\n]")
 _TITLE_OF_A_REFERENCE = re.compile(r"""(?m)(\]:[ ]\S++[ ])("[^"\n]*+"|'[^'\n]*+')$""")
 _QUOTE_MARKS = re.compile(r"\n[ \t]*+(?:>[ \t]*+)++(?<![>]=)")
@@ -55,7 +54,7 @@ def without_code(markdown: str) -> str:
     """The text with its code and the titles of its links masked, at the same length."""
     page = Document(markdown)
     spans = [(block.start, block.end) for block in page.code]
-    for found in (one for span in page.prose() for one in inline_markup(page.text, *span)):
+    for found in (one for span in page.prose() for one in INLINE_MARKUP.finditer(page.text, *span)):
         if found["code"] or found["title"]:
             spans.append(found.span() if found["code"] else (found.start("title") + 1, found.end("title")))
     pieces, done = [], len("\n")
@@ -71,11 +70,3 @@ def link_pattern(target: str) -> str:
     return rf"""(?P<image>!)?\[(?P<label>(?:[^\[\]\n]++|\[[^\[\]\n]*+\])*+)\]
         (?:\(<?(?P<target>{target})>?(?:[ ](?:{CODE_MARK}++|'[^'\n]*+'))?\)
           |\[(?P<name>[^\[\]\n\d^][^\[\]\n]*+)\])"""
-
-
-def block_quotes(markdown: str) -> Iterator[re.Match[str]]:
-    return _BLOCK_QUOTE.finditer(markdown)
-
-
-def without_quote_marks(markdown: str) -> str:
-    return _QUOTE_MARK.sub("", markdown)

@@ -16,7 +16,7 @@ _MOST_ALIASES = 8
 
 _MARKUP = re.compile(r"[*`\\¶]")
 _HEADING_MARKS = re.compile(r"\A#++ | #++\Z")  # The last one of "C#" is none.
-_NUMBERING = re.compile(r"\A(?:(?:[A-Z]\.)?\d++(?:\.\d++)*+\.?\s++(?=\D))")
+NUMBERING = re.compile(r"\A(?:(?:[A-Z]\.)?\d++(?:\.\d++)*+\.?\s++(?=\D))")
 _EXPLICIT_ID = re.compile(r"\s*+\{#[^{}\s]*+\}\Z")
 _AROUND_A_NAME = " \"'“”‘’「」:：?？"
 _DECLARES = (
@@ -95,10 +95,6 @@ def as_a_name(text: str) -> str:
     return _HEADING_MARKS.sub("", without_markup(text)).strip(_AROUND_A_NAME).removesuffix("()")
 
 
-def without_numbering(heading: str) -> str:
-    return _NUMBERING.sub("", heading)
-
-
 def first_line(section: Passage) -> str:
     """The text that opens a section, without the marks of a heading or a row."""
     if section.kind is Kind.HEADING:
@@ -112,7 +108,7 @@ def defined_names(section: Passage) -> set[str]:
     names = set()
     if section.kind in OPENERS:
         whole = line.strip(_AROUND_A_NAME)
-        names = {whole, line := _NUMBERING.sub("", whole)}
+        names = {whole, line := NUMBERING.sub("", whole)}
     if keyword := bold_keyword(section.words):
         names.add(without_markup(keyword))
     if line.startswith("-"):

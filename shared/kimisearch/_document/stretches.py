@@ -12,7 +12,7 @@ from kimisearch._document.blocks import UNDERLINE, underlined_level
 from kimisearch._document.document import Document, Span
 from kimisearch._document.fences import code_blocks
 from kimisearch._document.inline import as_text, between_web_targets
-from kimisearch._document.labels import NAME_THEN_TEXT, is_run_in_label, label_style, starts_with_a_name
+from kimisearch._document.labels import NAME_THEN_TEXT, RUN_IN_NAME, is_run_in_label, label_style
 from kimisearch._document.scopes import COLON
 
 _STRETCH = 1200  # Characters, at least.
@@ -85,6 +85,6 @@ def _style(found: re.Match[str]) -> str | None:
     style = label_style(first) if first else None
     if rest:
         return f"run-in {style}" if is_run_in_label(first, rest[0]) or rest[0].startswith("  ") else None
-    if starts_with_a_name(first):
+    if RUN_IN_NAME.match(first):
         return "run-in name"
     return None if style == COLON else style

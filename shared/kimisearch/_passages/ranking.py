@@ -14,7 +14,7 @@ from operator import or_
 
 from kimisearch._document.blocks import NAMES, Kind
 from kimisearch._document.document import Document
-from kimisearch._document.sections import without_numbering
+from kimisearch._document.sections import NUMBERING
 from kimisearch._passages import weights
 from kimisearch._passages.skim import Skimmed
 from kimisearch._passages.terms import Query, occurrences, query_words, word_count
@@ -134,7 +134,7 @@ class Ranking:
                 heading = page.passages[i]
                 if heading.kind is Kind.HEADING and i != page.title_at:
                     share = self._plain_share[found.governed[i] | found.title]
-                    if share > best and terms.issuperset(Query(without_numbering(heading.block.name)).terms):
+                    if share > best and terms.issuperset(Query(NUMBERING.sub("", heading.block.name)).terms):
                         best, place = share, (p, i)
         return place
 

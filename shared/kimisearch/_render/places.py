@@ -11,7 +11,7 @@ from urllib.parse import quote
 from zlib import crc32
 
 from kimisearch._document.anchors import anchors_of
-from kimisearch._document.blocks import CODE, CODE_INDENT, Block, Kind, starts_a_block
+from kimisearch._document.blocks import CODE, CODE_INDENT, HEADING_OR_FENCE, Block, Kind
 from kimisearch._document.document import Document
 from kimisearch._document.inline import UNBROKEN, without_payloads
 from kimisearch._text import clip, shortened, size
@@ -140,7 +140,7 @@ class _Cutter:
             text = text[blank.end() :]
         if self._lines[start - 1] != "\n" and first.kind is not Kind.FENCED_CODE:
             text = text.lstrip()
-            if starts_a_block(text) and size(text) < self._room:
+            if HEADING_OR_FENCE.match(text) and size(text) < self._room:
                 text = f"\\{text}"
         text = self._opening(start, first) + text + (self._closing(last) if stop < last.end else "")
         kept = CODE_INDENT if first.kind is Kind.INDENTED_CODE else 0
