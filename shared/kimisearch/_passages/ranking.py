@@ -27,7 +27,6 @@ Place = tuple[int, int]
 _PASSAGE = 100  # Characters in an ordinary passage.
 _LONG_PAGE = 20_000  # Characters in which one use of a term says little about the subject.
 _SHORT_PAGE = 1000  # Characters. Being shorter than this is no further merit.
-_LONGEST_NAME = 200  # Characters.
 _PARAGRAPH_REACH = 6  # Passages on either side.
 _LEAST_CANDIDATES, _ROOM_A_CANDIDATE = 250, 60
 _ECHOED_WORDS = 8  # The most words that are taken from the snippets.
@@ -64,13 +63,13 @@ class _Matches:
 
     def __init__(self, query: Query, page: Document) -> None:
         own = [0] * (len(page.passages) + 1)
-        for bit, places in enumerate(
-            occurrences(query.terms, [*(one.text for one in page.passages), page.title])
-        ):
-            term = 1 << bit
+        texts = [*(one.text for one in page.passages), page.title]
+        for bit, places in enumerate(occurrences(query.terms, texts)):
             for i in places:
-                own[i] |= term
+                own[i] |= 1 << bit
         self.title = own.pop()
+        self.named = min(self.title.bit_count() / (word_count(page.title) or 1), 1) if self.title else 0
+        """The part of the title that the query names."""
         self.own = own
         """The terms in each passage."""
 
@@ -79,19 +78,13 @@ class _Matches:
         self.governed = [terms | above[context] for terms, context in zip(own, contexts, strict=True)]
         """With the terms of what governs the passage."""
 
-        self.nearby = self.governed.copy()
+        neighbours = zip(self.governed, [0, 0, *own], [0, *own], [*own[1:], 0], strict=False)
+        self.nearby = [reduce(or_, terms) for terms in neighbours]
         """With those of the two passages before it and the one after, too."""
-        for i, terms in enumerate(own):
-            if terms:
-                for neighbour in (i - 1, i + 1, i + 2):
-                    if 0 <= neighbour < len(own):
-                        self.nearby[neighbour] |= terms
 
 
 class Ranking:
-    def __init__(
-        self, query: Query, skimmed: list[Skimmed], snippets: list[str], *, with_menus: bool
-    ) -> None:
+    def __init__(self, query: Query, skimmed: list[Skimmed], snippets: list[str], with_menus: bool) -> None:
         """Without `with_menus`, a line of links counts only for a term that its page has nowhere else.
 
         `snippets` are those that a search engine chose for this query.
@@ -117,9 +110,6 @@ class Ranking:
         """The share of the pages that are."""
         self._short_pages = sum(is_short) / with_text
         self._length = [math.log(1 + len(page.text) / _SHORT_PAGE) for page in pages]
-        self._title = [
-            _named(found.title, page.title) for found, page in zip(self.matches, pages, strict=True)
-        ]
 
     def has_a_word(self) -> bool:
         """Whether any passage holds a word of the query, and not just a Han character of one."""
@@ -167,7 +157,7 @@ class Ranking:
                 option=unmatched[p] if passage.context and _follows_an_option(page, i) else 0,
                 number=wants_number and bool(_DIGIT.search(texts[n])),
                 position=math.log(1 + i),
-                title=self._title[p],
+                title=found.named,
                 page_length=self._length[p],
                 place=math.log(1 + p),
             )
@@ -175,17 +165,11 @@ class Ranking:
 
     def _echoes(self, texts: list[str]) -> list[float]:
         """For each text, its share of the words that several snippets have and the query has not."""
-        echoes = [0.0] * len(texts)
         asked = self._query.text.casefold()
         counts = Counter(word for snippet in self._snippets for word in query_words(snippet))
         shared = [word for word, count in counts.most_common() if count > 1 and word not in asked]
         shared = [word for word in shared if len(word) >= _LEAST_ECHOED or not word.isascii()][:_ECHOED_WORDS]
-        lowered = [text.lower() for text in texts] if shared else []
-        for word in shared:
-            for n, text in enumerate(lowered):
-                if word in text:
-                    echoes[n] += 1 / len(shared)
-        return echoes
+        return [sum(word in text for word in shared) / (len(shared) or 1) for text in map(str.lower, texts)]
 
     def _candidates(self, count: int) -> list[Place]:
         """The passages that stand a chance. Among equals, every page's opening comes first."""
@@ -200,7 +184,7 @@ class Ranking:
         for_nearby = weight.nearby + weight.paragraph
         title, for_page = found.title, 0.0
         if any(self.subject):
-            for_page = weight.title * self._title[p] + weight.page_length * self._length[p]
+            for_page = weight.title * found.named + weight.page_length * self._length[p]
         kinds, title_at = [one.kind for one in page.passages], page.title_at
         outside_menus = compress(found.own, (kind is not Kind.MENU for kind in kinds))
         in_text = 0 if self._with_menus else reduce(or_, outside_menus, 0)
@@ -219,16 +203,8 @@ def _use_of_terms(one: Skimmed, rarity: list[float]) -> float:
 
 
 def _is_short_prose(text: str) -> bool:
-    if len(text) > weights.LONGEST_REPORT or size(text) > weights.LONGEST_REPORT:
-        return False
-    return len(_OPTION_LINE.findall(text)) < _OPTIONS_IN_A_MANUAL
-
-
-def _named(terms: int, text: str) -> float:
-    """The part of a short text that the query names, given the terms in it."""
-    if not terms or len(text) > _LONGEST_NAME:
-        return 0
-    return min(terms.bit_count() / (word_count(text) or 1), 1)
+    is_short = len(text) <= weights.LONGEST_REPORT and size(text) <= weights.LONGEST_REPORT
+    return is_short and len(_OPTION_LINE.findall(text)) < _OPTIONS_IN_A_MANUAL
 
 
 def _in_paragraph(page: Document, found: _Matches, i: int) -> int:

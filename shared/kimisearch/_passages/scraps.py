@@ -56,9 +56,8 @@ def is_boilerplate(sentence: str, query: str) -> bool:
 
 def statement(page: Document, i: int) -> tuple[str, ...]:
     """What a repeat shares with a sentence. Under another heading or term, the words are another fact."""
-    return tuple(
-        dict.fromkeys("".join(page.passages[j].text.split()) for j in (*page.passages[i].context, i))
-    )
+    texts = (page.passages[j].text for j in (*page.passages[i].context, i))
+    return tuple(dict.fromkeys("".join(text.split()) for text in texts))
 
 
 def is_stamp(passage: Passage) -> bool:
@@ -68,9 +67,8 @@ def is_stamp(passage: Passage) -> bool:
 def asks_for(stamp: Passage, query: str) -> bool:
     """Whether the query is about versions and, if it names any, about this one."""
     named = set(_VERSION.findall(query))
-    return bool(_ASKS_ABOUT_VERSIONS.search(query)) and (
-        not named or not named.isdisjoint(_VERSION.findall(stamp.text))
-    )
+    is_another = named and named.isdisjoint(_VERSION.findall(stamp.text))
+    return bool(_ASKS_ABOUT_VERSIONS.search(query)) and not is_another
 
 
 def is_stray_label(passage: Passage) -> bool:

@@ -165,12 +165,8 @@ def _first_sentences(page: Document, room: float) -> Iterator[int]:
     """The first one, and the next while most of each is within the room."""
     spent = 0
     for i, (kind, text, *_) in enumerate(page.passages):
-        if kind is Kind.PROSE and _is_a_sentence(text):
+        if kind is Kind.PROSE and size(text) > _LEAST_SENTENCE and _FULL_STOP.search(text[-_ENDING:]):
             if spent and spent + size(text) / 2 > room:
                 return
             spent += size(text)
             yield i
-
-
-def _is_a_sentence(text: str) -> bool:
-    return size(text) > _LEAST_SENTENCE and bool(_FULL_STOP.search(text[-_ENDING:]))

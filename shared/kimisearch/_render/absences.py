@@ -52,9 +52,7 @@ def _has_word(text: str, word: str) -> bool:
 
 
 def _has_phrase(text: str, phrase: str) -> bool:
-    if phrase in text:
-        return True
-    return folded(phrase) in folded(as_text(text))
+    return phrase in text or folded(phrase) in folded(as_text(text))
 
 
 def absence_note(absent: Sequence[str], where: str) -> str:

@@ -98,11 +98,8 @@ class Excerpts:
                     waiting.append((p, i))
                     continue
                 needed.update(quotation_frame(page, i))
-            new = {
-                j: self._text(p, j)
-                for j in needed
-                if j not in picked and not is_stray_label(page.passages[j])
-            }
+            missing = (j for j in needed if j not in picked and not is_stray_label(page.passages[j]))
+            new = {j: self._text(p, j) for j in missing}
             if i not in new:
                 continue
             to_start = 0 if picked else CUT_SIZE + size(self._endings[p]) + source.head - source.held
@@ -139,6 +136,4 @@ def _start_of(page: Document, i: int, room: int) -> dict[int, str]:
     """As much of a sentence as fits, by its index, or nothing."""
     passage = page.passages[i]
     start = shortened(passage.words, room - CUT_SIZE - len(passage.block.opening) - 2)
-    if not start:
-        return {}
-    return {i: (passage.block.opening if i == passage.first else " ") + start}
+    return {i: (passage.block.opening if i == passage.first else " ") + start} if start else {}

@@ -21,6 +21,5 @@ class Note(NamedTuple):
 
 def written(notes: Iterable[Note], *positions: Position) -> str:
     """On one line, all the notes or those at these positions."""
-    return " ".join(
-        note.text for note in notes if note.text and (not positions or note.position in positions)
-    )
+    wanted = (note for note in notes if not positions or note.position in positions)
+    return " ".join(note.text for note in wanted if note.text)

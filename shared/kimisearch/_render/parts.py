@@ -117,9 +117,8 @@ def read_sections(spans: Sequence[tuple[int, int]], parts: Parts, room: int) -> 
             body, reached = parts.read(start, end, max(room - 2 * most_for_marks(page, last), room // 2))
         if picked and reached < end:
             return write(page, picked), start
-        picked |= (
-            lead | dict.fromkeys(range(first, page.passage_at(reached)), "") | {first: gap + body.rstrip()}
-        )
+        inside = dict.fromkeys(range(first, page.passage_at(reached)), "")  # The body has their text.
+        picked |= lead | inside | {first: gap + body.rstrip()}
         room, stop = room - size(body), reached
         if reached < end:
             break
