@@ -15,7 +15,7 @@ from kimisearch._document.inline import as_text, between_web_targets
 from kimisearch._document.labels import NAME_THEN_TEXT, RUN_IN_NAME, is_run_in_label, label_style
 from kimisearch._document.scopes import COLON
 
-_STRETCH = 1200  # Characters, at least.
+STRETCH = 1200  # Characters, at least.
 _LABELS_READ, _KEPT_OF_A_STYLE = 64, 2
 
 # A paragraph or a heading at the left edge, after a blank line or a finished sentence.
@@ -34,14 +34,14 @@ class Stretches:
     def __init__(self, page: Document) -> None:
         self._page, self._text = page, page.text
         self._code = [edge for block in code_blocks(page.text) for edge in block.span()]
-        edges, at = [0], _STRETCH
+        edges, at = [0], STRETCH
         while found := _SAFE_START.search(page.text, at + 1):
             at = found.start()
             if (edge := bisect(self._code, at)) % 2:
                 at = self._code[edge]
             else:
                 edges.append(at - 1 if page.text[at - 1] == "\n" else at)
-                at += _STRETCH
+                at += STRETCH
         self.spans = list(pairwise([*edges, len(page.text)]))
 
     def texts(self) -> list[str]:

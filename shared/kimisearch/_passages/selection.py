@@ -3,6 +3,7 @@
 import math
 import re
 from collections.abc import Iterator, Sequence
+from enum import Enum, auto
 from itertools import chain, takewhile
 from operator import mul
 
@@ -34,19 +35,25 @@ _FULL_STOP = re.compile(r"[.!。！।](?:\[\w++\]|\W)*+$")
 _ENDING = 24  # Characters in which to look for it, before any closing marks and footnotes.
 
 
+class Mode(Enum):
+    SEARCH = auto()
+    """The pages compete for the room, and where none matches each shows its opening."""
+    SITE = auto()
+    """A search among the pages of one site."""
+    FETCH = auto()
+    """Of the one page, only what is near a word of the query is shown, even if there is room for more."""
+
+
 class Selection:
     def __init__(
-        self, query: str, pages: Sequence[Document], room: int, snippets: list[str], *, is_fetch: bool
+        self, query: str, pages: Sequence[Document], room: int, snippets: list[str], mode: Mode
     ) -> None:
-        """In a search, the pages compete for the room, and where none matches each shows its opening.
-
-        A fetch shows only what is near a word of the query, even if there is room for more.
-        """
-        self._query, self._room, self._is_fetch = query, room, is_fetch
+        """`snippets` are those that a search engine chose for the query."""
+        self._query, self._room, self._is_fetch = query, room, mode is Mode.FETCH
         self._short_series = min(max(_SHORT_SERIES, room // _SERIES_SHARE), _LONGEST_SHORT_SERIES, room)
-        skimmed = skim(wanted := Query(query), pages, room)
+        skimmed = skim(wanted := Query(query), pages, room, is_a_site=mode is Mode.SITE)
         self.pages = [one.page for one in skimmed]
-        self.ranking = Ranking(wanted, skimmed, snippets, with_menus=is_fetch)
+        self.ranking = Ranking(wanted, skimmed, snippets, with_menus=self._is_fetch)
 
     def best_first(self, *, may_stop: bool) -> list[Place]:
         """Passages by their odds of holding the answer for the bytes that they cost."""

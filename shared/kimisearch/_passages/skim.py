@@ -1,17 +1,19 @@
 """A quick first pass over long pages, so that only their promising stretches are parsed and ranked."""
 
-import math
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from kimisearch._document.document import Document
-from kimisearch._document.stretches import Stretches
+from kimisearch._document.document import Document, Span
+from kimisearch._document.stretches import STRETCH, Stretches
+from kimisearch._passages import weights
 from kimisearch._passages.terms import Query, occurrences
 
-_LEAST_READ, _READ_A_BYTE_SHOWN = 180_000, 6  # Characters to parse, at least and for each byte of room.
-_LEAST_STRETCHES = 25  # A huge table or list counts as this small a part of that.
+_LEAST_READ, _READ_A_BYTE_SHOWN = 48_000, 3  # Characters to parse, at least and for each byte of room.
+_DEEP_READ = 180_000  # For pages that share their words, so that this pass tells less about them.
+_LONGEST_ARTICLE = 60_000
+_LONGEST_COUNTED = 7200  # Characters. A huge table or list counts as no more than this.
+_LENGTH_POWER = 0.25  # A long stretch holds more terms by chance, and costs more to parse.
 _FOLLOWER_DIVISOR = 3  # A term counts this much less for the stretch after the one that holds it.
-_TITLE_BONUS, _OPENING_BONUS = 1.0, 0.5  # Beside 1 for a stretch that holds every term.
 
 
 class Skimmed(NamedTuple):
@@ -20,48 +22,60 @@ class Skimmed(NamedTuple):
     """How often the whole page holds each term."""
 
 
-def skim(query: Query, pages: Sequence[Document], room: int) -> list[Skimmed]:
+def skim(query: Query, pages: Sequence[Document], room: int, *, is_a_site: bool) -> list[Skimmed]:
     """The pages without what stands no chance of being shown in `room` bytes."""
     divided = [Stretches(page) for page in pages]
     hits = [
         occurrences(query.terms, [*one.texts(), page.title]) for one, page in zip(divided, pages, strict=True)
     ]
-    left = to_read = max(_LEAST_READ, _READ_A_BYTE_SHOWN * room)
+    counts = [list(map(len, found)) for found in hits]
+    least = _DEEP_READ if is_a_site else _enough_for(pages, counts)
+    left = to_read = max(least, _READ_A_BYTE_SHOWN * room)
     if sum(len(page.text) for page in pages) > to_read:
-        wanted: list[set[int]] = [{0} for _ in pages]
+        wanted: list[set[int]] = [set() for _ in pages]
+        for p, page in enumerate(pages[: len(weights.LEAD_SHARES)]):
+            if len(page.text) <= weights.LONGEST_REPORT:  # Its lead may have no word of the query.
+                wanted[p].update(range(len(divided[p].spans)))
         for p, i in _best_first(query, divided, hits):
-            wanted[p].add(i)
+            wanted[p] |= {0, i}
             start, end = divided[p].spans[i]
-            left -= min(end - start, to_read // _LEAST_STRETCHES)
+            left -= min(end - start, _LONGEST_COUNTED)
             if left < 0:
                 break
         pages = list(map(Stretches.only, divided, wanted))
-    return [Skimmed(page, list(map(len, found))) for page, found in zip(pages, hits, strict=True)]
+    return list(map(Skimmed, pages, counts))
+
+
+def _enough_for(pages: Sequence[Document], counts: list[list[int]]) -> int:
+    """More is read of long manuals, which have many near matches, and for a query in another language."""
+    is_held = list(map(any, zip(*counts, strict=True)))
+    least = _LEAST_READ if sum(is_held) > len(is_held) / 2 else 2 * _LEAST_READ
+    excess = sum(max(len(page.text) - _LONGEST_ARTICLE, 0) for page in pages)
+    return min(least + excess // 2, _DEEP_READ)
 
 
 def _best_first(query: Query, pages: list[Stretches], hits: list[list[list[int]]]) -> list[tuple[int, int]]:
-    """The page and the index of each stretch. Within a page, the earlier wins a tie."""
+    """The page and the index of each stretch. Among equals, the earlier ones of all pages come first."""
     holders = [[set(places) for places in found] for found in hits]
-    total = sum(len(page.spans) + 1 for page in pages)
     counts = [sum(map(len, term)) for term in zip(*holders, strict=True)]
-    rarity = [w * math.log(1 + total / n) if n else 0 for w, n in zip(query.weights, counts, strict=True)]
-    whole = sum(rarity) or 1
-    shares = [weight / whole for weight in rarity]
+    rarity = query.rarity(counts, sum(len(page.spans) + 1 for page in pages))
     scored = [
-        (score, p, -i)
+        (-score, i, p)
         for p, (page, found) in enumerate(zip(pages, holders, strict=True))
-        for i, score in enumerate(_scores(len(page.spans), found, shares))
+        for i, score in enumerate(_scores(page.spans, found, rarity))
     ]
-    return [(p, -negated) for _, p, negated in sorted(scored, reverse=True)]
+    return [(p, i) for _, i, p in sorted(scored)]
 
 
-def _scores(count: int, holders: list[set[int]], shares: list[float]) -> list[float]:
-    """The score of each of a page's `count` stretches. In `holders`, its title comes after them."""
+def _scores(spans: list[Span], holders: list[set[int]], rarity: list[float]) -> list[float]:
+    """The score of each of a page's stretches. In `holders`, its title comes after them."""
+    count = len(spans)
     scores = [0.0] * (count + 1)
-    for places, share in zip(holders, shares, strict=True):
+    for places, weight in zip(holders, rarity, strict=True):
         for i in places:
-            scores[i] += share
+            scores[i] += weight
             if i + 1 < count and i + 1 not in places:  # What follows may stand under it.
-                scores[i + 1] += share / _FOLLOWER_DIVISOR
-    title = _TITLE_BONUS * scores.pop()
-    return [score + title + _OPENING_BONUS / (1 + i) for i, score in enumerate(scores)]
+                scores[i + 1] += weight / _FOLLOWER_DIVISOR
+    title = scores.pop()
+    lengths = (max((end - start) / STRETCH, 1) for start, end in spans)
+    return [score / length**_LENGTH_POWER + title for score, length in zip(scores, lengths, strict=True)]

@@ -9,7 +9,7 @@ from kimisearch._document.document import Document
 from kimisearch._document.inline import unlinked, without_payloads
 from kimisearch._passages.ranking import Place
 from kimisearch._passages.scraps import is_boilerplate, is_stray_label, quotation_frame, statement
-from kimisearch._passages.selection import Selection
+from kimisearch._passages.selection import Mode, Selection
 from kimisearch._render.budget import LONG_SNIPPET
 from kimisearch._render.escaping import escape
 from kimisearch._render.writer import CUT_SIZE, added_size, write
@@ -31,7 +31,7 @@ class Source(NamedTuple):
     evidence: str = ""
     """The snippet, if a search engine chose it for the query."""
     head: int = 0
-    """Bytes of the room that it takes beside its passages, if it gets any."""
+    """For a page of a site, the bytes that it takes beside its passages, if it gets any."""
 
 
 class Excerpts:
@@ -44,7 +44,8 @@ class Excerpts:
             for text, source in zip(texts, sources, strict=True)
         ]
         evidence = [one.evidence for one in sources if one.evidence]
-        self.selection = Selection(query, whole, room, evidence, is_fetch=url is not None)
+        mode = Mode.SITE if any(one.head for one in sources) else Mode.SEARCH if url is None else Mode.FETCH
+        self.selection = Selection(query, whole, room, evidence, mode)
         self.pages = self.selection.pages
         self._snippets = [letters(source.snippet) for source in sources]
         self._endings = [
@@ -87,7 +88,6 @@ class Excerpts:
             kind, text = page.passages[i].kind, page.passages[i].text.strip()
             if i in picked or (picked and len(text) > room):
                 continue
-            needed = self.selection.needs(p, i)
             if kind is Kind.PROSE:
                 if self._is_in_snippet(p, i) or is_boilerplate(text, self._query):
                     continue
@@ -97,7 +97,7 @@ class Excerpts:
                 if said_on and turn < len(order):
                     waiting.append((p, i))
                     continue
-                needed.update(quotation_frame(page, i))
+            needed = self.selection.needs(p, i).union(quotation_frame(page, i) if kind is Kind.PROSE else ())
             missing = (j for j in needed if j not in picked and not is_stray_label(page.passages[j]))
             new = {j: self._text(p, j) for j in missing}
             if i not in new:
