@@ -72,6 +72,8 @@ def in_pages(count: int) -> str:
 
 def normalized(form: Literal["NFKC", "NFKD"], text: str) -> str:
     """It works in slices, because a long run of accents would take quadratic time."""
+    if len(text) <= _NORMALIZED_AT_ONCE:
+        return unicodedata.normalize(form, text)
     starts = range(0, len(text), _NORMALIZED_AT_ONCE)
     return "".join([unicodedata.normalize(form, text[i : i + _NORMALIZED_AT_ONCE]) for i in starts])
 

@@ -44,7 +44,8 @@ _LATER_NUMBER = re.compile(r"[02-9][.)]|\d\d")
 
 
 def has_fences(text: str) -> bool:
-    return "```" in text or "~~~" in text
+    """One character is found many times faster than three, and most texts have neither."""
+    return ("`" in text and "```" in text) or ("~" in text and "~~~" in text)
 
 
 def code_blocks(lines: str) -> Iterator[re.Match[str]]:

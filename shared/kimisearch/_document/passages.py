@@ -72,7 +72,9 @@ class PassageReader:
                 self._paragraph, self._labels = range(0), ()
             if margin.is_item:
                 self._introduce()
-            if kind is Kind.HEADING:
+            if kind is Kind.PROSE and not written.startswith(">>> "):
+                self._prose(written, margin)
+            elif kind is Kind.HEADING:
                 self._heading(written, block.level, margin)
             elif kind is Kind.TERM:
                 self._term(written, margin)

@@ -79,7 +79,7 @@ class _Matches:
         """With the terms of what governs the passage."""
 
         neighbours = zip(self.governed, [0, 0, *own], [0, *own], [*own[1:], 0], strict=False)
-        self.nearby = [reduce(or_, terms) for terms in neighbours]
+        self.nearby = [terms | second | before | after for terms, second, before, after in neighbours]
         """With those of the two passages before it and the one after, too."""
 
 

@@ -79,6 +79,8 @@ def is_stray_label(passage: Passage) -> bool:
 def quotation_frame(page: Document, i: int) -> list[int]:
     """For a sentence that starts inside a quotation, those that open it and that name its speaker."""
     passages, first = page.passages, page.passages[i].first
+    if i == first:
+        return []
     around = range(max(first, i - _QUOTATION_REACH), min(i + _QUOTATION_REACH, len(passages)))
     marked = [j for j in around if passages[j].first == first and _QUOTE_MARK.search(passages[j].text)]
     start, end = max((j for j in marked if j < i), default=-1), min((j for j in marked if j >= i), default=0)

@@ -3,8 +3,10 @@
 import math
 import re
 import unicodedata
+from bisect import bisect
 from collections.abc import Iterable, Iterator
-from itertools import accumulate, repeat
+from functools import lru_cache
+from itertools import accumulate
 
 from kimisearch._text import normalized
 
@@ -106,6 +108,17 @@ def occurrences(wanted: list[str], passages: list[str]) -> list[list[int]]:
     joined = " " + " \0 ".join(texts) + " "
     spaced = joined.replace("ß", "ss").encode().translate(_ASCII_WORDS, _ACCENT_BYTES).decode()
     folded = "" if all(map(str.isascii, wanted)) else _ACCENTS.sub("", joined).casefold()
-    # The separators before an occurrence add up to the index of its passage.
-    before = ((spaced if term.isascii() else folded).split(term)[:-1] for term in wanted)
-    return [list(accumulate(map(str.count, pieces, repeat("\0")))) for pieces in before]
+    found = _places([term for term in wanted if term.isascii()], spaced)
+    found |= _places([term for term in wanted if not term.isascii()], folded)
+    return [found[term] for term in wanted]
+
+
+def _places(terms: list[str], joined: str) -> dict[str, list[int]]:
+    ends = list(accumulate(len(passage) + 1 for passage in joined.split("\0")))
+    return {term: [bisect(ends, hit.start()) for hit in _pattern(term).finditer(joined)] for term in terms}
+
+
+@lru_cache(maxsize=4 * _MAX_TERMS)  # Every page of a search is asked for the same terms.
+def _pattern(term: str) -> re.Pattern[str]:
+    """It starts at the first letter, which is much faster to find than the space before it."""
+    return re.compile(f"{re.escape(term.lstrip())}(?<={re.escape(term)})")

@@ -47,6 +47,8 @@ def _has_name(text: str, name: str) -> bool:
 
 
 def _has_word(text: str, word: str) -> bool:
+    if word not in text:
+        return False
     literal = re.escape(word)
     return bool(re.search(rf"{literal}(?<![A-Za-z0-9_]{literal})(?!_?[A-Za-z0-9])", text))
 

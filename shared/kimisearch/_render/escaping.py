@@ -45,8 +45,10 @@ _BARE_NOTE = re.compile(
     rf"{_spelt('Part ')}\d+ ?{_spelt('of ')}\d+(?:$|\.)"
     rf"|{_spelt('No results were found')}|{_spelt('The page has no readable')}|{_spelt('Error')}: ?kimi_"
 )
-# Only a line that starts like one of those, or has a foreign character near its start, needs a look.
-_SUSPECT = re.compile(r"\n[ \t]*+(?:T[iI1|]|U[Rr]|Part|No r|The p|Error|\[|.{0,12}?[^\x00-\x7f]).*+")
+# Only a line that starts like one of those, or could with a foreign character, needs a look.
+_SUSPECT = re.compile(
+    r"\n[ \t]*+(?:T[iI1|]|U[Rr]|Part|No r|The p|Error|\[|(?:[TUPNE].{0,11}?)?[^\x00-\x7f]).*+"
+)
 _LONGEST_NOTE = 600
 
 

@@ -21,5 +21,4 @@ class Note(NamedTuple):
 
 def written(notes: Iterable[Note], *positions: Position) -> str:
     """On one line, all the notes or those at these positions."""
-    wanted = (note for note in notes if not positions or note.position in positions)
-    return " ".join(note.text for note in wanted if note.text)
+    return " ".join([text for text, at in notes if text and (not positions or at in positions)])
