@@ -1,10 +1,16 @@
-"""Telling a label, which governs what follows it, from a short sentence."""
+"""Labels, which govern what follows them, and the scopes in force at one point of a page."""
 
 import re
+from typing import NamedTuple
 
-from kimisearch._document.scopes import ASIDE, COLON, KEYWORD
 from kimisearch._document.sentences import CLOSERS, OTHER_ENDS
 from kimisearch._text import size
+
+HEADING, CONTAINER, INTRODUCTION = "heading", "container", "introduction"
+ASIDE, COLON = "aside", "colon"
+"""Labels such as "Note" and "Avoid these:", which the next label ends whatever its style."""
+KEYWORD = "bold name"
+"""A label that opens an entry. It also ends the plain labels of the entry before it."""
 
 COLONS = (":", "：")
 NAME_THEN_TEXT = (  # An option or a setting that runs into its description.
@@ -61,3 +67,49 @@ def is_aside(paragraph: str) -> bool:
     """Whether it is a label such as "Note" or "Example"."""
     may_be_one = len(paragraph) <= _LONGEST_LABEL and _ASIDE.fullmatch(paragraph)
     return bool(may_be_one) and label_style(paragraph) == ASIDE
+
+
+class Scope(NamedTuple):
+    """Passages that govern what follows, until something ends them."""
+
+    role: str
+    """One of the roles above, or the style of a label. A container is an item, a term or a quotation."""
+    depth: int
+    """A block further left than this column ends it."""
+    width: int
+    """The column at which text inside it starts."""
+    own: tuple[int, ...]
+    context: tuple[int, ...]
+    """Its own passages, after those of the scopes around it."""
+    level: int = 0
+
+
+class Scopes(list[Scope]):
+    """A stack, with the whole page at the bottom and the innermost scope on top."""
+
+    def __init__(self) -> None:
+        super().__init__([Scope(CONTAINER, 0, 0, (), ())])
+
+    def open(self, role: str, own: tuple[int, ...], level: int = 0, depth: int = 0, width: int = 0) -> None:
+        outer = self[-1]
+        self.append(Scope(role, depth or outer.depth, width or outer.width, own, outer.context + own, level))
+
+    def end_section(self, level: int) -> None:
+        """End all that a new heading of this level ends."""
+        while self[-1].role != CONTAINER and (self[-1].role != HEADING or self[-1].level >= level):
+            self.pop()
+
+    def end_introduction(self) -> None:
+        if self[-1].role == INTRODUCTION:
+            self.pop()
+
+    def end_labels(self, *roles: str) -> None:
+        """End the labels of these roles in this section. The others go on, as a version does past "Fixed"."""
+        kept = []
+        while self[-1].role not in (CONTAINER, HEADING):
+            if (scope := self.pop()).role not in roles:
+                kept.append(scope)
+            elif scope.role == KEYWORD:
+                kept = [inner for inner in kept if inner.role.startswith("bold")]
+        for scope in reversed(kept):
+            self.open(scope.role, scope.own)

@@ -8,8 +8,19 @@ from typing import NamedTuple
 from kimisearch._document.blocks import CODE_INDENT, TABLE_RULE, Block, Kind, Margin, read_blocks
 from kimisearch._document.fences import escape_fences, has_fences, is_blank
 from kimisearch._document.inline import as_text, unlinked
-from kimisearch._document.labels import COLONS, RUN_IN_NAME, is_run_in_label, label_style
-from kimisearch._document.scopes import ASIDE, COLON, CONTAINER, HEADING, INTRODUCTION, KEYWORD, Scopes
+from kimisearch._document.labels import (
+    ASIDE,
+    COLON,
+    COLONS,
+    CONTAINER,
+    HEADING,
+    INTRODUCTION,
+    KEYWORD,
+    RUN_IN_NAME,
+    Scopes,
+    is_run_in_label,
+    label_style,
+)
 from kimisearch._document.sentences import CLOSERS, pieces, sentences
 from kimisearch._text import letters, size
 

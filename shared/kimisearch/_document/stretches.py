@@ -12,8 +12,7 @@ from kimisearch._document.blocks import UNDERLINE, underlined_level
 from kimisearch._document.document import Document, Span
 from kimisearch._document.fences import code_blocks
 from kimisearch._document.inline import as_text, between_web_targets
-from kimisearch._document.labels import NAME_THEN_TEXT, RUN_IN_NAME, is_run_in_label, label_style
-from kimisearch._document.scopes import COLON
+from kimisearch._document.labels import COLON, NAME_THEN_TEXT, RUN_IN_NAME, is_run_in_label, label_style
 
 STRETCH = 1200  # Characters, at least.
 _LABELS_READ, _KEPT_OF_A_STYLE = 64, 2

@@ -5,11 +5,10 @@ from functools import lru_cache, reduce
 from typing import NamedTuple
 from urllib.parse import unquote
 
-from kimisearch._document.anchors import anchors_of
 from kimisearch._document.document import Document
 from kimisearch._document.fences import mend_fences
 from kimisearch._document.inline import without_payloads
-from kimisearch._document.links import compact_links
+from kimisearch._document.links import anchors_of, compact_links
 from kimisearch._document.sections import end_of
 from kimisearch._exceptions import InvalidRequestError
 from kimisearch._passages.entries import entries, may_name_an_entry, passage_named, passage_with_text

@@ -10,10 +10,10 @@ from typing import NamedTuple
 from urllib.parse import quote
 from zlib import crc32
 
-from kimisearch._document.anchors import anchors_of
 from kimisearch._document.blocks import CODE, CODE_INDENT, HEADING_OR_FENCE, Block, Kind
 from kimisearch._document.document import Document
 from kimisearch._document.inline import UNBROKEN, without_payloads
+from kimisearch._document.links import anchors_of
 from kimisearch._text import clip, shortened, size
 
 _PDF_PAGE = re.compile(r"page=\d++")
