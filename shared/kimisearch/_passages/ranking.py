@@ -137,9 +137,7 @@ class Ranking:
         ]
         wants_number = bool(_WANTS_NUMBER.search(self._query.text))
         texts = [self._pages[p].passages[i].text for p, i in places]
-        with_terms = [n for n, (p, i) in enumerate(places) if matches[p].own[i]]
-        exact = dict(zip(with_terms, self._query.exact_shares([texts[n] for n in with_terms]), strict=True))
-        echo = self._echoes(texts)
+        exact, echo = self._query.exact_shares(texts), self._echoes(texts)
         features = {}
         for n, (p, i) in enumerate(places):
             page, found = self._pages[p], matches[p]
@@ -151,7 +149,7 @@ class Ranking:
                 nearby=share[found.nearby[i] | found.title] / best,
                 previous=share[found.own[i - 1]] if i else 0,
                 paragraph=share[governed | _in_paragraph(page, found, i)] / best,
-                exact=exact.get(n, 0),
+                exact=exact[n],
                 echo=echo[n],
                 definition=passage.first == i and passage.block.margin.is_definition,
                 option=unmatched[p] if passage.context and _follows_an_option(page, i) else 0,

@@ -105,7 +105,9 @@ class Excerpts:
             to_start = 0 if picked else CUT_SIZE + size(self._endings[p]) + source.head - source.held
             if not any(picks) and needed == {i} and kind is Kind.PROSE and size(text) > room:
                 # Some of the best passage is worth more than the whole of a short, poor one.
-                new = _start_of(page, i, room - to_start) or new
+                opening = page.passages[i].block.opening
+                if start := shortened(page.passages[i].words, room - to_start - CUT_SIZE - len(opening) - 2):
+                    new = {i: (opening if i == page.passages[i].first else " ") + start}
             if (cost := to_start + added_size(page, new, picked)) <= room:
                 room -= cost
                 picked.update(new)
@@ -130,10 +132,3 @@ class Excerpts:
         if not (written := page.as_written(i)) or written == passage.words:
             return passage.text
         return passage.text.removesuffix(passage.words) + unlinked(written, self._url)[0].strip()
-
-
-def _start_of(page: Document, i: int, room: int) -> dict[int, str]:
-    """As much of a sentence as fits, by its index, or nothing."""
-    passage = page.passages[i]
-    start = shortened(passage.words, room - CUT_SIZE - len(passage.block.opening) - 2)
-    return {i: (passage.block.opening if i == passage.first else " ") + start} if start else {}
