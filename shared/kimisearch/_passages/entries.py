@@ -33,6 +33,8 @@ _ABOUT_AN_ENTRY = re.compile(
     r"|syntax|signature|what|does|do|is|the|of|and|for|vs)\b|默认值?|参数|选项|函数|用法|含义|作用|[的是]|什么"
 )
 
+# text=before-,start,end,-after, of which only the start is required
+_TEXT_DIRECTIVE = re.compile(r"(?<![^&])text=(?:([^,&]*)-,)?([^,&]*+)(,(?!-)[^,&]*+)?(?:,-([^,&]*+))?")
 _SEPARATOR = re.compile(r"[-.:_]")
 # What generators put before a heading's own words.
 _PREFIX = re.compile(r"(?i)\A(?:user-content|term|section|sec|module|heading|h)[-_.:]")
@@ -105,20 +107,12 @@ def _has_text(page: Document, i: int) -> bool:
 
 def passage_with_text(directives: str, page: Document) -> int | None:
     """`directives` is what follows `:~:` in a fragment."""
-    texts = (one.removeprefix("text=") for one in directives.split("&") if one.startswith("text="))
-    return next((found for text in texts if (found := _by_text(text, page)) is not None), None)
-
-
-def _by_text(directive: str, page: Document) -> int | None:
-    """A text fragment is `before-,start,end,-after`, of which only `start` is required."""
-    terms = directive.split(",")
-    before = folded(unquote(terms.pop(0))) if len(terms) > 1 and terms[0].endswith("-") else ""
-    after = folded(unquote(terms.pop())) if len(terms) > 1 and terms[-1].startswith("-") else ""
-    start = folded(unquote(terms[0]))
-    passages = [folded(one.text) for one in page.passages]
-    if not start or (at := "".join(passages).find(before + start + (after if len(terms) == 1 else ""))) < 0:
-        return None
-    return bisect_right(list(accumulate(map(len, passages))), at + len(before))
+    for terms in _TEXT_DIRECTIVE.findall(directives):
+        before, start, end, after = (folded(unquote(term)) for term in terms)
+        passages = [folded(one.text) for one in page.passages]
+        if start and (at := "".join(passages).find(before + start + ("" if end else after))) >= 0:
+            return bisect_right(list(accumulate(map(len, passages))), at + len(before))
+    return None
 
 
 def passage_named(name: str, page: Document) -> int | None:
