@@ -1,4 +1,4 @@
-"""Inline markup that costs tokens and says little: link targets, images, anchors and `data:` payloads.
+"""What stands inside a line: names from code, and markup such as links, images and `data:` payloads.
 
 Repeats in these patterns are bounded or possessive, so that no page takes more than linear time.
 """
@@ -14,6 +14,18 @@ PERMALINKS = ("¶", "#", "§", "🔗", "\u200b")
 UNBROKEN = r"\[[^\[\]\n]{0,200}+\]\([^()\n]{0,400}+\)|`[^`\n]{1,200}+`"
 """A short link or span of code, in which no section ends. The ids of sections depend on this pattern."""
 LONE_LINK = r"\[[^\]]*+\]\((\S+)\)"
+QUALIFIER = re.compile(r"\.|::")
+"""It joins the parts of a name, as in `str.split` and `std::vec`."""
+IDENTIFIER = re.compile(
+    r"""(?<![\w.\-/@:\\])(?:
+          --?[A-Za-z][\w-]*+              # --force-with-lease
+        | [A-Za-z_]\w*+(?:(?:\.|::)[A-Za-z_]\w++)++(?![/@])   # str.removeprefix
+        | (?=[A-Za-z_]\w*?_|_)\w++        # work_mem
+        | [a-z]{2,}+[A-Z][a-z]\w*+        # innerText
+        | [A-Za-z]\w*+(?=\(\))            # zip()
+    )""",
+    re.VERBOSE | re.ASCII,
+)
 
 _SAME_PARAGRAPH = r"\n(?![ \t>]*+(?:[\n|#]|[-*+:][ ]|\d++[.)][ ]))"
 # Escapes and inline code are matched only so that no link is found in them. Brackets are a link only before

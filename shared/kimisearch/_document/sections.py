@@ -4,8 +4,7 @@ import re
 
 from kimisearch._document.blocks import NAMES, Kind
 from kimisearch._document.document import Document
-from kimisearch._document.identifiers import IDENTIFIER
-from kimisearch._document.inline import as_text
+from kimisearch._document.inline import IDENTIFIER, as_text
 from kimisearch._document.labels import bold_keyword, is_aside
 from kimisearch._document.passages import Passage
 

@@ -8,7 +8,7 @@ from urllib.parse import unquote
 
 from kimisearch._document.blocks import NAMES, Kind
 from kimisearch._document.document import Document
-from kimisearch._document.identifiers import IDENTIFIER, QUALIFIER
+from kimisearch._document.inline import IDENTIFIER, QUALIFIER
 from kimisearch._document.sections import (
     OPENERS,
     above,

@@ -1,8 +1,8 @@
-"""The passages of some pages in the order in which they deserve room, and what each must come with."""
+"""The passages of some pages in the order in which they deserve room, what each needs, and when to stop."""
 
 import math
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from enum import Enum, auto
 from itertools import chain, takewhile
 from operator import mul
@@ -11,12 +11,12 @@ from kimisearch._document.blocks import NAMES, Kind
 from kimisearch._document.document import Document
 from kimisearch._document.labels import COLONS
 from kimisearch._document.sections import end_of
-from kimisearch._passages import stopping, weights
+from kimisearch._passages import weights
 from kimisearch._passages.ranking import Place, Ranking
 from kimisearch._passages.scraps import asks_for, is_stamp
 from kimisearch._passages.skim import skim
 from kimisearch._passages.terms import Query
-from kimisearch._text import size
+from kimisearch._text import BYTES_A_TOKEN, DEFAULT_MAX_TOKENS, size
 
 _MARK = 6  # Bytes for the cut beside a passage.
 _LEAST_COST = 60  # Bytes. Or scraps would come before sentences for being cheap.
@@ -33,6 +33,33 @@ _MOSTLY_REPORTS = 0.6  # The share of the pages from which a list is taken for n
 _LEAST_SENTENCE = 60  # Bytes. Shorter lines at the top of a report are bylines and buttons.
 _FULL_STOP = re.compile(r"[.!。！।](?:\[\w++\]|\W)*+$")
 _ENDING = 24  # Characters in which to look for it, before any closing marks and footnotes.
+
+_DEFAULT_ROOM = BYTES_A_TOKEN * DEFAULT_MAX_TOKENS
+
+# The scores are the odds of holding the one answer. A request for a summary or a list has no one answer.
+_BROAD_IN_ENGLISH = r"""
+    \b(?:summar(?:y|ies|i[sz]\w++)|overview|tl;?dr|recap|everything|comprehensive|exhaustive|enumerate
+      |in\ (?:full|depth|detail)|in-depth|tutorial|walkthrough|cheat\ ?sheet|timeline|step.by.step
+      |pros\ and\ cons|advantages\ and\ disadvantages|comparison\ (?:of|between)|differences\ between
+      |(?:full|complete|whole|entire)\ (?:list|guide|reference|table|text|history|page|article)
+      |(?:key|main)\ (?:points|ideas|features|findings|takeaways|changes|arguments)
+      |(?:list|name|show|give|what\ are)(?:\ me)?\ (?:all|every|each)
+      |(?:all|every|^list)(?:\ [\w-]++){0,3}?\ (?:option|setting|flag|parameter|method|command|feature)s?
+      |tell\ me\ about|what(?:'s|\ is)\ new|introduction\ to|getting\ started)\b
+    | ^\W*+(?:please\ )?(?:list\ (?:the|of|some)|all|describe|explain|outline|compare|history\ of)\b
+    | ^\W*+what\ are\ the(?:\ [\w-]++){0,2}?\ (?:option|setting|flag|parameter|feature|step|type|kind)s\b
+"""
+_BROAD_IN_CHINESE = r"""
+    [总總][结結]|概[述括览覽]|[综綜]述|摘要|[归歸][纳納]|梳理|[汇匯彙][总總]|[盘盤][点點]|列[出举舉]|[罗羅]列
+    |[有含括]哪些|大全|一[览覽]|[详詳][解细細]|全面|教程|攻略|[优優]缺[点點]|介[绍紹]|要[点點]|主要[内內]容
+    |(?:所有|全部|完整).{0,12}?(?:[选選][项項]|[参參][数數]|命令|功能|方法|配置|列表|[内內]容|步[骤驟])
+"""
+_BROAD_IN_OTHERS = r"""
+    \b(?:zusammenfass|überblick|résum[eé][rz]|resumen\b|resumir|alle\ optionen|toutes\ les\ options
+      |todas\ las\ opciones|обзор|перечисли)|要約|まとめ|一覧|요약
+"""
+_BROAD = re.compile(f"{_BROAD_IN_ENGLISH}|{_BROAD_IN_CHINESE}|{_BROAD_IN_OTHERS}", re.IGNORECASE | re.VERBOSE)
+_LONGEST_QUESTION = 1000  # Characters that are read.
 
 
 class Mode(Enum):
@@ -65,8 +92,8 @@ class Selection:
             return sorted(scores, key=lambda place: (place[1], place[0]))
         worth = {place: score - math.log(self._cost(*place)) for place, score in scores.items()}
         best = sorted(worth, key=worth.__getitem__, reverse=True)
-        if may_stop and best and not stopping.is_broad(self._query):
-            least = stopping.least_worth(scores.values(), worth[best[0]], self._room, self.ranking.reports)
+        if may_stop and best and not _BROAD.search(self._query[:_LONGEST_QUESTION]):
+            least = _least_worth(scores.values(), worth[best[0]], self._room, self.ranking.reports)
             best = best[: self._count_worth(best, worth, least)]
         first, rest = best[:_BEFORE_THE_LEADS], best[_BEFORE_THE_LEADS:]
         first += [(p, j) for p, i in first for j in _rest_of_paragraph(self.pages[p], i, self._room)]
@@ -76,7 +103,7 @@ class Selection:
             first += [place for p, i in best[:_BEFORE_THE_LEADS] for place in self._short_section(p, i)]
         elif best:  # Among several pages, the best passage is less surely the answer.
             rest += self._short_section(*best[0])
-        return [*first, *leads(self.pages, self.ranking, self._room), *rest]
+        return [*first, *_leads(self.pages, self.ranking, self._room), *rest]
 
     def _short_section(self, p: int, i: int) -> list[Place]:
         """All of the section that a passage opens or stands in, if that is short."""
@@ -157,7 +184,7 @@ def _rest_of_paragraph(page: Document, i: int, room: int) -> list[int]:
     return found
 
 
-def leads(pages: Sequence[Document], ranking: Ranking, room: int) -> Iterator[Place]:
+def _leads(pages: Sequence[Document], ranking: Ranking, room: int) -> Iterator[Place]:
     """The first sentences of the first results, if those may be news reports."""
     if len(pages) == 1:
         return
@@ -177,3 +204,15 @@ def _first_sentences(page: Document, room: float) -> Iterator[int]:
                 return
             spent += size(text)
             yield i
+
+
+def _least_worth(scores: Collection[float], best: float, room: int, reports: float) -> float:
+    """The worth below which a passage does not earn its bytes, among passages with these scores.
+
+    Worth is the log of its odds for each byte. The bar rises with the odds of all, and with the `best`
+    worth: a clear winner leaves little to look for. A budget above the default lowers it, and so does the
+    share of the pages that are `reports`, since any sentence of those may answer, whatever its words.
+    """
+    of_all = math.log(sum(map(math.exp, scores)))
+    for_room = 2 * math.log(max(room / _DEFAULT_ROOM, 1))
+    return (of_all + best) / 2 - weights.STOP_MARGIN - weights.STOP_MARGIN_WITH_REPORTS * reports - for_room

@@ -4,8 +4,7 @@ import re
 from collections import Counter
 from collections.abc import Sequence
 
-from kimisearch._document.identifiers import IDENTIFIER, QUALIFIER
-from kimisearch._document.inline import as_text
+from kimisearch._document.inline import IDENTIFIER, QUALIFIER, as_text
 from kimisearch._text import folded, for_a_note
 
 _PHRASE = re.compile(r'(?<![\w-])"([^"\n]++)"|“([^“”\n]++)”|「([^「」\n]++)」')
