@@ -5,22 +5,11 @@ from collections.abc import Iterable
 from dataclasses import replace
 from typing import NamedTuple
 
+from kimisearch._document import labels
 from kimisearch._document.blocks import CODE_INDENT, TABLE_RULE, Block, Kind, Margin, read_blocks
 from kimisearch._document.fences import escape_fences, has_fences, is_blank
 from kimisearch._document.inline import as_text, unlinked
-from kimisearch._document.labels import (
-    ASIDE,
-    COLON,
-    COLONS,
-    CONTAINER,
-    HEADING,
-    INTRODUCTION,
-    KEYWORD,
-    RUN_IN_NAME,
-    Scopes,
-    is_run_in_label,
-    label_style,
-)
+from kimisearch._document.labels import ASIDE, COLON, CONTAINER, HEADING, INTRODUCTION, KEYWORD, Scopes
 from kimisearch._document.sentences import CLOSERS, pieces, sentences
 from kimisearch._text import letters, size
 
@@ -130,7 +119,7 @@ class PassageReader:
             self._scopes.open(CONTAINER, (), depth=margin.depth + 1, width=margin.width)
         else:
             self._introduce(only_by_colon=True)
-            self._scopes.end_labels(label_style(text) or "name", ASIDE)
+            self._scopes.end_labels(labels.label_style(text) or "name", ASIDE)
         added = self._add(Kind.TERM, pieces(text))
         own = (*(i for i in aliases if i not in self._scopes[-1].context), added.start)
         self._scopes.open(CONTAINER, own, depth=margin.depth + 1, width=margin.width + CODE_INDENT)
@@ -147,10 +136,10 @@ class PassageReader:
             self._introduce(only_by_colon=True)
         else:
             self._scopes.end_introduction()
-        if not margin.is_definition and (style := label_style(text)):
+        if not margin.is_definition and (style := labels.label_style(text)):
             self._label(style, kind, text, margin)
             return
-        may_run_in = "\n" in text or (self._was_flat and RUN_IN_NAME.match(text))
+        may_run_in = "\n" in text or (self._was_flat and labels.RUN_IN_NAME.match(text))
         if not (may_run_in and self._run_in_label(text, margin)):
             self._paragraph = self._add(kind, sentences(text))
 
@@ -183,7 +172,7 @@ class PassageReader:
     def _run_in_label(self, text: str, margin: Margin) -> bool:
         """Add a paragraph whose first sentence starts with a label, and so governs what follows."""
         lines, count = text.split("\n"), 0
-        while count + 1 < len(lines) and is_run_in_label(lines[count], lines[count + 1]):
+        while count + 1 < len(lines) and labels.is_run_in_label(lines[count], lines[count + 1]):
             count += 1
         if not count and len(lines) > 1 and not _hangs(lines[0], lines[1], margin):
             return False
@@ -191,7 +180,7 @@ class PassageReader:
             self._add(Kind.PROSE, pieces("\n".join(lines[: count - 1])))
             self._block, text = replace(self._block, opening="\n"), "\n".join(lines[count - 1 :])
         first, *rest = sentences(text)
-        style = label_style(lines[max(count - 1, 0)].strip() or "-") or "name"
+        style = labels.label_style(lines[max(count - 1, 0)].strip() or "-") or "name"
         style = style if style == KEYWORD else f"run-in {style}"
         self._end_for_label(style)
         added = self._add(Kind.PROSE, [first])
@@ -266,7 +255,7 @@ class PassageReader:
             return
         self._paragraph = range(0)
         self._scopes.end_introduction()
-        if has_colon := self.passages[paragraph[-1]].text.rstrip(CLOSERS).endswith(COLONS):
+        if has_colon := self.passages[paragraph[-1]].text.rstrip(CLOSERS).endswith(labels.COLONS):
             self._scopes.end_labels(COLON)
         if has_colon or not only_by_colon:
             # Nothing shows where a list without markers ends, so its introduction stands like a label.
@@ -303,4 +292,4 @@ def _is_only_links(written: str) -> bool:
 
 def _hangs(line: str, following: str, margin: Margin) -> bool:
     """Whether a short line has its text indented beneath it, as an option has in a plain manual."""
-    return len(following) - len(following.lstrip()) > margin.width + 1 and bool(label_style(line))
+    return len(following) - len(following.lstrip()) > margin.width + 1 and bool(labels.label_style(line))
