@@ -29,12 +29,12 @@ def may_stand_in(visit: Visit) -> bool:
 def mark_of(visit: Visit) -> Hashable:
     """The same for two notices that differ in a request's path, id or time. An archive's differ in links."""
     page, path = visit.page, visit.address.path.rstrip("/")
-    if path.count("/") > 1:
-        path = path.lstrip("/")
     numbers = _ANY_NUMBER if page.title else _LONG_NUMBER
-    links = [unquote(url) for url, _ in visit.links if not url.startswith(page.url)]
-    texts = (numbers.sub("", page.markdown.replace("\\", "").replace(path, "")), *links)
-    return hash((page.title, *(text.replace(path, "") for text in texts)))
+    links = [unquote(url).replace(path, "") for url, _ in visit.links if not url.startswith(page.url)]
+    text = page.markdown.replace("\\", "").replace(path, "")
+    if path.count("/") > 1:  # A single word could stand in the text by chance.
+        text = text.replace(path[1:], "")
+    return hash((page.title, numbers.sub("", text), *links))
 
 
 class StandIns:
