@@ -37,7 +37,7 @@ _WAIT_FOR_A_WORKER = 0.5  # Seconds before another is started, once each core ha
 # Workers read hostile files, so they get what Python needs to start, and none of the keys in the environment.
 _PASSED_ON = ("PATH", "SYSTEMROOT", "PYTHONHOME", "LD_LIBRARY_PATH", "DYLD_LIBRARY_PATH")
 # A thread and a malloc arena for each core would use up a worker's address space on a large machine.
-_ONE_THREAD = {"TOKIO_WORKER_THREADS": "1", "RAYON_NUM_THREADS": "1", "MALLOC_ARENA_MAX": "1"}
+_ONE_THREAD = {"RAYON_NUM_THREADS": "1", "MALLOC_ARENA_MAX": "1"}
 
 
 def _start_process() -> "subprocess.Popen[bytes] | greenlets.Process":

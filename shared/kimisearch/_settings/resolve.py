@@ -26,7 +26,7 @@ from kimisearch._urls.hosts import allowed_host
 
 ApiKey = str | SecretStr | Callable[[], str | SecretStr]
 
-_OF_THE_FETCHER = ("html_to_markdown", "liteparse", "pypdfium2", "selectolax", "urllib3", "w3lib")
+_OF_THE_FETCHER = ("html_to_markdown", "pypdfium2", "selectolax", "urllib3", "w3lib")
 _REDIS_TIMEOUTS = ("socket_timeout", "socket_connect_timeout")
 
 
