@@ -121,13 +121,13 @@ def render_response(
         if not response.results:
             notes.append(Note(quotation_note(response.query)))
         return render_results(response.query, response.results, max_tokens, notes)
-    from kimisearch._render.site_passages import render_site_passages  # As in `render`.
+    from kimisearch._render.sites import render_site_passages  # As in `render`.
 
     return render_site_passages(response.query, response.results, max_tokens, notes)
 
 
 def render_site_map(pages: SiteMap, max_tokens: int | None, note: str = "") -> str:
-    from kimisearch._render.site_maps import render_map  # As in `render`.
+    from kimisearch._render.sites import render_map  # As in `render`.
 
     links = [(link.url, link.text) for link in pages]
     return render_map(pages.url, links, pages.is_partial, max_tokens, note)

@@ -1,20 +1,42 @@
-"""The observation of a question to a site: the best passages of the pages that were read.
-
-Nobody ranked these pages for the query, and most do not answer it. So one that gets no passage is left out.
-"""
+"""The observations of a site: its map, and the best passages of the pages that a question has read."""
 
 from collections.abc import Sequence
 
+from kimisearch._document.links import listed_link
 from kimisearch._render.budget import budget
 from kimisearch._render.excerpts import Excerpts, Source
 from kimisearch._render.notes import Note, written
 from kimisearch._render.results import SEPARATOR, Shown, absences, layout, render_results, uncut
 from kimisearch._search.result import SearchResult, is_citable
-from kimisearch._text import clip, size
+from kimisearch._text import clip, shortened, size
 
+_PARTIAL = "[The site may have more pages than were found.]"
+_LONGEST_TITLE = 120  # Bytes.
+_NOTES_SIZE = 200
 _LINE_FEEDS = 2  # After a page's passages.
 _NOTES_SHARE = 3  # Notes that would take more than a third of the room are left out, the last first.
 _NO_MATCH = "[No page that was read has a word of the query. Try other words, or leave the query out.]"
+
+
+def render_map(
+    url: str, links: Sequence[tuple[str, str]], is_partial: bool, max_tokens: int | None, note: str
+) -> str:
+    head = f"URL: {url}\n\n"
+    room = budget(max_tokens) - size(head) - _NOTES_SIZE - size(note)
+    lines = []
+    for address, title in links:
+        line = listed_link(shortened(title, _LONGEST_TITLE), address, url)
+        if (room := room - size(line)) < 0:
+            break
+        lines.append(line)
+    notes = []
+    if len(lines) < len(links):
+        notes.append(
+            f"[{len(lines):,} of {len(links):,} pages are listed. For others, give a query or a deeper URL.]"
+        )
+    if is_partial:
+        notes.append(_PARTIAL)
+    return clip(f"{head}{''.join(lines)}\n{' '.join([*notes, note])}".rstrip(), budget(max_tokens))
 
 
 def render_site_passages(
