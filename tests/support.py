@@ -24,7 +24,7 @@ from kimisearch._http.proxy import route_to as route_to
 from kimisearch._pacing.pace import Pace as Pace
 from kimisearch._pacing.queue import Pacer as Pacer
 from kimisearch._providers import BUILT_IN as BUILT_IN
-from kimisearch._providers.setup import Setup as Setup
+from kimisearch._providers.base import Setup as Setup
 from kimisearch._settings.resolve import resolve as resolve
 from kimisearch.testing._server import Answer, Server
 from kimisearch.tools import Retriever

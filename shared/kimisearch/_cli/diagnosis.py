@@ -17,7 +17,7 @@ from kimisearch._http.loop import run
 from kimisearch._http.messages import Reply, Request
 from kimisearch._http.proxy import without_login
 from kimisearch._providers import BUILT_IN, KIMI
-from kimisearch._providers.setup import KeyCheck
+from kimisearch._providers.base import KeyCheck
 from kimisearch._search.arguments import Search
 from kimisearch._settings.config import config_path
 from kimisearch._settings.resolve import DEFAULTS, Settings, resolve

@@ -2,7 +2,7 @@
 
 from kimisearch._exceptions import ConfigurationError
 from kimisearch._providers import brave, kimi_code, moonshot, searxng, tavily
-from kimisearch._providers.setup import Setup
+from kimisearch._providers.base import Setup
 
 BUILT_IN = {module.SETUP.name: module.SETUP for module in (moonshot, kimi_code, brave, searxng, tavily)}
 

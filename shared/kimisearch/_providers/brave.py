@@ -16,9 +16,18 @@ from kimisearch._exceptions import (
     QuotaExceededError,
 )
 from kimisearch._http.messages import Limit, Reply, Request
-from kimisearch._providers.base import Provider, Row, Rule, by_sites, date_part, paragraphs, rows, with_sites
+from kimisearch._providers.base import (
+    Provider,
+    Row,
+    Rule,
+    Setup,
+    by_sites,
+    date_part,
+    paragraphs,
+    rows,
+    with_sites,
+)
 from kimisearch._providers.brave_languages import language_of
-from kimisearch._providers.setup import Setup
 from kimisearch._search.arguments import MAX_LIMIT, Search
 from kimisearch._search.filters import SearchFilters
 from kimisearch._search.result import SearchResult

@@ -17,9 +17,8 @@ from kimisearch._exceptions import (
 )
 from kimisearch._http.messages import Limit, Reply, Request
 from kimisearch._models import Page, SearchResponse
-from kimisearch._providers.base import Provider, Row, Rule, rows
+from kimisearch._providers.base import Provider, Row, Rule, Setup, rows
 from kimisearch._providers.moonshot import PAGE_FAILED, REFUSED_QUERY
-from kimisearch._providers.setup import Setup
 from kimisearch._search.arguments import MAX_LIMIT, Search
 from kimisearch._search.result import SearchResult
 from kimisearch._text import letters

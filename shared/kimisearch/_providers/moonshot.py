@@ -15,8 +15,7 @@ from kimisearch._exceptions import (
 )
 from kimisearch._http.messages import Limit, Reply, Request
 from kimisearch._models import Page
-from kimisearch._providers.base import Provider, Row, Rule, by_sites, paragraphs, rows
-from kimisearch._providers.setup import KeyCheck, Setup
+from kimisearch._providers.base import KeyCheck, Provider, Row, Rule, Setup, by_sites, paragraphs, rows
 from kimisearch._search.arguments import Search
 
 KEY_PREFIX = "sk-"

@@ -17,8 +17,17 @@ from kimisearch._exceptions import (
 )
 from kimisearch._http.messages import Limit, Reply, Request
 from kimisearch._models import SearchResponse
-from kimisearch._providers.base import Provider, Row, Rule, by_sites, date_part, paragraphs, rows, with_sites
-from kimisearch._providers.setup import Setup
+from kimisearch._providers.base import (
+    Provider,
+    Row,
+    Rule,
+    Setup,
+    by_sites,
+    date_part,
+    paragraphs,
+    rows,
+    with_sites,
+)
 from kimisearch._search.arguments import MAX_LIMIT, MAX_REQUESTS, Search
 from kimisearch._search.result import SearchResult
 

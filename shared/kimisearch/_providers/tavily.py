@@ -20,8 +20,7 @@ from kimisearch._exceptions import (
 from kimisearch._http.messages import Limit, Reply, Request
 from kimisearch._models import Page
 from kimisearch._providers import moonshot
-from kimisearch._providers.base import Provider, Row, Rule, by_sites, rows
-from kimisearch._providers.setup import KeyCheck, Setup
+from kimisearch._providers.base import KeyCheck, Provider, Row, Rule, Setup, by_sites, rows
 from kimisearch._search.arguments import Search
 from kimisearch._search.filters import SearchFilters
 from kimisearch._text import one_line

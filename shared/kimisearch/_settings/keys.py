@@ -6,7 +6,7 @@ from typing import NamedTuple
 from pydantic import SecretStr
 
 from kimisearch._providers import BUILT_IN, KIMI, issuer_of, moonshot
-from kimisearch._providers.setup import Setup
+from kimisearch._providers.base import Setup
 from kimisearch._settings.config import Login, variable
 from kimisearch._settings.options import check_key, one_of
 

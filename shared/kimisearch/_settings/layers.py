@@ -6,7 +6,7 @@ from typing import Any, NamedTuple, Self
 
 from kimisearch._exceptions import ConfigurationError
 from kimisearch._providers import KIMI
-from kimisearch._providers.setup import Setup
+from kimisearch._providers.base import Setup
 from kimisearch._settings.config import Config, variable
 from kimisearch._settings.options import Invalid, Options, parse
 

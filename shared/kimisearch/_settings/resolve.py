@@ -15,9 +15,8 @@ from pydantic import SecretStr
 from kimisearch._exceptions import ConfigurationError
 from kimisearch._http.proxy import Route, route_to
 from kimisearch._providers import BUILT_IN, KIMI, issuer_of
-from kimisearch._providers.base import Provider
+from kimisearch._providers.base import Provider, Setup
 from kimisearch._providers.kimi_code import at_endpoint
-from kimisearch._providers.setup import Setup
 from kimisearch._settings.config import Login, config_path, read_config
 from kimisearch._settings.keys import Key, find_key
 from kimisearch._settings.layers import Layers, Setting, checked
