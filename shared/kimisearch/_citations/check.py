@@ -12,7 +12,7 @@ from kimisearch._citations.text import CUT, ELLIPSIS, Reading, plain, tokens
 from kimisearch._citations.urls import likeliest, readings
 from kimisearch._exceptions import InvalidRequestError
 from kimisearch._text import clean
-from kimisearch._urls.identity import page_key
+from kimisearch._urls.url import page_key
 
 Problem = Literal["unknown_url", "quote_not_found"]
 

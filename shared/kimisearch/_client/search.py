@@ -23,8 +23,7 @@ from kimisearch._search.arguments import MAX_LIMIT, MAX_REQUESTS, Search, check_
 from kimisearch._search.result import SearchResult, is_citable
 from kimisearch._stores.question import Question
 from kimisearch._text import for_a_note, one_line
-from kimisearch._urls.identity import page_key
-from kimisearch._urls.url import host_of
+from kimisearch._urls.url import host_of, page_key
 
 logger = logging.getLogger("kimisearch")
 

@@ -8,8 +8,7 @@ from functools import lru_cache
 from typing import NamedTuple, Self
 from urllib.parse import unquote
 
-from kimisearch._urls.identity import crawl_key, served_path, without_tracking
-from kimisearch._urls.url import WEB_FILE, parse_url
+from kimisearch._urls.url import WEB_FILE, crawl_key, parse_url, served_path, without_tracking
 
 LANGUAGE = (
     "(?:ar|bg|bn|ca|cn|cs|da|de|el|en|es|fa|fi|fr|he|hi|hu|id|it|ja|jp|ko|kr|nl|no|pl|pt|ro|ru|sk|sr|sv|th|tr"

@@ -9,8 +9,7 @@ from kimisearch._citations.urls import readings, urls_in
 from kimisearch._document.links import links_in
 from kimisearch._exceptions import InvalidRequestError
 from kimisearch._models import UNREAD_PAGES
-from kimisearch._urls.identity import page_key, says_no_more_than
-from kimisearch._urls.url import without_fragment, without_logins
+from kimisearch._urls.url import page_key, says_no_more_than, without_fragment, without_logins
 from kimisearch.tools._arguments import read_url, unpack
 
 # As people write an address: docs.python.org/3/
