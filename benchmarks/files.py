@@ -18,8 +18,7 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from kimisearch._extract.convert import convert
-from kimisearch._extract.extraction import Extraction
-from kimisearch._extract.formats import format_of
+from kimisearch._extract.formats import Extraction, format_of
 
 ALIKE = str.maketrans("‘’“”–—−‐", "''\"\"----")
 IGNORED = re.compile(r"</?(?:su[bp]|u|br)>|[\s*\\^\u0640\u064b-\u065f]")

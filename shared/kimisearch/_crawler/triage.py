@@ -10,7 +10,7 @@ from kimisearch._document.blocks import Kind
 from kimisearch._document.document import Document
 from kimisearch._document.inline import between_web_targets
 from kimisearch._exceptions import InvalidRequestError
-from kimisearch._extract.extraction import NEEDS_JAVASCRIPT, SIGN_IN
+from kimisearch._extract.formats import NEEDS_JAVASCRIPT, SIGN_IN
 from kimisearch._models import Page
 
 _ASSET = re.compile(

@@ -16,7 +16,7 @@ from kimisearch._crawler.stand_ins import may_stand_in
 from kimisearch._crawler.triage import is_a_way_in, is_an_asset, signs_out
 from kimisearch._crawler.visits import PageCache, Site, Visit
 from kimisearch._exceptions import InvalidRequestError, reworded
-from kimisearch._extract.extraction import SIGN_IN
+from kimisearch._extract.formats import SIGN_IN
 from kimisearch._fetcher.body import Wanted
 from kimisearch._fetcher.clock import Clock
 from kimisearch._fetcher.download import Downloader, web_address

@@ -6,7 +6,7 @@ from typing import NamedTuple, Protocol
 
 from kimisearch._crawler.robots import Robots
 from kimisearch._crawler.scope import Address, Scope
-from kimisearch._extract.extraction import SIGN_IN
+from kimisearch._extract.formats import SIGN_IN
 from kimisearch._models import Page
 
 

@@ -4,8 +4,7 @@ import re
 
 from kimisearch._dates import iso_date
 from kimisearch._exceptions import InvalidRequestError
-from kimisearch._extract.extraction import Extraction
-from kimisearch._extract.formats import Format
+from kimisearch._extract.formats import Extraction, Format
 from kimisearch._text import clean
 
 # Between two rules, a field and then only fields, comments, list items and indented or empty lines.

@@ -1,11 +1,14 @@
-"""The kinds of page that the local fetcher can read."""
+"""The kinds of page that the local fetcher can read, and what a worker makes of one."""
 
 import mimetypes
 import re
+from dataclasses import dataclass, field
 from typing import Literal
 
 from kimisearch._exceptions import InvalidRequestError, UnreadablePageError
 
+NEEDS_JAVASCRIPT = "This page needs JavaScript, which the local fetcher does not run. Use another source."
+SIGN_IN = "The site shows a sign-in form in place of the page. Give its login, or a new one, in site_headers."
 Format = Literal["html", "markdown", "office", "pdf", "text"]
 
 _FORMATS: dict[str, Format] = {
@@ -35,6 +38,23 @@ _PDF = re.compile(_START + rb"%PDF-\d")
 _HTML = re.compile(_START + rb"(?:<\?[^>]*+>\s*+|<!--(?>.*?-->)\s*+)*+<(?:!doctype\s+)?html\b", re.I | re.S)
 # The control characters that, by the MIME Sniffing Standard, no text has.
 _BINARY = re.compile(rb"[\x00-\x08\x0b\x0e-\x1a\x1c-\x1f]")
+
+
+@dataclass
+class Extraction:
+    title: str = ""
+    markdown: str = ""
+    """Clean text, so that offsets into it hold."""
+    date: str = ""
+    links: list[tuple[str, str]] | None = None
+    """The address and the text of each link. None leaves them to be read from the Markdown."""
+    nofollow: dict[str, None] = field(default_factory=dict)
+    anchors: dict[str, int] = field(default_factory=dict)
+    """By the name that a fragment gives it, where the line of each place starts in the Markdown."""
+    refresh: str = ""
+    """The address that the page sends a browser on to, if that is all it does."""
+    obstacle: str = ""
+    """Why a page that has links has no text to read. A fetch fails with it, and a crawl takes the links."""
 
 
 def declared_format(content_type: str) -> Format | None:

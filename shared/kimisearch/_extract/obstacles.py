@@ -10,7 +10,7 @@ from textwrap import shorten
 from selectolax.lexbor import LexborHTMLParser
 
 from kimisearch._extract.dom import remove
-from kimisearch._extract.extraction import NEEDS_JAVASCRIPT, SIGN_IN
+from kimisearch._extract.formats import NEEDS_JAVASCRIPT, SIGN_IN
 
 BOT_CHECK = "This site sent a bot check in place of the page. Use another source."
 ONLY_FRAMES = "This page has only frames, and no text of its own. Fetch one of them: {}"

@@ -11,7 +11,7 @@ from pypdfium2 import raw
 
 from kimisearch._dates import iso_date
 from kimisearch._exceptions import InvalidRequestError
-from kimisearch._extract.extraction import Extraction
+from kimisearch._extract.formats import Extraction
 from kimisearch._extract.pdf_lines import BREAK, Letters, Line
 from kimisearch._extract.pdf_tables import tables_in
 from kimisearch._text import clean

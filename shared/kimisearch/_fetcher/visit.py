@@ -4,8 +4,7 @@ from functools import partial
 
 from kimisearch._document.inline import title_of
 from kimisearch._exceptions import InvalidRequestError
-from kimisearch._extract.extraction import Extraction
-from kimisearch._extract.formats import declared_format, format_of
+from kimisearch._extract.formats import Extraction, declared_format, format_of
 from kimisearch._fetcher.body import Wanted
 from kimisearch._fetcher.download import Download, Downloader, web_address
 from kimisearch._fetcher.worker import read_page
