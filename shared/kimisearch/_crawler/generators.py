@@ -125,15 +125,15 @@ def _sphinx_entries(data: Any, top: str, links: list[str]) -> Iterator[IndexEntr
     stems: list[list[str]] = [[] for _ in locations]
     postings = (
         (term[:_LONGEST_TERM], number)
-        for field in ("titleterms", "terms")
-        for term, numbers in data[field].items()
+        for kind in ("titleterms", "terms")
+        for term, numbers in data[kind].items()
         for number in (numbers if isinstance(numbers, list) else [numbers])
     )
     for term, number in islice(postings, _MOST_POSTINGS):
         stems[number].append(term)
     yield from map(IndexEntry, locations, data["titles"], map(" ".join, stems))
-    for field in ("alltitles", "indexentries"):
-        for heading, places in data.get(field, {}).items():
+    for kind in ("alltitles", "indexentries"):
+        for heading, places in data.get(kind, {}).items():
             yield from (IndexEntry(locations[place[0]], heading[:_LONGEST_HEADING], "") for place in places)
 
 

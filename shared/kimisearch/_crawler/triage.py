@@ -89,7 +89,8 @@ def may_be_a_sign_in(address: Address) -> bool:
 
 def is_a_way_in(target: Address, asked: Address) -> bool:
     """Whether a redirect leads to a sign-in, by its name or by being told where to return."""
-    returns = len(asked.path) > 1 and asked.path in unquote(target.url.partition("?")[2])
+    query = unquote(target.url.partition("?")[2])
+    returns = asked.path in query if len(asked.path) > 1 else query.endswith(("=/", asked.url))
     return target.path != asked.path and (returns or may_be_a_sign_in(target))
 
 

@@ -72,6 +72,13 @@ def test_a_start_that_redirects_for_now_to_a_notice_is_an_error(client, site):
         loaded(SiteLoader(client), site, "/docs/")
 
 
+def test_a_front_page_that_leads_to_a_sign_in_with_no_form_is_an_error(client, site):
+    site.pages = {"/": for_now("/sso?next=%2F"), "/sso?next=%2F": page("Acme", "/sso/okta")}
+    site.pages["/sso"] = site.pages["/sso?next=%2F"]
+    with pytest.raises(InvalidRequestError, match="site_headers"):
+        loaded(SiteLoader(client), site)
+
+
 def test_a_lone_short_page_is_not_called_a_complete_site(client, site):
     site.pages, loader = {"/": notice}, SiteLoader(client)
     assert (loaded(loader, site), "may be a notice" in loader.incomplete) == (["/"], True)
