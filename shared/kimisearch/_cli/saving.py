@@ -25,15 +25,18 @@ def save(page: Page, folder: Path) -> Path:
     first_lines = f"---\nurl: {json.dumps(page.url, ensure_ascii=False)}\n"
     title = json.dumps(page.title, ensure_ascii=False)
     text = f"{first_lines}title: {title}\n---\n\n{without_payloads(page.markdown)}\n"
-    problem = "its names are taken"
+    problem, temporary = "its names are taken", folder / f".kimisearch-{os.getpid()}"
     for name in _names(page.url):
         path = folder / name
         try:
             if _is_free(path, folder, first_lines):
                 path.parent.mkdir(parents=True, exist_ok=True)
-                path.write_text(text, encoding="utf-8", newline="\n")
+                temporary.write_text(text, encoding="utf-8", newline="\n")
+                temporary.replace(path)  # A full disk must not cut the old file short.
                 return path
         except OSError as error:
+            with suppress(OSError):
+                temporary.unlink()
             problem = error.strerror or type(error).__name__
     raise ConfigurationError(f"A page cannot be saved in {folder}: {problem}.")
 
