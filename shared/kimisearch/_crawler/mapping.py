@@ -6,10 +6,10 @@ from functools import partial
 
 from kimisearch._crawler.crawl import Crawl
 from kimisearch._crawler.frontier import Frontier, Lead
-from kimisearch._crawler.generators import read_search_index
 from kimisearch._crawler.ledger import OPEN, Fate, Ledger
 from kimisearch._crawler.listings import read_listings
 from kimisearch._crawler.scope import Scope, address_of
+from kimisearch._crawler.search_index import read_search_index
 from kimisearch._crawler.triage import is_generated, may_be_generated, pages_of_source
 from kimisearch._crawler.visitor import Visitor
 from kimisearch._crawler.visits import Site

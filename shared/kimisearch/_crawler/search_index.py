@@ -1,17 +1,61 @@
-"""A site's own search index, and how well each page in it matches a question."""
+"""A site's own search index: finding it, reading it without running it, and scoring its pages."""
 
+import html
+import json
 import math
+import re
 import sys
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
-from typing import NamedTuple
+from functools import partial
+from itertools import islice
+from typing import Any, NamedTuple
 
+from kimisearch._crawler.scope import Scope, address_of
+from kimisearch._crawler.visitor import Visitor, is_absent
+from kimisearch._crawler.visits import Site
+from kimisearch._exceptions import InvalidRequestError
+from kimisearch._extract.metadata.links import absolute
+from kimisearch._fetcher.body import Wanted
+from kimisearch._fetcher.worker import Outcome, first_links, room_for
+from kimisearch._http.loop import in_real_thread
 from kimisearch._passages.terms import Query, occurrences
+from kimisearch._text import clean, one_line
 
 _SATURATION, _LENGTH_EFFECT = 1.2, 0.75  # BM25's k1 and b.
 _PAGE_LENGTH_EFFECT = 0.4  # A long page is likelier to answer, so its length counts less against it.
 _BATCH = 2**17  # Characters.
+MAX_INDEX = 12 * 2**20
+"""Bytes. The Rust book's has 4 MB. A longer one is cut, and so is not understood."""
+_INDEX = Wanted("application/json, text/javascript, */*;q=0.5", MAX_INDEX, truncate=True)
+_MOST_ENTRIES, _MOST_POSTINGS = 100_000, 2_000_000
+_LONGEST_HEADING, _LONGEST_TERM, _LONGEST_LOCATION = 200, 16, 500  # Characters.
+_LONGEST_TEXT = 250_000
+_LINKS_COMPARED = 2000  # Of the start's.
+
+_PATH = r"""([^"'\s<>]{0,200}?)"""
+# A sign of the generator in the start's HTML, which holds the way to the site's top, and the file there.
+_SIGNS = [
+    (re.compile(sign), file)
+    for sign, file in (
+        (rf"""src=["']{_PATH}_static/(?:documentation_options|doctools)\.js""", "searchindex.js"),  # Sphinx
+        (rf'"base": ?"{_PATH}"', "search/search_index.json"),  # Material for MkDocs
+        (rf"""src=["']{_PATH}search/main\.js""", "search/search_index.json"),  # MkDocs
+        (rf'path_to_searchindex_js = "{_PATH}"', ""),  # mdBook, with a hash in the file's name
+        (rf'path_to_root = "{_PATH}"', "searchindex.js"),  # mdBook
+        (rf'documenterBaseURL ?= ?"{_PATH}"', "search_index.js"),  # Documenter
+        (rf'src="{_PATH}assets/js/just-the-docs\.js', "assets/js/search-data.json"),  # Just the Docs
+        (rf'name="quarto:offset" content="{_PATH}"', "search.json"),  # Quarto
+        (rf'data-search-index="{_PATH}search\.json"', "search.json"),  # pkgdown
+    )
+]
+_JSON_START = re.compile(r"[{\[]")
+_IN_A_STRING = "JSON.parse('"
+_STRING_ESCAPE = re.compile(r"\\([\\'])")
+_STRING_OR_BARE_KEY = re.compile(r'"(?:[^"\\]++|\\.)*+"?|(?<=[{,])(\w++)(?=:)')
+_TAG = re.compile(r"</?[a-zA-Z][^<>]{0,500}+>")
+_INDEX_DOCUMENT = re.compile(r"(?:^|(?<=/))index/\Z")
 
 
 class IndexEntry(NamedTuple):
@@ -95,3 +139,124 @@ def _best_of_each(pages: list[int], scores: Iterable[float]) -> dict[int, float]
     for page, score in zip(pages, scores, strict=True):
         best[page] = max(score, best.get(page, 0))
     return best
+
+
+async def read_search_index(visitor: Visitor, site: Site) -> SearchIndex | None:
+    """It makes a request only if the start shows a known generator, and raises if that request fails."""
+    start = site.start_html.decode(errors="replace")
+    for sign, file in _SIGNS:
+        if found := sign.search(start):
+            path = found[1]
+            if file and path and not path.endswith("/"):
+                path += "/"
+            url = absolute(path + file, site.start.address.url)
+            links = [link for link, _ in site.start.links[:_LINKS_COMPARED]]
+            top = url.removesuffix(file)
+            read = partial(_parse, top=top, scope=site.scope, links=links, skim_to=visitor.skim_to)
+            try:
+                index = await visitor.download(site, url, _INDEX, read)
+            except InvalidRequestError as error:
+                if is_absent(error):
+                    return None
+                raise
+            if not index.get("entries"):
+                return None
+            return await in_real_thread(partial(SearchIndex, index["entries"], index["is_whole"]))
+    return None
+
+
+def _parse(body: bytes, top: str, scope: Scope, links: list[str], skim_to: int | None) -> Outcome:
+    """A worker does this. `links` are the start's."""
+    try:
+        data = _json_in(body.decode(errors="replace"))
+        if "docnames" in data:
+            found = _sphinx_entries(data, top, links)
+        elif "doc_urls" in data:
+            found = _mdbook_entries(data)
+        else:
+            found = _listed_entries(data)
+        entries = []
+        for location, heading, text in islice(found, _MOST_ENTRIES):
+            if len(location) > _LONGEST_LOCATION:
+                continue
+            address = address_of(absolute(location or "./", top))
+            if address and scope.holds(address):
+                title = one_line(_plain(heading).strip(), _LONGEST_HEADING)
+                entries.append(IndexEntry(address.url, title, _plain(text[:_LONGEST_TEXT])))
+        is_whole = next(found, None) is None
+    except (ValueError, TypeError, LookupError, AttributeError, RecursionError):
+        return {}  # It has some other shape, and the crawl goes by links.
+    if skim_to is not None:
+        titles = first_links(SearchIndex(entries).titles.items(), skim_to)
+        entries = [IndexEntry(url, title, "") for url, title in titles]
+        is_whole = is_whole and sum(map(room_for, titles)) <= skim_to
+    return {"entries": entries, "is_whole": is_whole}
+
+
+def _plain(text: str) -> str:
+    return clean(html.unescape(_TAG.sub(" ", text)))
+
+
+def _json_in(script: str) -> Any:
+    """The first object or array in a script."""
+    if (start := _JSON_START.search(script)) is None:
+        raise ValueError("The script has no data.")
+    text = script[start.start() :]
+    if script.endswith(_IN_A_STRING, 0, start.start()):
+        text = _STRING_ESCAPE.sub(r"\1", text)
+    elif text[1:2].isalpha():  # Sphinx before 5 leaves most keys unquoted.
+        text = _STRING_OR_BARE_KEY.sub(lambda found: f'"{found[1]}"' if found[1] else found[0], text)
+    return json.JSONDecoder(strict=False).raw_decode(text)[0]
+
+
+def _sphinx_entries(data: Any, top: str, links: list[str]) -> Iterator[IndexEntry]:
+    """Sphinx keeps no text, so a page's text is the stems that it has, each once."""
+    locations = _sphinx_locations(data["docnames"][:_MOST_ENTRIES], top, links)
+    stems: list[list[str]] = [[] for _ in locations]
+    postings = (
+        (term[:_LONGEST_TERM], number)
+        for kind in ("titleterms", "terms")
+        for term, numbers in data[kind].items()
+        for number in (numbers if isinstance(numbers, list) else [numbers])
+    )
+    for term, number in islice(postings, _MOST_POSTINGS):
+        stems[number].append(term)
+    yield from map(IndexEntry, locations, data["titles"], map(" ".join, stems))
+    for kind in ("alltitles", "indexentries"):
+        for heading, places in data.get(kind, {}).items():
+            yield from (IndexEntry(locations[place[0]], heading[:_LONGEST_HEADING], "") for place in places)
+
+
+def _sphinx_locations(names: list[str], top: str, links: list[str]) -> list[str]:
+    """A page is a file or a folder, by the builder that was used. The start's links tell which."""
+    linked = {address.key for url in links if (address := address_of(url))}
+
+    def count_linked(locations: list[str]) -> int:
+        addresses = (address_of(absolute(location, top)) for location in locations)
+        return sum(address.key in linked for address in addresses if address)
+
+    files = [name + ".html" for name in names]
+    folders = [_INDEX_DOCUMENT.sub("", name + "/") for name in names]
+    return max(files, folders, key=count_linked)
+
+
+def _mdbook_entries(data: Any) -> Iterator[IndexEntry]:
+    sections = data["index"]["documentStore"]["docs"]
+    for number, location in enumerate(data["doc_urls"]):
+        section = sections[str(number)]
+        yield IndexEntry(location, section["title"], section["body"])
+
+
+def _listed_entries(data: Any) -> Iterator[IndexEntry]:
+    """The other generators list records, and differ in what they call the fields."""
+    records = data.get("docs", data.values()) if isinstance(data, dict) else data
+    for record in records:
+        yield IndexEntry(
+            _field(record, "location", "url", "href", "path"),
+            _field(record, "section", "title", "page"),
+            _field(record, "text", "content"),
+        )
+
+
+def _field(record: Any, *names: str) -> str:
+    return next((value for name in names if isinstance(value := record.get(name), str) and value), "")

@@ -8,12 +8,11 @@ from functools import partial
 from urllib.parse import quote
 
 from kimisearch._crawler.crawl import Crawl
-from kimisearch._crawler.generators import read_search_index
 from kimisearch._crawler.ledger import OPEN, Fate, Ledger
 from kimisearch._crawler.listings import read_listings
 from kimisearch._crawler.questions.scoring import BestFirst
 from kimisearch._crawler.scope import Address
-from kimisearch._crawler.search_index import IndexEntry, SearchIndex
+from kimisearch._crawler.search_index import IndexEntry, SearchIndex, read_search_index
 from kimisearch._crawler.visitor import Visitor
 from kimisearch._crawler.visits import Site
 from kimisearch._document.inline import as_text
