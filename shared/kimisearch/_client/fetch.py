@@ -18,9 +18,9 @@ from kimisearch._exceptions import (
     UnsafeRequestError,
     reworded,
 )
-from kimisearch._fetcher.clock import Clock
 from kimisearch._fetcher.download import Downloader
 from kimisearch._fetcher.fetcher import LocalFetcher
+from kimisearch._fetcher.politeness import Clock
 from kimisearch._fetcher.visit import visit
 from kimisearch._http.messages import Request
 from kimisearch._models import Page

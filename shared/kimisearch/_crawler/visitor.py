@@ -18,10 +18,10 @@ from kimisearch._crawler.visits import PageCache, Site, Visit
 from kimisearch._exceptions import InvalidRequestError, reworded
 from kimisearch._extract.formats import SIGN_IN
 from kimisearch._fetcher.body import Wanted
-from kimisearch._fetcher.clock import Clock
 from kimisearch._fetcher.download import Downloader, web_address
 from kimisearch._fetcher.fetcher import LocalFetcher
 from kimisearch._fetcher.guard import host_key
+from kimisearch._fetcher.politeness import Clock
 from kimisearch._fetcher.visit import PAGE, extract, page_from
 from kimisearch._fetcher.worker import SKIMMED_CHARACTERS, Outcome, Reader, room_for
 from kimisearch._fetcher.workers import workers

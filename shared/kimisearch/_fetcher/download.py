@@ -13,10 +13,9 @@ import httpx
 from kimisearch._exceptions import InvalidRequestError, ServiceError
 from kimisearch._extract.metadata.refresh import read_refresh
 from kimisearch._fetcher.body import BodyReader, Wanted
-from kimisearch._fetcher.clock import PAGE_TIME, Clock
 from kimisearch._fetcher.fetcher import LocalFetcher, headers_for
 from kimisearch._fetcher.guard import checked_addresses, host_key
-from kimisearch._fetcher.politeness import Host, Slots, hosts
+from kimisearch._fetcher.politeness import PAGE_TIME, Clock, Host, Slots, hosts
 from kimisearch._fetcher.worker import Outcome, Reader
 from kimisearch._fetcher.workers import workers
 from kimisearch._http.connections import most_connections

@@ -1,24 +1,86 @@
-"""When the next request may go to a host: a few at once, and slower after the host has refused one."""
+"""When a request may go to a host, and the time that a page has, which its waits do not use up."""
 
 import asyncio
 import math
 import time
-from collections.abc import Iterator
-from contextlib import AsyncExitStack, contextmanager
+from collections.abc import AsyncIterator, Callable, Iterator
+from contextlib import (
+    AbstractContextManager,
+    AsyncExitStack,
+    asynccontextmanager,
+    contextmanager,
+    nullcontext,
+)
 from dataclasses import dataclass, field
 from heapq import heappop, heappush
 from weakref import WeakValueDictionary
 
-from kimisearch._exceptions import InvalidRequestError
-from kimisearch._fetcher.clock import Clock, OutOfTimeError
+from kimisearch._exceptions import InvalidRequestError, TimedOutError
+from kimisearch._http.deadline import Deadline
 from kimisearch._http.loop import per_process
 
+PAGE_TIME = 30.0
+_SLACK = 0.05  # Seconds that are too few to speak of.
 _MOST_AT_ONCE = 6
 _LONGEST_WAIT = 180.0  # Seconds for which a host may refuse everything before nobody waits for it.
 _LONGEST_PAUSE = 600.0
 _FIRST_GAP, _WIDEST_GAP, _SLOWDOWN = 0.05, 1.0, 1.5
 _RECOVERY = 80  # After this many answers the gap is half as wide, and after twice as many it is all but gone.
 _MEMORY = 60.0  # Seconds without a request, after which a host's refusals are forgotten.
+
+
+class OutOfTimeError(InvalidRequestError):
+    """The caller could not wait for the host. One that is patient may still get the page."""
+
+
+class Clock:
+    """A page has `seconds` of its own, up to `PAGE_TIME`, and waiting in a queue does not use them up.
+
+    The whole visit ends after `seconds` too, unless it is `patient`. `on_wait` is entered for each wait.
+    """
+
+    def __init__(
+        self,
+        seconds: float = PAGE_TIME,
+        *,
+        patient: bool = False,
+        on_wait: Callable[[], AbstractContextManager[object]] = nullcontext,
+    ) -> None:
+        self.is_patient = patient
+        self.started_at = time.monotonic()
+        self.give_up_at = math.inf if patient else self.started_at + seconds
+        self._seconds, self._on_wait = seconds, on_wait
+        self._own_time = Deadline(min(seconds, PAGE_TIME))
+        self._has_waited = False
+
+    @asynccontextmanager
+    async def running(self) -> AsyncIterator[None]:
+        """Count the time of a block, and end it when none is left."""
+        whole_visit = asyncio.timeout(self.give_up_at - time.monotonic())
+        try:
+            async with whole_visit, self._own_time.running() as self._timer:
+                yield
+        except (TimeoutError, TimedOutError):
+            raise self.error() from None
+
+    @contextmanager
+    def stopped(self) -> Iterator[None]:
+        """Inside `running`, a wait in a queue."""
+        since = time.monotonic()
+        try:
+            with self._own_time.stopped(self._timer), self._on_wait():
+                yield
+        finally:
+            self._has_waited |= time.monotonic() - since > _SLACK
+
+    def error(self) -> InvalidRequestError:
+        if self._has_waited and time.monotonic() >= self.give_up_at - _SLACK:
+            return OutOfTimeError(
+                f"This page was not read within {self._seconds:.3g} s, since it had to wait for its turn. "
+                "Try again later, or use another source."
+            )
+        seconds = self._own_time.timeout
+        return InvalidRequestError(f"This page was not read within {seconds:.3g} s. Use another source.")
 
 
 @dataclass(order=True)

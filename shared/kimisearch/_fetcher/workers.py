@@ -17,8 +17,7 @@ from functools import partial
 from typing import Any
 
 from kimisearch._exceptions import ConfigurationError, InvalidRequestError
-from kimisearch._fetcher.clock import Clock
-from kimisearch._fetcher.politeness import Slots
+from kimisearch._fetcher.politeness import Clock, Slots
 from kimisearch._fetcher.worker import OUT_OF_MEMORY, Outcome, Reader, read_page
 from kimisearch._http import greenlets
 from kimisearch._http.loop import at_exit, in_background, in_real_thread, per_process

@@ -17,7 +17,7 @@ from kimisearch._crawler.visitor import Visitor
 from kimisearch._crawler.visits import Site
 from kimisearch._document.inline import as_text
 from kimisearch._exceptions import InvalidRequestError
-from kimisearch._fetcher.clock import OutOfTimeError
+from kimisearch._fetcher.politeness import OutOfTimeError
 from kimisearch._http.loop import in_real_thread
 from kimisearch._models import UNREAD_PAGES, Page, SearchResponse, SiteResponse, noted
 from kimisearch._passages.terms import Query
