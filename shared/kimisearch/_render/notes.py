@@ -6,16 +6,13 @@ from typing import NamedTuple
 
 
 class Position(Enum):
-    BEFORE = auto()
-    """It changes how to read the results."""
+    BEFORE = auto()  # It changes how to read the results.
     AFTER = auto()
-    INSTEAD = auto()
-    """It says why there are none."""
+    INSTEAD = auto()  # It says why there are none.
 
 
 class Note(NamedTuple):
-    text: str
-    """An empty one is left out."""
+    text: str  # An empty one is left out.
     position: Position = Position.AFTER
 
 

@@ -7,8 +7,7 @@ T = TypeVar("T")
 Change = Callable[[bytes | None, float], tuple[bytes, T]]
 """From a record and the store's time, the new record and a result. It may be run again."""
 
-TOKEN_SIZE = 32
-"""The first bytes of a claim, which say whose it is."""
+TOKEN_SIZE = 32  # The first bytes of a claim, which say whose it is.
 
 
 class Update(NamedTuple):
@@ -29,19 +28,16 @@ class Put(NamedTuple):
     """Keep an answer, for no less time than the one that it replaces had left."""
 
     name: str
-    answer_at: Callable[[float], bytes]
-    """The answer, from the store's time."""
+    answer_at: Callable[[float], bytes]  # The answer, from the store's time.
     ttl: float
-    most_bytes: int
-    """Of all answers. Those that expire first make room."""
+    most_bytes: int  # Of all answers. Those that expire first make room.
 
 
 class Claim(NamedTuple):
     """Write each claim unless another token holds its name. Gives those that stood in the way."""
 
     claims: Mapping[str, bytes]
-    ttl: float
-    """With 0, the claims are released."""
+    ttl: float  # With 0, the claims are released.
 
 
 Command = Get | Put | Claim
