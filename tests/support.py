@@ -14,7 +14,7 @@ from pkgutil import resolve_name
 from click.testing import CliRunner
 
 from kimisearch import KimiSearchClient, SearchResponse, SearchResult
-from kimisearch._auth.saved import SavedLogin as SavedLogin
+from kimisearch._auth.credential import SavedLogin as SavedLogin
 from kimisearch._auth.storage import bus_is_unnamed as bus_is_unnamed
 from kimisearch._auth.storage import find_session_bus as find_session_bus
 from kimisearch._cli import main
