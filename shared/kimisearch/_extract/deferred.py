@@ -6,7 +6,7 @@ from html import escape, unescape
 from selectolax.lexbor import LexborHTMLParser, LexborNode
 
 from kimisearch._extract.dom import drop_attributes, remove
-from kimisearch._extract.metadata.json_ld import Entity, text_of
+from kimisearch._extract.metadata.published import Entity, text_of
 from kimisearch._text import folded
 
 # Without the star, the parser takes `:is(...) x` for `:is(...) > x`.

@@ -8,9 +8,8 @@ from kimisearch._exceptions import InvalidRequestError
 from kimisearch._extract.deferred import place_streamed_parts, unshown_article, with_hidden_article
 from kimisearch._extract.formats import Extraction
 from kimisearch._extract.markdown.conversion import to_markdown
-from kimisearch._extract.metadata.json_ld import entities_of
 from kimisearch._extract.metadata.links import absolute, base_of, link_embedded_files, links_of, refresh_of
-from kimisearch._extract.metadata.published import date_of
+from kimisearch._extract.metadata.published import date_of, entities_of
 from kimisearch._extract.obstacles import BOT_CHECK, obstacle_in
 from kimisearch._text import clean
 

@@ -1,14 +1,17 @@
-"""The date that a web page states for itself. None is better than that of a comment or of another page."""
+"""The date that a page states for itself, and its JSON-LD. No date is better than a comment's."""
 
+import json
 import re
 from collections.abc import Iterator
+from contextlib import suppress
+from typing import Any
 
 from selectolax.lexbor import LexborHTMLParser, LexborNode
 
 from kimisearch._dates import iso_date
 from kimisearch._extract.dom import lineage
-from kimisearch._extract.metadata.json_ld import Entity, is_of_type, text_of
 
+Entity = dict[str, Any]
 # The names of meta tags without their punctuation, the most trusted first.
 _PUBLISHED = (
     "articlepublishedtime", "ogarticlepublishedtime", "ogpublishedtime", "citationpublicationdate",
@@ -26,6 +29,36 @@ _NOT_THE_PAGES = re.compile(
 _MOST_DATES = 100  # A page with more is a list of other things.
 _NEAR = 6  # How many elements around a date can tell whose it is.
 _LONGEST_BYLINE = 60  # Characters beside the date. With more, it is a date that a sentence speaks of.
+
+
+def entities_of(tree: LexborHTMLParser) -> list[Entity]:
+    """The things that the page is about. Those that it only lists or cites lie deeper, and are left out."""
+    entities: list[Entity] = []
+    for script in tree.css("script[type*='ld+json' i]"):
+        with suppress(ValueError, RecursionError):
+            entities += _top_level(json.loads(script.text().strip().removesuffix(";"), strict=False))
+    return entities
+
+
+def text_of(entity: Entity, name: str) -> str:
+    value = entity.get(name)
+    return value if isinstance(value, str) else ""
+
+
+def is_of_type(entity: Entity, endings: tuple[str, ...]) -> bool:
+    """Types are told by their ending, since a NewsArticle and a TechArticle are both an Article."""
+    types = entity.get("@type")
+    return any(str(one).endswith(endings) for one in (types if isinstance(types, list) else [types]))
+
+
+def _top_level(value: object) -> Iterator[Entity]:
+    if isinstance(value, list):
+        for item in value:
+            yield from _top_level(item)
+    elif isinstance(value, dict):
+        yield value
+        yield from _top_level(value.get("@graph"))
+        yield from _top_level(value.get("mainEntity"))
 
 
 def date_of(tree: LexborHTMLParser, entities: list[Entity]) -> str:
