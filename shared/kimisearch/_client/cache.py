@@ -22,7 +22,7 @@ from kimisearch._http.deadline import Deadline
 from kimisearch._http.loop import per_process
 from kimisearch._models import Page
 from kimisearch._stores.answers import Lookup
-from kimisearch._stores.question import Answer, Held, Question, place_for
+from kimisearch._stores.protocol import Answer, Held, Question, place_for
 from kimisearch._stores.store import open_store
 
 Ask = Callable[[], Coroutine[Any, Any, Answer]]

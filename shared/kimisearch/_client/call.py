@@ -37,7 +37,7 @@ from kimisearch._pacing.queue import Pacer
 from kimisearch._providers.base import Provider
 from kimisearch._settings.config import Login
 from kimisearch._settings.resolve import Settings
-from kimisearch._stores.question import Answer, Question
+from kimisearch._stores.protocol import Answer, Question
 from kimisearch._stores.store import records_for
 
 logger = logging.getLogger("kimisearch")

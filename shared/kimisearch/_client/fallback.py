@@ -9,7 +9,7 @@ from kimisearch._client.call import Call, Operation, is_an_outage
 from kimisearch._client.usage import SpendingLimitError
 from kimisearch._exceptions import KimiSearchError, reworded
 from kimisearch._http.loop import in_background
-from kimisearch._stores.question import Answer
+from kimisearch._stores.protocol import Answer
 
 logger = logging.getLogger("kimisearch")
 

@@ -26,7 +26,7 @@ from kimisearch._http.messages import Request
 from kimisearch._models import Page
 from kimisearch._search.arguments import check_url
 from kimisearch._settings.options import SiteHeaders
-from kimisearch._stores.question import Question
+from kimisearch._stores.protocol import Question
 from kimisearch._urls.url import Url, page_key
 
 _GRACE = 0.1  # Seconds, in which a visit that has run out of time says why.

@@ -21,7 +21,7 @@ from kimisearch._providers.base import Provider, with_sites
 from kimisearch._render.notes import Note, Position
 from kimisearch._search.arguments import MAX_LIMIT, MAX_REQUESTS, Search, check_url
 from kimisearch._search.result import SearchResult, is_citable
-from kimisearch._stores.question import Question
+from kimisearch._stores.protocol import Question
 from kimisearch._text import for_a_note, one_line
 from kimisearch._urls.url import host_of, page_key
 

@@ -19,7 +19,7 @@ from kimisearch._http.loop import in_real_thread
 from kimisearch._models import Page, SearchResponse, SiteMap
 from kimisearch._search.arguments import check_pages, check_query, check_url
 from kimisearch._search.filters import SearchFilters
-from kimisearch._stores.question import Question
+from kimisearch._stores.protocol import Question
 from kimisearch._urls.url import page_key
 
 SITE_DEADLINE = 25.0  # Seconds after which a call answers with what it has. Some MCP hosts allow a call 30.

@@ -14,8 +14,7 @@ from pydantic import BaseModel
 from kimisearch._http.deadline import Deadline
 from kimisearch._http.loop import in_background, per_process
 from kimisearch._models import Page, SearchResponse
-from kimisearch._stores.protocol import Claim, Command, Get, Put
-from kimisearch._stores.question import Answer, Held, Question, place_for
+from kimisearch._stores.protocol import Answer, Claim, Command, Get, Held, Put, Question, place_for
 from kimisearch._stores.store import Store, StoreDown, longest_wait
 
 MAX_BYTES = 256 * 2**20  # Of cached answers in one store.
