@@ -12,10 +12,10 @@ from kimisearch._document.links import anchors_of, compact_links
 from kimisearch._document.sections import end_of
 from kimisearch._exceptions import InvalidRequestError
 from kimisearch._passages.entries import entries, may_name_an_entry, passage_named, passage_with_text
-from kimisearch._render.absences import absence_note, absent_names, language_note
 from kimisearch._render.budget import budget
 from kimisearch._render.escaping import escape
 from kimisearch._render.excerpts import MAX_CHARACTERS, TOO_LONG, Excerpts, Source
+from kimisearch._render.notes import absence_note, absent_names, language_note
 from kimisearch._render.parts import Parts, overview, read_sections
 from kimisearch._render.writer import CUT
 from kimisearch._text import folded, shortened, size

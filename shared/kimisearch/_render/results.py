@@ -9,10 +9,9 @@ from typing import NamedTuple
 
 from kimisearch._document.fences import has_fences, starts_with_code
 from kimisearch._document.inline import as_text, snippet_as_text, without_payloads
-from kimisearch._render.absences import absence_note, absent_names, language_note
 from kimisearch._render.budget import LONG_SNIPPET, budget, shares
 from kimisearch._render.escaping import escape
-from kimisearch._render.notes import Note, Position, written
+from kimisearch._render.notes import Note, Position, absence_note, absent_names, language_note, written
 from kimisearch._search.result import SearchResult, is_citable
 from kimisearch._text import clip, letters, shortened, size
 
