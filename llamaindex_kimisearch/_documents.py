@@ -101,14 +101,7 @@ class KimiPageReader(BaseReader):
 class KimiSiteReader(BaseReader):
     """Loads the pages of a site, each once. This machine reads them, so it needs no key.
 
-    Args:
-        limit: The most pages to load.
-        include: Globs on the path. If there are any, other pages are read only for their links.
-        exclude: Globs on the paths that are not read at all.
-        obey_robots: Whether to keep to robots.txt.
-        max_tokens: With it, documents are sections of at most this size, and not whole pages.
-        show_progress: Whether to show a progress bar.
-        client: A client that has the local fetcher, for settings such as `allow_hosts`.
+    Its options are those of `kimisearch.tools.SiteLoader`. By default, `client` has the local fetcher on.
     """
 
     def __init__(

@@ -23,10 +23,13 @@ DEFAULT_SITE_LIMIT = 5000
 
 @dataclass
 class SiteLoader:
-    """The pages of a site, each once, as they are read. With `max_tokens`, it gives their sections.
+    """The pages of a site, each once, as they are read.
 
-    `include` and `exclude` are globs on the path and query. `include` reaches the whole origin, and the
-    manual's other pages are still read for their links. A page that is excluded is not read at all.
+    Args:
+        limit: The most pages to load.
+        include: Globs on the path and query, in the whole origin. Other pages are read only for their links.
+        exclude: Globs for the pages that are not read at all.
+        max_tokens: With it, documents are sections of at most this size, and not whole pages.
     """
 
     client: KimiSearchClient
