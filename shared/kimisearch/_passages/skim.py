@@ -13,7 +13,7 @@ _DEEP_READ = 180_000  # For pages that share their words, so that this pass tell
 _LONGEST_ARTICLE = 60_000
 _LONGEST_COUNTED = 7200  # Characters. A huge table or list counts as no more than this.
 _LENGTH_POWER = 0.25  # A long stretch holds more terms by chance, and costs more to parse.
-_FOLLOWER_DIVISOR = 3  # A term counts this much less for the stretch after the one that holds it.
+_FOLLOWER_DIVISOR = 2  # A term counts this much less for the stretch after the one that holds it.
 
 
 class Skimmed(NamedTuple):

@@ -44,7 +44,7 @@ WEIGHTS = Features(
     place=-0.5,
 )
 
-STOP_MARGIN = 7.96
+STOP_MARGIN = 8.04
 """How far a passage's worth may fall before an excerpt stops, as a log. It is set by `retention.py`."""
 STOP_MARGIN_WITH_REPORTS = 0.5  # What is added to that when every page is short and on the subject.
 
