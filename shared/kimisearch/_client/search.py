@@ -127,9 +127,9 @@ async def _ask(call: Call, provider: Provider, asked: Search, wanted: Search) ->
 
 def _question(call: Call, provider: Provider, asked: Search, wanted: Search) -> Question[SearchResponse]:
     """What the cache may answer with. A provider's scope says where to look, and the answer there decides."""
-    plain, base_url = replace(asked, include_content=False), call.service.route.base_url
+    plain = replace(asked, include_content=False) if asked.include_content else asked
     scope, plain_scope = provider.scope(asked), provider.scope(plain)
-    request, plain_request = provider.search_request(asked), provider.search_request(plain)
+    request, base_url = provider.search_request(asked), call.service.route.base_url
 
     def name(scope: Search, content: str) -> str:
         return digest(call.name, scope.query, scope.filters or None, scope.page, content)
@@ -150,6 +150,7 @@ def _question(call: Call, provider: Provider, asked: Search, wanted: Search) -> 
     size = scope.limit if sends_no_limit else asked.limit
     if not asked.include_content:
         return Question(SearchResponse, [plain_name, full_name], size, widest=scope.limit)
+    plain_request = provider.search_request(plain)
     # What another endpoint calls content is another thing, as Brave's extra snippets are.
     is_comparable = plain_scope.include_content or request.path == plain_request.path
     return Question(
