@@ -37,7 +37,7 @@ IMPORT_MAIN = "from kimisearch._cli import main"
 """For code that runs the command in a new interpreter."""
 INSIDE = {
     "oauth_clock": "_auth.oauth.time",
-    "early_refresh_wait": "_auth.saved._EARLY_WAIT",
+    "early_refresh_wait": "_auth.credential._EARLY_WAIT",
     "runtime_root": "_auth.storage._RUNTIME_ROOT",
     "keyring_wait": "_auth.storage._KEYRING_WAIT",
     "write_login": "_auth.storage.write_login",
