@@ -27,7 +27,8 @@ _TARGET = r"""\]\((?P<page>[^()\s\#]*+)\#(?P<linked>[^()\s]++)(?:[ ]"[^"\n]*+")?
 _STATED = re.compile(
     rf"""(?P<alone>(?<=\n))?<a[ ](?:name|id)="(?P<named>[^"\n]++)"[^<>\n]*+>(?:</a>)?(?(alone)\s*+)
     | \{{\#(?P<explicit>[^{{}}\s]++)\}}
-    | (?:(?P<sign>\[[{re.escape("".join(PERMALINKS))}]?)|\n(?P<hashes>\#++)?[ *`]*+\[[^\[\]\n]*+){_TARGET}
+    | (?:(?P<sign>\[[{re.escape("".join(PERMALINKS))}]?)
+        |\n(?P<hashes>\#++)?[ *`]*+\[(?:[^\[\]\n]++|\[[^\[\]\n]*+\])*+){_TARGET}
       (?(sign)|(?=[ ]*+(?(hashes)(?![^\n])|\n\n?[ ]*+:[ ])))""",
     re.VERBOSE,
 )

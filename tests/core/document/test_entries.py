@@ -264,3 +264,11 @@ def test_the_parameters_inside_an_entry_are_not_the_section_of_that_name():
     markdown = "sort(rows)\n:   Parameters\n    :   The rows.\n\n## Parameters\n\nThey are set in a file."
     text = page(markdown).to_markdown(query="Parameters")
     assert "set in a file" in text and "The rows." not in text
+
+
+def test_a_term_with_brackets_in_its_link_opens_by_its_fragment():
+    url = "https://man.example/date.html"
+    terms = [("-d", "d", "Show a date."), ("-I[FMT]", "x7", "Use ISO 8601.")]
+    markdown = "# date\n\n" + "".join(f"[**{term}**]({url}#{at})\n:   {text}\n\n" for term, at, text in terms)
+    shown = Page(url=url, markdown=markdown, fragment="x7").to_markdown()
+    assert ("ISO 8601" in shown, "Show a date" in shown) == (True, False)
