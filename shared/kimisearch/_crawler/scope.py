@@ -15,7 +15,7 @@ LANGUAGE = (
     "|tw|uk|vi|zh)(?:[-_][a-z]{2,4})?"
 )
 _VERSION = (
-    r"(?:v|version-)?\d++(?:\.(?:\d++|x))++(?:-\w++)?|v\d++"
+    r"(?:v|version-)?\d++(?:\.(?:\d++|x))++(?:-(?:alpha|beta|rc|dev|pre|lts|snapshot)\w*+)?|v\d++"
     "|next|latest|stable|current|dev|devel|nightly|main|master|beta"
 )
 _EDITION = re.compile(rf"(?i)(?<!/)/(?:{_VERSION}|{LANGUAGE})(?![^/])")

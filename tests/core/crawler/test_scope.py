@@ -78,6 +78,12 @@ def test_a_chapter_with_versions_is_no_version_of_the_manual(client, site, start
     assert loaded(SiteLoader(client), site, start) == sorted(site.pages)
 
 
+def test_a_page_whose_name_starts_with_a_version_is_no_version(client, site):
+    notes = "/docs/3.4-announcement/"  # Its relative links are wrong, and so seem to repeat the manual.
+    site.pages = manual("/docs/", notes) | {notes: page("News", "usage/", "install/")}
+    assert notes in loaded(SiteLoader(client), site, "/docs/intro/")
+
+
 def test_a_book_whose_menu_is_in_a_frame(client, site):
     site.pages = {f"/book/api/{name}.html": page(name, "a.html", "b.html", "c.html") for name in "abc"}
     site.pages["/book/api/a.html"] += '<noscript><iframe src="../toc.html"></iframe></noscript>'
