@@ -34,7 +34,8 @@ class Auth:
     headers: Mapping[str, str] = field(default_factory=dict, repr=False)
     login: SecretStr | None = None
     """For a token, what names its login, which is one account whatever its current token."""
-    took: float = 0  # The seconds that a key function ran for.
+    took: float = 0
+    """The seconds that a key function ran for."""
 
 
 class Credential(Protocol):

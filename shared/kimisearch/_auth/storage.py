@@ -45,7 +45,8 @@ class Tokens(Strict):
 
 class Secrets(Strict):
     version: Literal[1] = 1
-    base_url: str  # Kept beside the secrets, so that an edit of config.toml cannot send them elsewhere.
+    base_url: str
+    """Kept beside the secrets, so that an edit of config.toml cannot send them elsewhere."""
     api_key: Secret | None = None
     oauth: Tokens | None = None
 

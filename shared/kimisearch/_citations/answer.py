@@ -36,7 +36,8 @@ _REACH = 400  # Characters from a quotation to its source.
 
 class Cited(NamedTuple):
     quote: str | None
-    urls: list[str | None]  # Those that are cited beside the quotation, or the one that is cited alone.
+    urls: list[str | None]
+    """Those that are cited beside the quotation, or the one that is cited alone."""
     may_hold_marks: bool = False
     """Whether a [1] at the quotation's end may be the answer's own, and not the page's."""
 

@@ -8,7 +8,8 @@ from kimisearch._document.plain import BLOCK_BREAK, without_syntax
 from kimisearch._render.writer import COUNTED_CUT
 from kimisearch._text import normalized
 
-CUT = "\0"  # The token for text that was left out. No quotation holds it, so none matches across it.
+CUT = "\0"
+"""The token for text that was left out. No quotation holds it, so none matches across it."""
 UNSPACED = "\u0e01-\u0eff\u3041-\u30fa\u30fc-\u30ff\u3400-\u9fff\uac00-\ud7a3\U00020000-\U0003ffff"
 ELLIPSIS = re.compile(rf"{COUNTED_CUT}|[\[(]?+(?:\.{{3,}}+|[…⋯]++|\.[ ]\.[ ]\.)[\])]?+")
 FOOTNOTE = re.compile(r"\^?\[\s?(?:\d{1,3}|[a-z]|note \d|citation needed)\s?\]\^?")

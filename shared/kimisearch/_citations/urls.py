@@ -75,7 +75,8 @@ class Mention(NamedTuple):
 
     start: int
     end: int
-    urls: list[str | None]  # None stands for a number that the list of references lacks.
+    urls: list[str | None]
+    """None stands for a number that the list of references lacks."""
     is_a_link: bool
 
 

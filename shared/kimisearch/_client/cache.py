@@ -28,7 +28,8 @@ from kimisearch._stores.store import open_store
 Ask = Callable[[], Coroutine[Any, Any, Answer]]
 
 MAX_BYTES = 64_000_000
-READING_TIME = 1800  # Seconds for which a page stays in memory for its later parts, whatever `cache_ttl` is.
+READING_TIME = 1800
+"""Seconds for which a page stays in memory for its later parts, whatever `cache_ttl` is."""
 _OBJECT_SIZE = 1200  # What a model costs beside its strings, measured with tracemalloc and rounded up.
 _ITEM_SIZE = 160  # The same for a link or an anchor.
 _POLL = 0.1  # Seconds between looks at whether a flight still waits for its turn.

@@ -43,7 +43,8 @@ from kimisearch._stores.store import records_for
 logger = logging.getLogger("kimisearch")
 
 T = TypeVar("T")
-Operation = Callable[["Call"], Coroutine[Any, Any, T]]  # `search` or `fetch`, with its arguments.
+Operation = Callable[["Call"], Coroutine[Any, Any, T]]
+"""`search` or `fetch`, with its arguments."""
 
 _MAX_KEYS_A_CALL = 3  # A token, the token after a refresh, and the API key beside them.
 _MAX_WAIT_WITH_FALLBACK = 5.0  # With another client to ask, a service that refuses all is not worth more.
@@ -97,7 +98,8 @@ class Call:
         self.unsafe: LRUCache[str, None] = parent.unsafe if parent else client.unsafe
         self.meters: tuple[Meter, ...] = (*(parent.meters if parent else ()), client.meter)
         self.obeys_the_breaker = client.fallback is not None
-        self.name = ""  # What the names of its questions in the cache start from.
+        self.name = ""
+        """What the names of its questions in the cache start from."""
 
     @property
     def provider(self) -> Provider:

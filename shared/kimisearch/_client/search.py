@@ -27,7 +27,8 @@ from kimisearch._urls.url import host_of, page_key
 
 logger = logging.getLogger("kimisearch")
 
-SEARCH_DEADLINE = 10.0  # Seconds for the local fetcher to read all the pages of one search.
+SEARCH_DEADLINE = 10.0
+"""Seconds for the local fetcher to read all the pages of one search."""
 _MOST_NAMED, _LONGEST_HOST, _LONGEST_REASON = 4, 40, 90
 _MAX_ROWS = 200  # Ten times what is ever shown. Reading more would only hold up other calls.
 _MAX_PAGES = 3

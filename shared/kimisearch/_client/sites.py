@@ -22,7 +22,8 @@ from kimisearch._search.filters import SearchFilters
 from kimisearch._stores.protocol import Question
 from kimisearch._urls.url import page_key
 
-SITE_DEADLINE = 25.0  # Seconds after which a call answers with what it has. Some MCP hosts allow a call 30.
+SITE_DEADLINE = 25.0
+"""Seconds after which a call answers with what it has. Some MCP hosts allow a call 30."""
 
 
 @dataclass

@@ -12,7 +12,8 @@ from kimisearch._client.exchange import Exchange
 from kimisearch._exceptions import QuotaExceededError
 from kimisearch._settings.resolve import Settings
 
-OnWait = Callable[[], AbstractContextManager[None]]  # Entered for each wait at the limit.
+OnWait = Callable[[], AbstractContextManager[None]]
+"""Entered for each wait at the limit."""
 
 
 @dataclass(frozen=True)

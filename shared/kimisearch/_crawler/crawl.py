@@ -34,7 +34,8 @@ _SHARE_BEFORE_EDITIONS = 4  # Folders that may be other editions wait for a quar
 
 class _Ready(NamedTuple):
     visit: Visit
-    due: int  # The count of visits at which it may be given.
+    due: int
+    """The count of visits at which it may be given."""
 
 
 class Crawl:

@@ -16,7 +16,8 @@ class Lead(NamedTuple):
 
     address: Address
     text: str
-    is_new: bool  # Whether it is offered for the first time.
+    is_new: bool
+    """Whether it is offered for the first time."""
 
 
 class Order(Protocol):

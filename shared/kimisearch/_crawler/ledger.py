@@ -47,8 +47,10 @@ OPEN = (Fate.WAITING, Fate.ASKED)
 class Ledger:
     def __init__(self, room: int = MAX_ADDRESSES) -> None:
         self.failures: dict[str, KimiSearchError] = {}
-        self.gaps: dict[str, None] = {}  # Why there may be pages whose addresses were never learnt.
-        self.fates: dict[str, Fate] = {}  # By the key of the address.
+        self.gaps: dict[str, None] = {}
+        """Why there may be pages whose addresses were never learnt."""
+        self.fates: dict[str, Fate] = {}
+        """By the key of the address."""
         self.urls: dict[str, str] = {}
         self._spellings: dict[str, dict[str, bool]] = {}  # A key's other URLs, and whether each was tried.
         self._room, self._room_for_skipped = room, room // _SKIPPED_SHARE

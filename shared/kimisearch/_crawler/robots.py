@@ -12,7 +12,8 @@ from urllib.parse import quote, unquote_to_bytes
 
 from kimisearch._text import in_pages
 
-MAX_ROBOTS = 500 * 1024  # Bytes that are read of the file.
+MAX_ROBOTS = 500 * 1024
+"""Bytes that are read of the file."""
 _GRAM = 4  # Characters.
 _MOST_COMPARED = 3_000_000  # Characters for one URL, which take a few milliseconds.
 _LEAST_COMPARED = 200  # What a comparison costs, in characters, however short the URL is.
@@ -32,7 +33,8 @@ class _Rule(NamedTuple):
 
     length: int
     allows: bool
-    parts: tuple[str, ...]  # What stands between its wildcards.
+    parts: tuple[str, ...]
+    """What stands between its wildcards."""
 
     def matches(self, path: str) -> bool:
         end = 0
@@ -49,7 +51,8 @@ class Robots:
         records = list(_records(text))
         self.user_agent = user_agent
         self.sitemaps = [value for name, value in records if name == "sitemap" and value]
-        self.crawl_delay = 0.0  # Seconds between requests.
+        self.crawl_delay = 0.0
+        """Seconds between requests."""
         self._rules: defaultdict[str, list[_Rule]] = defaultdict(list)
         """Each rule is filed under a few characters that a path must have to match it."""
         for name, value in _group_for(user_agent, records) if is_obeyed else ():

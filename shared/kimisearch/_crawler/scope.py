@@ -26,10 +26,13 @@ _FILE = re.compile(rf"(?i)(?:{WEB_FILE}|\.md)\Z")
 
 
 class Address(NamedTuple):
-    url: str  # What to ask for: the URL without its fragment, its login and its tracking parameters.
+    url: str
+    """What to ask for: the URL without its fragment, its login and its tracking parameters."""
     origin: str
-    path: str  # Decoded, as a server reads it.
-    key: str  # What all the URLs of one page have in common.
+    path: str
+    """Decoded, as a server reads it."""
+    key: str
+    """What all the URLs of one page have in common."""
 
 
 def address_of(url: str) -> Address | None:

@@ -26,7 +26,8 @@ from kimisearch._text import clean, one_line
 _SATURATION, _LENGTH_EFFECT = 1.2, 0.75  # BM25's k1 and b.
 _PAGE_LENGTH_EFFECT = 0.4  # A long page is likelier to answer, so its length counts less against it.
 _BATCH = 2**17  # Characters.
-MAX_INDEX = 12 * 2**20  # Bytes. The Rust book's has 4 MB. A longer one is cut, and so is not understood.
+MAX_INDEX = 12 * 2**20
+"""Bytes. The Rust book's has 4 MB. A longer one is cut, and so is not understood."""
 _INDEX = Wanted("application/json, text/javascript, */*;q=0.5", MAX_INDEX, truncate=True)
 _MOST_ENTRIES, _MOST_POSTINGS = 100_000, 2_000_000
 _LONGEST_HEADING, _LONGEST_TERM, _LONGEST_LOCATION = 200, 16, 500  # Characters.
@@ -60,18 +61,22 @@ _INDEX_DOCUMENT = re.compile(r"(?:^|(?<=/))index/\Z")
 class IndexEntry(NamedTuple):
     """A page, or a section of one."""
 
-    url: str  # The page's, without a fragment.
+    url: str
+    """The page's, without a fragment."""
     heading: str
     text: str
 
 
 @dataclass
 class SearchIndex:
-    entries: Sequence[tuple[str, str, str]] = field(repr=False)  # A page's first entry has its title.
-    is_whole: bool = True  # Whether it was read to its end.
+    entries: Sequence[tuple[str, str, str]] = field(repr=False)
+    """A page's first entry has its title."""
+    is_whole: bool = True
+    """Whether it was read to its end."""
 
     def __post_init__(self) -> None:
-        self.titles: dict[str, str] = {}  # By its URL, the title of each page.
+        self.titles: dict[str, str] = {}
+        """By its URL, the title of each page."""
         for url, heading, _ in self.entries:
             self.titles.setdefault(url, heading)
         self.weight = sum(sys.getsizeof(part) for entry in self.entries for part in (entry, *entry))

@@ -58,7 +58,8 @@ class Visitor:
     allows: Callable[[str], bool] = lambda url: True
     """The caller's own limit on where the start may be or move to."""
     most_requests: float = math.inf
-    ends_at: float = math.inf  # By `time.monotonic`. With no end, it waits for as long as a site asks.
+    ends_at: float = math.inf
+    """By `time.monotonic`. With no end, it waits for as long as a site asks."""
     cache: PageCache | None = None
     requests: int = 0
     obeys_robots: bool = True

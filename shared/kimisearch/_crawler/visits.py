@@ -11,11 +11,14 @@ from kimisearch._models import Page
 
 
 class Visit(NamedTuple):
-    address: Address  # Where the redirects ended.
+    address: Address
+    """Where the redirects ended."""
     page: Page
     links: list[tuple[str, str]]
-    refresh: str = ""  # Where a stub leads, or a redirect that the crawl did not follow.
-    obstacle: str = ""  # Why the page has no text to read, such as a bot check. Its links still count.
+    refresh: str = ""
+    """Where a stub leads, or a redirect that the crawl did not follow."""
+    obstacle: str = ""
+    """Why the page has no text to read, such as a bot check. Its links still count."""
     language: str = ""
     nofollow: Sequence[str] = ()
     is_temporary: bool = False
@@ -38,7 +41,10 @@ class Site:
     scope: Scope
     robots: Robots
     start: Visit
-    start_html: bytes = field(repr=False)  # It tells which generator made the site.
+    start_html: bytes = field(repr=False)
+    """It tells which generator made the site."""
     is_signed_in: bool = False
-    is_a_list: bool = False  # Whether the start is a sitemap or a feed, whose pages are all that is wanted.
-    missed_slashes: int = 0  # How many more of its links have lacked a last slash than have rightly had none.
+    is_a_list: bool = False
+    """Whether the start is a sitemap or a feed, whose pages are all that is wanted."""
+    missed_slashes: int = 0
+    """How many more of its links have lacked a last slash than have rightly had none."""

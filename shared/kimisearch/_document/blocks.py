@@ -17,7 +17,8 @@ from kimisearch._document.labels import is_aside
 from kimisearch._document.sentences import AFTER_ABBREVIATION, OTHER_ENDS
 
 CODE_INDENT = 4
-TERM_LEVEL = 7  # Below every heading. A term's depth is added to it.
+TERM_LEVEL = 7
+"""Below every heading. A term's depth is added to it."""
 FRESH_BLOCK = r"\n{2,}+\S|\n(?:#{1,6} |[-*+] \S|```)"
 """The start of a block that reads the same whatever stands before it."""
 
@@ -62,33 +63,41 @@ _CODE_MARGIN = " " * CODE_INDENT
 
 class Kind(Enum):
     HEADING = auto()
-    TERM = auto()  # A paragraph that a definition follows.
+    TERM = auto()
+    """A paragraph that a definition follows."""
     LABEL = auto()
-    PAGE_MARK = auto()  # It starts each page of a PDF.
+    PAGE_MARK = auto()
+    """It starts each page of a PDF."""
     PROSE = auto()
     ROW = auto()
     FENCED_CODE = auto()
     INDENTED_CODE = auto()
     RULE = auto()
-    GAP = auto()  # Text that was not read.
+    GAP = auto()
+    """Text that was not read."""
 
     # Only a passage has one of these.
-    MENU = auto()  # A line of nothing but links.
+    MENU = auto()
+    """A line of nothing but links."""
     HEADER = auto()
     FENCE = auto()
 
 
 CODE = (Kind.FENCED_CODE, Kind.INDENTED_CODE)
-NAMES = (Kind.HEADING, Kind.TERM, Kind.LABEL, Kind.HEADER)  # These mean little without what follows.
+NAMES = (Kind.HEADING, Kind.TERM, Kind.LABEL, Kind.HEADER)
+"""These mean little without what follows."""
 
 
 class Margin(NamedTuple):
     """What stands before a block's text: indentation, quote marks, and an item's or a definition's mark."""
 
     written: str
-    depth: int  # The column that decides what the block is inside.
-    width: int  # The column at which its text starts.
-    indent: str  # The margin of the lines that continue it.
+    depth: int
+    """The column that decides what the block is inside."""
+    width: int
+    """The column at which its text starts."""
+    indent: str
+    """The margin of the lines that continue it."""
     is_item: bool
     is_definition: bool
 
@@ -101,11 +110,15 @@ class Block:
     start: int
     end: int
     margin: Margin
-    opening: str  # The line breaks and the margin to write before its text.
-    parent: "Block | None" = None  # The title that it stands under.
+    opening: str
+    """The line breaks and the margin to write before its text."""
+    parent: "Block | None" = None
+    """The title that it stands under."""
     level: int = 0
-    name: str = ""  # The words of a heading or a term, on one line and without links.
-    head: str = ""  # The fence or the table's header that a piece of it needs before it.
+    name: str = ""
+    """The words of a heading or a term, on one line and without links."""
+    head: str = ""
+    """The fence or the table's header that a piece of it needs before it."""
     tail: str = ""
     body: tuple[int, int] = (0, 0)
     """The span of the code between fences, or of a first row without the header."""

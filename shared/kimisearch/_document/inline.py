@@ -14,7 +14,8 @@ PERMALINKS = ("¶", "#", "§", "🔗", "\u200b")
 UNBROKEN = r"\[[^\[\]\n]{0,200}+\]\([^()\n]{0,400}+\)|`[^`\n]{1,200}+`"
 """A short link or span of code, in which no section ends. The ids of sections depend on this pattern."""
 LONE_LINK = r"\[[^\]]*+\]\((\S+)\)"
-QUALIFIER = re.compile(r"\.|::")  # It joins the parts of a name, as in `str.split` and `std::vec`.
+QUALIFIER = re.compile(r"\.|::")
+"""It joins the parts of a name, as in `str.split` and `std::vec`."""
 IDENTIFIER = re.compile(
     r"""(?<![\w.\-/@:\\])(?:
           --?[A-Za-z][\w-]*+              # --force-with-lease
@@ -67,7 +68,8 @@ class Hyperlink(NamedTuple):
     start: int
     end: int
     target: str
-    written_end: int  # Where it ends in the Markdown.
+    written_end: int
+    """Where it ends in the Markdown."""
 
 
 def as_text(markdown: str) -> str:

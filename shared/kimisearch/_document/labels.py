@@ -9,7 +9,8 @@ from kimisearch._text import size
 HEADING, CONTAINER, INTRODUCTION = "heading", "container", "introduction"
 ASIDE, COLON = "aside", "colon"
 """Labels such as "Note" and "Avoid these:", which the next label ends whatever its style."""
-KEYWORD = "bold name"  # A label that opens an entry. It also ends the plain labels of the entry before it.
+KEYWORD = "bold name"
+"""A label that opens an entry. It also ends the plain labels of the entry before it."""
 
 COLONS = (":", "：")
 NAME_THEN_TEXT = (  # An option or a setting that runs into its description.
@@ -73,10 +74,13 @@ class Scope(NamedTuple):
 
     role: str
     """One of the roles above, or the style of a label. A container is an item, a term or a quotation."""
-    depth: int  # A block further left than this column ends it.
-    width: int  # The column at which text inside it starts.
+    depth: int
+    """A block further left than this column ends it."""
+    width: int
+    """The column at which text inside it starts."""
     own: tuple[int, ...]
-    context: tuple[int, ...]  # Its own passages, after those of the scopes around it.
+    context: tuple[int, ...]
+    """Its own passages, after those of the scopes around it."""
     level: int = 0
 
 

@@ -30,10 +30,13 @@ class Passage(NamedTuple):
     """A sentence, a name, a row or some lines of code."""
 
     kind: Kind
-    text: str  # Without links, and with the white space and the margin before it.
+    text: str
+    """Without links, and with the white space and the margin before it."""
     block: Block
-    context: tuple[int, ...]  # The passages to show with it.
-    first: int  # The first passage of its paragraph, table or code block.
+    context: tuple[int, ...]
+    """The passages to show with it."""
+    first: int
+    """The first passage of its paragraph, table or code block."""
 
     @property
     def words(self) -> str:

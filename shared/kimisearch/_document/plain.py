@@ -7,7 +7,8 @@ from kimisearch._document.document import Document
 from kimisearch._document.inline import INLINE_MARKUP, as_text
 
 BLOCK_BREAK = "\n\n"
-CODE_MARK = "\x03"  # It takes the place of each character of code. Clean text never holds it.
+CODE_MARK = "\x03"
+"""It takes the place of each character of code. Clean text never holds it."""
 
 _QUOTE_MARGIN = r"[ \t]*+(?:(?:[-*+]|\d{1,3}[.)])[ ]++)?>"
 QUOTE_MARK = re.compile(rf"(?m)^{_QUOTE_MARGIN}")

@@ -5,7 +5,8 @@ from functools import cache
 
 from kimisearch._text import size
 
-LONGEST = 800  # Bytes. What runs on for longer is seldom a sentence, and is divided at its best breaks.
+LONGEST = 800
+"""Bytes. What runs on for longer is seldom a sentence, and is divided at its best breaks."""
 _PIECE = 200  # Bytes, roughly, in each piece of such a run.
 
 OTHER_ENDS = "。！？؟।"

@@ -43,14 +43,16 @@ _BINARY = re.compile(rb"[\x00-\x08\x0b\x0e-\x1a\x1c-\x1f]")
 @dataclass
 class Extraction:
     title: str = ""
-    markdown: str = ""  # Clean text, so that offsets into it hold.
+    markdown: str = ""
+    """Clean text, so that offsets into it hold."""
     date: str = ""
     links: list[tuple[str, str]] | None = None
     """The address and the text of each link. None leaves them to be read from the Markdown."""
     nofollow: dict[str, None] = field(default_factory=dict)
     anchors: dict[str, int] = field(default_factory=dict)
     """By the name that a fragment gives it, where the line of each place starts in the Markdown."""
-    refresh: str = ""  # The address that the page sends a browser on to, if that is all it does.
+    refresh: str = ""
+    """The address that the page sends a browser on to, if that is all it does."""
     obstacle: str = ""
     """Why a page that has links has no text to read. A fetch fails with it, and a crawl takes the links."""
 

@@ -49,7 +49,8 @@ class Sheet(NamedTuple):
 
     number: int
     lines: list[Line]
-    margins: list[Line]  # The lines that stand where a header or a footer would.
+    margins: list[Line]
+    """The lines that stand where a header or a footer would."""
 
 
 def read_pdf(body: bytes) -> Extraction:

@@ -28,8 +28,10 @@ class Wanted:
     """What a download asks for."""
 
     accept: str
-    max_bytes: int  # The limit on the body, after decompression.
-    truncate: bool = False  # Whether a longer body is cut at the limit, instead of refused.
+    max_bytes: int
+    """The limit on the body, after decompression."""
+    truncate: bool = False
+    """Whether a longer body is cut at the limit, instead of refused."""
     check_type: Callable[[str], object] | None = None
     """It may refuse a reply for its Content-Type before the body is read, by raising an error."""
     too_large: str = "This file is too large to read."

@@ -50,7 +50,8 @@ def _bodies() -> Slots:
 
 
 class Download(NamedTuple):
-    url: Url  # Where the redirects ended.
+    url: Url
+    """Where the redirects ended."""
     body: bytes
     content_type: str
     clock: Clock
@@ -74,7 +75,8 @@ class Downloader:
         self._fetcher, self._vet, self._least_gap = fetcher, vet, least_gap
         self._jars: defaultdict[str, httpx.Cookies] = defaultdict(httpx.Cookies)
         self._hops = 0
-        self.has_moved_for_now = False  # Whether a redirect on the way was not for good.
+        self.has_moved_for_now = False
+        """Whether a redirect on the way was not for good."""
 
     @asynccontextmanager
     async def download(self, url: str, wanted: Wanted) -> AsyncIterator[Download]:

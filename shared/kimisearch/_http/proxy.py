@@ -20,7 +20,8 @@ class Route(NamedTuple):
 
     base_url: str
     proxy: SecretStr | None
-    ip: str | None = None  # The address to connect to, whatever the host's name resolves to.
+    ip: str | None = None
+    """The address to connect to, whatever the host's name resolves to."""
 
 
 def route_to(base_url: str) -> Route:

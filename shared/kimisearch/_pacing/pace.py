@@ -34,12 +34,15 @@ def back_off(failures: int) -> float:
 class Grant(NamedTuple):
     turns: int
     at: float
-    load: int  # The requests of the last second, with these.
-    wait: float  # The seconds until it is worth asking for more.
+    load: int
+    """The requests of the last second, with these."""
+    wait: float
+    """The seconds until it is worth asking for more."""
     unserved_for: float | None
     """While a refusal keeps the account closed, the seconds since the service last answered."""
     is_limited: bool
-    asked_wait: float = 0  # The seconds that are left of a wait which the service named.
+    asked_wait: float = 0
+    """The seconds that are left of a wait which the service named."""
 
 
 class Tick(NamedTuple):
@@ -54,7 +57,8 @@ def _is_one_tick(a: float, b: float) -> bool:
 
 @dataclass
 class Pace:
-    sent: list[Tick] = field(default_factory=list)  # The ticks of the last second, and always the latest.
+    sent: list[Tick] = field(default_factory=list)
+    """The ticks of the last second, and always the latest."""
     rate: float = _FIRST_RATE
     is_learnt: bool = False
     """Whether a refusal set the rate. Until then, it is only how far we have felt our way."""
@@ -66,7 +70,8 @@ class Pace:
     refused_rounds: int = 0
     closed_at: float = 0
     closed_until: float = 0
-    asked_until: float = 0  # The end of the wait that the service named, which may be later than we keep to.
+    asked_until: float = 0
+    """The end of the wait that the service named, which may be later than we keep to."""
 
     def take(self, now: float, wanted: int, ceiling: float, spare: int = 0) -> Grant:
         """Book up to `wanted` turns, and `spare` more if no limit is known. `ceiling` is the user's own."""

@@ -37,11 +37,13 @@ _RECORD = TypeAdapter(Pace)
 
 @dataclass(slots=True)
 class Turn:
-    booked_at: float  # By the clock of the store.
+    booked_at: float
+    """By the clock of the store."""
     load: int
     granted_at: float
     is_refused: bool = False
-    store_took: float = 0  # The seconds of the wait that went on the store, and not on the pace.
+    store_took: float = 0
+    """The seconds of the wait that went on the store, and not on the pace."""
 
 
 class _Waiter(NamedTuple):

@@ -21,7 +21,8 @@ from kimisearch._passages.terms import Query, occurrences, query_words, word_cou
 from kimisearch._passages.weights import Features
 from kimisearch._text import size
 
-Place = tuple[int, int]  # The index of a page, and of a passage in it.
+Place = tuple[int, int]
+"""The index of a page, and of a passage in it."""
 
 _PASSAGE = 100  # Characters in an ordinary passage.
 _LONG_PAGE = 20_000  # Characters in which one use of a term says little about the subject.
@@ -69,7 +70,8 @@ class _Matches:
         self.title = own.pop()
         self.named = min(self.title.bit_count() / (word_count(page.title) or 1), 1) if self.title else 0
         """The part of the title that the query names."""
-        self.own = own  # The terms in each passage.
+        self.own = own
+        """The terms in each passage."""
 
         contexts = [one.context for one in page.passages]
         above = {context: reduce(or_, map(own.__getitem__, context), 0) for context in set(contexts)}
@@ -104,7 +106,8 @@ class Ranking:
         ]
         """Whether each page is short and on the subject, as news and answers are."""
         with_text = sum(1 for page in pages if page.passages) or 1
-        self.reports = sum(self.is_report) / with_text  # The share of the pages that are.
+        self.reports = sum(self.is_report) / with_text
+        """The share of the pages that are."""
         self._short_pages = sum(is_short) / with_text
         self._length = [math.log(1 + len(page.text) / _SHORT_PAGE) for page in pages]
 

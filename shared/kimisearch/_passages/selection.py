@@ -63,8 +63,10 @@ _LONGEST_QUESTION = 1000  # Characters that are read.
 
 
 class Mode(Enum):
-    SEARCH = auto()  # The pages compete for the room, and where none matches each shows its opening.
-    SITE = auto()  # A search among the pages of one site.
+    SEARCH = auto()
+    """The pages compete for the room, and where none matches each shows its opening."""
+    SITE = auto()
+    """A search among the pages of one site."""
     FETCH = auto()
     """Of the one page, only what is near a word of the query is shown, even if there is room for more."""
 

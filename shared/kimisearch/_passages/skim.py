@@ -18,7 +18,8 @@ _FOLLOWER_DIVISOR = 2  # A term counts this much less for the stretch after the 
 
 class Skimmed(NamedTuple):
     page: Document
-    counts: list[int]  # How often the whole page holds each term.
+    counts: list[int]
+    """How often the whole page holds each term."""
 
 
 def skim(query: Query, pages: Sequence[Document], room: int, *, is_a_site: bool) -> list[Skimmed]:

@@ -232,8 +232,10 @@ class Language(NamedTuple):
 
 class _Spelling(NamedTuple):
     language: Language
-    letters: str  # All that its words are made of.
-    telltale: str = ""  # What its neighbours in the same script do not write, if it has any.
+    letters: str
+    """All that its words are made of."""
+    telltale: str = ""
+    """What its neighbours in the same script do not write, if it has any."""
 
 
 _JAPANESE = Language("jp", "JP")

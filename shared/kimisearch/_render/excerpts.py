@@ -15,7 +15,8 @@ from kimisearch._render.escaping import escape
 from kimisearch._render.writer import CUT_SIZE, added_size, write
 from kimisearch._text import letters, shortened, size
 
-MAX_CHARACTERS = 2_000_000  # The most that is read of one page.
+MAX_CHARACTERS = 2_000_000
+"""The most that is read of one page."""
 TOO_LONG = "\n\n[The page is too long to be read past this point.]"
 _SHORT_PASSAGE = 30  # Bytes. Text this short repeats by chance.
 
@@ -23,10 +24,14 @@ _SHORT_PASSAGE = 30  # Bytes. Text this short repeats by chance.
 class Source(NamedTuple):
     text: str
     title: str = ""
-    snippet: str = ""  # What the reader sees of it anyway.
-    held: int = 0  # Bytes of the room that go to something else, unless this source gets a passage.
-    evidence: str = ""  # The snippet, if a search engine chose it for the query.
-    head: int = 0  # For a page of a site, the bytes that it takes beside its passages, if it gets any.
+    snippet: str = ""
+    """What the reader sees of it anyway."""
+    held: int = 0
+    """Bytes of the room that go to something else, unless this source gets a passage."""
+    evidence: str = ""
+    """The snippet, if a search engine chose it for the query."""
+    head: int = 0
+    """For a page of a site, the bytes that it takes beside its passages, if it gets any."""
 
 
 class Excerpts:

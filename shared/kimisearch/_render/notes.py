@@ -25,13 +25,16 @@ _A_TRACE = 0.01  # A page with a smaller share of its letters in some script is 
 
 
 class Position(Enum):
-    BEFORE = auto()  # It changes how to read the results.
+    BEFORE = auto()
+    """It changes how to read the results."""
     AFTER = auto()
-    INSTEAD = auto()  # It says why there are none.
+    INSTEAD = auto()
+    """It says why there are none."""
 
 
 class Note(NamedTuple):
-    text: str  # An empty one is left out.
+    text: str
+    """An empty one is left out."""
     position: Position = Position.AFTER
 
 

@@ -35,7 +35,8 @@ _BLANK_LINES = re.compile(r"(?:[ \t]*+\n)*+")
 class Section(NamedTuple):
     text: str
     fragment: str
-    name: str  # No other section of the page has it, and an edit to another leaves it alone.
+    name: str
+    """No other section of the page has it, and an edit to another leaves it alone."""
 
 
 def split_page(
@@ -89,8 +90,10 @@ def _nearest_anchor(titles: list[Block], offsets: list[int]) -> int:
 class _Chunk(NamedTuple):
     text: str
     start: int
-    titles: list[Block]  # Those that its first words stand under.
-    name: str  # Its headings and, unless it is the first under them, its first words.
+    titles: list[Block]
+    """Those that its first words stand under."""
+    name: str
+    """Its headings and, unless it is the first under them, its first words."""
 
 
 def _sections(blocks: list[Block]) -> list[list[Block]]:

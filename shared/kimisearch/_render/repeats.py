@@ -42,7 +42,8 @@ _memo_lock = threading.Lock()
 
 
 class _Shown(NamedTuple):
-    key: int | None  # A hash of the page, the text and what it stands under. None if it cannot be left out.
+    key: int | None
+    """A hash of the page, the text and what it stands under. None if it cannot be left out."""
     start: int
     end: int
     passage: Passage

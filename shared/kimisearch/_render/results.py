@@ -58,7 +58,8 @@ class Shown(NamedTuple):
 class Texts(NamedTuple):
     snippet: str
     content: str
-    evidence: str = ""  # The snippet, if it is short and a search engine chose it for the query.
+    evidence: str = ""
+    """The snippet, if it is short and a search engine chose it for the query."""
 
 
 def render_results(

@@ -6,7 +6,8 @@ from kimisearch._text import size
 
 CUT = "[…]"
 CUT_SIZE = size(CUT) + 1  # With the space or line feed before it.
-COUNTED_CUT = r"\[…[ ][\d,]++[ ]more[ ](?:item|row)s?\]"  # The pattern of a cut in a list or a table.
+COUNTED_CUT = r"\[…[ ][\d,]++[ ]more[ ](?:item|row)s?\]"
+"""The pattern of a cut in a list or a table."""
 _COUNT_SIZE = size("\n[… 10,000 more items]")
 
 

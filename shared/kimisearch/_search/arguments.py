@@ -13,9 +13,11 @@ from kimisearch._urls.url import MAX_URL, Url, parse_url, without_logins
 DEFAULT_LIMIT = 5
 MAX_LIMIT = 20
 MAX_QUERY = 2000
-MAX_REQUESTS = 10  # The most requests into which one search is split to name all its sites.
+MAX_REQUESTS = 10
+"""The most requests into which one search is split to name all its sites."""
 DEFAULT_PAGES = 20
-MAX_PAGES = 50  # For one question to a site.
+MAX_PAGES = 50
+"""For one question to a site."""
 
 _NO_FILTERS = SearchFilters()
 _INTEGER = TypeAdapter(int)

@@ -35,7 +35,8 @@ class Login(Strict):
     provider: ProviderName
     base_url: BaseUrl
     storage: Annotated[Literal["keyring", "file", "kimi-cli"], BeforeValidator(lowered)]
-    entry: Annotated[str, Trimmed]  # The name of this login in the keyring, or the folder of the Kimi CLI.
+    entry: Annotated[str, Trimmed]
+    """The name of this login in the keyring, or the folder of the Kimi CLI."""
 
 
 class Config(Options):

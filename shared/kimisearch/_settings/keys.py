@@ -17,8 +17,10 @@ _KIMI_KEY, _KIMI_ADDRESS = "KIMI_API_KEY", "KIMI_BASE_URL"
 class Key(NamedTuple):
     value: SecretStr | Callable[[], object] | Login | None
     source: str
-    issuer: Setup | None = None  # The service that the key selects, if none is named.
-    missing: str = ""  # If the service needs a key and there is none, the error that says so.
+    issuer: Setup | None = None
+    """The service that the key selects, if none is named."""
+    missing: str = ""
+    """If the service needs a key and there is none, the error that says so."""
 
     @property
     def address_variable(self) -> str:

@@ -16,7 +16,8 @@ _OF_ONE_SERVICE = {"region", "base_url", "headers", "rate_limit"}
 
 class Setting(NamedTuple):
     value: Any
-    source: str = ""  # Where it came from, or nothing for a default.
+    source: str = ""
+    """Where it came from, or nothing for a default."""
 
 
 Layer = dict[str, Setting]

@@ -39,7 +39,8 @@ class Service:
     headers: tuple[tuple[str, SecretStr], ...]
     variant: str = field(repr=False)
     """The provider's class and attributes as they were at the start, which can change what it answers."""
-    sources: Mapping[str, str] = field(compare=False)  # Where the address and the headers came from.
+    sources: Mapping[str, str] = field(compare=False)
+    """Where the address and the headers came from."""
 
 
 @dataclass(frozen=True)
@@ -48,7 +49,8 @@ class Settings:
     """One, or both of Kimi's when only a key function's keys will tell which it is."""
     key: Key = field(hash=False)
     config: Path
-    pace_folder: Path  # Where this user's processes share their pace.
+    pace_folder: Path
+    """Where this user's processes share their pace."""
     sources: Mapping[str, str] = field(compare=False)
     """Where each setting came from, if not from its default."""
     pro: bool = False

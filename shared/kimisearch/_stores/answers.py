@@ -17,7 +17,8 @@ from kimisearch._models import Page, SearchResponse
 from kimisearch._stores.protocol import Answer, Claim, Command, Get, Held, Put, Question, place_for
 from kimisearch._stores.store import Store, StoreDown, longest_wait
 
-MAX_BYTES = 256 * 2**20  # Of cached answers in one store.
+MAX_BYTES = 256 * 2**20
+"""Of cached answers in one store."""
 _POLL, _SLOWEST_POLL = 0.1, 1.0  # Seconds between looks at another's claim. They slow while it is queued.
 _CLAIM_TTL = 3.0  # Seconds for which a claim outlives its process.
 _RENEWAL = _CLAIM_TTL / 3
@@ -29,7 +30,8 @@ _held = per_process(lambda: dict[Store, set[Claimant]]())
 class _Stored(BaseModel, Generic[Answer]):
     answer: Answer
     size: int
-    asked_at: float  # By the store's clock.
+    asked_at: float
+    """By the store's clock."""
 
 
 _STORED: dict[type, type[_Stored[Any]]] = {SearchResponse: _Stored[SearchResponse], Page: _Stored[Page]}
@@ -43,7 +45,8 @@ class Claimant:
     name: str
     waits_for_a_turn: Callable[[], bool]
     token: bytes = field(default_factory=lambda: uuid.uuid4().hex.encode())
-    state: bytes = _ASKING  # What the store was last told.
+    state: bytes = _ASKING
+    """What the store was last told."""
 
     def claim(self) -> Claim:
         return Claim({self.name: self.token + self.state}, _CLAIM_TTL)

@@ -10,7 +10,8 @@ T = TypeVar("T")
 Change = Callable[[bytes | None, float], tuple[bytes, T]]
 """From a record and the store's time, the new record and a result. It may be run again."""
 
-TOKEN_SIZE = 32  # The first bytes of a claim, which say whose it is.
+TOKEN_SIZE = 32
+"""The first bytes of a claim, which say whose it is."""
 Answer = TypeVar("Answer", SearchResponse, Page)
 
 
@@ -32,16 +33,19 @@ class Put(NamedTuple):
     """Keep an answer, for no less time than the one that it replaces had left."""
 
     name: str
-    answer_at: Callable[[float], bytes]  # The answer, from the store's time.
+    answer_at: Callable[[float], bytes]
+    """The answer, from the store's time."""
     ttl: float
-    most_bytes: int  # Of all answers. Those that expire first make room.
+    most_bytes: int
+    """Of all answers. Those that expire first make room."""
 
 
 class Claim(NamedTuple):
     """Write each claim unless another token holds its name. Gives those that stood in the way."""
 
     claims: Mapping[str, bytes]
-    ttl: float  # With 0, the claims are released.
+    ttl: float
+    """With 0, the claims are released."""
 
 
 Command = Get | Put | Claim
@@ -70,22 +74,28 @@ class Held(Generic[Answer]):
     answer: Answer
     name: str
     size: int
-    age: float = 0  # The seconds since then, for one that a store had.
+    age: float = 0
+    """The seconds since then, for one that a store had."""
 
 
 @dataclass(frozen=True)
 class Question(Generic[Answer]):
     kind: type[Answer]
-    names: Sequence[str]  # Its own name, and then those of any wider questions that answer it too.
-    size: int = 0  # The number of results. An answer to a larger question will do.
-    is_continued: bool = False  # Whether it asks for a later part of a page.
+    names: Sequence[str]
+    """Its own name, and then those of any wider questions that answer it too."""
+    size: int = 0
+    """The number of results. An answer to a larger question will do."""
+    is_continued: bool = False
+    """Whether it asks for a later part of a page."""
     timeout: float | None = None
     """Seconds that the asker can wait, if not the client's timeout. Only equal questions share an error."""
     widest: int = 0
     """The size that its answer is believed to have, if the service is thought to ignore `size`."""
-    lesser: str = ""  # The name of a question that asked for less, whose answer will do if it `holds_enough`.
+    lesser: str = ""
+    """The name of a question that asked for less, whose answer will do if it `holds_enough`."""
     holds_enough: Callable[[Answer], bool] | None = field(default=None, compare=False)
-    awaits_lesser: bool = False  # Whether that is likely enough to wait for one in flight.
+    awaits_lesser: bool = False
+    """Whether that is likely enough to wait for one in flight."""
 
     @property
     def places(self) -> dict[str, str]:

@@ -28,7 +28,8 @@ logger = logging.getLogger("kimisearch")
 
 _RETRY_AFTER = 10  # Seconds to do without a store that has failed.
 _SHARE_OF_TIMEOUT, _LONGEST_WAIT = 0.25, 5
-Results = asyncio.Future[list[Any] | None]  # One for each job, or None if the batch failed.
+Results = asyncio.Future[list[Any] | None]
+"""One for each job, or None if the batch failed."""
 
 _MOST_A_BATCH = 1000
 _stores = per_process(lambda: dict[Path | SecretStr, Store]())
@@ -41,7 +42,8 @@ class Batches(Generic[T]):
         self._work = work
         self._waiting: deque[tuple[Sequence[T], Results]] = deque()
         self._worker: asyncio.Task[None] | None = None
-        self.busy_since = math.inf  # When the batch that is under way began.
+        self.busy_since = math.inf
+        """When the batch that is under way began."""
 
     def submit(self, jobs: Sequence[T]) -> Results:
         """Jobs are done in the order of their coming, whether or not anyone waits for them."""

@@ -47,11 +47,13 @@ _SLASHES = re.compile(r"[/\\]++")
 
 class Url(NamedTuple):
     scheme: str
-    host: str  # In ASCII and lower case. An IPv6 address has its brackets.
+    host: str
+    """In ASCII and lower case. An IPv6 address has its brackets."""
     port: int
     path: str
     """Letters beyond ASCII stay as they were written, since encoded they take three times the tokens."""
-    query: str = ""  # With its question mark.
+    query: str = ""
+    """With its question mark."""
     fragment: str = ""
 
     def __str__(self) -> str:

@@ -128,8 +128,10 @@ class OAuth:
     def __init__(self) -> None:
         self.polls: list[str] = []
         """The errors that the next polls get, such as "slow_down". After them the login is approved."""
-        self.lifetime = 900.0  # The seconds that new access tokens last.
-        self.refreshes = 0  # How many refreshes have succeeded.
+        self.lifetime = 900.0
+        """The seconds that new access tokens last."""
+        self.refreshes = 0
+        """How many refreshes have succeeded."""
         self._access: dict[str, float] = {}
         self._unused: set[str] = set()  # Device codes and refresh tokens.
 

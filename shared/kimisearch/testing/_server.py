@@ -36,7 +36,8 @@ class RecordedRequest:
 
 class Answer(NamedTuple):
     status: int
-    body: Any = b""  # Bytes and text go as they are, and anything else as JSON.
+    body: Any = b""
+    """Bytes and text go as they are, and anything else as JSON."""
     headers: Mapping[str, str] = {}
 
 

@@ -45,7 +45,8 @@ class Guides:
     index: SearchIndex | None = None
     links: dict[str, str] = field(default_factory=dict)
     """By its URL, the title of each page that the index, a sitemap or llms.txt lists."""
-    is_settled: bool = False  # Whether reading them again would give the same.
+    is_settled: bool = False
+    """Whether reading them again would give the same."""
 
 
 async def read_guides(site: Site, visitor: Visitor) -> Guides:
