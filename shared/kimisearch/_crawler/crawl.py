@@ -15,13 +15,12 @@ from kimisearch._crawler.ledger import OPEN, Fate, Ledger
 from kimisearch._crawler.scope import Address, address_of
 from kimisearch._crawler.stand_ins import StandIns, may_stand_in
 from kimisearch._crawler.triage import fingerprint, is_generated, may_be_generated, pages_of_source, triage
-from kimisearch._crawler.visitor import OutOfRequestsError, Visitor
+from kimisearch._crawler.visitor import GONE, OutOfRequestsError, Visitor
 from kimisearch._crawler.visits import Site, Visit
 from kimisearch._exceptions import InvalidRequestError, UnreadablePageError
 from kimisearch._http.loop import in_background, in_real_thread
 from kimisearch._models import Page
 
-_GONE = (404, 410)
 _MOST_COPIES_IN_A_ROW = 8  # With more, and no new document between them, their links wait for one.
 _LOOK_AHEAD = 8  # Visits for which a short page waits, since it may turn out to stand in for many.
 _MOST_DOWNLOADS = 16
@@ -246,7 +245,7 @@ class Crawl:
         fate: Fate | InvalidRequestError = error
         if isinstance(error, OutOfRequestsError):
             fate = Fate.WAITING
-        elif error.status_code in _GONE:
+        elif error.status_code in GONE:
             fate = Fate.DEAD
         elif isinstance(error, UnreadablePageError):
             fate = Fate.ASSET

@@ -9,7 +9,7 @@ from functools import partial
 
 from kimisearch._crawler.ledger import MAX_ADDRESSES
 from kimisearch._crawler.sitemaps import MAX_SITEMAP, links_of_markdown, links_of_sitemap
-from kimisearch._crawler.visitor import Visitor, is_absent
+from kimisearch._crawler.visitor import GONE, Visitor, is_absent
 from kimisearch._crawler.visits import Site
 from kimisearch._exceptions import InvalidRequestError
 from kimisearch._fetcher.body import Wanted
@@ -21,7 +21,6 @@ MAX_FILES = 200
 _SITEMAP = Wanted("application/xml, text/xml, */*;q=0.5", MAX_SITEMAP)
 _LLMS_TXT = Wanted("text/markdown, text/plain", 2 * 2**20, truncate=True)
 _SITEMAP_LINK = re.compile(rb"""(?i)<link(?=[^<>]*\brel=["']?sitemap)[^<>]*\bhref=["']?([^"'\s<>]++)""")
-_GONE = (404, 410)
 
 
 @dataclass
@@ -81,7 +80,7 @@ async def _sitemaps(visitor: Visitor, site: Site, listing: Listing, most_files: 
                 site, url, _SITEMAP, partial(links_of_sitemap, scope=site.scope, room=room)
             )
         except InvalidRequestError as error:
-            if error.status_code not in _GONE and (url in named or not is_absent(error)):
+            if error.status_code not in GONE and (url in named or not is_absent(error)):
                 listing.note_gap("sitemap", url, "could not be read")
             continue
         if not sitemap["is_whole"] or (url in named and not sitemap["is_a_list"]):

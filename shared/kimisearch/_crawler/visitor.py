@@ -33,6 +33,7 @@ _ROBOTS = Wanted("text/plain, */*;q=0.1", MAX_ROBOTS, truncate=True)
 _START = replace(PAGE, check_type=None)  # It may be a sitemap, in any type.
 _MOST_MOVES = 5  # Of the start, to another origin or by a refresh.
 _START_KEPT = 2**19  # Bytes of the start's HTML.
+GONE = (404, 410)
 _TOO_MANY = 429
 _LONGEST_DELAY = 60  # Seconds between requests.
 _SLASHES_MISSED = 2  # Redirects that show a site's habit.
