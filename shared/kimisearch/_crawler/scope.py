@@ -19,6 +19,7 @@ _VERSION = (
     "|next|latest|stable|current|dev|devel|nightly|main|master|beta"
 )
 _EDITION = re.compile(rf"(?i)(?<!/)/(?:{_VERSION}|{LANGUAGE})(?![^/])")
+_MENU_LINKS = 4096  # Every page of a site links to the same menu, so these are worked out once.
 _MOST_LINKS = 2 / 3
 _MORE_THAN_A_CHAPTER = 1 / 4  # Of the links. With fewer, api/v1 or releases/1.0 is no version of the manual.
 _INDEX_FILES = ("/index.html", "/index.htm", "/index.php")
@@ -40,7 +41,7 @@ def address_of(url: str) -> Address | None:
     return _address_of(url.partition("#")[0])
 
 
-@lru_cache(maxsize=4096)  # Every page of a site links to the same menu.
+@lru_cache(maxsize=_MENU_LINKS)
 def _address_of(url: str) -> Address | None:
     if (parsed := parse_url(url)) is None:
         return None
@@ -48,10 +49,11 @@ def _address_of(url: str) -> Address | None:
     return Address(str(asked), parsed.origin, served_path(parsed), crawl_key(parsed))
 
 
-def edition_folders(address: Address) -> list[str]:
+@lru_cache(maxsize=_MENU_LINKS)
+def edition_folders(address: Address) -> tuple[str, ...]:
     """The keys of the folders on its way that are named as a version or a language may be."""
     path = address.key.removeprefix(address.origin).partition("?")[0]
-    return [address.origin + path[: found.end()] for found in _EDITION.finditer(path)]
+    return tuple(address.origin + path[: found.end()] for found in _EDITION.finditer(path))
 
 
 @dataclass(frozen=True)
