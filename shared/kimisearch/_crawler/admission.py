@@ -65,10 +65,12 @@ class Editions:
         """Like `fate_of`, for a page that was read and whose links were learnt. It settles its folder too."""
         is_foreign = is_another_language(language, self._language)
         if folder := self._doubtful_folder(address):
-            is_another = self._repeats_the_manual(folder, 1 if _NUMBERED.match(folder) else 2)
-            self._verdicts[folder] = (
-                Fate.OTHER_LANGUAGE if is_foreign else _kind_of(folder) if is_another else None
-            )
+            if is_foreign:
+                self._verdicts[folder] = Fate.OTHER_LANGUAGE
+            elif self._repeats_the_manual(folder, 1 if _NUMBERED.match(folder) else 2):
+                self._verdicts[folder] = _kind_of(folder)
+            else:
+                self._verdicts[folder] = None
         if is_foreign and _LANGUAGE_MARK.search(address.url.removeprefix(address.origin)):  # Such as ?hl=fr
             return Fate.OTHER_LANGUAGE
         return self.fate_of(address)

@@ -211,8 +211,10 @@ class Crawl:
 
     def _fate_of_a_document(self, visit: Visit) -> Fate:
         address, scope = visit.address, self.site.scope
-        if scope.excludes(address) or not scope.wants(address):
-            return Fate.EXCLUDED if scope.excludes(address) else Fate.NOT_INCLUDED
+        if scope.excludes(address):
+            return Fate.EXCLUDED
+        if not scope.wants(address):
+            return Fate.NOT_INCLUDED
         if (mark := fingerprint(visit.page)) in self._fingerprints:
             return Fate.COPY
         self._fingerprints.add(mark)
