@@ -47,7 +47,8 @@ class BodyReader:
         """The body, decompressed. Only a success has one."""
         wanted, most, length = self.wanted, self.wanted.max_bytes, head.number("content-length") or 0
         if not httpx.codes.is_success(head.status):
-            if "content-length" in head.headers and length <= _MOST_DRAINED:
+            is_short = "content-length" in head.headers and length <= _MOST_DRAINED
+            if is_short or head.status == httpx.codes.NOT_MODIFIED:
                 with suppress(TimeoutError, httpcore.RemoteProtocolError):
                     async with asyncio.timeout(_DRAIN_TIME):
                         await self._collect(chunks)

@@ -29,6 +29,7 @@ from kimisearch._urls.url import MAX_URL, PRINTABLE_ASCII, Url, parse_url
 _MAX_REDIRECTS = 10
 _PERMANENT = (301, 308)
 _REDIRECTS = (*_PERMANENT, 302, 303, 307)
+_CONDITIONS = ("if-none-match", "if-modified-since")
 _AT_ONCE = 1  # Seconds. A page that is replaced so soon is not meant to be read.
 _SOON, _STUB = 10, 1024  # Nor is one of so few bytes that is replaced within so many seconds.
 _MOST_LARGE_BODIES = 6
@@ -55,6 +56,10 @@ class Download(NamedTuple):
     body: bytes
     content_type: str
     clock: Clock
+    validators: tuple[str, str] = ("", "")
+    """Its ETag and its Last-Modified."""
+    is_unchanged: bool = False
+    """Whether the site said so of the validators that were sent, in place of a body."""
 
     async def in_a_worker(self, read: Reader) -> Outcome:
         """What a worker reads in the body. Call it inside the download's block, where the clock runs."""
@@ -77,6 +82,7 @@ class Downloader:
         self._hops = 0
         self.has_moved_for_now = False
         """Whether a redirect on the way was not for good."""
+        self.validators_of: Callable[[Url], tuple[str, str]] = lambda url: ("", "")
 
     @asynccontextmanager
     async def download(self, url: str, wanted: Wanted) -> AsyncIterator[Download]:
@@ -92,9 +98,14 @@ class Downloader:
                 self.has_moved_for_now |= reply.status not in _PERMANENT
                 target = web_address(quote(location, PRINTABLE_ASCII, "latin-1"), target)
                 self._vet(str(target))
-            if not httpx.codes.is_success(reply.status):
+            is_unchanged = reply.status == httpx.codes.NOT_MODIFIED and any(self.validators_of(target))
+            if not (httpx.codes.is_success(reply.status) or is_unchanged):
                 raise _failure(reply.status, self._fetcher.is_signed_in(target.origin))
-            yield Download(target, reply.body, reply.headers.get("content-type", ""), self.clock)
+            header = reply.headers.get
+            validators = header("etag", ""), header("last-modified", "")
+            yield Download(
+                target, reply.body, header("content-type", ""), self.clock, validators, is_unchanged
+            )
 
     async def _get(self, url: Url, wanted: Wanted, memory: AsyncExitStack) -> Reply:
         if self._hops > _MAX_REDIRECTS:
@@ -107,6 +118,9 @@ class Downloader:
         jar = self._jars[url.origin if self._fetcher.is_signed_in(url.origin) else ""]
         cookies = _for_the_jar(jar, url).headers.get("cookie", "") if jar else ""
         headers = {"accept": wanted.accept} | headers_for(self._fetcher, url.origin, cookies)
+        for condition, validator in zip(_CONDITIONS, self.validators_of(url), strict=True):
+            if validator and validator.isascii():
+                headers[condition] = validator
         body = BodyReader(wanted, partial(_large_bodies().take, host_key(url), self.clock, memory))
         reply = await self._in_turn(partial(self._send, addresses, url, headers, body), host_key(url), memory)
         if reply.cookies:

@@ -54,7 +54,7 @@ def page_from(extraction: Extraction, url: str) -> Page:
 
 async def extract(download: Download, *, only_links: bool = False, skim_to: int | None = None) -> Extraction:
     """With `only_links`, HTML gives no Markdown, which is most of the work."""
-    url, body, content_type, _ = download
+    url, body, content_type = download.url, download.body, download.content_type
     kind = format_of(content_type, url.path, body)
     if kind not in ("office", "pdf") and len(body) > MAX_TEXT:
         raise InvalidRequestError(_TOO_LARGE)
