@@ -15,7 +15,7 @@ from kimisearch._crawler.ledger import OPEN, Fate, Ledger
 from kimisearch._crawler.scope import Address, address_of
 from kimisearch._crawler.stand_ins import StandIns, may_stand_in
 from kimisearch._crawler.triage import fingerprint, is_generated, may_be_generated, pages_of_source, triage
-from kimisearch._crawler.visitor import GONE, OutOfRequestsError, Visitor
+from kimisearch._crawler.visitor import GONE, ErrorPageError, OutOfRequestsError, Visitor
 from kimisearch._crawler.visits import Site, Visit
 from kimisearch._exceptions import InvalidRequestError, UnreadablePageError
 from kimisearch._http.loop import in_background, in_real_thread
@@ -179,19 +179,20 @@ class Crawl:
         """Settle what became of a visit, and follow its links. It runs in a thread."""
         self._visits += 1
         address, ledger, scope = visit.address, self.ledger, self.site.scope
+        moved = Fate.MOVED_FOR_NOW if visit.is_temporary else Fate.MOVED
         for hop in self._hops.pop(asked.key, ()):
-            ledger.settle(hop, Fate.MOVED)
+            ledger.settle(hop, moved)
         ledger.settle(address, Fate.ASKED)
         failed = {}
         if visit.refresh or asked.key != address.key:
-            ledger.settle(asked, Fate.MOVED)
+            ledger.settle(asked, moved)
             failed = self._stand_ins.same_target(asked, visit.refresh or address.url, visit)
         # Where a page only stands in for others, so does the page that it leads to.
         fate: Fate | InvalidRequestError | None = failed.get(asked) if may_stand_in(visit) else None
         if visit.is_a_sign_in and asked.key != address.key:
             fate = Fate.SIGN_IN
-        fate = fate or triage(address, visit.page, visit.refresh, visit.obstacle, scope.folder)
-        if fate in (None, Fate.NO_TEXT, Fate.NEEDS_JAVASCRIPT, Fate.MOVED) and not visit.refresh:
+        fate = fate or (moved if visit.refresh else triage(address, visit.page, visit.obstacle, scope.folder))
+        if fate in (None, Fate.NO_TEXT, Fate.NEEDS_JAVASCRIPT, Fate.MOVED_FOR_NOW) and not visit.refresh:
             failed |= self._stand_ins.same_text(visit)
         links = chain([(visit.refresh, "")], visit.links)
         leads = list(self._admission.leads(self._in_time(links), address))
@@ -249,6 +250,8 @@ class Crawl:
             fate = Fate.WAITING
         elif error.status_code in GONE:
             fate = Fate.DEAD
+        elif isinstance(error, ErrorPageError):
+            fate = Fate.ERROR_PAGE
         elif isinstance(error, UnreadablePageError):
             fate = Fate.ASSET
         elif is_generated(address):

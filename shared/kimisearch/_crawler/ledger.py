@@ -38,7 +38,9 @@ class Fate(StrEnum):
     NEEDS_JAVASCRIPT = "needs JavaScript"
     COPY = "a copy of another page"
     MOVED = "a redirect"
+    MOVED_FOR_NOW = "a temporary redirect"
     DEAD = "a dead link"
+    ERROR_PAGE = "shows an error page"
 
 
 OPEN = (Fate.WAITING, Fate.ASKED)

@@ -16,6 +16,7 @@ from kimisearch._crawler.triage import is_generated
 from kimisearch._crawler.visitor import Visitor
 from kimisearch._crawler.visits import Site
 from kimisearch._exceptions import InvalidRequestError
+from kimisearch._http.loop import in_real_thread
 from kimisearch._models import Page
 from kimisearch._text import one_line
 
@@ -36,14 +37,14 @@ class Load:
         self.url, self.ledger = url, Ledger()
         self.scope = ""
         self.incomplete = "it has not run to its end"
-        self._visitor, self._limit = visitor, limit
+        self.visitor, self._limit = visitor, limit
         self._include, self._exclude = tuple(include), tuple(exclude)
         self._crawl: Crawl | None = None
         self._sources: list[tuple[str, str]] = []
 
     async def next(self) -> Page | None:
         """The next document, or None once `incomplete` says why any may be missing."""
-        crawl = self._crawl or await self._begin()
+        crawl = self._crawl or await self.begin(await self.visitor.open(self.url))
         page = await crawl.next()
         if page is None and self._sources:  # Such as guide.md, which is wanted only where there is no HTML.
             await crawl.offer(self._sources)
@@ -58,26 +59,31 @@ class Load:
         if self._crawl:
             self._crawl.close()
 
-    async def _begin(self) -> Crawl:
-        site = await self._visitor.open(self.url)
-        site.scope = scope = replace(site.scope, include=self._include, exclude=self._exclude)
+    async def begin(self, site: Site, known: Sequence[str] = ()) -> Crawl:
+        """The pages that are `known` are asked for at the end, if nothing has led to them."""
+        addresses = filter(None, map(address_of, known))
+        strays = await in_real_thread(
+            lambda: frozenset(one.key for one in addresses if not site.scope.holds(one))
+        )
+        site.scope = scope = replace(site.scope, include=self._include, exclude=self._exclude, strays=strays)
         self.scope = f"the pages that {site.start.address.url} lists" if site.is_a_list else str(scope)
-        visitor = replace(self._visitor, wants_only_links=is_generated)
+        visitor = replace(self.visitor, wants_only_links=is_generated)
         self._crawl = crawl = Crawl(site, visitor, Frontier(scope), self.ledger, self._limit, _AHEAD)
         await crawl.begin()
         await crawl.ask_ahead()
         listing = await read_listings(visitor, site)
         self.ledger.gaps |= listing.gaps
         self._sources = [link for link in listing.links.items() if link[0].endswith(_SOURCES)]
+        self._sources += [(url, "") for url in known]
         folders = [
             scope.origin + found[0] for glob in scope.include if (found := _FOLDER_OF_A_GLOB.match(glob))
         ]
         await crawl.offer(link for link in listing.links.items() if not link[0].endswith(_SOURCES))
         await crawl.offer((url, "") for url in folders if not url.startswith(scope.url))
         await crawl.offer(listing.outside)
-        known = min(sum(1 for _ in self.ledger.having(Fate.LOADED, *OPEN)), self._limit)
-        if known * site.robots.crawl_delay > _LONG_LOAD:
-            logger.warning("%s: %s", one_line(self.url, 200), site.robots.time_for(known))
+        pages = min(sum(1 for _ in self.ledger.having(Fate.LOADED, *OPEN)), self._limit)
+        if pages * site.robots.crawl_delay > _LONG_LOAD:
+            logger.warning("%s: %s", one_line(self.url, 200), site.robots.time_for(pages))
         return crawl
 
     async def _check_a_lone_start(self, site: Site) -> None:
@@ -87,7 +93,7 @@ class Load:
             return
         self.ledger.gaps["its only page is short and has no links, so it may be a notice"] = None
         try:
-            other = await self._visitor.visit(site, made_up, lambda _: False)
+            other = await self.visitor.visit(site, made_up, lambda _: False)
         except InvalidRequestError:
             return
         if mark_of(other) == mark_of(site.start):

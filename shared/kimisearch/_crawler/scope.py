@@ -64,6 +64,8 @@ class Scope:
     folder: str
     include: tuple[str, ...] = ()
     exclude: tuple[str, ...] = ()
+    strays: frozenset[str] = frozenset()
+    """The keys of pages beyond the folder that an index has, which are asked for all the same."""
 
     @classmethod
     def around(cls, start: Address, links: Iterable[Address]) -> Self:
@@ -88,7 +90,7 @@ class Scope:
         """A `..` that is left in a path was encoded, so that only the server would act on it."""
         if address.origin != self.origin or "/.." in address.path:
             return False
-        return f"{address.path}/".startswith(self.folder) or self.names(address)
+        return f"{address.path}/".startswith(self.folder) or address.key in self.strays or self.names(address)
 
     def names(self, address: Address) -> bool:
         """Whether `include` does, which overrides the folder, the version and the language."""

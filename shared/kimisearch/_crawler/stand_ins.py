@@ -12,6 +12,7 @@ from kimisearch._exceptions import InvalidRequestError
 _LONGEST_NOTICE = 1500  # Characters.
 _FEW, _SEVERAL, _MANY = 3, 5, 10
 _ANY_NUMBER = re.compile(r"[\w:.-]*\d[\w:.-]*+")
+_LONE_SLASH = re.compile(r"(?<![\w/])/(?![\w/])")  # The front page's path.
 _LONG_NUMBER = re.compile(r"(?<![\w:.-])(?=[\w:.-]{6})[\w:.-]*\d[\w:.-]*+")
 ONE_TEXT = (
     "Many addresses give this same short text, so it stands in for the page, as a notice of an outage does."
@@ -31,7 +32,7 @@ def mark_of(visit: Visit) -> Hashable:
     page, path = visit.page, visit.address.path.rstrip("/")
     numbers = _ANY_NUMBER if page.title else _LONG_NUMBER
     links = [unquote(url).replace(path, "") for url, _ in visit.links if not url.startswith(page.url)]
-    text = page.markdown.replace("\\", "").replace(path, "")
+    text = _LONE_SLASH.sub("", page.markdown.replace("\\", "").replace(path, ""))
     if path.count("/") > 1:  # A single word could stand in the text by chance.
         text = text.replace(path[1:], "")
     return hash((page.title, numbers.sub("", text), *links))

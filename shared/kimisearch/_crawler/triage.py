@@ -98,12 +98,8 @@ def signs_out(address: Address, text: str) -> bool:
     return bool(_SIGN_OUT.search(unquote(address.url.removeprefix(address.origin))) or _SIGN_OUT.match(text))
 
 
-def triage(
-    address: Address, page: Page, refresh: str, obstacle: str, top: str
-) -> Fate | InvalidRequestError | None:
+def triage(address: Address, page: Page, obstacle: str, top: str) -> Fate | InvalidRequestError | None:
     """Why a page that was read is no document, if it is none. `top` is the manual's folder."""
-    if refresh:
-        return Fate.MOVED
     if is_generated(address):
         return Fate.GENERATED
     if obstacle == SIGN_IN:
@@ -123,8 +119,8 @@ def triage(
         Document(page.markdown).blocks[0].name or page.markdown.partition("\n")[0],
     ]
     if any(_ERROR_TITLE.fullmatch(name.strip()) for name in names):
-        return Fate.DEAD
-    return Fate.MOVED if _REDIRECT_NOTICE.match(page.markdown) else None
+        return Fate.ERROR_PAGE
+    return Fate.MOVED_FOR_NOW if _REDIRECT_NOTICE.match(page.markdown) else None
 
 
 def _is_the_generators_own(address: Address, page: Page, top: str) -> bool:

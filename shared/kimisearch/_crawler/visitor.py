@@ -14,11 +14,11 @@ from kimisearch._crawler.scope import Address, Scope, address_of
 from kimisearch._crawler.sitemaps import is_a_list, links_of_markdown
 from kimisearch._crawler.stand_ins import may_stand_in
 from kimisearch._crawler.triage import is_a_way_in, is_an_asset, signs_out
-from kimisearch._crawler.visits import PageCache, Site, Visit
+from kimisearch._crawler.visits import Memory, PageCache, Site, Visit
 from kimisearch._exceptions import InvalidRequestError, reworded
 from kimisearch._extract.formats import SIGN_IN
 from kimisearch._fetcher.body import Wanted
-from kimisearch._fetcher.download import Downloader, web_address
+from kimisearch._fetcher.download import Download, Downloader, web_address
 from kimisearch._fetcher.fetcher import LocalFetcher
 from kimisearch._fetcher.guard import host_key
 from kimisearch._fetcher.politeness import Clock
@@ -49,6 +49,10 @@ class OutOfRequestsError(InvalidRequestError):
     """The crawl has made all the requests that it may."""
 
 
+class ErrorPageError(InvalidRequestError):
+    """A page redirects, but only for now, to one that does not exist."""
+
+
 class _NewOriginError(InvalidRequestError):
     """The start redirects to a site whose robots.txt must be read first. The message is the address."""
 
@@ -62,6 +66,7 @@ class Visitor:
     ends_at: float = math.inf
     """By `time.monotonic`. With no end, it waits for as long as a site asks."""
     cache: PageCache | None = None
+    memory: Memory | None = None
     requests: int = 0
     obeys_robots: bool = True
     wants_only_links: Callable[[Address], bool] = lambda address: False
@@ -140,18 +145,20 @@ class Visitor:
         return visit
 
     async def _read_by_habit(self, site: Site, address: Address, vet: Callable[[str], None]) -> Visit:
-        """Where links lack their last slash, asking for it at once saves a redirect for each."""
+        """Asking at once for the spelling that worked last time, or with the last slash, saves a redirect."""
         is_bare = not (address.url.endswith("/") or "?" in address.url or _FILE_NAME.search(address.path))
-        slashed = address_of(f"{address.url}/")
-        if is_bare and slashed and site.missed_slashes >= _SLASHES_MISSED and site.robots.allows(slashed.url):
+        slashed = f"{address.url}/"
+        habit = slashed if is_bare and site.missed_slashes >= _SLASHES_MISSED else ""
+        likely = address_of((self.memory and self.memory.spelling_of(address)) or habit)
+        if likely and likely != address and site.robots.allows(likely.url):
             try:
-                return (await self._read(slashed, site.robots, vet))[0]
+                return (await self._read(likely, site.robots, vet))[0]
             except InvalidRequestError as error:
                 if not is_absent(error):
                     raise
         visit, _ = await self._read(address, site.robots, vet)
         if is_bare and not visit.refresh:
-            site.missed_slashes += (visit.address == slashed) - (visit.address == address)
+            site.missed_slashes += (visit.address.url == slashed) - (visit.address == address)
         return visit
 
     async def download(self, site: Site, url: str, wanted: Wanted, read: Reader) -> Outcome:
@@ -205,25 +212,38 @@ class Visitor:
         self, address: Address, robots: Robots, vet: Callable[[str], None], wanted: Wanted = PAGE
     ) -> tuple[Visit, bytes]:
         downloader = self._downloader(vet, robots)
+        if self.memory:
+            downloader.validators_of = partial(self.memory.validators, is_the_start=wanted is _START)
         try:
             async with downloader.download(address.url, wanted) as download:
-                landed, body = address_of(str(download.url)) or address, download.body[:_START_KEPT]
-                if wanted is _START and is_a_list(landed.path, body):
-                    return Visit(landed, Page(url=landed.url, html_links=[(landed.url, "")]), []), body
-                extraction = await extract(
-                    download, only_links=self.wants_only_links(landed), skim_to=self.skim_to
-                )
-                nofollow = extraction.nofollow if self.fetcher.is_signed_in(landed.origin) else {}
-                if nofollow and extraction.links:
-                    extraction.links = [link for link in extraction.links if link[0] not in nofollow]
-                page = await in_real_thread(partial(page_from, extraction, landed.url))
-                links = await self._links_of(page)
+                landed = address_of(str(download.url)) or address
+                visit, body = await self._visit_of(download, landed, is_the_start=wanted is _START)
         except OutOfBoundsError as moved:
-            stub = Visit(address, Page(url=address.url), [], str(moved))
-            return stub._replace(is_temporary=downloader.has_moved_for_now), b""
-        language = found[1].decode().lower().replace("_", "-") if (found := _LANGUAGE.search(body)) else ""
-        visit = Visit(landed, page, links, extraction.refresh, extraction.obstacle, language, list(nofollow))
+            visit, body = Visit(address, Page(url=address.url), [], str(moved)), b""
+        except InvalidRequestError as error:
+            if downloader.has_moved_for_now and error.status_code in GONE:
+                raise ErrorPageError(str(error)) from None
+            raise
         return visit._replace(is_temporary=downloader.has_moved_for_now), body
+
+    async def _visit_of(self, download: Download, landed: Address, is_the_start: bool) -> tuple[Visit, bytes]:
+        if self.memory and download.is_unchanged:
+            return await in_real_thread(partial(self.memory.recall, landed.key))
+        body = download.body[:_START_KEPT]
+        if is_the_start and is_a_list(landed.path, body):
+            return Visit(landed, Page(url=landed.url, html_links=[(landed.url, "")]), []), body
+        extraction = await extract(download, only_links=self.wants_only_links(landed), skim_to=self.skim_to)
+        nofollow = list(extraction.nofollow) if self.fetcher.is_signed_in(landed.origin) else []
+        if nofollow and extraction.links:
+            extraction.links = [link for link in extraction.links if link[0] not in extraction.nofollow]
+        page = await in_real_thread(partial(page_from, extraction, landed.url))
+        links = await self._links_of(page)
+        language = found[1].decode().lower().replace("_", "-") if (found := _LANGUAGE.search(body)) else ""
+        visit = Visit(landed, page, links, extraction.refresh, extraction.obstacle, language, nofollow)
+        if self.memory:
+            start_html = body if is_the_start else b""
+            await in_real_thread(partial(self.memory.keep, visit, start_html, download.validators))
+        return visit, body
 
     async def _links_of(self, page: Page) -> list[tuple[str, str]]:
         if page.html_links is not None:
@@ -255,6 +275,6 @@ def _is_a_dead_end(visit: Visit, asked: Address) -> bool:
 def is_absent(error: InvalidRequestError) -> bool:
     """Whether the site has no such file for us, as opposed to failing."""
     status = error.status_code
-    return isinstance(error, OutOfBoundsError) or (
+    return isinstance(error, OutOfBoundsError | ErrorPageError) or (
         status is not None and status < 500 and status != _TOO_MANY
     )
