@@ -13,6 +13,7 @@ from kimisearch._urls.url import without_login
 from kimisearch.tools._documents import Document, Loader, Retriever, url_list
 from kimisearch.tools._known_urls import KnownUrls
 from kimisearch.tools._options import client_for, crawling_client, refuse_unknown, with_key
+from kimisearch.tools._refresh.target import RefreshReport, RefreshTarget
 from kimisearch.tools._schemas import is_default_schema
 from kimisearch.tools._sites import DEFAULT_SITE_LIMIT, SiteLoader
 from kimisearch.tools._tools import CrawlTool, FetchTool, Observation, SearchTool, Tool
@@ -29,6 +30,8 @@ __all__ = [
     "KnownUrls",
     "Loader",
     "Observation",
+    "RefreshReport",
+    "RefreshTarget",
     "Retriever",
     "SearchTool",
     "SiteLoader",

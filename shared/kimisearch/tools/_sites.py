@@ -1,8 +1,12 @@
 """The site loader: a whole site as documents."""
 
+import asyncio
+import os
+import threading
 from collections.abc import AsyncGenerator, Callable, Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import closing, contextmanager
 from dataclasses import dataclass, field
+from pathlib import Path
 from typing import TYPE_CHECKING
 
 from kimisearch._client.client import KimiSearchClient
@@ -14,6 +18,7 @@ from kimisearch._search.filters import one_or_many
 from kimisearch._urls.url import without_login
 from kimisearch.tools._documents import Document, apage_documents, page_documents, progress_bar
 from kimisearch.tools._options import as_options, check_options
+from kimisearch.tools._refresh.target import RefreshReport, RefreshTarget
 
 if TYPE_CHECKING:
     from kimisearch._crawler.loading import Load
@@ -94,6 +99,37 @@ class SiteLoader:
             while page := run(load.next()):
                 advance()
                 yield page
+
+    def refresh(self, url: str, target: RefreshTarget, file: str | os.PathLike[str]) -> RefreshReport:
+        """Make an index equal to the site. `file` remembers what was done, for the next time."""
+        return self._refresh(without_login(url), target, file, threading.Event())
+
+    async def arefresh(self, url: str, target: RefreshTarget, file: str | os.PathLike[str]) -> RefreshReport:
+        """It runs in a thread. If it is cancelled, it stops at the next page and frees its file."""
+        stop = threading.Event()
+        work = asyncio.ensure_future(asyncio.to_thread(self._refresh, without_login(url), target, file, stop))
+        try:
+            return await asyncio.shield(work)
+        finally:
+            stop.set()
+            await asyncio.wait([work])
+
+    def _refresh(
+        self, url: str, target: RefreshTarget, path: str | os.PathLike[str], stop: threading.Event
+    ) -> RefreshReport:
+        from kimisearch.tools._refresh.file import RefreshFile  # These need the extra.
+        from kimisearch.tools._refresh.refreshing import download, update
+
+        def step() -> None:
+            if stop.is_set():
+                raise asyncio.CancelledError
+            advance()
+
+        with closing(RefreshFile(Path(path).expanduser())) as file:
+            with self._loading(url, False) as (load, advance):
+                scope = download(load, file, step)
+            with progress_bar("Updating", show=self.show_progress) as advance:
+                return update(load, scope, file, target, self.max_tokens or target.max_tokens, step)
 
     @contextmanager
     def _loading(self, url: str, show_progress: bool) -> Iterator[tuple["Load", Callable[[], object]]]:

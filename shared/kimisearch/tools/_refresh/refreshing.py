@@ -1,0 +1,86 @@
+"""One refresh. It loads the whole site into its file first, so the index gets only pages that held up."""
+
+from collections.abc import Callable, Iterator
+
+from kimisearch._crawler.ledger import Fate
+from kimisearch._crawler.loading import Load
+from kimisearch._crawler.scope import Scope, address_of
+from kimisearch._exceptions import ConfigurationError
+from kimisearch._http.loop import run
+from kimisearch._text import in_pages
+from kimisearch._version import __version__
+from kimisearch.tools._documents import page_documents
+from kimisearch.tools._refresh.file import RefreshFile
+from kimisearch.tools._refresh.index import Index
+from kimisearch.tools._refresh.target import RefreshReport, RefreshTarget
+
+_GONE = (Fate.DEAD, Fate.MOVED)
+_DIGESTS = "SELECT visits.digest, pages.digest FROM visits LEFT JOIN pages USING (key) WHERE key = ?"
+
+
+def download(load: Load, file: RefreshFile, advance: Callable[[], object]) -> Scope:
+    """Bring the file's copy of the site up to date."""
+    reader = f"{__version__} {list(load.visitor.fetcher.site_headers or ())}"
+    if file.fact("reader") != reader:  # Pages are converted anew, and a login takes links from them.
+        file.write(("DELETE FROM visits", [()]), ("REPLACE INTO facts VALUES ('reader', ?)", [(reader,)]))
+    load.visitor.memory = file
+    site = run(load.visitor.open(load.url))
+    _check_site(file, load.url, site.scope)
+    run(load.begin(site, [url for (url,) in file.read("SELECT url FROM pages")]))
+    while run(load.next()):
+        advance()
+    return site.scope
+
+
+def _check_site(file: RefreshFile, start: str, scope: Scope) -> None:
+    """The same start may come to stand for another folder, as /latest does."""
+    folder = file.fact("folder")
+    is_the_same_start = file.fact("start") == start and folder.startswith(f"{scope.origin}/")
+    is_the_same = is_the_same_start or folder.startswith(scope.url) or scope.url.startswith(folder)
+    if not is_the_same and file.read("SELECT key FROM documents LIMIT 1"):
+        raise ConfigurationError(f"{file.path} belongs to {folder}. Give {scope.url} a file of its own.")
+    file.write(("REPLACE INTO facts VALUES (?, ?)", [("start", start), ("folder", scope.url)]))
+
+
+def update(
+    load: Load,
+    scope: Scope,
+    file: RefreshFile,
+    target: RefreshTarget,
+    max_tokens: int | None,
+    advance: Callable[[], object],
+) -> RefreshReport:
+    """Give the index the pages that have changed, and then take from it those that are known to be gone."""
+    ledger, index = load.ledger, Index(target, file)
+    report = RefreshReport(incomplete=load.incomplete, failures=ledger.failures, skipped=ledger.skipped)
+    index.reconcile()
+    for key, url in ((key, ledger.urls[key]) for key, fate in ledger.fates.items() if fate is Fate.LOADED):
+        [(content, indexed)] = file.read(_DIGESTS, key)
+        digest = f"{content} {max_tokens} {__version__}"
+        if digest != indexed and index.put(
+            key, url, digest, page_documents(file.recall(key)[0].page, max_tokens)
+        ):
+            (report.added if indexed is None else report.changed).append(url)
+        else:
+            report.unchanged.append(url)
+        advance()
+    index.flush()
+    for key, url in _gone(load, scope, file):
+        index.put(key, url, "", [])
+        report.removed.append(url)
+    index.flush()
+    if kept := sum(ledger.fates.get(key) is not Fate.LOADED for (key,) in file.read("SELECT key FROM pages")):
+        stale = f"the index keeps the old text of {in_pages(kept)}, which may still exist"
+        report.incomplete = "; ".join(filter(None, (report.incomplete, stale)))
+    return report
+
+
+def _gone(load: Load, scope: Scope, file: RefreshFile) -> Iterator[tuple[str, str]]:
+    """A start such as /latest may come to lead to a new version, which replaces the old once it is whole."""
+    for key, url in file.read("SELECT key, url FROM pages"):
+        fate, address = load.ledger.fates.get(key), address_of(url)
+        is_unwanted = (
+            address and fate is not Fate.LOADED and (scope.excludes(address) or not scope.wants(address))
+        )
+        if is_unwanted or fate in _GONE or (fate is Fate.OTHER_VERSION and not load.incomplete):
+            yield key, url
