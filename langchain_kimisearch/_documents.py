@@ -2,11 +2,13 @@
 
 from collections.abc import AsyncIterator, Iterable, Iterator, Sequence
 from contextlib import aclosing
+from os import PathLike
 from typing import Any
 
 from langchain_core.document_loaders import BaseLoader
 from langchain_core.documents import Document
 from langchain_core.retrievers import BaseRetriever
+from langchain_core.vectorstores import VectorStore
 
 from kimisearch import KimiSearchClient, KimiSearchError, tools
 from langchain_kimisearch._connected import Connected
@@ -123,6 +125,27 @@ class KimiSiteLoader(BaseLoader):
         async with aclosing(self._loader.aload(self.url)) as documents:
             async for found in documents:
                 yield _document(found)
+
+    def refresh(self, vector_store: VectorStore, file: str | PathLike[str]) -> tools.RefreshReport:
+        """Make the store equal to the site. `file` remembers what was done, for the next time."""
+        return self._loader.refresh(self.url, _Store(vector_store), file)
+
+    async def arefresh(self, vector_store: VectorStore, file: str | PathLike[str]) -> tools.RefreshReport:
+        return await self._loader.arefresh(self.url, _Store(vector_store), file)
+
+
+class _Store(tools.RefreshTarget):
+    def __init__(self, store: VectorStore) -> None:
+        self._store = store
+
+    def add(self, documents: list[tools.Document]) -> None:
+        self._store.add_documents(list(map(_document, documents)), ids=[one.id for one in documents])
+
+    def remove(self, ids: list[str]) -> None:
+        self._store.delete(ids)
+
+    def held(self, ids: list[str]) -> list[str]:
+        return [str(document.id) for document in self._store.get_by_ids(ids)]
 
 
 def _document(found: tools.Document, **more: float) -> Document:

@@ -1,9 +1,12 @@
 """The retriever and the readers."""
 
 from collections.abc import Iterable, Iterator, Sequence
+from os import PathLike
 from typing import Any
 
 from llama_index.core.callbacks import CallbackManager
+from llama_index.core.indices import VectorStoreIndex
+from llama_index.core.indices.base import BaseIndex
 from llama_index.core.readers.base import BaseReader
 from llama_index.core.retrievers import BaseRetriever
 from llama_index.core.schema import (
@@ -145,6 +148,47 @@ class KimiSiteReader(BaseReader):
 
     async def aload_data(self, url: str, show_progress: bool = False) -> list[Document]:
         return await self.alazy_load_data(url, show_progress)
+
+    def refresh(self, url: str, index: BaseIndex[Any], file: str | PathLike[str]) -> tools.RefreshReport:
+        """Make the index equal to the site. `file` remembers what was done, for the next time."""
+        return self._loader.refresh(url, _Index(index), file)
+
+    async def arefresh(
+        self, url: str, index: BaseIndex[Any], file: str | PathLike[str]
+    ) -> tools.RefreshReport:
+        return await self._loader.arefresh(url, _Index(index), file)
+
+
+class _Index(tools.RefreshTarget):
+    """Each section is one node, which is its own source document. Every store can delete by that."""
+
+    max_tokens = 1000  # The size of LlamaIndex's own chunks, since a whole page may be too long to embed.
+
+    def __init__(self, index: BaseIndex[Any]) -> None:
+        self._index = index
+
+    def add(self, documents: list[tools.Document]) -> None:
+        nodes = [
+            TextNode(
+                id_=found.id,
+                text=found.text,
+                metadata=found.metadata,
+                excluded_embed_metadata_keys=["source"],
+                excluded_llm_metadata_keys=["source"],
+                relationships={NodeRelationship.SOURCE: RelatedNodeInfo(node_id=found.id)},
+            )
+            for found in documents
+        ]
+        self._index.insert_nodes(nodes)
+
+    def remove(self, ids: list[str]) -> None:
+        for one in ids:
+            self._index.delete_ref_doc(one, delete_from_docstore=True)
+
+    def held(self, ids: list[str]) -> list[str]:
+        if isinstance(self._index, VectorStoreIndex) and self._index.vector_store.stores_text:
+            return [node.node_id for node in self._index.vector_store.get_nodes(ids)]
+        return list(filter(self._index.docstore.document_exists, ids))
 
 
 def _node(found: tools.Document) -> NodeWithScore:

@@ -170,8 +170,8 @@ def _save_site(
     url: str, out: Path, limit: int | None, include: tuple[str, ...], exclude: tuple[str, ...]
 ) -> None:
     with quick_start():
-        from kimisearch._cli.saving import save
-        from kimisearch.tools import DEFAULT_SITE_LIMIT, SiteLoader, crawling_client
+        from kimisearch._cli.saving import Folder, file_for
+        from kimisearch.tools import DEFAULT_SITE_LIMIT, SiteLoader, crawling_client, without_login
 
     loader = SiteLoader(
         crawling_client(None),
@@ -181,10 +181,13 @@ def _save_site(
         show_progress=sys.stderr.isatty(),
     )
     out = out.expanduser()
-    saved = [save(page, out) for page in loader.pages(url)]
+    report = loader.refresh(url, Folder(out), file_for(without_login(url), out))
     for address, error in loader.failures.items():
         say(f"{address} was not read. {error}")
-    say(f"Saved {in_pages(len(saved))} in {out}. The scope was {loader.scope}")
+    say(f"Saved {in_pages(len(report.added) + len(report.changed))} in {out}. The scope was {loader.scope}")
+    say(f"Unchanged {len(report.unchanged):,}, removed {len(report.removed):,}")
+    if report.incomplete != loader.incomplete:
+        say(f"The folder is incomplete: {report.incomplete}.")
     for reason, count in Counter(loader.skipped.values()).most_common():
         say(f"Skipped {count:,}: {reason}")
     if loader.failures:

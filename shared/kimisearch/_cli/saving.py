@@ -4,14 +4,14 @@ import hashlib
 import json
 import os
 import re
+from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path
 from urllib.parse import unquote, urlsplit
 
-from kimisearch._document.inline import without_payloads
 from kimisearch._exceptions import ConfigurationError
-from kimisearch._models import Page
 from kimisearch._text import clip, size
+from kimisearch.tools import Document, RefreshTarget
 
 _PAGE_ENDING = re.compile(r"(?i)\.(?:[sx]?html?|php|aspx?|jsp|md)\Z")
 _UNSAFE = re.compile(r"[^\w.+@-]|\A[.-]|\.\Z|\.(?=md\Z)")
@@ -20,25 +20,73 @@ _LONGEST_NAME, _LONGEST_PATH = 80, 200  # Bytes.
 _DIGITS_OF_A_HASH = 16
 
 
-def save(page: Page, folder: Path) -> Path:
-    """Write the page under its URL's path or, if that is taken, under a name with the URL's hash."""
-    first_lines = f"---\nurl: {json.dumps(page.url, ensure_ascii=False)}\n"
-    title = json.dumps(page.title, ensure_ascii=False)
-    text = f"{first_lines}title: {title}\n---\n\n{without_payloads(page.markdown)}\n"
-    problem, temporary = "its names are taken", folder / f".kimisearch-{os.getpid()}"
-    for name in _names(page.url):
-        path = folder / name
+class Folder(RefreshTarget):
+    """A document's id is its file's hash and its URL, so a file that was edited is never removed."""
+
+    def __init__(self, path: Path) -> None:
+        self._path = path
+
+    def id_of(self, document: Document) -> str:
+        return f"{_hash(_file_of(document))} {document.metadata['url']}"
+
+    def add(self, documents: list[Document]) -> None:
+        for document in documents:
+            try:
+                self._save(document.metadata["url"], _file_of(document))
+            except OSError as error:
+                raise ConfigurationError(
+                    f"A page cannot be saved in {self._path}: {error.strerror}."
+                ) from None
+
+    def remove(self, ids: list[str]) -> None:
+        for path in filter(None, map(self._find, ids)):
+            path.unlink()
+
+    def held(self, ids: list[str]) -> list[str]:
+        return list(filter(self._find, ids))
+
+    def _save(self, url: str, content: bytes) -> None:
+        """Write the page under its URL's path or, if that is taken, under a name with the URL's hash."""
+        free = sorted(self._places(url), key=lambda path: not path.exists())
+        if not free:
+            raise ConfigurationError(f"A page cannot be saved in {self._path}: its names are taken.")
+        free[0].parent.mkdir(parents=True, exist_ok=True)
+        temporary = self._path / f".{_hash(url.encode())}.part"
         try:
-            if _is_free(path, folder, first_lines):
-                path.parent.mkdir(parents=True, exist_ok=True)
-                temporary.write_text(text, encoding="utf-8", newline="\n")
-                temporary.replace(path)  # A full disk must not cut the old file short.
-                return path
-        except OSError as error:
-            with suppress(OSError):
-                temporary.unlink()
-            problem = error.strerror or type(error).__name__
-    raise ConfigurationError(f"A page cannot be saved in {folder}: {problem}.")
+            temporary.write_bytes(content)
+            temporary.replace(free[0])
+        finally:
+            temporary.unlink(missing_ok=True)
+
+    def _find(self, one: str) -> Path | None:
+        digest, _, url = one.partition(" ")
+        return next(
+            (path for path in self._places(url) if path.exists() and _hash(path.read_bytes()) == digest), None
+        )
+
+    def _places(self, url: str) -> Iterator[Path]:
+        for path in (self._path / name for name in _names(url)):
+            with suppress(OSError):  # A file stands where a folder would have to, or the other way round.
+                if _is_free(path, self._path, _first_lines(url)):
+                    yield path
+
+
+def file_for(url: str, folder: Path) -> Path:
+    """The refresh's own. Several sites may share a folder."""
+    return folder / f".kimisearch-{_hash(url.encode())}.db"
+
+
+def _hash(content: bytes) -> str:
+    return hashlib.sha256(content).hexdigest()[:_DIGITS_OF_A_HASH]
+
+
+def _first_lines(url: str) -> str:
+    return f"---\nurl: {json.dumps(url, ensure_ascii=False)}\n"
+
+
+def _file_of(document: Document) -> bytes:
+    title = json.dumps(document.metadata["title"], ensure_ascii=False)
+    return f"{_first_lines(document.metadata['url'])}title: {title}\n---\n\n{document.text}\n".encode()
 
 
 def _names(url: str) -> list[str]:
@@ -47,7 +95,7 @@ def _names(url: str) -> list[str]:
     *folders, last = parts.path.split("/")
     folders = [_safe(segment) for segment in folders if segment]
     stem = _safe(_PAGE_ENDING.sub("", last) or "index")
-    unique = f"{stem}-{hashlib.sha256(url.encode()).hexdigest()[:_DIGITS_OF_A_HASH]}.md"
+    unique = f"{stem}-{_hash(url.encode())}.md"
     names = [unique] if parts.query else [f"{stem}.md", unique]
     paths = ["/".join([*folders, name]) for name in names]
     return [*(path for path in paths if size(path) <= _LONGEST_PATH), unique]

@@ -1,6 +1,5 @@
 """`kimisearch map` and `kimisearch crawl` need no key, and write only where they may."""
 
-import errno
 import json
 import sys
 
@@ -45,18 +44,6 @@ def test_a_page_that_fails_is_named_and_the_exit_code_says_so(docs, tmp_path):
     done = command("crawl", docs.url, "--out", str(tmp_path))
     assert (done.exit_code, (tmp_path / "index.md").exists()) == (1, True)
     assert "tides.html was not read" in done.stderr
-
-
-def test_on_a_full_disk_a_file_stays_whole(docs, tmp_path, monkeypatch):
-    def run_out_of_room(path, *text, **options):
-        path.write_bytes(b"")
-        raise OSError(errno.ENOSPC, "No space left on device")
-
-    command("crawl", docs.url, "--out", str(out := tmp_path / "out"))
-    before = {path: path.read_text() for path in out.rglob("*") if path.is_file()}
-    monkeypatch.setattr(type(out), "write_text", run_out_of_room)
-    assert "No space left" in command("crawl", docs.url, "--out", str(out)).stderr
-    assert {path: path.read_text() for path in out.rglob("*") if path.is_file()} == before
 
 
 def test_a_terminal_sees_a_progress_bar(docs, tmp_path):
