@@ -1,6 +1,6 @@
 """Loading whole sites, beside Scrapy with trafilatura.
 
-    python -m benchmarks.loading [speed] [delay] [memory] [--sites NAME ...]
+    python -m benchmarks.loading [speed] [delay] [memory] [refresh] [--sites NAME ...]
 
 Each load runs in a new process, and is timed from after its imports, so ours pays for starting its workers.
 By default it loads four small manuals, and `--sites python postgresql zsh` takes the others.
@@ -9,9 +9,13 @@ By default it loads four small manuals, and `--sites python postgresql zsh` take
 import logging
 import math
 import multiprocessing
+import resource
 import time
 import warnings
+from collections import deque
 from concurrent.futures import ProcessPoolExecutor
+from functools import partial
+from tempfile import TemporaryDirectory
 from typing import NamedTuple
 from urllib.parse import urljoin
 
@@ -23,6 +27,7 @@ from benchmarks.support.served_sites import Contents, contents_of, served
 SMALL_SITES = ["git", "drf", "rust-book", "handbook-zh"]
 AT_ONCE = 6
 DELAY = 0.05
+SECTION = 500  # Tokens.
 FEW_PAGES, MANY_PAGES = 1_000, 10_000
 
 
@@ -164,7 +169,52 @@ def memory(sites: dict[str, Site]) -> None:
             print(f"| {count:,} | {own:.0f} MB | {len(workers)} | {max(workers):.0f} MB |")
 
 
-PARTS = {part.__name__: part for part in (speed, delay, memory)}
+def refreshed(url: str, file: str, limit: int) -> tuple[float, int, int, float]:
+    """CPU seconds, pages, documents embedded and peak megabytes, with an index that only counts."""
+    from kimisearch.tools import RefreshTarget
+
+    class Counter(RefreshTarget):
+        added = 0
+
+        def add(self, documents):
+            self.added += len(documents)
+
+        def remove(self, ids):
+            pass
+
+        def held(self, ids):
+            return ids
+
+    logging.disable()
+    loader, target, spent = site_loader(url, max_tokens=SECTION, limit=limit), Counter(), cpu_seconds()
+    report = loader.refresh(url, target, file)
+    peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 2**10
+    return cpu_seconds() - spent, len(report.added + report.unchanged), target.added, peak
+
+
+def loaded_as_sections(url: str) -> float:
+    loader, spent = site_loader(url, max_tokens=SECTION), cpu_seconds()
+    deque(loader.load(url), maxlen=0)
+    return cpu_seconds() - spent
+
+
+def refresh(sites: dict[str, Site]) -> None:
+    """The second refresh of a site that has not changed."""
+    print("| Site | Pages | Requests | Embedded | CPU, of a load's | The first refresh's | Peak memory |")
+    print("|---|---|---|---|---|---|---|")
+    for name, site in sites.items():
+        with served(site) as (url, requests), TemporaryDirectory() as folder:
+            run = partial(in_a_new_process, refreshed, url, f"{folder}/site.db", MANY_PAGES)
+            load, (first, *_) = in_a_new_process(loaded_as_sections, url), run()
+            requests.value = 0
+            second, pages, embedded, peak = run()
+            shares = f"{second / load:.0%} | {first / load:.0%}"
+            print(
+                f"| {name} | {pages} | {requests.value} | {embedded} | {shares} | {peak:.0f} MB |", flush=True
+            )
+
+
+PARTS = {part.__name__: part for part in (speed, delay, memory, refresh)}
 
 if __name__ == "__main__":
     parser = site_parser(__doc__)
