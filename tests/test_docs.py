@@ -45,6 +45,7 @@ def docs_site(monkeypatch):
 def test_python_examples_run(page, keyed, service, chat_model, docs_site, capsys, request, monkeypatch):
     request.addfinalizer(lambda: logging.getLogger("kimisearch").setLevel(logging.NOTSET))
     monkeypatch.setenv("SEARXNG_URL", service.says(Answer(200, {"results": [{"url": service.url}]})).url)
+    monkeypatch.chdir(request.getfixturevalue("tmp_path"))
     names = {"__name__": "example"}
     for example in examples(page, "python"):
         exec(compile(EXAMPLE_SITE.sub(docs_site.url, example), page.name, "exec"), names)
