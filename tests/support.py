@@ -19,6 +19,7 @@ from kimisearch._auth.storage import bus_is_unnamed as bus_is_unnamed
 from kimisearch._auth.storage import find_session_bus as find_session_bus
 from kimisearch._cli import main
 from kimisearch._http.connections import Pool as Pool
+from kimisearch._http.connections import Socket as Socket
 from kimisearch._http.loop import arun
 from kimisearch._http.proxy import route_to as route_to
 from kimisearch._pacing.pace import Pace as Pace
@@ -53,6 +54,7 @@ INSIDE = {
     "back_off": "_client.retries.back_off",
     "keep_alive": "_http.connections._KEEP_ALIVE",
     "most_connections": "_http.connections.most_connections",
+    "longest_clean_up": "_http.loop._LONGEST_CLEAN_UP",
     "reply_clock": "_http.messages.time",
     "date_check_interval": "_mcp._DATE_CHECK_INTERVAL",
     "pace_second": "_pacing.pace.SECOND",
@@ -62,6 +64,9 @@ INSIDE = {
     "queue_clock": "_pacing.queue.time",
     "store_bytes": "_stores.answers.MAX_BYTES",
     "redis_round_trip": "_stores.redis.RedisBackend._execute",
+    "store_share_of_timeout": "_stores.store._SHARE_OF_TIMEOUT",
+    "store_longest_wait": "_stores.store._LONGEST_WAIT",
+    "sqlite_answers_wait": "_stores.sqlite._ANSWERS_WAIT",
     "store_retry_after": "_stores.store._RETRY_AFTER",
     "longest_excerpted": "_render.excerpts.MAX_CHARACTERS",
     "longest_in_parts": "_render.pages.MAX_CHARACTERS",

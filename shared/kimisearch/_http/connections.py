@@ -9,10 +9,12 @@ import os
 import ssl
 import sys
 from functools import cache
+from socket import SOCK_STREAM
 from typing import Any, Self
 
 import httpcore
 import httpx
+from aiohappyeyeballs import addr_to_addr_infos, start_connection
 
 from kimisearch._http.loop import at_exit, per_process
 from kimisearch._http.proxy import Route
@@ -43,12 +45,12 @@ class Socket(httpcore.AsyncNetworkBackend, httpcore.AsyncNetworkStream):
     async def connect_tcp(
         self, host: str, port: int, timeout: float | None = None, *_: Any, **__: Any
     ) -> Self:
-        # With one address there is no race to run, and a race that is cancelled can leak its socket.
-        delay = None if self._ip else _NEXT_ADDRESS_AFTER
         async with asyncio.timeout(timeout):
-            self._reader, self._writer = await asyncio.open_connection(
-                self._ip or host, port, limit=2**18, happy_eyeballs_delay=delay
-            )
+            pinned = addr_to_addr_infos((self._ip, port)) if self._ip else None
+            addresses = pinned or await asyncio.get_running_loop().getaddrinfo(host, port, type=SOCK_STREAM)
+            # asyncio can race the addresses too, but leaves the winner's socket open if it is cancelled.
+            winner = await start_connection(addresses, happy_eyeballs_delay=_NEXT_ADDRESS_AFTER)
+            self._reader, self._writer = await asyncio.open_connection(sock=winner, limit=2**18)
         return self
 
     async def start_tls(

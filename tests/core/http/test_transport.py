@@ -19,7 +19,7 @@ import pytest
 import trustme
 
 from kimisearch import ConfigurationError, KimiSearchClient, ServiceError
-from tests.support import FOUND, KEY, Answer, Pool, eventually, failure, raw_server, route_to
+from tests.support import FOUND, KEY, Answer, Pool, Socket, eventually, failure, raw_server, route_to
 
 
 def test_sync_and_async_calls_share_one_connection_until_close(service):
@@ -208,3 +208,23 @@ def test_a_cancelled_call_passes_a_free_connection_on_to_the_next(service, overr
         return await asyncio.wait_for(second, 5)
 
     assert asyncio.run(race()).route == route
+
+
+async def test_a_connection_that_is_cancelled_at_any_step_leaves_no_socket_open(service, monkeypatch):
+    loop, address, opened = asyncio.get_running_loop(), service.server_address, []
+    connect = loop.sock_connect
+
+    async def look_up(*_, **__):  # Without a thread, so that each step is one round of the loop.
+        return [(socket.AF_INET, socket.SOCK_STREAM, 0, "", address)]
+
+    monkeypatch.setattr(loop, "getaddrinfo", look_up)
+    monkeypatch.setattr(loop, "sock_connect", lambda sock, to: opened.append(sock) or connect(sock, to))
+    for steps in range(20):
+        stream = Socket()
+        connecting = asyncio.create_task(stream.connect_tcp("localhost", address[1]))
+        for _ in range(steps):
+            await asyncio.sleep(0)
+        connecting.cancel()
+        await asyncio.wait([connecting])
+        stream.close()
+    await asyncio.to_thread(eventually, lambda: {sock.fileno() for sock in opened} == {-1})
