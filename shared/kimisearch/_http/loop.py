@@ -26,6 +26,8 @@ T = TypeVar("T")
 _Job = Callable[[], None] | None
 _Inbox = queue.SimpleQueue[_Job] | greenlets.Inbox[_Job]
 
+_LONGEST_CLEAN_UP = 6  # Seconds for each thing that is done at exit.
+
 _lock = threading.Lock()
 _loop: "_Loop | None" = None
 _inherited: list[object] = []
@@ -202,7 +204,7 @@ def at_exit(clean_up: Callable[[], Coroutine[Any, Any, None]]) -> None:
     def finish() -> None:
         if _loop is not None:
             with suppress(TimeoutError):
-                asyncio.run_coroutine_threadsafe(clean_up(), _loop).result(timeout=1)
+                asyncio.run_coroutine_threadsafe(clean_up(), _loop).result(_LONGEST_CLEAN_UP)
 
 
 class _Executor(ThreadPoolExecutor):

@@ -66,6 +66,9 @@ class Backend(Protocol):
     def run(self, commands: Sequence[Command]) -> list[Any]:
         """Carry out the commands in order, and return what each gives."""
 
+    def close(self) -> None:
+        """Close the connections that are not in use."""
+
 
 @dataclass(frozen=True)
 class Held(Generic[Answer]):

@@ -1,6 +1,5 @@
 """A store in Redis, for workers on several machines. Times are the server's, so their clocks may differ."""
 
-import atexit
 import math
 import time
 from collections.abc import Sequence
@@ -81,8 +80,6 @@ class RedisBackend:
         self._last_seen: LRUCache[str, bytes] = LRUCache(_RECORDS_REMEMBERED)
         self._clock_offset = -math.inf
         self._is_checked = False
-        # One that is in use is left alone, since its thread would take the closing for an outage.
-        atexit.register(self._redis.connection_pool.disconnect, inuse_connections=False)
 
     def now(self) -> float:
         return time.monotonic() + self._clock_offset
@@ -126,6 +123,10 @@ class RedisBackend:
                     keys = [_PREFIX + name for name in claims]
                     pipeline.eval(_CLAIM, len(keys), *keys, *claims.values(), _milliseconds(ttl))
         return self._execute(pipeline)
+
+    def close(self) -> None:
+        """The thread that uses a connection would take its closing for an outage, and open another."""
+        self._redis.connection_pool.disconnect(inuse_connections=False)
 
     def _check(self) -> None:
         """Before the first command, learn the server's time and refuse a cluster."""

@@ -4,7 +4,6 @@ SQLite's locks end with their process, so one that is killed blocks nobody. Ther
 because its index is mapped into memory, and a copy over that file kills the process with SIGBUS.
 """
 
-import atexit
 import os
 import sqlite3
 import threading
@@ -65,6 +64,10 @@ class SqliteBackend:
         writes = not all(isinstance(command, Get) for command in commands)
         # An open connection remembers pages, which it could write into a file that was copied over its own.
         return self._answers.transact(work, _ANSWERS_WAIT, writes=writes, close=True)
+
+    def close(self) -> None:
+        with self._records.lock:
+            self._records.close()
 
 
 def _update(db: sqlite3.Connection, update: Update) -> Any:
@@ -212,12 +215,6 @@ def _close_and_hold() -> None:
 def _release() -> None:
     while _closed_for_fork:
         _closed_for_fork.pop().lock.release()
-
-
-@atexit.register
-def _close_all() -> None:
-    _close_and_hold()
-    _release()
 
 
 if hasattr(os, "register_at_fork"):

@@ -17,7 +17,7 @@ from cachetools import TLRUCache
 from pydantic import SecretStr
 
 from kimisearch._exceptions import ConfigurationError
-from kimisearch._http.loop import in_background, per_process
+from kimisearch._http.loop import at_exit, in_background, per_process
 from kimisearch._http.proxy import without_login
 from kimisearch._stores.protocol import Backend, Change, Command, Update
 from kimisearch._stores.sqlite import SqliteBackend
@@ -41,7 +41,7 @@ class Batches(Generic[T]):
     def __init__(self, work: Callable[[Sequence[T]], list[Any] | None]) -> None:
         self._work = work
         self._waiting: deque[tuple[Sequence[T], Results]] = deque()
-        self._worker: asyncio.Task[None] | None = None
+        self.worker: asyncio.Task[None] | None = None
         self.busy_since = math.inf
         """When the batch that is under way began."""
 
@@ -49,7 +49,7 @@ class Batches(Generic[T]):
         """Jobs are done in the order of their coming, whether or not anyone waits for them."""
         results: Results = asyncio.get_running_loop().create_future()
         self._waiting.append((jobs, results))
-        self._worker = self._worker or in_background(self._work_off())
+        self.worker = self.worker or in_background(self._work_off())
         return results
 
     async def _work_off(self) -> None:
@@ -61,7 +61,7 @@ class Batches(Generic[T]):
             in_order = iter(done or ())
             for jobs, results in batch:
                 results.set_result(None if done is None else list(islice(in_order, len(jobs))))
-        self._worker, self.busy_since = None, math.inf
+        self.worker, self.busy_since = None, math.inf
 
 
 class StoreDown(Exception):
@@ -108,11 +108,17 @@ class Store:
         """Start commands that nobody need wait for."""
         return self._commands.submit(commands)
 
-    async def wait_for(self, results: Results, wait: float) -> None:
+    async def wait_for(self, results: asyncio.Future[Any], wait: float) -> None:
         """The time for which the store has been silent already is part of the wait."""
         now = time.monotonic()
         silent_since = min(now, self._updates.busy_since, self._commands.busy_since)
         await asyncio.wait([results], timeout=max(silent_since + wait - now, 0))
+
+    async def finish(self) -> None:
+        """Wait for the commands that no call waits for, since one may be storing a paid answer."""
+        if self._commands.worker:
+            await self.wait_for(self._commands.worker, _LONGEST_WAIT)
+        self._backend.close()
 
     def warn(self, problem: str) -> None:
         logger.log(self._log_level, "The store at %s %s. Calls go on without it.", self._place, problem)
@@ -188,6 +194,11 @@ def open_store(place: Path | SecretStr, log_level: int = logging.WARNING) -> Sto
 
         stores[place] = Store(RedisBackend(place), without_login(place), log_level)
     return stores[place]
+
+
+@at_exit
+async def _finish_all() -> None:
+    await asyncio.gather(*(store.finish() for store in _stores().values()))
 
 
 def records_for(store: Path | SecretStr | None, pace_folder: Path) -> Records:

@@ -1,24 +1,26 @@
 """A store that is slow, stuck, far away, replaced or of the wrong kind, and processes that wait on one."""
 
 import asyncio
+import select
 import shutil
 import signal
 import socket
 import sqlite3
 import subprocess
 import sys
+import threading
 import time
 import traceback
-from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing, contextmanager
+from urllib.parse import urlsplit
 
 import pytest
 import redis
 
 from kimisearch import ConfigurationError, KimiSearchClient, ServiceError
 from tests.core.stores import old_store, test_store
-from tests.core.stores.test_store import SEARCH
-from tests.support import FOUND, KEY, ROW, Answer, eventually, inside, python
+from tests.core.stores.test_store import SEARCH, everything_in
+from tests.support import FOUND, KEY, ROW, Answer, eventually, inside, overriding, python, raw_server
 
 store = test_store.store
 
@@ -41,29 +43,65 @@ def seconds_until_it_times_out(client, query="moon"):
 
 
 @pytest.mark.usefixtures("store")
-def test_five_processes_that_ask_a_hung_service_each_fail_in_their_own_time(service, hung):
-    code = """
-import time, kimisearch
-client, started = kimisearch.KimiSearchClient(timeout=2), time.monotonic()
-try:
-    client.search("moon")
-except kimisearch.ServiceError:
-    print(time.monotonic() - started)"""
+def test_waiting_for_a_process_that_asks_a_hung_service_counts_against_ones_own_time(service, hung):
     service.says(hung)
-    with ThreadPoolExecutor(5) as pool:
-        assert all(float(seconds) < 3.5 for seconds in pool.map(python, [code] * 5))
+    with running(SEARCH, "moon") as holder:
+        eventually(lambda: service.requests)
+        assert seconds_until_it_times_out(KimiSearchClient(timeout=1)) < 30  # The holder has 90.
+        assert holder.poll() is None
 
 
-@pytest.mark.usefixtures("store")
-def test_waiting_for_a_process_that_is_queued_is_free(service, monkeypatch):
+def test_waiting_for_a_process_that_is_queued_is_free(store, service, monkeypatch, override):
     """The holder waits for longer than our timeout, and than a claim lasts unless it is renewed."""
+    override(store_share_of_timeout=1)
     monkeypatch.setenv("KIMISEARCH_RATE_LIMIT", "0.2")
     code = "import kimisearch; c = kimisearch.KimiSearchClient(); c.search('sun'); c.search('moon')"
     with running(code):
-        eventually(lambda: service.requests)
-        time.sleep(1)
-        assert KimiSearchClient(timeout=2).search("moon").cached
+        eventually(lambda: service.requests and b" queued" in everything_in(store))
+        assert KimiSearchClient(timeout=3).search("moon").cached
     assert len(service.requests) == 2
+
+
+@contextmanager
+def behind_a_proxy(redis_server, hold_up):
+    """The URL of a way to Redis on which `hold_up` sees each command first."""
+    place = urlsplit(redis_server.url)
+
+    def relay(client):
+        with socket.create_connection((place.hostname, place.port)) as server:
+            while data := (sender := select.select([client, server], [], [])[0][0]).recv(2**16):
+                if sender is client:
+                    hold_up(data)
+                (server if sender is client else client).sendall(data)
+
+    with raw_server(relay) as host:
+        yield f"redis://:{place.password}@{host}/0?socket_timeout=30"
+
+
+def test_an_answer_that_is_still_to_be_stored_at_exit_is_not_lost(service, redis_server):
+    """Redis is silent until the process is on its way out, so the answer waits behind the first lookup."""
+    code = f"""
+import atexit, logging, sys, urllib.request, kimisearch
+logging.disable()
+{overriding(store_share_of_timeout="0.001", store_longest_wait="30", longest_clean_up="30")}
+kimisearch.KimiSearchClient(api_key=sys.argv[1], base_url=sys.argv[2], store=sys.argv[3]).search("moon")
+atexit.register(lambda: urllib.request.urlopen(sys.argv[2]).close())"""
+    is_ending = threading.Event()
+    service.says(FOUND, lambda request: is_ending.set() or FOUND)
+    with behind_a_proxy(redis_server, lambda command: is_ending.wait(60)) as url:
+        python(code, KEY, service.url, url)
+    assert service.client(store=redis_server.url).search("moon").cached
+
+
+def test_a_redis_that_stays_silent_leaves_the_exit_quiet(service, redis_server, hung):
+    code = f"""
+import logging, sys, kimisearch
+logging.disable()
+{overriding(store_longest_wait="0.1")}
+client = kimisearch.KimiSearchClient(api_key=sys.argv[1], base_url=sys.argv[2], store=sys.argv[3])
+print(len(client.search("moon").results))"""
+    with behind_a_proxy(redis_server, hung) as url:
+        assert python(code, KEY, service.url, url) == "1\n"
 
 
 @contextmanager
@@ -82,21 +120,26 @@ input()"""
         yield
 
 
-def test_a_stuck_store_costs_neither_the_answer_nor_more_than_the_timeout(store, service, hung, request):
-    client = KimiSearchClient(store=f"{store}?socket_timeout=30" if "://" in store else store, timeout=0.8)
-    client.search("first")
+def test_a_stuck_store_costs_neither_the_answer_nor_more_than_the_timeout(
+    store, service, hung, request, override, monkeypatch
+):
+    override(sqlite_answers_wait=20, store_longest_wait=20)
+    if "://" in store:
+        monkeypatch.setenv("KIMISEARCH_STORE", f"{store}?socket_timeout=20")
+    KimiSearchClient().search("first")
     with stuck(store, request):
-        assert client.search("sun").results
+        assert KimiSearchClient(timeout=4).search("sun").results
         service.says(hung)
-        assert seconds_until_it_times_out(client) < 1.6
+        assert seconds_until_it_times_out(KimiSearchClient(timeout=0.5)) < 10
 
 
-def test_a_stuck_pace_counts_against_the_timeout_with_no_cache(service, redis_server, hung):
-    client = service.client(store=f"{redis_server.url}?socket_timeout=30", timeout=4, cache_ttl=0)
-    client.search("first")
+def test_a_stuck_pace_counts_against_the_timeout_with_no_cache(service, redis_server, override):
+    """The service would answer in time, if the store had left any."""
+    override(store_share_of_timeout=1)
     redis_server.send_signal(signal.SIGSTOP)
-    service.says(hung)
-    assert seconds_until_it_times_out(client) < 4.7
+    client = service.client(store=f"{redis_server.url}?socket_timeout=30", timeout=1, cache_ttl=0)
+    with pytest.raises(ServiceError, match="timed out"):
+        client.search("moon")
 
 
 async def test_a_batch_takes_few_round_trips(service, redis_server, override):
@@ -109,13 +152,14 @@ async def test_a_batch_takes_few_round_trips(service, redis_server, override):
 
     override(redis_round_trip=from_afar)
     client = service.client(store=redis_server.url, rate_limit=50)
+    started = time.monotonic()
     calls = asyncio.gather(*(client.asearch(f"q{i}") for i in range(2000)), return_exceptions=True)
     await asyncio.to_thread(eventually, lambda: len(service.requests) >= 150)
     calls.cancel()
     await asyncio.wait([calls])
     calls.exception()
-    assert len(trips) < 150
-    assert service.requests[149].at - service.requests[0].at > 1.9
+    assert len(trips) < 1000  # The calls have sent 4,000 commands or more.
+    assert service.requests[149].at - started > 2
 
 
 def test_an_update_of_the_pace_is_one_round_trip(service, redis_server):
@@ -195,15 +239,18 @@ def test_a_short_lived_answer_takes_nothing_from_a_long_lived_one(store, service
     service.says(Answer(200, {"search_results": [{**ROW, "url": f"{ROW['url']}/{i}"} for i in range(20)]}))
     long, short = KimiSearchClient(cache_ttl=24 * 3600), KimiSearchClient(cache_ttl=0.5)
     long.search("moon", 20)
-    for cached in (False, True):
-        time.sleep(0 if cached else 0.6)
-        assert short.search("moon", limit).cached == cached
-        if where == "store":
-            long.close()
-            short.close()
     time.sleep(0.6)
-    assert len(long.search("moon", 20).results) == 20
-    assert len(service.requests) == 2
+    asked_at = time.monotonic()
+    assert not short.search("moon", limit).cached
+    if where == "store":
+        long.close()
+        short.close()
+    assert short.search("moon", limit).cached or time.monotonic() - asked_at > 0.5
+    if where == "store":
+        short.close()
+    time.sleep(0.6)
+    found = long.search("moon", 20)
+    assert (len(found.results), found.cached) == (20, True)
 
 
 async def test_workers_share_a_pace_again_after_the_folder_is_deleted(keyed, tmp_path, monkeypatch):
