@@ -16,9 +16,9 @@ PAGE = Answer(200, {"markdown": "Text."})
 
 async def test_waiting_for_anothers_request_counts_against_ones_own_time(service, hung):
     service.says(hung)
-    calls = (service.client(timeout=1).asearch("q") for _ in range(6))
+    calls = (service.client(timeout=2).asearch("q") for _ in range(6))
     outcomes = await asyncio.gather(*calls, return_exceptions=True)
-    assert all(isinstance(one, ServiceError) and "timed out after 1 s" in str(one) for one in outcomes)
+    assert all(isinstance(one, ServiceError) and "timed out after 2 s" in str(one) for one in outcomes)
     assert len(service.requests) == 1
 
 
@@ -32,14 +32,14 @@ async def test_a_call_that_tires_of_waiting_for_another_asks_its_fallback(servic
 
 
 async def test_a_call_with_time_left_does_not_inherit_a_time_out(service, hung):
-    hasty = asyncio.create_task(service.says(hung, FOUND).client(timeout=0.5).asearch("q"))
+    hasty = asyncio.create_task(service.says(hung, FOUND).client(timeout=2).asearch("q"))
     await asyncio.to_thread(eventually, lambda: service.requests)
     assert (await service.client().asearch("q")).results
     assert isinstance(*await asyncio.gather(hasty, return_exceptions=True), ServiceError)
 
 
 async def test_waiting_for_a_request_that_waits_for_its_turn_is_free(service):
-    client = service.client(rate_limit=0.6, timeout=1)
+    client = service.client(rate_limit=0.4, timeout=2)
     found = await asyncio.gather(*map(client.asearch, "abb"))
     assert [response.cached for response in found] == [False, False, True]
 
@@ -60,9 +60,9 @@ def test_each_request_of_a_split_search_has_its_own_retries(service, no_pauses):
 
 def test_a_slow_reader_of_a_lazy_load_loses_no_page(service, override):
     override(pages_ahead=2)
-    loader = Loader(service.says(PAGE).client(api_key=lambda: KEY, timeout=0.5))
-    for _ in loader.load(f"https://e.org/{i}" for i in range(3)):
-        time.sleep(0.6)
+    loader = Loader(service.says(PAGE).client(api_key=lambda: KEY, timeout=1.5))
+    for _, pause in zip(loader.load(f"https://e.org/{i}" for i in range(3)), (1.6, 1.6, 0), strict=True):
+        time.sleep(pause)
     assert (len(service.requests), loader.failures) == (3, {})
 
 

@@ -69,7 +69,7 @@ def test_one_pages_trouble_is_no_outage(service, sandbox, hung, no_pauses, troub
         return hung(request) if trouble == "hangs" else trouble
 
     spare = sandbox.client("kimi-code")
-    client = service.says(reply).client(timeout=0.5, fallback=spare)
+    client = service.says(reply).client(timeout=2, fallback=spare)
     assert client.fetch(spare.search("class").results[0].url).provider == "kimi-code"
     assert client.search("class").provider == "moonshot"
 

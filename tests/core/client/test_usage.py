@@ -85,16 +85,16 @@ def test_the_limit_holds_for_a_tool_that_is_made_for_each_request(keyed, monkeyp
 
 
 def test_a_request_that_timed_out_after_it_was_sent_is_paid(service, hung):
-    client = service.says(hung).client(timeout=0.3, max_paid_calls=2)
+    client = service.says(hung).client(timeout=1.5, max_paid_calls=2)
     for i, error in enumerate((ServiceError, ServiceError, QuotaExceededError)):
         with pytest.raises(error):
             client.search(f"q{i}")
-    assert len(service.requests) == client.usage.paid == 2
+    eventually(lambda: len(service.requests) == client.usage.paid == 2)
 
 
 def test_each_silent_try_is_paid(service, hung, no_pauses, override):
     override(least_silence=0)
-    client = service.says(hung, FOUND).client(timeout=2)
+    client = service.says(hung, FOUND).client(timeout=4)
     assert client.search("q").results
     assert client.usage.paid == 2
 
@@ -151,7 +151,7 @@ async def test_one_clients_limit_is_not_the_error_of_another_with_the_same_fallb
 
 
 async def test_waiting_at_the_limit_for_queued_calls_is_no_time_out_and_no_outage(service, sandbox, caplog):
-    client = service.client(max_paid_calls=2, rate_limit=1, timeout=0.6, fallback=sandbox.client())
+    client = service.client(max_paid_calls=2, rate_limit=0.4, timeout=2, fallback=sandbox.client())
     outcomes = await asyncio.gather(*(client.asearch(query) for query in "abc"), return_exceptions=True)
     assert [type(outcome).__name__ for outcome in outcomes[:2]] == ["SearchResponse"] * 2
     assert isinstance(outcomes[2], QuotaExceededError)

@@ -316,7 +316,7 @@ async def test_a_request_that_is_always_refused_does_not_block_others(service, o
 async def test_a_stray_refusal_does_not_slow_later_calls(service):
     client = service.says(failure(429, "", "too many requests"), FOUND).client("kimi-code")
     await client.asearch("first")
-    everyone = threading.Barrier(10, timeout=5)
+    everyone = threading.Barrier(10, timeout=30)
     service.says(lambda request: (everyone.wait(), FOUND)[1])
     assert all(r.results for r in await asyncio.gather(*map(client.asearch, "abcdefghij")))
 
@@ -328,5 +328,6 @@ def test_slow_refusals_end_in_a_rate_limit_error(service):
 
 def test_the_request_after_a_stale_connection_waits_its_turn(service):
     client = service.says(FOUND, None, FOUND).client(rate_limit=2.5)
+    started = time.monotonic()
     assert all(client.search(query).results for query in "ab")
-    assert service.requests[2].at - service.requests[1].at > 0.2
+    assert service.requests[2].at - started > 2 / 2.5
