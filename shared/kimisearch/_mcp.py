@@ -15,33 +15,53 @@ from anyio import AsyncFile, create_task_group
 from mcp import types
 from mcp.server.lowlevel import NotificationOptions, Server
 from mcp.server.stdio import stdio_server
+from pydantic import BaseModel
 
 from kimisearch._auth.storage import find_session_bus
 from kimisearch._client.client import KimiSearchClient
-from kimisearch._exceptions import KimiSearchError
+from kimisearch._exceptions import ConfigurationError, KimiSearchError
 from kimisearch._http.loop import in_thread
 from kimisearch._version import __version__
-from kimisearch.tools import CrawlTool, FetchTool, SearchTool, Tool
+from kimisearch.tools import DEFAULT_LIMIT, CrawlTool, FetchTool, SearchTool, Tool
+from kimisearch.tools._schemas import search_arguments
 
 _NAME = "kimisearch"
 _READ_ONLY = {"readOnlyHint": True, "destructiveHint": False, "idempotentHint": True, "openWorldHint": True}
 _PROGRESS_INTERVAL = 1  # In seconds. The least patient hosts wait for 5.
 _DATE_CHECK_INTERVAL = 60  # In seconds. One sleep until midnight would overrun on a laptop that is suspended.
 
-_Tools = dict[str, Tool]
 _ReportProgress = Callable[[float], Awaitable[None]]
 
 
 class _Offer:
     """The list of tools. A host keeps it until it is told of a change, and the date in it changes daily."""
 
-    def __init__(self, tools: _Tools) -> None:
-        self.tools = tools
+    def __init__(self, max_tokens: int) -> None:
+        self._max_tokens = max_tokens
+        self._tools: dict[str, Tool] = {}
         self._listed: list[types.Tool] = []
         self._announce: Callable[[], Awaitable[None]] | None = None
 
+    def tools(self) -> dict[str, Tool]:
+        """Settings that do not work are read again each time, so that a login needs no restart."""
+        if not self._tools:
+            client = KimiSearchClient()
+            offered: list[Tool] = [SearchTool(client, self._max_tokens)] if client.can_search else []
+            if client.can_fetch:
+                offered.append(FetchTool(client, self._max_tokens))
+            if client.can_crawl:
+                offered.append(CrawlTool(client, self._max_tokens))
+            self._tools = {tool.name: tool for tool in offered}
+        return self._tools
+
     def listed(self, announce: Callable[[], Awaitable[None]]) -> list[types.Tool]:
-        self._listed, self._announce = list(map(_described, self.tools.values())), announce
+        """A host shows nothing of why a server has exited, so a call must be there to say what is wrong."""
+        try:
+            self._listed = [_described(tool, tool.schema) for tool in self.tools().values()]
+        except ConfigurationError:
+            search = _described(SearchTool, search_arguments(DEFAULT_LIMIT, False))
+            self._listed = [search, _described(FetchTool, FetchTool.schema)]
+        self._announce = announce
         return self._listed
 
     async def announce_changes(self) -> None:
@@ -55,13 +75,7 @@ class _Offer:
 def serve(max_tokens: int) -> None:
     """Serve until the client closes standard input, or until Ctrl-C."""
     find_session_bus()
-    client = KimiSearchClient()
-    offered: list[Tool] = [SearchTool(client, max_tokens)] if client.can_search else []
-    if client.can_fetch:
-        offered.append(FetchTool(client, max_tokens))
-    if client.can_crawl:
-        offered.append(CrawlTool(client, max_tokens))
-    offer = _Offer({tool.name: tool for tool in offered})
+    offer = _Offer(max_tokens)
     server = _server_on_sdk_1(offer) if version("mcp").startswith("1.") else _server_on_sdk_2(offer)
     asyncio.run(_run_as_one(server, offer))
 
@@ -101,7 +115,7 @@ def _server_on_sdk_1(offer: _Offer) -> Any:
             await context.session.send_progress_notification(context.meta.progressToken, progress)
 
     async def call_tool(name: str, arguments: dict[str, Any]) -> types.CallToolResult:
-        return await _call(offer.tools, name, arguments, report_progress)
+        return await _call(offer, name, arguments, report_progress)
 
     server.list_tools()(list_tools)
     server.call_tool(validate_input=False)(call_tool)  # The tools accept more than their schemas say.
@@ -122,7 +136,7 @@ def _server_on_sdk_2(offer: _Offer) -> Server[Any]:
         return types.ListToolsResult(tools=offer.listed(partial(announce, context.session)))
 
     async def call_tool(context: Any, params: types.CallToolRequestParams) -> types.CallToolResult:
-        return await _call(offer.tools, params.name, params.arguments or {}, context.session.report_progress)
+        return await _call(offer, params.name, params.arguments or {}, context.session.report_progress)
 
     return Server(
         _NAME,
@@ -134,9 +148,13 @@ def _server_on_sdk_2(offer: _Offer) -> Server[Any]:
 
 
 async def _call(
-    tools: _Tools, name: str, arguments: dict[str, Any], report_progress: _ReportProgress
+    offer: _Offer, name: str, arguments: dict[str, Any], report_progress: _ReportProgress
 ) -> types.CallToolResult:
     """Run a tool, and meanwhile report the seconds that it has taken."""
+    try:
+        tools = offer.tools()
+    except ConfigurationError as error:
+        return _result(f"Error: kimisearch is not set up. Tell the user this. {error}", is_error=True)
     if name not in tools:
         return _result(f"Error: there is no such tool. Choose from {', '.join(tools)}.", is_error=True)
     call = asyncio.create_task(tools[name].arun(arguments))
@@ -153,8 +171,8 @@ async def _call(
         call.cancel()
 
 
-def _described(tool: Tool) -> types.Tool:
-    schema = tool.schema.model_json_schema()
+def _described(tool: Tool | type[Tool], arguments: type[BaseModel]) -> types.Tool:
+    schema = arguments.model_json_schema()
     return types.Tool.model_validate(
         {"name": tool.name, "description": tool.description, "inputSchema": schema, "annotations": _READ_ONLY}
     )

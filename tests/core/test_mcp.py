@@ -125,6 +125,26 @@ async def test_it_does_not_offer_a_fetch_that_can_only_fail(service, home):
         assert [tool.name for tool in (await client.list_tools()).tools] == ["kimi_search"]
 
 
+@pytest.mark.parametrize(
+    ("config", "advice"), [("", "Run `kimisearch login`"), ("timeout = 0", "line 1: timeout")]
+)
+async def test_a_call_says_what_is_missing_until_that_is_mended(sandbox, home, config, advice):
+    (home / "config.toml").write_text(config)
+    calls = {"kimi_search": {"query": "class"}, "kimi_fetch": {"url": "docs.python.example/compound"}}
+    async with server() as client:
+        listed = (await client.list_tools()).tools
+        assert [tool.name for tool in listed] == list(calls)
+        for name, arguments in calls.items():
+            is_error, text = outcome(await client.call_tool(name, arguments))
+            assert is_error and text.startswith("Error:") and advice in text
+        (home / "config.toml").unlink()
+        log_in(sandbox.base_url())
+        for name, arguments in calls.items():
+            is_error, text = outcome(await client.call_tool(name, arguments))
+            assert not is_error and "python.example" in text
+        assert (await client.list_tools()).tools == listed
+
+
 async def test_with_the_fetcher_and_no_key_it_serves_fetch_and_crawl(service, no_key):
     service.says(TIDES)
     async with server() as client:
