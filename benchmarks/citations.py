@@ -4,7 +4,8 @@
 
 A true quotation is a run of a paragraph, an item or a cell as markdown-it-py renders the page, which the
 observation showed without a cut. Half of them are retyped with other quotation marks, dashes and case, and
-some have an ellipsis. A changed one has one word, digit, sign or operator that differs.
+some have an ellipsis. A changed one has one word, digit, sign or operator that differs. An ellipsis that
+leaves out a negative word is counted apart, since it may or may not change the sense.
 """
 
 import itertools
@@ -23,6 +24,9 @@ SENTENCE = re.compile(r"\S.*?(?:[.!?](?=\s|$)|[。！？]|$)")
 HAN = re.compile("[\u3400-\u9fff]")
 UNIT = re.compile(r"[\u3400-\u9fff]|[^\s\u3400-\u9fff]+\s*|\s+")
 RETYPED = str.maketrans("’‘“”–—，：", "''\"\"--,:")
+NEGATIVE = re.compile(
+    r"(?i)\b(?:not?|never|cannot|nor|none|nothing|without|nicht|kein\w*|pas|não|не)\b|n['’]t|[不没未无非]|ない|ません"
+)
 CHANGES = {
     "word": (r"\b[a-z]{3,}\b|[\u3400-\u9fff]", lambda old: "鲸" if HAN.match(old) else "whale"),
     "dropped word": (
@@ -59,10 +63,13 @@ def true_quotes(content: str, shown: str, dice: random.Random) -> Iterator[str]:
         yield quote
 
 
-def with_an_ellipsis(quote: str) -> str:
+def with_an_ellipsis(quote: str) -> tuple[str, str]:
+    """The quotation's kind, and its text without the middle third."""
     units = UNIT.findall(quote)
-    third = len(units) // 3
-    return f"{''.join(units[:third])} … {''.join(units[-third:])}" if third >= 3 else quote
+    if (third := len(units) // 3) < 3:
+        return "true", quote
+    kind = "perhaps a hidden negation" if NEGATIVE.search("".join(units[third:-third])) else "true"
+    return kind, f"{''.join(units[:third])} … {''.join(units[-third:])}"
 
 
 def changed(quote: str, dice: random.Random) -> Iterator[tuple[str, str]]:
@@ -121,7 +128,7 @@ def main() -> None:
             for url, shown in shown_by_url(case.response.to_markdown(4000)).items():
                 source = {"url": url, "text": shown}
                 for i, quote in enumerate(true_quotes(contents[url], shown, dice)):
-                    trials = [("true", with_an_ellipsis(quote) if i == 1 else quote), *changed(quote, dice)]
+                    trials = [with_an_ellipsis(quote) if i == 1 else ("true", quote), *changed(quote, dice)]
                     reports += [(quote, source)] if i == 0 else []
                     for kind, text in trials:
                         if (accepted := is_accepted(text, source)) is not None:

@@ -91,7 +91,7 @@ async def test_the_model_is_told_what_failed_and_answers_again(run):
 
 
 async def test_it_is_told_once_a_run_and_that_makes_nothing_known(run):
-    wrong = f"See {EVIL}. So “the default is really one”."
+    wrong = f"See {EVIL}. It says “the default is really one”."
     for _ in range(2):
         messages = await run([CheckCitationsMiddleware()], [wrong, wrong])
         assert (messages[-1].content, problems(messages[-1])) == (wrong, ["unknown_url", "quote_not_found"])

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from kimisearch._citations.quotations import Quotation, quotations_in
 from kimisearch._citations.urls import Mention, mentions_in, references_in
-from kimisearch._document.plain import without_code
+from kimisearch._document.plain import BLOCK_QUOTE, without_code
 
 _SOURCE_IS = r"(?:sources?|url|link|see|from|per|via|according[ ]to|来源|出处|链接|[详参]?见|出自)[ :：*_]*+"
 # What may stand between a quotation and its source: punctuation, or the start of a parenthesis.
@@ -29,6 +29,25 @@ _SENTENCE_END = re.compile(
 )
 _FULL_STOP_INSIDE = re.compile(r"[.!?].\s++[A-Z\[]|[。！？].")
 _INTRODUCES = re.compile(r"[:：][\s>*_]*+\Z")
+_SAYS = r"""\b(?:say(?:s|ing)?|said|state[sd]|stating|writes|wrote|written|reads|notes|noted|noting|told|tells
+    |(?:quot|describ|defin|declar|conclud|argu|observ|advis|mention|explain|report|warn|claim|confirm|recommend)
+     (?:e?s|ed|ing)|quote|quotation|adds|added|specifies|puts[ ]it|according[ ]to|verbatim|excerpt|words)\b
+    | 说(?!明书)|写[道着到]|指出|表示|(?<![并被简俗名统也又])称(?![为作])|提到
+    |强调|规定|记载|原文|原话|引[用文述]|根据"""
+_DOCUMENT = r"(?:docs?|documentation|manual|page|source|article|paper|study|report|guide|文档|手册|文章)"
+_REPORTS = re.compile(
+    rf"{_SAYS} | {_DOCUMENT}[*_]*+[:：] | \b(?:per|from|in)[ ]the[ ](?:\S++[ ]){{0,2}}{_DOCUMENT},",
+    re.VERBOSE | re.IGNORECASE,
+)
+_NAMES = re.compile(
+    r"(?i)(?:titled|called|named|known as|translat\w++(?: to| as)?|[意译题名]为|意思是)[:： ]*+\Z"
+)
+_ATTRIBUTED_AFTER = re.compile(  # By a reference, a signature, or as in "…," the author said.
+    rf"""[\s.。*_]*+(?:[\[【]\^?\d|(?:—|--)[ ]?(?-i:[A-Z《])|——
+        |[(（](?:{_SOURCE_IS}|[^()\n]{{1,60}}\d{{4}}\)))
+    | (?:(?<=[,，].)|[,，])(?:[^.。,，"“\n]|\.\w){{0,120}}?(?:{_SAYS})""",
+    re.VERBOSE | re.IGNORECASE,
+)
 _LONGEST_RUN = 20  # Sources of one quotation.
 _LONGEST_MARGIN = 16  # Characters of markup at the start of a line.
 _REACH = 400  # Characters from a quotation to its source.
@@ -40,6 +59,8 @@ class Cited(NamedTuple):
     """Those that are cited beside the quotation, or the one that is cited alone."""
     may_hold_marks: bool = False
     """Whether a [1] at the quotation's end may be the answer's own, and not the page's."""
+    is_tied: bool = True
+    """Whether the answer gives it as a source's words. If not, it may be a name or a translation."""
 
 
 def find_cited(answer: str, numbered: Mapping[str, str]) -> list[Cited]:
@@ -56,18 +77,34 @@ def find_cited(answer: str, numbered: Mapping[str, str]) -> list[Cited]:
 
     mentions = [mention for mention in mentions if not is_quoted(mention)]
     found = [(mention.start, Cited(None, [url])) for mention in mentions for url in mention.urls]
-    for quotation, beside in zip(quotations, _sources_beside(quotations, mentions, prose), strict=True):
+    outside = _blanked(prose, [*quotations, *mentions])
+    for quotation, beside in zip(
+        quotations, _sources_beside(quotations, mentions, prose, outside), strict=True
+    ):
         urls = [url for mention in beside for url in mention.urls]
-        found.append((quotation.start, Cited(quotation.text, urls, bool(references))))
+        if _NAMES.search(prose, max(quotation.start - _LONGEST_MARGIN, 0), quotation.start):
+            found.append((quotation.start, Cited(quotation.text, [], is_tied=False)))
+        else:
+            is_tied = bool(urls) or _is_attributed(quotation, prose, outside)
+            found.append((quotation.start, Cited(quotation.text, urls, bool(references), is_tied)))
     return [cited for _, cited in sorted(found, key=lambda item: item[0])]
 
 
+def _is_attributed(quotation: Quotation, prose: str, outside: str) -> bool:
+    """Whether it is a block quote, or its sentence says that somebody or something has these words."""
+    lead = _INTRODUCES.sub(":", outside[max(quotation.start - _REACH, 0) : quotation.start])
+    return bool(
+        BLOCK_QUOTE.match(prose, prose.rfind("\n", 0, quotation.start + 1) + 1)
+        or _REPORTS.search(_SENTENCE_END.split(lead)[-1])
+        or _ATTRIBUTED_AFTER.match(prose, quotation.end)
+    )
+
+
 def _sources_beside(
-    quotations: list[Quotation], mentions: list[Mention], prose: str
+    quotations: list[Quotation], mentions: list[Mention], prose: str, outside: str
 ) -> Iterator[list[Mention]]:
     """For each quotation: what follows it at once, or else what is cited around it."""
     starts = [mention.start for mention in mentions]
-    outside = _blanked(prose, [*quotations, *mentions])
     taken = -1  # The last mention that belongs to an earlier quotation.
     for number, quotation in enumerate(quotations, 1):
         after = bisect_left(starts, quotation.start)

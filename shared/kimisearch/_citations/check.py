@@ -1,27 +1,26 @@
-"""Checking an answer's citations, and linking to each passage that it quotes."""
+"""Checking an answer's citations against its sources."""
 
 import re
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
-from functools import cached_property, lru_cache
-from typing import Any, Literal
-from urllib.parse import quote as percent_encoded
+from functools import cached_property
+from itertools import chain
+from typing import Any, Literal, NamedTuple
 
-from kimisearch._citations.answer import Cited, find_cited
-from kimisearch._citations.text import CUT, ELLIPSIS, Reading, plain, tokens
-from kimisearch._citations.urls import likeliest, readings
+from kimisearch._citations.answer import Cited
+from kimisearch._citations.fields import cited_in
+from kimisearch._citations.passages import attempts, find_passages, link_to
+from kimisearch._citations.text import plain, tokens
+from kimisearch._citations.urls import by_page, likeliest, readings, urls_in
 from kimisearch._exceptions import InvalidRequestError
-from kimisearch._text import clean
+from kimisearch._text import size
 from kimisearch._urls.url import page_key
 
-Problem = Literal["unknown_url", "quote_not_found"]
+Problem = Literal["unknown_url", "quote_not_found", "not_checked"]
 
-_OWN_MARKS = re.compile(
-    r"(?<![A-Za-z_](?=\[))(?:\s?[\[【]\^?\d{1,3}(?:[,，–-] ?\d{1,3})*+[\]】]){1,9}+(?=[.。]?\Z)"
-)
-_EDITORS_NOTE = re.compile(r"(?i)[\[(](?:sic|emphasis (?:added|mine))[\])]|（原文如此）")
 _TRACKING = re.compile(r"[?&]utm_\w++=[^&#]*+")
-_WHOLE_PASSAGE, _EDGE_OF_A_PASSAGE = 16, 6  # Tokens in a text fragment.
+_SAMPLED_TOKENS = 6
+_TELLING_HALF = 24  # Bytes. Fewer may be a name or a common phrase.
 
 
 @dataclass(frozen=True)
@@ -36,107 +35,101 @@ class Citation:
     problem: Problem | None
 
 
+_NOT_CHECKED = Citation(None, None, None, "not_checked")
+
+
 def check_citations(
-    answer: str, sources: Iterable[Mapping[str, Any]], *, numbered: int = 0
+    answer: object, sources: Iterable[Mapping[str, Any]], *, numbered: int = 0
 ) -> list[Citation]:
     """What an answer cites, in its order, with whatever the sources do not bear out.
 
-    Each source is a mapping with `url` and `text`, as the tools give them. The first `numbered` of them may
-    be cited as [1], [2] and so on with no list of references. That a quotation is there does not prove that
-    it supports the answer's claim.
+    The answer is text or structured output. Each source is a mapping with `url` and `text`, as the tools give
+    them. The first `numbered` of them may be cited as [1], [2] and so on with no list of references. That a
+    quotation is there does not prove that it supports the answer's claim.
     """
-    if not isinstance(answer, str):
-        raise InvalidRequestError(f"answer must be text, not {type(answer).__name__}.")
+    if answer is None:
+        raise InvalidRequestError("answer must be text or structured output, not None.")
     pages = _Pages(sources := list(sources))
     references = {str(number): source["url"] for number, source in enumerate(sources[:numbered], 1)}
-    found = [pages.check(cited) for cited in find_cited(clean(answer), references)]
-    found = [one for one in found if one.url or one.quote or one.problem]
+    checked = [pages.check(one) if one else _NOT_CHECKED for one in cited_in(answer, references)]
+    found = [one for one in checked if one and (one.url or one.quote or one.problem)]
     quoted = {citation.url for citation in found if citation.quote}
     return list(dict.fromkeys(one for one in found if one.quote or not one.url or one.url not in quoted))
 
 
-@dataclass
-class _Page:
+class _Page(NamedTuple):
     url: str
-    texts: dict[str, None]
+    text: str
 
 
 class _Pages:
-    def __init__(self, sources: Iterable[Mapping[str, Any]]) -> None:
-        self._pages: dict[str, _Page] = {}
+    def __init__(self, sources: list[Mapping[str, Any]]) -> None:
+        self._sources: dict[str, list[Mapping[str, Any]]] = {}
         for source in sources:
             if not (isinstance(source, Mapping) and isinstance(source.get("url"), str)):
                 raise InvalidRequestError(
                     "Each source must be a mapping with url and text, as the tools give them."
                 )
-            page = self._pages.setdefault(page_key(source["url"]), _Page(source["url"], {}))
-            page.texts |= {str(source.get(field) or ""): None for field in ("text", "title")}
-        self._readings: dict[tuple[str, bool], Reading] = {}
+            self._sources.setdefault(page_key(source["url"]), []).append(source)
+        self._links: dict[int, Mapping[str, str]] = {}
 
-    def check(self, cited: Cited) -> Citation:
-        named = [self._page_at(url) for url in cited.urls]
-        known = [page for page in named if page]
+    def check(self, cited: Cited) -> Citation | None:
+        """None for words in quotation marks that no source has, and that nothing ties to one."""
+        known = [page for url in cited.urls if url is not None and (page := self._page_at(url))]
         if cited.urls and not known:
             return Citation(cited.urls[0] and likeliest(cited.urls[0]), cited.quote, None, "unknown_url")
+        url = (known[0].url or None) if known else None
         if cited.quote is None:
-            return Citation(known[0].url or None, None, known[0].url or None, None)
-        for pieces, with_footnotes in _attempts(cited.quote, cited.may_hold_marks):
-            for page in known or self._distinct:
-                if link := self._link(page, pieces, with_footnotes):
-                    return Citation(page.url or None, cited.quote, link if page.url else None, None)
-        url = known[0].url if known else None
-        return Citation(url or None, cited.quote, None, "quote_not_found")
+            return Citation(url, None, url, None)
+        for pieces, with_asides in attempts(cited.quote, cited.may_hold_marks):
+            for page in known or self._likely_to_have(pieces):
+                if passages := find_passages(pieces, page.text, with_asides):
+                    link = link_to(page.url, passages) if page.url else None
+                    return Citation(page.url or None, cited.quote, link, None)
+        is_a_citation = cited.is_tied or self._has_half_of(cited.quote)
+        return Citation(url, cited.quote, None, "quote_not_found") if is_a_citation else None
 
-    def _page_at(self, url: str | None) -> _Page | None:
-        keys = () if url is None else map(page_key, [*readings(url), *readings(_TRACKING.sub("", url))])
-        return next((self._pages[key] for key in keys if key in self._pages), None)
+    def _has_half_of(self, quote: str) -> bool:
+        """Whether it starts or ends with a source's words, as a quotation that was altered does."""
+        words = tokens(plain(quote)).split()
+        halves = [f" {' '.join(half)}" for half in (words[: len(words) // 2], words[len(words) // 2 :])]
+        return any(
+            find_passages([half], page.text, with_asides=True)
+            for half in halves
+            if size(half) >= _TELLING_HALF
+            for page in self._likely_to_have([half])
+        )
+
+    def _page_at(self, url: str) -> _Page | None:
+        """A text with no URL of its own, such as another tool's result, speaks for each URL in it."""
+        spellings = [*readings(url), *readings(_TRACKING.sub("", url))]
+        keys = list(map(page_key, spellings))
+        texts = [one for one in self._sources.get("", []) if any(key in self._links_of(one) for key in keys)]
+        if sources := next((self._sources[key] for key in keys if key in self._sources), None):
+            named = (source for source in sources if source["url"] in spellings)  # One section of several.
+            return _Page(next(named, sources[0])["url"], _joined([*sources, *texts]))
+        showing = map(self._links_of, texts or chain(*self._sources.values()))
+        address = next((links[key] for links in showing for key in keys if key in links), None)
+        return _Page(address, _joined(texts)) if address else None
+
+    def _links_of(self, source: Mapping[str, Any]) -> Mapping[str, str]:
+        if isinstance(links := source.get("links"), dict):  # `KnownUrls` has worked them out.
+            return links
+        if id(source) not in self._links:
+            self._links[id(source)] = by_page(urls_in(_joined([source]), source["url"]))
+        return self._links[id(source)]
+
+    def _likely_to_have(self, pieces: list[str]) -> list[_Page]:
+        """Reading a page takes far longer than looking for a few words in it. Markup may split some."""
+        words = sorted(dict.fromkeys("".join(pieces).split()), key=len)[-_SAMPLED_TOKENS:]
+        return [page for page, text in self._folded if sum(map(text.__contains__, words)) >= len(words) // 2]
 
     @cached_property
-    def _distinct(self) -> list[_Page]:
-        """The first page with each text. A message that lists many URLs is the text of them all."""
-        first: dict[tuple[str, ...], _Page] = {}
-        for page in self._pages.values():
-            first.setdefault(tuple(page.texts), page)
-        return list(first.values())
-
-    def _link(self, page: _Page, pieces: list[str], with_footnotes: bool) -> str | None:
-        """The link to the passage, if the page has all the pieces in their order."""
-        if (key := (page.url, with_footnotes)) not in self._readings:
-            self._readings[key] = _reading("\n\n…\n\n".join(page.texts), with_footnotes)
-        reading, spans, end = self._readings[key], [], 0
-        for piece in pieces:
-            if (start := reading.find(piece, end)) < 0:
-                return None
-            spans.append((start, end := start + len(piece)))
-        fragments = [_text_fragment(reading.passages(*span)) for span in spans]
-        return f"{page.url}{'' if '#' in page.url else '#'}:~:{'&'.join(fragments)}"
+    def _folded(self) -> list[tuple[_Page, str]]:
+        pages = [_Page(sources[0]["url"], _joined(sources)) for sources in self._sources.values()]
+        return [(page, page.text.lower()) for page in pages]
 
 
-@lru_cache(maxsize=128)  # An agent that is told of a problem answers again from the same sources.
-def _reading(text: str, with_footnotes: bool) -> Reading:
-    if not with_footnotes and "[" not in text.replace("[…]", ""):
-        return _reading(text, True)
-    return Reading(text.replace(CUT, ""), with_footnotes=with_footnotes)
-
-
-def _attempts(quote: str, may_hold_marks: bool) -> Iterator[tuple[list[str], bool]]:
-    """The pieces between a quotation's ellipses and paragraphs.
-
-    People leave out a page's footnotes, and add their own, or a [sic].
-    """
-    bare = _EDITORS_NOTE.sub("", _OWN_MARKS.sub("", quote) if may_hold_marks else quote)
-    for text in dict.fromkeys((quote, bare)):
-        parts = ELLIPSIS.split(plain(text.replace("\n\n", "\n\n…\n\n")))
-        if pieces := [piece for piece in map(tokens, parts) if piece]:
-            yield pieces, True
-            yield pieces, False
-
-
-def _text_fragment(passages: list[list[str]]) -> str:
-    """A browser finds each term within one block, so a longer passage is named by its start and its end."""
-    first, last = passages[0], passages[-1]
-    terms = [first]
-    if len(passages) > 1 or len(first) > _WHOLE_PASSAGE:
-        terms = [first[:_EDGE_OF_A_PASSAGE], last[-_EDGE_OF_A_PASSAGE:]]
-    texts = (" ".join("".join(term).split()) for term in terms)
-    return "text=" + ",".join(percent_encoded(text, safe="").replace("-", "%2D") for text in texts)
+def _joined(sources: list[Mapping[str, Any]]) -> str:
+    texts = (str(source.get(field) or "") for source in sources for field in ("text", "title"))
+    return "\n\n…\n\n".join(dict.fromkeys(texts))

@@ -36,7 +36,7 @@ _QUOTATION = re.compile(
 )
 _NO_QUOTATION_AFTER = re.compile(
     r"""(?:\w=\Z | (?<!quote)":  # a value in HTML or JSON
-      | \b(?:search(?:ed|ing)?[ ]for|searched|query|you[ ]asked|click|not[ ]say)  # words that are no page's
+      | \b(?:search(?:ed|ing)?[ ]for|searched|query|you[ ]asked|question|click|not[ ]say)  # no page's words
       | 搜索了?|关键词|[你您]问的?|点击|没有说
     )[:： ]{0,2}\Z""",
     re.VERBOSE | re.IGNORECASE,
@@ -58,7 +58,7 @@ _AFTER_A_SOURCE = " .。()（）[]【】"
 _END_OF_A_SOURCE = re.compile(rf"[{re.escape(_AFTER_A_SOURCE)}]*+\n")
 _AROUND = " \t\n>*_"
 _URL = re.compile(URL)
-_LEAST_WORDS = 4  # Fewer in quotes are a term.
+_LEAST_WORDS = 4  # Fewer in quotes are a term, unless they have a number.
 _ENOUGH = 200  # Characters in which to count them.
 _WORDS_A_LETTER = 0.6  # In a script without spaces.
 _WORD = re.compile(rf"([{UNSPACED}])|[^\s{UNSPACED}]*?[^\W_{UNSPACED}][^\s{UNSPACED}]*+")
@@ -135,6 +135,6 @@ def _in_marks(answer: str, prose: str, start: int, end: int) -> Iterator[Quotati
 
 
 def _is_more_than_a_term(text: str) -> bool:
-    words = [_WORDS_A_LETTER if letter else 1 for letter in _WORD.findall(_URL.sub("url", text)[:_ENOUGH])]
-    is_a_figure_in_chinese = _WORDS_A_LETTER in words and any(map(str.isdigit, text))
-    return sum(words) >= (_LEAST_WORDS - 1 if is_a_figure_in_chinese else _LEAST_WORDS)
+    text = _URL.sub("url", text)[:_ENOUGH]
+    words = sum(_WORDS_A_LETTER if letter else 1 for letter in _WORD.findall(text))
+    return words >= _LEAST_WORDS or any(map(str.isdigit, text))

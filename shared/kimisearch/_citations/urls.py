@@ -2,11 +2,12 @@
 
 import re
 import unicodedata
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from typing import NamedTuple
 
+from kimisearch._document.links import links_in
 from kimisearch._document.plain import link_pattern
-from kimisearch._urls.url import without_logins
+from kimisearch._urls.url import page_key, without_logins
 
 _IN_PARENTHESES = r"""\((?:[^\s<>"()]++|\([^\s<>"()]*+\))*+\)"""
 _IN_BRACKETS = r"\[\]|\[\w++\](?=[=\[])|(?<=//)\[[0-9a-fA-F:]++\]"  # ?filter[name]=, or an IPv6 address
@@ -53,8 +54,18 @@ _RANGE = re.compile(r"(\d++)(?:[ ]?[–-][ ]?\^?(\d++))?")
 _LONGEST_RANGE = 20
 
 
-def urls_in(text: str) -> Iterator[str]:
-    return (found[0] for found in _URL.finditer(text))
+def urls_in(text: str, base: str = "") -> list[str]:
+    """With a `base`, the text is that page's Markdown, whose links may be relative."""
+    return [*(links_in(text, base) if base else ()), *_URL.findall(text)]
+
+
+def by_page(urls: Iterable[str]) -> dict[str, str]:
+    """Each reading of the URLs, without its login, by the key of its page."""
+    found: dict[str, str] = {}
+    for url in urls:
+        for reading in reversed(readings(url)):
+            found.setdefault(page_key(reading), without_logins(reading))
+    return found
 
 
 def readings(url: str) -> list[str]:

@@ -6,7 +6,6 @@ from typing import Any
 from urllib.parse import unquote
 
 from kimisearch._citations.urls import readings, urls_in
-from kimisearch._document.links import links_in
 from kimisearch._exceptions import InvalidRequestError
 from kimisearch._models import UNREAD_PAGES
 from kimisearch._urls.url import page_key, says_no_more_than, without_fragment, without_logins
@@ -47,8 +46,7 @@ class KnownUrls:
         """Take in a tool's result, but never an error. A URL that repeats `arguments` stays unknown."""
         for source in sources:
             self._know(source["url"])
-            self._add(links_in(source["text"], source["url"]))
-            self._add(urls_in(source["text"]))
+            self._add(urls_in(source["text"], source["url"]))
         if sources:  # The rest of an observation is the sources again, and the model's own query.
             text = " ".join(_NOTE_OF_A_CRAWL.findall(text))
         said = _bare(str(arguments))

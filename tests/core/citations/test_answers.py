@@ -1,5 +1,7 @@
 """What an answer cites is found as models write it, and each quotation goes with its own source."""
 
+import json
+
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
@@ -75,6 +77,73 @@ def test_several_quotations_each_find_their_source(answer):
 def test_a_quotation_that_no_source_has_and_a_number_that_no_reference_has():
     assert found('It says "the sea is made of tea".') == [(None, "the sea is made of tea", "quote_not_found")]
     assert found(f"So [1][2].\n\n[1] {A}") == [(A, None, None), (None, None, "unknown_url")]
+
+
+@pytest.mark.parametrize(
+    "answer",
+    [
+        'The server then returns "429 Too Many Requests".',
+        'Read "A Short History of the Sea" first.',
+        f'There is a book titled "A Short History of the Sea" ({A}).',
+        'In English that is "the sea rises at dawn".',
+        "这句话的意思是“海水在黎明时分上涨”。",
+    ],
+)
+def test_words_that_nothing_ties_to_a_source_are_no_citation(answer):
+    assert [one for one in found(answer) if one[1] or one[2]] == []
+
+
+@pytest.mark.parametrize(
+    "form",
+    [
+        *('According to the harbour master, "{}".', '"{}," the pilot wrote.', 'The manual: "{}"', "> {}"),
+        *(
+            '"{}" [3]',
+            '"{}" — Ann Lee',
+            '"{}" (Lee, 2020)',
+            "手册指出“{}”。",
+            'So "the moon rises in the east {}".',
+        ),
+    ],
+)
+def test_a_quotation_with_no_url_is_checked_if_it_is_given_as_a_sources(form):
+    assert [problem for *_, problem in found(form.format("the sea is made of tea"))] == ["quote_not_found"]
+
+
+def test_a_url_that_a_source_shows_is_known_but_its_words_are_not():
+    sources = [{"url": A, "text": f"{TIDE}. See [the moon](/moon) and {B}."}]
+    answer = f'See {B}. It says "{TIDE}" (https://a.org/moon).'
+    assert [one.problem for one in check_citations(answer, sources)] == [None, "quote_not_found"]
+
+
+def test_a_link_to_one_section_of_a_page_stays_that_sections():
+    sources = [{"url": f"{A}#{name}", "text": name} for name in ("ebb", "flow")]
+    assert [one.link for one in check_citations(f"See {A}#flow.", sources)] == [f"{A}#flow"]
+
+
+@pytest.mark.parametrize(
+    "written", [lambda value: value, json.dumps, lambda v: f"```json\n{json.dumps(v)}\n```"]
+)
+def test_each_string_of_structured_output_is_checked(written):
+    answer = {
+        "summary": f'It says "{TIDE}" ({B}).',
+        "facts": [{"quote": MOON, "url": B}, {"quote": MOON, "url": X}, {"claim": f'"{TIDE}"', "urls": [A]}],
+        "more": {f"{X}/2": 1},
+    }
+    assert found(written(answer)) == [
+        (B, TIDE, "quote_not_found"),
+        (B, MOON, None),
+        (X, MOON, "unknown_url"),
+        (A, TIDE, None),
+        (f"{X}/2", None, "unknown_url"),
+    ]
+
+
+@pytest.mark.parametrize(
+    "answer", ["", " \n", '{"quote": "The tide', {"a": object()}, '{"a":' * 5000], ids=range(5)
+)
+def test_an_answer_that_cannot_be_read_is_not_checked(answer):
+    assert found(answer) == [(None, None, "not_checked")]
 
 
 def test_a_title_in_quotes_is_found():
