@@ -27,6 +27,7 @@ Place = tuple[int, int]
 _PASSAGE = 100  # Characters in an ordinary passage.
 _LONG_PAGE = 20_000  # Characters in which one use of a term says little about the subject.
 _SHORT_PAGE = 1000  # Characters. Being shorter than this is no further merit.
+_LONGEST_REPORT = 16_000  # Bytes of a page that is short, as news and answers are.
 _PARAGRAPH_REACH = 6  # Passages on either side.
 _LEAST_CANDIDATES, _ROOM_A_CANDIDATE = 250, 60
 _ECHOED_WORDS = 8  # The most words that are taken from the snippets.
@@ -99,16 +100,8 @@ class Ranking:
         uses = [_use_of_terms(page, rarity) for page in skimmed]
         self.subject = [use / (max(uses) or 1) for use in uses]
         """How much each page is about the query, from 0 to 1."""
-        is_short = [_is_short_prose(page.text) for page in pages]
-        self.is_report = [
-            short and subject >= weights.ON_THE_SUBJECT
-            for short, subject in zip(is_short, self.subject, strict=True)
-        ]
-        """Whether each page is short and on the subject, as news and answers are."""
         with_text = sum(1 for page in pages if page.passages) or 1
-        self.reports = sum(self.is_report) / with_text
-        """The share of the pages that are."""
-        self._short_pages = sum(is_short) / with_text
+        self._short_pages = sum(_is_short_prose(page.text) for page in pages) / with_text
         self._length = [math.log(1 + len(page.text) / _SHORT_PAGE) for page in pages]
 
     def has_a_word(self) -> bool:
@@ -201,7 +194,7 @@ def _use_of_terms(one: Skimmed, rarity: list[float]) -> float:
 
 
 def _is_short_prose(text: str) -> bool:
-    is_short = len(text) <= weights.LONGEST_REPORT and size(text) <= weights.LONGEST_REPORT
+    is_short = len(text) <= _LONGEST_REPORT and size(text) <= _LONGEST_REPORT
     return is_short and len(_OPTION_LINE.findall(text)) < _OPTIONS_IN_A_MANUAL
 
 

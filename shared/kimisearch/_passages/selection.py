@@ -2,7 +2,7 @@
 
 import math
 import re
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Collection, Sequence
 from enum import Enum, auto
 from itertools import chain, takewhile
 from operator import mul
@@ -25,14 +25,8 @@ _SHORT_SECTION = 1000  # Bytes.
 _ASKED_SECTIONS_SHARE = 2  # A section whose heading the query names gets up to half of the room.
 _PARAGRAPH, _PARAGRAPHS_SHARE = 300, 25  # Bytes, or this small a part of the room if that is more.
 _SHORT_SERIES, _LONGEST_SHORT_SERIES, _SERIES_SHARE = 480, 1000, 10  # Bytes, and a tenth of the room.
-_BEFORE_THE_LEADS = 2  # The best passages, which come first.
+_BEST = 2  # Passages that come with the rest of their paragraph.
 _FOLLOWERS = 4  # A heading brings a term, which brings an introduction, a table's header and its first row.
-
-_ROOM_IN_ANY_LIST = 4000  # Bytes. Leads have their share of more than this only among other reports.
-_MOSTLY_REPORTS = 0.6  # The share of the pages from which a list is taken for news.
-_LEAST_SENTENCE = 60  # Bytes. Shorter lines at the top of a report are bylines and buttons.
-_FULL_STOP = re.compile(r"[.!。！।](?:\[\w++\]|\W)*+$")
-_ENDING = 24  # Characters in which to look for it, before any closing marks and footnotes.
 
 _DEFAULT_ROOM = BYTES_A_TOKEN * DEFAULT_MAX_TOKENS
 
@@ -93,17 +87,17 @@ class Selection:
         worth = {place: score - math.log(self._cost(*place)) for place, score in scores.items()}
         best = sorted(worth, key=worth.__getitem__, reverse=True)
         if may_stop and best and not _BROAD.search(self._query[:_LONGEST_QUESTION]):
-            least = _least_worth(scores.values(), worth[best[0]], self._room, self.ranking.reports)
+            least = _least_worth(scores.values(), worth[best[0]], self._room)
             best = best[: self._count_worth(best, worth, least)]
-        first, rest = best[:_BEFORE_THE_LEADS], best[_BEFORE_THE_LEADS:]
+        first, rest = best[:_BEST], best[_BEST:]
         first += [(p, j) for p, i in first for j in _rest_of_paragraph(self.pages[p], i, self._room)]
         if asked := self.ranking.asked_section():
             first += self._section(*asked, self._room // _ASKED_SECTIONS_SHARE)[0]
         if self._is_fetch:
-            first += [place for p, i in best[:_BEFORE_THE_LEADS] for place in self._short_section(p, i)]
+            first += [place for p, i in best[:_BEST] for place in self._short_section(p, i)]
         elif best:  # Among several pages, the best passage is less surely the answer.
             rest += self._short_section(*best[0])
-        return [*first, *_leads(self.pages, self.ranking, self._room), *rest]
+        return first + rest
 
     def _short_section(self, p: int, i: int) -> list[Place]:
         """All of the section that a passage opens or stands in, if that is short."""
@@ -184,35 +178,12 @@ def _rest_of_paragraph(page: Document, i: int, room: int) -> list[int]:
     return found
 
 
-def _leads(pages: Sequence[Document], ranking: Ranking, room: int) -> Iterator[Place]:
-    """The first sentences of the first results, if those may be news reports."""
-    if len(pages) == 1:
-        return
-    like_news = min(ranking.reports / _MOSTLY_REPORTS, 1) ** 2
-    shared = max(min(room, _ROOM_IN_ANY_LIST), like_news * room)
-    for p, share in enumerate(weights.LEAD_SHARES):
-        if ranking.is_report[p]:
-            yield from ((p, i) for i in _first_sentences(pages[p], share * shared))
-
-
-def _first_sentences(page: Document, room: float) -> Iterator[int]:
-    """The first one, and the next while most of each is within the room."""
-    spent = 0
-    for i, (kind, text, *_) in enumerate(page.passages):
-        if kind is Kind.PROSE and size(text) > _LEAST_SENTENCE and _FULL_STOP.search(text[-_ENDING:]):
-            if spent and spent + size(text) / 2 > room:
-                return
-            spent += size(text)
-            yield i
-
-
-def _least_worth(scores: Collection[float], best: float, room: int, reports: float) -> float:
+def _least_worth(scores: Collection[float], best: float, room: int) -> float:
     """The worth below which a passage does not earn its bytes, among passages with these scores.
 
     Worth is the log of its odds for each byte. The bar rises with the odds of all, and with the `best`
-    worth: a clear winner leaves little to look for. A budget above the default lowers it, and so does the
-    share of the pages that are `reports`, since any sentence of those may answer, whatever its words.
+    worth: a clear winner leaves little to look for. A budget above the default lowers it.
     """
     of_all = math.log(sum(map(math.exp, scores)))
     for_room = 2 * math.log(max(room / _DEFAULT_ROOM, 1))
-    return (of_all + best) / 2 - weights.STOP_MARGIN - weights.STOP_MARGIN_WITH_REPORTS * reports - for_room
+    return (of_all + best) / 2 - weights.STOP_MARGIN - for_room

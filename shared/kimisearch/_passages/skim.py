@@ -5,7 +5,6 @@ from typing import NamedTuple
 
 from kimisearch._document.document import Document, Span
 from kimisearch._document.stretches import STRETCH, Stretches
-from kimisearch._passages import weights
 from kimisearch._passages.terms import Query, occurrences
 
 _LEAST_READ, _READ_A_BYTE_SHOWN = 48_000, 3  # Characters to parse, at least and for each byte of room.
@@ -33,9 +32,6 @@ def skim(query: Query, pages: Sequence[Document], room: int, *, is_a_site: bool)
     left = to_read = max(least, _READ_A_BYTE_SHOWN * room)
     if sum(len(page.text) for page in pages) > to_read:
         wanted: list[set[int]] = [set() for _ in pages]
-        for p, page in enumerate(pages[: len(weights.LEAD_SHARES)]):
-            if len(page.text) <= weights.LONGEST_REPORT:  # Its lead may have no word of the query.
-                wanted[p].update(range(len(divided[p].spans)))
         for p, i in _best_first(query, divided, hits):
             wanted[p] |= {0, i}
             start, end = divided[p].spans[i]

@@ -56,14 +56,5 @@ WEIGHTS = Features(
     place=-0.5,
 )
 
-STOP_MARGIN = 8.04
+STOP_MARGIN = 8.15
 """How far a passage's worth may fall before an excerpt stops, as a log. It is set by `retention.py`."""
-STOP_MARGIN_WITH_REPORTS = 0.5
-"""What is added to that when every page is short and on the subject."""
-
-LEAD_SHARES = (0.27, 0.16)
-"""A news report answers in its lead, often in other words than the query's. So the first two results have
-these shares of the room for their leads, if they are short and on the subject. There is no news in the data,
-so these are set and not fitted."""
-LONGEST_REPORT = 16_000  # Bytes.
-ON_THE_SUBJECT = 0.6  # How much a page must use the terms, against the page that uses them most.

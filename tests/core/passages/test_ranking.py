@@ -1,4 +1,4 @@
-"""A passage is found by other forms of the query's words, and a report by its lead."""
+"""A passage is found by other forms of the query's words."""
 
 import pytest
 
@@ -22,12 +22,3 @@ def test_a_word_finds_its_other_forms(query, word):
 def test_one_han_character_survives_a_rewording():
     dull = filler(300, sentence="第{}句话没有任何内容。")
     assert "猫很小。" in response("小猫", f"{dull}\n\n猫很小。").to_markdown(50)
-
-
-def test_a_short_top_page_on_the_subject_keeps_its_lead():
-    lead = "Voters chose Ada Okoye on Sunday, after a count that ran through the night."
-    pages = [
-        filler(80, 100 * i, "Commentator {} says that the election result was an upset.") for i in range(4)
-    ]
-    found = response("who won the city election", f"{lead}\n\n{filler(5)}\n\n{pages[0]}", *pages[1:])
-    assert lead in found.to_markdown(500)

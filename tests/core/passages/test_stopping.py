@@ -43,15 +43,6 @@ def test_a_broad_question_fills_the_budget(asking):
     assert tokens(response(f"{asking} {QUERY}", *PAGES).to_markdown()) > 3900
 
 
-def test_a_list_of_news_reports_keeps_long_leads_beside_a_clear_match():
-    lead = filler(20, sentence="Officials gave reporters detail {} on Sunday, after a night of talks.")
-    reports = [
-        f"{filler(90, 100 * i)}\n\nThe okapi was first described in the forest, says {i}." for i in range(5)
-    ]
-    text = response(QUERY, f"{lead}\n\n{reports[0]}\n\n{ANSWER}", *reports[1:]).to_markdown()
-    assert lead in text
-
-
 @pytest.mark.parametrize(
     "query",
     [
