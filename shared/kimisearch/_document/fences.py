@@ -27,16 +27,6 @@ _OPENER = re.compile(rf"(?m)^{MARGIN}(?={_FENCE})")
 _BACKTICKS = re.compile("`+")
 _MARKER = re.compile(r"[^\s>]")
 
-# Text that needs no mending is passed over in one match, however many blocks it has.
-_NO_FENCE = r"(?:[^`~\n]++|`(?!``)|~(?!~~))*+(?![^\n])"
-_SOUND = re.compile(
-    rf"""(?: \n```[^`\n]*+(?=\s*+[^\s`])(?:\n(?![ ]{{0,3}}```).*+)++\n```(?![^\n])
-          | \n(?![ ]*+<){_NO_FENCE}
-          | (?:\n(?=.){_NO_FENCE})++(?!\n.)
-         )*+""",
-    re.VERBOSE,
-)
-_EMPTY_BLOCKS = re.compile(r"(?:\n++(?:```\w*+\n++```|~~~\w*+\n++~~~)(?![^\n]))*+")
 # Raw HTML runs to the next blank line, and would hide a fence.
 _HTML_LINE = re.compile(r"\n[ \t>]*+<")
 # A list cannot start in a paragraph unless it starts at 1, so such a line would be read as its text.
@@ -79,16 +69,13 @@ def escape_fences(prose: str) -> str:
 
 def mend_fences(lines: str) -> str:
     """A text that starts with a line feed, with each code block closed and none empty."""
-    if not has_fences(lines):
-        return lines
     mended: list[str] = []
     done, has_text = 0, False
-    while block := _CODE_BLOCK.search(lines, _end_of(_SOUND, lines, done)):
+    for block in code_blocks(lines):
         prose, done = lines[done : block.start()], block.end()
         has_text = has_text or bool(prose.strip())
         if is_blank(block["code"], block["margin"] or ""):
             mended += prose, _without_fences(block)
-            done = _end_of(_EMPTY_BLOCKS, lines, done)
             continue
         paragraph = prose[max(prose.rfind("\n\n"), 0) :]
         if not paragraph.endswith("\n") and _HTML_LINE.search(paragraph):
@@ -97,11 +84,6 @@ def mend_fences(lines: str) -> str:
             mended += prose, _closed(block, is_set_apart=has_text and prose.endswith("\n"))
         has_text = True
     return "".join(mended) + lines[done:]
-
-
-def _end_of(pattern: re.Pattern[str], lines: str, start: int) -> int:
-    found = pattern.match(lines, start)
-    return found.end() if found else start
 
 
 def _without_fences(block: re.Match[str]) -> str:
