@@ -1,24 +1,15 @@
 """A page's bytes as Markdown, whatever their format."""
 
 import re
+from contextlib import suppress
 
 from kimisearch._dates import iso_date
 from kimisearch._exceptions import InvalidRequestError
 from kimisearch._extract.formats import Extraction, Format
 from kimisearch._text import clean
 
-# Between two rules, a field and then only fields, comments, list items and indented or empty lines.
-_FRONT_MATTER = re.compile(
-    r"""---[ ]*+\n
-    (?P<fields>
-        (?: \#.*+\n | \n )*+
-        [\w"'-]++:(?:[ \t].*+)?\n
-        (?: [\w"'.:-]+:(?:[ \t].*+)?\n | (?:[ \t\#]|-[ ]).*+\n | \n )*+
-    )
-    (?:---|\.\.\.)[ ]*+(?:\n++|\Z)""",
-    re.VERBOSE,
-)
-_FIELD = re.compile(r"^([\w-]++):[ \t]*+(?:[>|][+-]?$)?(.*+(?:\n[ \t].*+)*+)", re.MULTILINE)
+_FRONT_MATTER = re.compile(r"---[ ]*+\n(.{1,20000}?)\n(?:---|\.\.\.)[ ]*+(?:\n++|\Z)", re.DOTALL)
+_IN_A_NAME = re.compile("[_-]")
 _DATES = "date published publishedat datepublished pubdate publishdate lastupdated lastmod updated"
 
 
@@ -52,20 +43,13 @@ def _is_binary(text: str, kind: Format) -> bool:
 
 
 def _read_markdown(text: str) -> Extraction:
-    found = _FRONT_MATTER.match(text)
-    if found is None:
+    import yaml
+
+    found, stated = _FRONT_MATTER.match(text), None
+    with suppress(yaml.YAMLError, RecursionError):
+        stated = yaml.load(found[1], yaml.BaseLoader) if found else None  # Every scalar stays a string.
+    if not found or not isinstance(stated, dict):
         return Extraction(markdown=text)
-    fields = {
-        re.sub("[_-]", "", name.lower()): _scalar(value) for name, value in _FIELD.findall(found["fields"])
-    }
+    fields = {_IN_A_NAME.sub("", key.lower()): one for key, one in stated.items() if isinstance(one, str)}
     date = next(filter(None, (iso_date(fields.get(name, "")) for name in _DATES.split())), "")
     return Extraction(title=fields.get("title", ""), markdown=text[found.end() :], date=date)
-
-
-def _scalar(value: str) -> str:
-    value = " ".join(value.split())
-    if value.startswith('"'):
-        return value[1:].rpartition('"')[0].replace('\\"', '"')
-    if value.startswith("'"):
-        return value[1:].rpartition("'")[0].replace("''", "'")
-    return value.partition(" #")[0]
