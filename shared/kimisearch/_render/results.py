@@ -101,14 +101,9 @@ def absences(query: str, results: Sequence[SearchResult], room: int) -> list[Not
         return []
     texts = [*(f"{result.title}\n{result.snippet}" for result in results), *contents]
     notes = [absence_note(absent_names(query, texts), "in the text of any result")]
-    if _exceed(contents, room):
+    if sum(map(size, contents)) > room:
         notes.append(language_note(query, contents))
     return [Note(note, Position.BEFORE) for note in notes]
-
-
-def _exceed(texts: Sequence[str], room: int) -> bool:
-    """Counting bytes takes a copy of the text, which is needless if its characters alone are too many."""
-    return sum(map(len, texts)) > room or sum(map(size, texts)) > room
 
 
 def render_documents(query: str, results: Sequence[SearchResult], max_tokens: int | None) -> list[str]:
@@ -159,8 +154,7 @@ def _shorten(query: str, results: Sequence[SearchResult], room: int) -> list[Sho
     room = max(room - _LINE_FEEDS * len(results), 0)
     snippets, contents, evidence = zip(*divided(results), strict=True)
     for_snippets = min(room // _SNIPPETS_SHARE + sum(map(size, evidence)), int(_MOST_FOR_SNIPPETS * room))
-    spare = 0 if _exceed(contents, room) else room - sum(map(size, contents))
-    snippets_room = max(for_snippets, spare)
+    snippets_room = max(for_snippets, room - sum(map(size, contents)))
     rooms = shares([size(escape(snippet)) for snippet in snippets], snippets_room)
     summaries = [_summary(query, snippet, share) for snippet, share in zip(snippets, rooms, strict=True)]
     room -= sum(map(size, summaries))
