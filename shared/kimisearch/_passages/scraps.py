@@ -7,18 +7,10 @@ from kimisearch._document.document import Document
 from kimisearch._document.passages import Passage
 
 _WORD = re.compile(r"[^\W_]")
-_LONGEST_PROMPT, _LONGEST_NOTICE = 60, 300  # Characters.
-_READ_MORE = r"""(?:read|learn|find\ out)\ more|continue\ reading|click\ here
-    |read\ the\ full\ (?:story|article)|(?:点击)?(?:阅读|查看|展开)(?:全文|更多|原文)"""
-_BUTTON = r"""(?:see|show|view|load)\ more|sign\ up|subscribe|share(?:\ this)?|advertisement|back\ to\ top
-    |skip\ to\ (?:main\ )?content|了解更多|返回顶部|分享到"""
-_PROMPT = re.compile(
-    rf"\W*+(?:{_READ_MORE}|{_BUTTON})(?:\ (?:here|now|about\ (?:it|this)|story|article))*+\W*+",
-    re.IGNORECASE | re.VERBOSE,
-)
-# A button's word may be a real label, as in a manual's "subscribe". These never are.
-_STRAY_LABEL = re.compile(
-    rf"""\s*+["“”]|[^\w\#]*+(?:{_READ_MORE})(?:\ here)?\W*+""", re.IGNORECASE | re.VERBOSE
+_LONGEST_STAMP, _LONGEST_NOTICE = 60, 300  # Characters.
+_READ_MORE = re.compile(
+    r"(?i)\W*+(?:(?:read|learn|find out) more|continue reading|click here|read the full (?:story|article)"
+    r"|(?:点击)?(?:阅读|查看|展开)(?:全文|更多|原文))(?: here)?\W*+"
 )
 _NOTICE = re.compile(
     r"[Cc]opyright (?:\([cC]\) )?\d{4}|[Rr]ights [Rr]eserved|©"
@@ -46,9 +38,7 @@ _EMPHASIS = " \n*_"
 
 def is_boilerplate(sentence: str, query: str) -> bool:
     """Whether it has no word, or is a prompt or a legal notice that the query does not ask about."""
-    if not _WORD.search(sentence):
-        return True
-    if len(sentence) <= _LONGEST_PROMPT and _PROMPT.fullmatch(sentence):
+    if not _WORD.search(sentence) or _READ_MORE.fullmatch(sentence):
         return True
     is_notice = len(sentence) <= _LONGEST_NOTICE and _NOTICE.search(sentence)
     return bool(is_notice) and not _ASKS_ABOUT_RIGHTS.search(query)
@@ -61,7 +51,7 @@ def statement(page: Document, i: int) -> tuple[str, ...]:
 
 
 def is_stamp(passage: Passage) -> bool:
-    return len(passage.text) <= _LONGEST_PROMPT and bool(_STAMP.fullmatch(passage.words))
+    return len(passage.text) <= _LONGEST_STAMP and bool(_STAMP.fullmatch(passage.words))
 
 
 def asks_for(stamp: Passage, query: str) -> bool:
@@ -73,7 +63,8 @@ def asks_for(stamp: Passage, query: str) -> bool:
 
 def is_stray_label(passage: Passage) -> bool:
     """Whether it is a quotation mark or a "Read more" that passes for a label by having a line to itself."""
-    return passage.kind is Kind.LABEL and bool(_STRAY_LABEL.fullmatch(passage.text))
+    words = passage.words
+    return passage.kind is Kind.LABEL and bool(_QUOTE_MARK.fullmatch(words) or _READ_MORE.fullmatch(words))
 
 
 def quotation_frame(page: Document, i: int) -> list[int]:
