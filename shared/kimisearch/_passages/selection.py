@@ -2,7 +2,7 @@
 
 import math
 import re
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from enum import Enum, auto
 from itertools import chain, takewhile
 from operator import mul
@@ -21,7 +21,6 @@ from kimisearch._text import BYTES_A_TOKEN, DEFAULT_MAX_TOKENS, size
 _MARK = 6  # Bytes for the cut beside a passage.
 _LEAST_COST = 60  # Bytes. Or scraps would come before sentences for being cheap.
 _LEAST_SHOWN, _LEAST_SHARE = 2400, 0.15  # Bytes, and a share of the room, that come before any stop.
-_SHORT_SECTION = 1000  # Bytes.
 _ASKED_SECTIONS_SHARE = 2  # A section whose heading the query names gets up to half of the room.
 _PARAGRAPH, _PARAGRAPHS_SHARE = 300, 25  # Bytes, or this small a part of the room if that is more.
 _SHORT_SERIES, _LONGEST_SHORT_SERIES, _SERIES_SHARE = 480, 1000, 10  # Bytes, and a tenth of the room.
@@ -92,30 +91,18 @@ class Selection:
         first, rest = best[:_BEST], best[_BEST:]
         first += [(p, j) for p, i in first for j in _rest_of_paragraph(self.pages[p], i, self._room)]
         if asked := self.ranking.asked_section():
-            first += self._section(*asked, self._room // _ASKED_SECTIONS_SHARE)[0]
-        if self._is_fetch:
-            first += [place for p, i in best[:_BEST] for place in self._short_section(p, i)]
-        elif best:  # Among several pages, the best passage is less surely the answer.
-            rest += self._short_section(*best[0])
+            first += self._section(*asked)
         return first + rest
 
-    def _short_section(self, p: int, i: int) -> list[Place]:
-        """All of the section that a passage opens or stands in, if that is short."""
-        found = self.pages[p].passages
-        names = [j for j in (*found[i].context, i) if j <= i and found[j].kind in NAMES]
-        section, is_whole = self._section(p, names[-1], _SHORT_SECTION) if names else ([], False)
-        return section if is_whole else []
-
-    def _section(self, p: int, i: int, room: int) -> tuple[list[Place], bool]:
-        """As much as fits of what a passage governs, and whether that is all."""
-        section: list[Place] = []
+    def _section(self, p: int, i: int) -> Iterator[Place]:
+        """As much of what a heading governs as fits in its share of the room."""
+        room = self._room // _ASKED_SECTIONS_SHARE
         for j in range(i + 1, end_of(self.pages[p], i)):
             kind, text, *_ = self.pages[p].passages[j]
             if (room := room - size(text)) < 0 or kind is Kind.GAP:
-                return section, False
+                return
             if kind is not Kind.FENCE:
-                section.append((p, j))
-        return section, True
+                yield p, j
 
     def _count_worth(self, best: list[Place], worth: dict[Place, float], least: float) -> int:
         """How many of the best passages are worth at least this, or are needed to show anything much."""
