@@ -6,15 +6,13 @@ from contextlib import suppress
 from hypothesis import example, given
 from hypothesis import strategies as st
 
-from kimisearch import InvalidRequestError
+from kimisearch import InvalidRequestError, Page
 from kimisearch._crawler.scope import Scope, address_of
 from kimisearch._crawler.sitemaps import read_sitemap
-from kimisearch._document.links import compact_links, links_in
-from kimisearch._extract.html import read_html
 from kimisearch._extract.metadata.links import absolute
-from kimisearch._render.pages import PageText, render_page
 from kimisearch._render.places import split_page
 from kimisearch._text import clean, size
+from tests.core.extract.conftest import read_html
 
 URL = "https://e.org/docs/a.html"
 TAGS = """<p> </p> <h2~id=a> </h2> <dl><dt~id=b> <dd> <pre~id=c> </pre> <code~id=d> </code> <a~name=e> </a>
@@ -99,17 +97,14 @@ def test_anchors_are_starts_of_lines_in_clean_markdown(html):
 @example("~~~", "a", "", 400)
 @example("~~~", "", "work_mem", 400)
 def test_any_place_or_name_on_any_page_is_within_the_budget(markdown, fragment, query, max_tokens):
-    text, shown = render_page(PageText("T", URL, markdown, fragment, {}), max_tokens, query=query, part=1)
+    text = Page(title="T", url=URL, markdown=markdown, fragment=fragment).to_markdown(max_tokens, query=query)
     assert size(text) <= 4 * max_tokens
-    assert text.endswith(shown)
     assert "\nTitle: " not in text or "```" in text or "~~~" in text
 
 
 @given(soup(MARKDOWN))
-def test_compact_links_are_never_longer(markdown):
-    compact = compact_links(markdown, URL)
-    assert len(compact) <= len(markdown)
-    assert all(url.startswith("http") for url in links_in(compact, URL))
+def test_the_links_of_any_page_are_whole_addresses(markdown):
+    assert all(link.url.startswith("http") for link in Page(url=URL, markdown=markdown).links)
 
 
 @given(soup(ADDRESS))

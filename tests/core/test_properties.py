@@ -20,7 +20,6 @@ from kimisearch import (
 )
 from kimisearch._client.search import read_results
 from kimisearch._providers import BUILT_IN
-from kimisearch._render.results import render_results
 from kimisearch._search.arguments import check_search
 from kimisearch._search.operators import narrow
 from kimisearch._text import clean
@@ -71,8 +70,10 @@ def outside_code(text):
 
 @given(responses, budgets)
 def test_an_observation_is_within_budget_clean_unforged_and_repeatable(response, budget):
-    text, parts = render_results(response.query, response.results, budget)
-    shown = [part.result for part in parts]
+    text = response.to_markdown(budget)
+    left_out = re.search(r"\[(\d) of \d results left out", text.rpartition("\n\n")[2])
+    shown = response.results[: len(response.results) - int(left_out[1])] if left_out else response.results
+    shown = shown if "Summary: " in text else []
     assert len(text.encode()) <= 4 * budget
     assert text == clean(text) == response.model_copy(deep=True).to_markdown(budget)
     lines = outside_code(text)

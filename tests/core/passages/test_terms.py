@@ -1,21 +1,22 @@
-"""The fast search for terms finds what a plain one would."""
+"""A word is found at the start of another, whatever its case, accents and script."""
 
-from hypothesis import given
-from hypothesis import strategies as st
+import pytest
 
-from kimisearch._passages.terms import occurrences
-
-FOLDED = {"par": "par", "Para": "para", "Párrafo": "parrafo", "de": "de", "des": "des", "Øl": "øl"}
-FOLDED |= {"压": "压", "缩": "缩", "压缩": "压缩", "压a缩": "压a缩", "Дом": "дом", "long " * 9: "long " * 9}
-TERMS = [" par", " para", " par ", " de ", " des", "压", "压缩", "дом", "øl", " de par"]
+from tests.support import filler, response
 
 
-@given(
-    st.lists(st.sampled_from(TERMS), unique=True),
-    st.lists(st.lists(st.sampled_from(list(FOLDED)), max_size=5), min_size=1, max_size=5),
+def is_found(query, word):
+    return f"It is {word} here." in response(query, f"{filler(300)}\n\nIt is {word} here.").to_markdown(50)
+
+
+@pytest.mark.parametrize(
+    ("query", "word"),
+    [("parrafo", "Párrafo"), ("ØL", "øl"), ("дом", "Дом"), ("压缩", "可压缩的"), ("strasse", "Straße")],
 )
-def test_each_term_is_found_in_just_the_passages_that_hold_it(terms, passages):
-    found = occurrences(terms, [" ".join(words) for words in passages])
-    folded = [f" {' '.join(FOLDED[word] for word in words)} " for words in passages]
-    for term, places in zip(terms, found, strict=True):
-        assert set(places) == {i for i, text in enumerate(folded) if term in text}
+def test_a_word_is_found_in_any_case_and_script(query, word):
+    assert is_found(query, word)
+
+
+@pytest.mark.parametrize(("query", "word"), [("de", "des"), ("arra", "Párrafo"), ("19", "1901")])
+def test_a_piece_of_a_word_is_no_match(query, word):
+    assert not is_found(query, word)
