@@ -39,9 +39,6 @@ _REPORTS = re.compile(
     rf"{_SAYS} | {_DOCUMENT}[*_]*+[:：] | \b(?:per|from|in)[ ]the[ ](?:\S++[ ]){{0,2}}{_DOCUMENT},",
     re.VERBOSE | re.IGNORECASE,
 )
-_NAMES = re.compile(
-    r"(?i)(?:titled|called|named|known as|translat\w++(?: to| as)?|[意译题名]为|意思是)[:： ]*+\Z"
-)
 _ATTRIBUTED_AFTER = re.compile(  # By a reference, a signature, or as in "…," the author said.
     rf"""[\s.。*_]*+(?:[\[【]\^?\d|(?:—|--)[ ]?(?-i:[A-Z《])|——
         |[(（](?:{_SOURCE_IS}|[^()\n]{{1,60}}\d{{4}}\)))
@@ -82,11 +79,8 @@ def find_cited(answer: str, numbered: Mapping[str, str]) -> list[Cited]:
         quotations, _sources_beside(quotations, mentions, prose, outside), strict=True
     ):
         urls = [url for mention in beside for url in mention.urls]
-        if _NAMES.search(prose, max(quotation.start - _LONGEST_MARGIN, 0), quotation.start):
-            found.append((quotation.start, Cited(quotation.text, [], is_tied=False)))
-        else:
-            is_tied = bool(urls) or _is_attributed(quotation, prose, outside)
-            found.append((quotation.start, Cited(quotation.text, urls, bool(references), is_tied)))
+        is_tied = bool(urls) or _is_attributed(quotation, prose, outside)
+        found.append((quotation.start, Cited(quotation.text, urls, bool(references), is_tied)))
     return [cited for _, cited in sorted(found, key=lambda item: item[0])]
 
 

@@ -10,17 +10,14 @@ from typing import Any, Literal, NamedTuple
 from kimisearch._citations.answer import Cited
 from kimisearch._citations.fields import cited_in
 from kimisearch._citations.passages import attempts, find_passages, link_to
-from kimisearch._citations.text import plain, tokens
 from kimisearch._citations.urls import by_page, likeliest, readings, urls_in
 from kimisearch._exceptions import InvalidRequestError
-from kimisearch._text import size
 from kimisearch._urls.url import page_key
 
 Problem = Literal["unknown_url", "quote_not_found", "not_checked"]
 
 _TRACKING = re.compile(r"[?&]utm_\w++=[^&#]*+")
 _SAMPLED_TOKENS = 6
-_TELLING_HALF = 24  # Bytes. Fewer may be a name or a common phrase.
 
 
 @dataclass(frozen=True)
@@ -86,19 +83,7 @@ class _Pages:
                 if passages := find_passages(pieces, page.text, with_asides):
                     link = link_to(page.url, passages) if page.url else None
                     return Citation(page.url or None, cited.quote, link, None)
-        is_a_citation = cited.is_tied or self._has_half_of(cited.quote)
-        return Citation(url, cited.quote, None, "quote_not_found") if is_a_citation else None
-
-    def _has_half_of(self, quote: str) -> bool:
-        """Whether it starts or ends with a source's words, as a quotation that was altered does."""
-        words = tokens(plain(quote)).split()
-        halves = [f" {' '.join(half)}" for half in (words[: len(words) // 2], words[len(words) // 2 :])]
-        return any(
-            find_passages([half], page.text, with_asides=True)
-            for half in halves
-            if size(half) >= _TELLING_HALF
-            for page in self._likely_to_have([half])
-        )
+        return Citation(url, cited.quote, None, "quote_not_found") if cited.is_tied else None
 
     def _page_at(self, url: str) -> _Page | None:
         """A text with no URL of its own, such as another tool's result, speaks for each URL in it."""

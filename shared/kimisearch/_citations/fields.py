@@ -7,6 +7,7 @@ from collections.abc import Iterator, Mapping
 from pydantic_core import to_jsonable_python
 
 from kimisearch._citations.answer import Cited, find_cited
+from kimisearch._citations.quotations import is_more_than_a_term
 from kimisearch._citations.urls import TARGET
 from kimisearch._text import clean
 
@@ -45,13 +46,12 @@ def _in_fields(
             yield from _in_fields(item, name, urls, numbered)
     elif isinstance(value, str) and (text := clean(value).strip()):
         found, in_marks = find_cited(text, numbered), _IN_MARKS.fullmatch(text)
-        is_named = _HOLDS_A_QUOTATION.search(name) and not _URL.fullmatch(text)
-        if is_named and not text.startswith(('"', "“", "「", ">")):
-            yield Cited(text, urls)
-        elif in_marks and (urls or is_named):
-            yield Cited(in_marks[1], urls)
+        names_its_source = any(one.quote and one.urls for one in found)
+        is_a_quotation = (in_marks and urls) or (_HOLDS_A_QUOTATION.search(name) and not names_its_source)
+        if is_a_quotation and is_more_than_a_term(text):
+            yield Cited(in_marks[1] if in_marks else text, urls)
         else:
-            yield from (one._replace(is_tied=True) if is_named else one for one in found)
+            yield from found
 
 
 def _urls_of(field: object) -> list[str]:

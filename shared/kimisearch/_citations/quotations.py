@@ -37,7 +37,8 @@ _QUOTATION = re.compile(
 _NO_QUOTATION_AFTER = re.compile(
     r"""(?:\w=\Z | (?<!quote)":  # a value in HTML or JSON
       | \b(?:search(?:ed|ing)?[ ]for|searched|query|you[ ]asked|question|click|not[ ]say)  # no page's words
-      | 搜索了?|关键词|[你您]问的?|点击|没有说
+      | \b(?:(?:en)?titled|called|named|known[ ]as|translat\w++(?:[ ]to|[ ]as)?)
+      | [意译题名]为|意思是|搜索了?|关键词|[你您]问的?|点击|没有说
     )[:： ]{0,2}\Z""",
     re.VERBOSE | re.IGNORECASE,
 )
@@ -83,7 +84,7 @@ def quotations_in(answer: str, prose: str, mentions: list[Mention]) -> list[Quot
         found.append(Quotation(start, end, _QUOTE_LABEL.sub("", "\n".join(lines).strip())))
         done = block_end
     found += _in_marks(answer, prose, done, len(prose))
-    return [quotation for quotation in found if _is_more_than_a_term(quotation.text)]
+    return [quotation for quotation in found if is_more_than_a_term(quotation.text)]
 
 
 def _has_its_own_marks(text: str) -> bool:
@@ -134,7 +135,7 @@ def _in_marks(answer: str, prose: str, start: int, end: int) -> Iterator[Quotati
             yield Quotation(*found.span(), answer[found.start() + 1 : found.end() - 1].strip())
 
 
-def _is_more_than_a_term(text: str) -> bool:
+def is_more_than_a_term(text: str) -> bool:
     text = _URL.sub("url", text)[:_ENOUGH]
     words = sum(_WORDS_A_LETTER if letter else 1 for letter in _WORD.findall(text))
     return words >= _LEAST_WORDS or any(map(str.isdigit, text))

@@ -102,7 +102,6 @@ def test_words_that_nothing_ties_to_a_source_are_no_citation(answer):
             '"{}" — Ann Lee',
             '"{}" (Lee, 2020)',
             "手册指出“{}”。",
-            'So "the moon rises in the east {}".',
         ),
     ],
 )
