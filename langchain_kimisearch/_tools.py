@@ -8,12 +8,14 @@ from contextvars import ContextVar
 from functools import partial
 from typing import TYPE_CHECKING, Any, Literal
 
+from langchain_core.messages import ToolMessage
 from langchain_core.tools import BaseTool, ToolException
 from langchain_core.utils.pydantic import get_fields
 from pydantic import ValidationError
 
 from kimisearch import ConfigurationError, KimiSearchClient, KimiSearchError, tools
 from langchain_kimisearch._connected import Connected
+from langchain_kimisearch._watch import TOOL, VISITING_TOOLS, current_watch
 
 _Named = dict[str, Any]
 _call: ContextVar[tuple[str | None, _Named] | None] = ContextVar("kimisearch_call", default=None)
@@ -64,12 +66,30 @@ class _KimiTool(Connected, BaseTool):
         return takes_any or parameters.keys() - {"run_manager", "config"} == core.schema.model_fields.keys()
 
     def run(self, tool_input: Any, *args: Any, **kwargs: Any) -> Any:
-        with self._answering(tool_input, kwargs.get("tool_call_id")) as arguments:
-            return super().run(arguments, *args, **kwargs)
+        with self._answering(tool_input, call_id := kwargs.get("tool_call_id")) as arguments:
+            return self._refusal(tool_input, call_id) or self._marked(super().run(arguments, *args, **kwargs))
 
     async def arun(self, tool_input: Any, *args: Any, **kwargs: Any) -> Any:
-        with self._answering(tool_input, kwargs.get("tool_call_id")) as arguments:
-            return await super().arun(arguments, *args, **kwargs)
+        with self._answering(tool_input, call_id := kwargs.get("tool_call_id")) as arguments:
+            refusal = self._refusal(tool_input, call_id)
+            return refusal or self._marked(await super().arun(arguments, *args, **kwargs))
+
+    def _refusal(self, tool_input: Any, call_id: str | None) -> ToolMessage | str | None:
+        """In a subagent, the guard of the agent above it holds."""
+        if (watch := current_watch.get()) is None or self._core().name not in VISITING_TOOLS:
+            return None
+        text = watch.refusal(self.name, tool_input, call_id)
+        return (
+            ToolMessage(text, tool_call_id=call_id, name=self.name, status="error")
+            if text and call_id
+            else text
+        )
+
+    def _marked(self, output: Any) -> Any:
+        """With no artifact and another name, nothing else would tell that the message is an observation."""
+        if isinstance(output, ToolMessage) and self.response_format == "content":
+            output.response_metadata[TOOL] = self._core().name
+        return output
 
     @contextmanager
     def _answering(self, tool_input: Any, call_id: str | None) -> Iterator[dict[str, Any]]:

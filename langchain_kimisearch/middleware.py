@@ -2,12 +2,10 @@
 
 import asyncio
 import json
-import operator
-from abc import abstractmethod
 from collections.abc import Awaitable, Callable, Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import asdict
-from hashlib import sha256
-from typing import Annotated, Any, NamedTuple, NotRequired
+from typing import Annotated, Any, NotRequired
 
 from langchain.agents.middleware import AgentMiddleware, AgentState, ToolCallRequest, hook_config
 from langchain.agents.middleware.types import (
@@ -16,113 +14,153 @@ from langchain.agents.middleware.types import (
     ModelResponse,
     PrivateStateAttr,
 )
-from langchain_core.messages import AIMessage, BaseMessage, HumanMessage, SystemMessage, ToolMessage
+from langchain_core.messages import AIMessage, HumanMessage, ToolCall, ToolMessage
+from langgraph.channels.delta import DeltaChannel
 from langgraph.types import Command
 
-from kimisearch import InvalidRequestError
-from kimisearch.tools import Citation, CrawlTool, FetchTool, KnownUrls, check_citations, skip_repeats
-from langchain_kimisearch._tools import KimiCrawlTool, KimiFetchTool
+from kimisearch.tools import Citation, KnownUrls, check_citations, skip_repeats
+from langchain_kimisearch._watch import NOTES, WRITTEN_BY, UnknownUrlError, Watch, current_watch, take_in
 
-WRITTEN_BY = "lc_source"
-"""The key of `additional_kwargs` that marks a message as a middleware's, although its role is the user's."""
 __all__ = ["CheckCitationsMiddleware", "KnownUrlsMiddleware", "SkipRepeatsMiddleware"]
 
-_VISITING_TOOLS = (FetchTool.name, CrawlTool.name)
 _MOST_PROBLEMS, _LONGEST_QUOTE = 20, 200
-_SHORTEST_ECHO = 20  # Bytes. A shorter argument is a search term, which a true quotation may well hold.
+_HAS_RUN = "has run"
+"""The name of an empty note. Before it, no model of this agent can have had a hand in the system prompt."""
+_NOT_CHECKED = Citation(None, None, None, "not_checked")
 _AGAIN = (
     "Write your whole answer again. Cite only pages that you were shown, and quote them exactly, with … for "
     "what you leave out. Read a page if you need to, or drop what you cannot support."
 )
 
-_Notes = Annotated[dict[str, Any], PrivateStateAttr, operator.or_]
-"""By a name for each message, what a middleware has noted of it."""
 _Handler = Callable[[ModelRequest[Any]], ModelResponse[Any]]
 _AsyncHandler = Callable[[ModelRequest[Any]], Awaitable[ModelResponse[Any]]]
 _Response = ExtendedModelResponse[Any]
 _Outcome = ToolMessage | Command[Any]
 
 
-class Shown(NamedTuple):
-    """A message from the user or the developer, or the result of a tool."""
-
-    text: str
-    sources: list[dict[str, Any]]
-    arguments: object | None
-    """Those of the tool's call."""
-
-    def urls(self) -> list[str]:
-        known = KnownUrls()
-        if self.arguments is None:
-            known.add_message(self.text)
-        else:
-            known.add_result(self.text, self.sources, self.arguments)
-        return list(known)
+def _merged(notes: dict[str, Any], updates: Sequence[dict[str, Any]]) -> dict[str, Any]:
+    return notes | {name: note for update in updates for name, note in update.items()}
 
 
-def shown_in(messages: Sequence[BaseMessage]) -> Iterator[Shown]:
-    """The model's own words do not count, and nor does an error or a summary, which may repeat them."""
-    arguments: dict[str | None, object] = {}
-    for message in messages:
-        is_unmarked = WRITTEN_BY not in message.additional_kwargs
-        if isinstance(message, AIMessage):
-            arguments |= {call["id"]: call["args"] for call in message.tool_calls}
-        elif isinstance(message, ToolMessage) and message.status != "error":
-            yield Shown(message.text, _sources(message.artifact), arguments.get(message.tool_call_id, {}))
-        elif isinstance(message, HumanMessage | SystemMessage) and is_unmarked:
-            yield Shown(message.text, [], None)
+class _State(AgentState[Any]):
+    # A checkpoint stores any other kind of key whole, at each change.
+    kimisearch_notes: NotRequired[Annotated[dict[str, Any], PrivateStateAttr, DeltaChannel(_merged)]]
+    kimisearch_was_told: NotRequired[Annotated[bool, PrivateStateAttr]]
 
 
-def _sources(artifact: object) -> list[dict[str, Any]]:
-    """Another tool's artifact may be anything."""
-    items = artifact if isinstance(artifact, list) else []
-    return [
-        {"url": one["url"], "title": one.get("title", ""), "text": one["text"]}
-        for one in items
-        if isinstance(one, dict) and isinstance(one.get("url"), str) and isinstance(one.get("text"), str)
-    ]
+def _known(state: Any) -> KnownUrls:
+    """A subagent shares what the agent above it knows, and keeps nothing in its own state."""
+    watch = current_watch.get()
+    return watch.known if watch else KnownUrls(notes=state.get(NOTES))
+
+
+def _new_notes(known: KnownUrls, state: Any) -> dict[str, Any]:
+    noted = state.get(NOTES, {})
+    return {name: note for name, note in list(known.notes.items()) if name not in noted}
 
 
 class _NotingMiddleware(AgentMiddleware[Any, Any]):
     """It keeps a note of each message in the agent's state, which outlasts a summary and is checkpointed."""
 
-    key: str
-    """Where the state has the notes."""
-
-    @abstractmethod
-    def note(self, shown: Shown) -> Any:
-        """What to keep of a message, as plain JSON."""
+    state_schema = _State
+    _guards = False
 
     def before_agent(self, state: Any, runtime: Any) -> dict[str, Any]:
-        return {self.key: self._new_notes(state["messages"], state)}
+        is_nested = current_watch.get() is not None
+        take_in(known := _known(state), state["messages"], is_nested)
+        return {"kimisearch_was_told": False} | ({} if is_nested else {NOTES: _new_notes(known, state)})
 
     async def abefore_agent(self, state: Any, runtime: Any) -> dict[str, Any]:
         return await asyncio.to_thread(self.before_agent, state, runtime)
 
+    @contextmanager
+    def _watching(self, request: ModelRequest[Any] | ToolCallRequest) -> Iterator[Watch | None]:
+        """It gives None if the notes are kept elsewhere: by the other middleware, or by an agent above."""
+        outer = current_watch.get()
+        is_guarded = self._guards or bool(outer and outer.is_guarded)
+        if outer and outer.runtime is request.runtime:
+            outer.is_guarded = is_guarded
+            yield None
+            return
+        token = current_watch.set(watch := Watch(_known(request.state), request.runtime, is_guarded))
+        try:
+            yield None if outer else watch
+        finally:
+            current_watch.reset(token)
+
     def wrap_model_call(self, request: ModelRequest[Any], handler: _Handler) -> _Response:
-        update = self._update_for(request)
-        return ExtendedModelResponse(handler(request), update)
+        with self._watching(request) as watch:
+            _before_model(watch, request)
+            return _after_model(watch, request, handler(request))
 
     async def awrap_model_call(self, request: ModelRequest[Any], handler: _AsyncHandler) -> _Response:
-        update = await asyncio.to_thread(self._update_for, request)
-        return ExtendedModelResponse(await handler(request), update)
+        with self._watching(request) as watch:
+            await asyncio.to_thread(_before_model, watch, request)
+            return _after_model(watch, request, await handler(request))
 
-    def _update_for(self, request: ModelRequest[Any]) -> Command[Any] | None:
-        """The state's messages are whole, whatever other middleware has made of the prompt."""
-        system = [request.system_message] if request.system_message else []
-        notes = self._new_notes([*system, *request.state["messages"]], request.state)
-        return Command(update={self.key: notes}) if notes else None
+    def wrap_tool_call(
+        self, request: ToolCallRequest, handler: Callable[[ToolCallRequest], _Outcome]
+    ) -> _Outcome:
+        with self._watching(request) as watch:
+            try:
+                _stop_unknown_visit(request.tool_call)
+                return _with_notes(watch, request, handler(request))
+            except UnknownUrlError as error:
+                return _with_notes(watch, request, _refusal(request, error))
 
-    def _new_notes(self, messages: Sequence[BaseMessage], state: Any) -> dict[str, Any]:
-        noted = state.get(self.key, {})
-        # Hash them all first. Each hash drops the GIL for an instant, and between notes that starves a loop.
-        named = [(sha256(ascii(shown.text).encode()).hexdigest(), shown) for shown in shown_in(messages)]
-        return {name: self.note(shown) for name, shown in named if name not in noted}
+    async def awrap_tool_call(
+        self, request: ToolCallRequest, handler: Callable[[ToolCallRequest], Awaitable[_Outcome]]
+    ) -> _Outcome:
+        with self._watching(request) as watch:
+            try:
+                _stop_unknown_visit(request.tool_call)
+                return _with_notes(watch, request, await handler(request))
+            except UnknownUrlError as error:
+                return _with_notes(watch, request, _refusal(request, error))
 
 
-class _CitationsState(AgentState[Any]):
-    kimisearch_sources: NotRequired[_Notes]
-    kimisearch_was_told: NotRequired[Annotated[bool, PrivateStateAttr]]
+def _before_model(watch: Watch | None, request: ModelRequest[Any]) -> None:
+    """The state's messages are whole, whatever other middleware has made of the prompt."""
+    if watch:
+        take_in(watch.known, request.state["messages"])
+        watch.trusts_prompts = _HAS_RUN not in watch.known.notes
+        watch.known.notes[_HAS_RUN] = {}
+
+
+def _after_model(watch: Watch | None, request: ModelRequest[Any], response: ModelResponse[Any]) -> _Response:
+    take_in(known := _known(request.state), [one for one in response.result if isinstance(one, AIMessage)])
+    notes = _new_notes(known, request.state) if watch else {}
+    return ExtendedModelResponse(response, Command(update={NOTES: notes}) if notes else None)
+
+
+def _stop_unknown_visit(call: ToolCall) -> None:
+    if watch := current_watch.get():
+        watch.stop_unknown_visit(call["name"], call["args"], call["id"])
+
+
+def _refusal(request: ToolCallRequest, error: Exception) -> ToolMessage:
+    call = request.tool_call
+    return ToolMessage(str(error), tool_call_id=call["id"], name=call["name"], status="error")
+
+
+def _with_notes(watch: Watch | None, request: ToolCallRequest, outcome: _Outcome) -> _Outcome:
+    """What was seen inside a call goes with its message, and so also with a history that a program keeps."""
+    update = outcome.update if isinstance(outcome, Command) else {"messages": [outcome]}
+    for message in update.get("messages", ()) if watch and isinstance(update, dict) else ():
+        if isinstance(message, HumanMessage):  # A tool has written it.
+            message.response_metadata[NOTES] = {}
+        elif watch and isinstance(message, ToolMessage) and (notes := _new_notes(watch.known, request.state)):
+            message.response_metadata.setdefault(NOTES, notes)
+    return outcome
+
+
+class KnownUrlsMiddleware(_NotingMiddleware):
+    """Lets the fetch and crawl tools visit only a URL that the user, the system or a tool has given.
+
+    Any other call is not made, in this agent or in one below it, and the model is told to search first.
+    """
+
+    _guards = True
 
 
 class CheckCitationsMiddleware(_NotingMiddleware):
@@ -131,67 +169,28 @@ class CheckCitationsMiddleware(_NotingMiddleware):
     It never changes an answer. The last message has the result in `response_metadata["citations"]`.
     """
 
-    state_schema = _CitationsState
-    key = "kimisearch_sources"
-
-    def note(self, shown: Shown) -> dict[str, Any]:
-        """Any other text is a source for each URL in it, and one of its own."""
-        if not shown.sources:
-            # LangChain's text is a subclass of str, which the check would copy for each of the URLs.
-            text = _without_echoes(str(shown.text), shown.arguments)
-            return {"sources": [], "text": text, "urls": shown.urls()}
-        # The model may cite the address that it fetched, although that led to another.
-        asked = shown.arguments.get("url") if isinstance(shown.arguments, dict) else None
-        is_one_page = isinstance(asked, str) and len(shown.sources) == 1
-        aliases = [{**shown.sources[0], "url": asked}] if is_one_page else []
-        return {"sources": [*shown.sources, *aliases], "text": "", "urls": []}
-
-    def before_agent(self, state: Any, runtime: Any) -> dict[str, Any]:
-        return {**super().before_agent(state, runtime), "kimisearch_was_told": False}
-
+    # A jump from `after_model` would skip other middleware's hooks, such as one that counts the calls.
     @hook_config(can_jump_to=["model"])
-    def after_model(self, state: Any, runtime: Any) -> dict[str, Any] | None:
-        answer = state["messages"][-1]
-        if not isinstance(answer, AIMessage) or answer.tool_calls or state.get("kimisearch_was_told"):
-            return None
-        if not (failed := [one for one in self._check(answer.text, state) if one.problem]):
-            return None
-        problems = "".join(f"- {_explained(one)}\n" for one in failed[:_MOST_PROBLEMS])
-        text = f"An automatic check found these faults in your citations:\n\n{problems}\n{_AGAIN}"
-        message = HumanMessage(text, additional_kwargs={WRITTEN_BY: "citation_check"})
-        return {"messages": [message], "kimisearch_was_told": True, "jump_to": "model"}
-
-    @hook_config(can_jump_to=["model"])
-    async def aafter_model(self, state: Any, runtime: Any) -> dict[str, Any] | None:
-        return await asyncio.to_thread(self.after_model, state, runtime)
-
     def after_agent(self, state: Any, runtime: Any) -> dict[str, Any]:
-        """A run that a tool ends has no answer of the model's, and so no citations."""
-        last = state["messages"][-1]
-        citations = self._check(last.text, state) if isinstance(last, AIMessage) else []
+        known, last, answer = _known(state), state["messages"][-1], state.get("structured_response")
+        reply = next((one for one in reversed(state["messages"]) if isinstance(one, AIMessage)), None)
+        if answer is None and isinstance(last, AIMessage) and not last.tool_calls:
+            answer = str(last.text)
+        citations = [_NOT_CHECKED] if answer is None else check_citations(answer, known.sources)
+        failed = [one for one in citations if one.problem and one != _NOT_CHECKED]
+        if reply is None or reply.id not in known.notes:  # A limit or a guardrail has ended the run.
+            citations = citations or [_NOT_CHECKED]
+        elif failed and not state.get("kimisearch_was_told"):
+            problems = "".join(f"- {_explained(one)}\n" for one in failed[:_MOST_PROBLEMS])
+            text = f"An automatic check found these faults in your citations:\n\n{problems}\n{_AGAIN}"
+            message = HumanMessage(text, additional_kwargs={WRITTEN_BY: "citation_check"})
+            return {"messages": [message], "kimisearch_was_told": True, "jump_to": "model"}
         metadata = {**last.response_metadata, "citations": list(map(asdict, citations))}
         return {"messages": [last.model_copy(update={"response_metadata": metadata})]}
 
+    @hook_config(can_jump_to=["model"])
     async def aafter_agent(self, state: Any, runtime: Any) -> dict[str, Any]:
         return await asyncio.to_thread(self.after_agent, state, runtime)
-
-    def _check(self, answer: str, state: Any) -> list[Citation]:
-        notes = state.get(self.key, {}).values()
-        sources = [source for note in notes for source in note["sources"]]
-        sources += [{"url": url, "text": note["text"]} for note in notes for url in ("", *note["urls"])]
-        return check_citations(str(answer), sources)
-
-
-def _without_echoes(text: str, arguments: object) -> str:
-    """A tool that repeats what the model gave it is no source for those words."""
-    if isinstance(arguments, dict):
-        arguments = list(arguments.values())
-    if isinstance(arguments, list):
-        for argument in arguments:
-            text = _without_echoes(text, argument)
-    elif isinstance(arguments, str) and len(arguments.encode()) >= _SHORTEST_ECHO and arguments in text:
-        text = text.replace(arguments, "…", 1)
-    return text
 
 
 def _explained(citation: Citation) -> str:
@@ -201,49 +200,6 @@ def _explained(citation: Citation) -> str:
         return f"You were shown no page at {citation.url}"
     quote = json.dumps((citation.quote or "")[:_LONGEST_QUOTE], ensure_ascii=False)
     return f"The quotation {quote} is not in what you were shown of {citation.url or 'any page'}"
-
-
-class _KnownUrlsState(AgentState[Any]):
-    kimisearch_known_urls: NotRequired[_Notes]
-
-
-class KnownUrlsMiddleware(_NotingMiddleware):
-    """Lets the fetch and crawl tools visit only a URL that the user, the system or a tool has given.
-
-    Any other call is not made, and the model is told to search first.
-    """
-
-    state_schema = _KnownUrlsState
-    key = "kimisearch_known_urls"
-
-    def note(self, shown: Shown) -> list[str]:
-        return shown.urls()
-
-    def wrap_tool_call(
-        self, request: ToolCallRequest, handler: Callable[[ToolCallRequest], _Outcome]
-    ) -> _Outcome:
-        return self._refusal(request) or handler(request)
-
-    async def awrap_tool_call(
-        self, request: ToolCallRequest, handler: Callable[[ToolCallRequest], Awaitable[_Outcome]]
-    ) -> _Outcome:
-        return await asyncio.to_thread(self._refusal, request) or await handler(request)
-
-    def _refusal(self, request: ToolCallRequest) -> ToolMessage | None:
-        call = request.tool_call
-        # By MCP, the tools come as objects of another class.
-        if isinstance(request.tool, KimiFetchTool | KimiCrawlTool) or call["name"].endswith(_VISITING_TOOLS):
-            known = KnownUrls(url for urls in request.state.get(self.key, {}).values() for url in urls)
-            if "@" in str(call["args"]):  # The notes have no logins.
-                for shown in shown_in(request.state["messages"]):
-                    if shown.arguments is None:
-                        known.add_message(shown.text)
-            try:
-                known.check(call["args"])
-            except InvalidRequestError as error:
-                text = f"Error: {call['name']} failed. {error}"
-                return ToolMessage(text, tool_call_id=call["id"], name=call["name"], status="error")
-        return None
 
 
 class SkipRepeatsMiddleware(AgentMiddleware[Any, Any]):

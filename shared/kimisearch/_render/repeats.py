@@ -25,7 +25,8 @@ _HEAD = re.compile(
     r"(?:\A(?:\[.*\]\n\n)?|\n\n---\n\n)Title: (?P<title>.*)\n"
     r"(?:Date: .*\nURL: (?P<url>.*)\nSummary: |URL: (?P<page>.*)\n(?:.+\n)*\n)"
 )
-_NOTES = re.compile(r"\n\n\[[^\n]*\.\]\Z")
+_SITE_MAP = re.compile(r"URL: (?P<url>https?://\S++)\n(?:\n.++)*+")
+_NOTES = re.compile(r"\n\n\[[^\n]*[. ]\]\Z")
 _CUT_LINE = rf"\n\n?[ >]*+(?:\[…\]|{COUNTED_CUT})"
 _CUT = re.compile(rf"{_CUT_LINE}(?=\n|\Z)|\[…\] | \[…\]|\A(?:\[…\]|{COUNTED_CUT})")
 _FRESH_START = re.compile(rf"(?: \[…\])?[ \t]*+(?:{_CUT_LINE})*+(?:{FRESH_BLOCK}|\s*+\Z)")
@@ -60,6 +61,16 @@ def skip_repeats(observations: Sequence[str]) -> list[str]:
     return [_shortened(text, seen) if _HEAD.match(text) else text for text in observations]
 
 
+def sources_in(text: str) -> list[dict[str, str]]:
+    """The sources of an observation that came without them, as by MCP. Any other text has none."""
+    if site_map := _SITE_MAP.match(text):
+        return [{"url": site_map["url"], "title": "", "text": site_map[0]}]
+    excerpts = _Observation(text).excerpts() if _HEAD.match(text) else ()
+    return [
+        {"url": head["url"] or head["page"], "title": head["title"], "text": one} for head, one in excerpts
+    ]
+
+
 def _shortened(text: str, seen: set[int]) -> str:
     """The observation without the passages in `seen`, to which it adds its own."""
     observation = _Observation(text)
@@ -85,11 +96,15 @@ class _Observation:
     @cached_property
     def pages(self) -> list[list[_Shown]]:
         """The passages of each page that it shows."""
+        return [list(_passages(head, excerpt)) for head, excerpt in self.excerpts()]
+
+    def excerpts(self) -> Iterator[tuple[re.Match[str], str]]:
+        """The head of each page that it shows, and the text below it."""
         text = self._text
         heads = [head for head in _HEAD.finditer(text) if not self._document.code_at(head.start("title"))]
         notes = _NOTES.search(text)
         ends = [*(head.start() for head in heads[1:]), notes.start() if notes else len(text)]
-        return [list(_passages(head, text[head.end() : end])) for head, end in zip(heads, ends, strict=False)]
+        return ((head, text[head.end() : end]) for head, end in zip(heads, ends, strict=False))
 
     def edges(self, repeated: frozenset[int]) -> Iterable[int]:
         """Where each piece that stays starts and ends."""

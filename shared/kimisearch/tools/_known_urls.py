@@ -1,22 +1,27 @@
-"""The URLs that an agent was given, as opposed to those that it, or a page, has made up."""
+"""What an agent was given, as opposed to what its models have made up: URLs to visit, and sources to cite."""
 
 import re
 from collections.abc import Iterable, Iterator, Mapping, Sequence
+from hashlib import sha256
 from typing import Any
-from urllib.parse import unquote
 
-from kimisearch._citations.urls import readings, urls_in
+from kimisearch._citations.echoes import Written, strings_in
+from kimisearch._citations.urls import by_page, urls_in
 from kimisearch._exceptions import InvalidRequestError
 from kimisearch._models import UNREAD_PAGES
-from kimisearch._urls.url import page_key, says_no_more_than, without_fragment, without_logins
+from kimisearch._render.repeats import sources_in
+from kimisearch._urls.url import page_key, says_no_more_than, without_logins
 from kimisearch.tools._arguments import read_url, unpack
+from kimisearch.tools._tools import CrawlTool, FetchTool, SearchTool
 
 # As people write an address: docs.python.org/3/
 _WITHOUT_A_SCHEME = re.compile(
     r"(?<![\w@/.:-])(?:[A-Za-z0-9-]{1,63}+\.){1,9}+[A-Za-z]{2,24}+(?![\w@-])", re.ASCII
 )
-_LOST_IN_AN_ECHO = re.compile(r"[\s\\+]|amp;")
 _NOTE_OF_A_CRAWL = re.compile(rf"{UNREAD_PAGES}((?: https?://\S++)++) \]")
+_ONE_PAGE = re.compile(r"(?:Title: .*\n)?URL: ")
+_OUR_TOOLS = (SearchTool.name, FetchTool.name, CrawlTool.name)  # An MCP host may put a prefix before them.
+_SHORTEST_ECHO = 20  # Bytes. A shorter argument is a search term, which a true quotation may well hold.
 _UNKNOWN = (
     "This URL was not given by the user or by a tool, so it was not visited. "
     "Search first, and then use a URL from the results exactly as it stands there."
@@ -24,33 +29,78 @@ _UNKNOWN = (
 
 
 class KnownUrls:
-    """Those that stand in the user's messages and in tools' results. Iterating gives them."""
+    """The URLs and the sources that came from outside a conversation's models. Iterating gives the URLs.
 
-    def __init__(self, urls: Iterable[str] = ()) -> None:
-        self._urls: dict[str, str] = {}
-        self._with_a_login: set[str] = set()
-        for url in urls:
-            self._know(url)
+    `notes` has all of it as plain JSON, with an entry for each text. A text is taken in only once, and one
+    that has a `name` need not be hashed to tell.
+    """
+
+    def __init__(self, urls: Iterable[str] = (), notes: Mapping[str, Any] | None = None) -> None:
+        self.notes = dict(notes or {})
+        if urls := list(urls):
+            self._note(_name_of(urls), [], urls)
 
     def __iter__(self) -> Iterator[str]:
-        return iter(self._urls.values())
+        return iter({key: url for urls in self._all("urls") for key, url in urls.items()}.values())
 
-    def add_message(self, text: str) -> None:
-        """Take in a message from the user or the developer."""
-        self._add(urls_in(_WITHOUT_A_SCHEME.sub(r" https://\g<0>", text)))
-        self._add(urls_in(text))
+    @property
+    def sources(self) -> list[dict[str, Any]]:
+        """For `check_citations`. The model may cite the address that it fetched, although that led on."""
+        return [
+            {**source, "url": url, "links": note["urls"]}
+            for note in list(self.notes.values())
+            for source in note.get("sources", ())
+            for url in (source["url"], *note["aliases"])
+        ]
+
+    def add_written(self, value: object, name: str = "") -> None:
+        """Take in a model's text or arguments, which then count for nothing if a tool gives them back."""
+        if (name := name or _name_of("written", value)) not in self.notes:
+            self.notes[name] = {"written": without_logins("\n".join(strings_in(value)))}
+
+    def add_message(self, text: str, may_echo: bool = False) -> None:
+        """Take in a message from the user or the developer. With `may_echo`, a model had a hand in it."""
+        name = _name_of(text)
+        if name in self.notes or (may_echo and (name := f"{name} cut") in self.notes):
+            return
+        urls = [*urls_in(_WITHOUT_A_SCHEME.sub(r" https://\g<0>", text)), *urls_in(text)]
+        if may_echo:
+            written = self._written()
+            text, urls = written.cut_from(text), self._not_made_up(urls, written)
+        self._note(name, [{"url": "", "text": text}], urls)
 
     def add_result(
-        self, text: str, sources: Sequence[Mapping[str, Any]] = (), arguments: object = ""
+        self,
+        text: str,
+        sources: Sequence[Mapping[str, Any]] = (),
+        arguments: object = "",
+        tool: str = "",
+        name: str = "",
     ) -> None:
-        """Take in a tool's result, but never an error. A URL that repeats `arguments` stays unknown."""
-        for source in sources:
-            self._know(source["url"])
-            self._add(urls_in(source["text"], source["url"]))
-        if sources:  # The rest of an observation is the sources again, and the model's own query.
-            text = " ".join(_NOTE_OF_A_CRAWL.findall(text))
-        said = _bare(str(arguments))
-        self._add(url for url in urls_in(text) if not _repeats(url, said))
+        """Take in a tool's result, but never an error. What repeats `arguments` or a model does not count."""
+        if (name := name or _name_of(text, sources)) in self.notes:
+            return
+        is_ours = tool.endswith(_OUR_TOOLS) or any("request_id" in source for source in sources)
+        sources = sources or sources_in(text)
+        shown = [{key: str(one.get(key) or "") for key in ("url", "title", "text")} for one in sources]
+        urls = [url for one in shown for url in (one["url"], *urls_in(one["text"], one["url"])) if url]
+        # The rest of an observation is the sources again, and the model's own query.
+        rest = " ".join(_NOTE_OF_A_CRAWL.findall(text)) if shown or is_ours else text
+        if is_ours:
+            suggested = self._not_made_up(urls_in(rest), Written("\n".join(strings_in(arguments))))
+            asked = arguments.get("url") if isinstance(arguments, dict) and _ONE_PAGE.match(text) else None
+            self._note(
+                name, shown, [*urls, *suggested], [without_logins(asked)] if isinstance(asked, str) else []
+            )
+            return
+        written, shown = self._written(arguments), shown or [{"url": "", "title": "", "text": text}]
+        for source in shown:
+            for argument in strings_in(arguments):
+                if len(argument.encode(errors="ignore")) >= _SHORTEST_ECHO:
+                    source["text"] = source["text"].replace(argument, "…", 1)
+            source["title"], source["text"] = map(written.cut_from, (source["title"], source["text"]))
+            source["url"] = "".join(self._not_made_up([source["url"]], written))
+        self._note(name, shown, self._not_made_up([*urls, *urls_in(rest)], written))
 
     def check(self, arguments: object) -> None:
         """Raise `InvalidRequestError` if the arguments of a fetch or a crawl name a URL that is not known."""
@@ -62,27 +112,34 @@ class KnownUrls:
                 if "://" in str(value):  # A user's own schema may read it in another way.
                     raise
                 continue
-            known = self._urls.get(key := page_key(url))
-            has_a_new_login = url != without_logins(url) and key not in self._with_a_login
-            if known is None or has_a_new_login or not says_no_more_than(url, known):
+            logins = self._all("logins")
+            has_a_new_login = url != without_logins(url) and not any(page_key(url) in one for one in logins)
+            if has_a_new_login or not self._knows(url):
                 raise InvalidRequestError(_UNKNOWN)
 
-    def _add(self, urls: Iterable[str]) -> None:
-        for url in urls:
-            for reading in reversed(readings(url)):
-                self._know(reading)
+    def _knows(self, url: str) -> bool:
+        key = page_key(url)
+        return any(key in urls and says_no_more_than(url, urls[key]) for urls in self._all("urls"))
 
-    def _know(self, url: str) -> None:
-        self._urls.setdefault(key := page_key(url), bare := without_logins(url))
-        if bare != url:
-            self._with_a_login.add(key)
+    def _not_made_up(self, urls: list[str], written: Written) -> list[str]:
+        return [url for url in urls if not written.has_url(url) or self._knows(url)]
+
+    def _written(self, arguments: object = "") -> Written:
+        return Written("\n".join([*self._all("written"), *strings_in(arguments)]))
+
+    def _all(self, field: str) -> list[Any]:
+        return [note[field] for note in list(self.notes.values()) if field in note]  # Threads may add notes.
+
+    def _note(
+        self, name: str, sources: list[dict[str, str]], urls: list[str], aliases: Sequence[str] = ()
+    ) -> None:
+        self.notes[name] = {
+            "sources": [{key: without_logins(str(value)) for key, value in one.items()} for one in sources],
+            "urls": by_page(urls),
+            "logins": list(by_page(url for url in urls if url != without_logins(url))),
+            "aliases": list(aliases),
+        }
 
 
-def _repeats(url: str, said: str) -> bool:
-    addresses = (without_fragment(reading).partition("://")[2].rstrip("/") for reading in readings(url))
-    return any(_bare(address) in said for address in addresses)
-
-
-def _bare(text: str) -> str:
-    """The same however a tool has encoded or escaped what it repeats."""
-    return _LOST_IN_AN_ECHO.sub("", unquote(text)).casefold()
+def _name_of(*content: object) -> str:
+    return sha256(ascii(content).encode()).hexdigest()
