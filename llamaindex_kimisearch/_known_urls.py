@@ -1,14 +1,15 @@
-"""Keeping an agent to the addresses that it was given."""
+"""Keeping an agent to the addresses that it was given, and keeping its sources."""
 
-from collections.abc import Iterable
-from typing import Any
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import contextmanager
+from copy import deepcopy
+from typing import Any, Self
 
 from llama_index.core.tools import BaseTool, FunctionTool, ToolMetadata, ToolOutput
 from llama_index.core.tools.types import AsyncBaseTool, adapt_to_async_tool
 
-from kimisearch import InvalidRequestError
-from kimisearch.tools import KnownUrls, Observation, is_default_schema
-from llamaindex_kimisearch._tools import KimiCrawlTool, KimiFetchTool
+from kimisearch.tools import CrawlTool, FetchTool, KnownUrls, is_default_schema
+from llamaindex_kimisearch._watch import Watch, check_visit, current_watch, take_in
 
 
 class KnownUrlsGuard(KnownUrls):
@@ -18,11 +19,19 @@ class KnownUrlsGuard(KnownUrls):
     """
 
     def wrap(self, tools: Iterable[BaseTool]) -> list[BaseTool]:
-        """The tools for the agent. One that takes the workflow's context is left out of the guard."""
+        """The tools for the agent."""
         return [
-            tool if isinstance(tool, FunctionTool) and tool.requires_context else _Guarded(tool, self)
+            (_GuardedFunction if getattr(tool, "requires_context", False) else _Guarded)(tool, self)
             for tool in tools
         ]
+
+    def to_dict(self) -> dict[str, Any]:
+        """Plain JSON, to save beside that of the agent's `Context`."""
+        return {"notes": deepcopy(self.notes)}
+
+    @classmethod
+    def from_dict(cls, data: Mapping[str, Any]) -> Self:
+        return cls(notes=data["notes"])
 
 
 class _Guarded(AsyncBaseTool):
@@ -30,29 +39,36 @@ class _Guarded(AsyncBaseTool):
         self._tool, self._known = adapt_to_async_tool(tool), known
         schema = tool.metadata.fn_schema  # A tool that the spec has renamed is known by that.
         has_our_url = schema is not None and is_default_schema(schema) and "url" in schema.model_fields
-        self._visits = isinstance(tool, KimiFetchTool | KimiCrawlTool) or has_our_url
+        self._visits = has_our_url or (tool.metadata.name or "").endswith((FetchTool.name, CrawlTool.name))
 
     @property
     def metadata(self) -> ToolMetadata:
         return self._tool.metadata
 
     def call(self, *args: Any, **kwargs: Any) -> ToolOutput:
-        self._check(args, kwargs)
-        return self._noted(self._tool.call(*args, **kwargs), (args, kwargs))
+        with self._watching(args, kwargs):
+            take_in(self._known, output := self._tool.call(*args, **kwargs))
+        return output
 
     async def acall(self, *args: Any, **kwargs: Any) -> ToolOutput:
-        self._check(args, kwargs)
-        return self._noted(await self._tool.acall(*args, **kwargs), (args, kwargs))
-
-    def _check(self, args: tuple[Any, ...], kwargs: dict[str, Any]) -> None:
-        if self._visits:
-            try:
-                self._known.check({"url": args[0], **kwargs} if args else kwargs)
-            except InvalidRequestError as error:
-                raise InvalidRequestError(f"Error: {self.metadata.name} failed. {error}") from None
-
-    def _noted(self, output: ToolOutput, arguments: object) -> ToolOutput:
-        if not output.is_error:
-            sources = output.raw_output.sources if isinstance(output.raw_output, Observation) else ()
-            self._known.add_result(output.content, sources, arguments)
+        with self._watching(args, kwargs):
+            take_in(self._known, output := await self._tool.acall(*args, **kwargs))
         return output
+
+    @contextmanager
+    def _watching(self, args: tuple[Any, ...], kwargs: dict[str, Any]) -> Iterator[None]:
+        self._known.add_written([args, kwargs])
+        if self._visits:
+            check_visit(self._known, self.metadata.name, {"url": args[0], **kwargs} if args else kwargs)
+        token = current_watch.set(Watch(self._known))
+        try:
+            yield
+        finally:
+            current_watch.reset(token)
+
+
+class _GuardedFunction(_Guarded, FunctionTool):
+    """An agent hands its context only to a `FunctionTool`."""
+
+    def __getattr__(self, name: str) -> Any:
+        return getattr(object.__getattribute__(self, "_tool"), name)

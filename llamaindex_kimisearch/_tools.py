@@ -6,6 +6,7 @@ from typing import Any
 from llama_index.core.tools import FunctionTool, ToolMetadata
 
 from kimisearch import ConfigurationError, KimiSearchClient, SearchFilters, tools
+from llamaindex_kimisearch._watch import check_visit, current_watch
 
 _OF_FUNCTION_TOOL = ("callback", "async_callback", "partial_params")
 
@@ -39,7 +40,11 @@ class _Function(_Redated):
         )
 
     def _named(self, args: tuple[Any, ...], kwargs: dict[str, Any]) -> dict[str, Any]:
-        return dict(zip(self.__signature__.parameters, args, strict=False)) | kwargs
+        arguments = dict(zip(self.__signature__.parameters, args, strict=False)) | kwargs
+        watch = current_watch.get()
+        if watch and watch.saw_a_model and "url" in self.__signature__.parameters:  # It is a subagent's call.
+            check_visit(watch.known, self.__name__, arguments)
+        return arguments
 
 
 class _SyncFunction(_Function):
