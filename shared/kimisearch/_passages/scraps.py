@@ -32,8 +32,6 @@ _ASKS_ABOUT_VERSIONS = re.compile(
 
 _QUOTATION_REACH = 8  # Sentences on either side.
 _QUOTE_MARK = re.compile(r'["“”「」]')
-_BEFORE_AN_OPENING_QUOTE = " \n([*_：—"
-_EMPHASIS = " \n*_"
 
 
 def is_boilerplate(sentence: str, query: str) -> bool:
@@ -68,29 +66,10 @@ def is_stray_label(passage: Passage) -> bool:
 
 
 def quotation_frame(page: Document, i: int) -> list[int]:
-    """For a sentence that starts inside a quotation, those that open it and that name its speaker."""
+    """For a sentence that starts inside a quotation, those with its marks, where its speaker is named."""
     passages, first = page.passages, page.passages[i].first
-    if i == first:
-        return []
     around = range(max(first, i - _QUOTATION_REACH), min(i + _QUOTATION_REACH, len(passages)))
-    marked = [j for j in around if passages[j].first == first and _QUOTE_MARK.search(passages[j].text)]
-    start, end = max((j for j in marked if j < i), default=-1), min((j for j in marked if j >= i), default=0)
-    if start < 0 or not _leaves_a_quote_open(passages[start].text):
+    marks_before = sum(len(_QUOTE_MARK.findall(passages[j].text)) for j in range(around.start, i))
+    if marks_before % 2 == 0:
         return []
-    if not _QUOTE_MARK.match(passages[start].text.lstrip(_EMPHASIS)):  # She said: "It is. So it is."
-        return [start]
-    if end and _WORD.search(_QUOTE_MARK.split(passages[end].text)[1]):  # "It is. So," she said.
-        return [start, end]
-    if start > first:  # "It is," she said. "So it is. Yes."
-        return [start - 1, start]
-    if end and end + 1 < len(passages) and passages[end + 1].first == first:
-        return [start, end, end + 1]  # "It is. So it is." That was her answer.
-    return [start]
-
-
-def _leaves_a_quote_open(sentence: str) -> bool:
-    *_, last = _QUOTE_MARK.finditer(sentence)
-    if last[0] != '"':
-        return last[0] in "“「"
-    before, after = sentence[: last.start()], sentence[last.end() :]
-    return (not before or before[-1] in _BEFORE_AN_OPENING_QUOTE) and bool(after[:1].strip())
+    return [j for j in around if passages[j].first == first and _QUOTE_MARK.search(passages[j].text)]
