@@ -56,5 +56,5 @@ WEIGHTS = Features(
     place=-0.5,
 )
 
-STOP_MARGIN = 8.15
+STOP_MARGIN = 8.22
 """How far a passage's worth may fall before an excerpt stops, as a log. It is set by `retention.py`."""
