@@ -13,6 +13,7 @@ from zlib import crc32
 from kimisearch._document.blocks import CODE, CODE_INDENT, HEADING_OR_FENCE, Block, Kind
 from kimisearch._document.document import Document
 from kimisearch._document.inline import UNBROKEN, without_payloads
+from kimisearch._document.labels import label_style
 from kimisearch._document.links import anchors_of
 from kimisearch._text import clip, shortened, size
 
@@ -37,10 +38,12 @@ class Section(NamedTuple):
     fragment: str
     name: str
     """No other section of the page has it, and an edit to another leaves it alone."""
+    titles: list[str]
+    """The headings and terms that it stands under, the nearest last."""
 
 
 def split_page(
-    markdown: str, url: str, anchors: Mapping[str, int], room: int, *, is_html: bool
+    markdown: str, url: str, anchors: Mapping[str, int], room: int, *, is_html: bool, at_terms: bool = False
 ) -> Iterator[Section]:
     """The page in sections of at most `room` bytes. Unless it was HTML, a heading's words are its anchor."""
     text, names = _without_payloads(markdown, anchors)
@@ -51,7 +54,9 @@ def split_page(
     offsets = sorted(names)
     pages = [offset for offset in offsets if _PDF_PAGE.fullmatch(names[offset])]
     seen: Counter[str] = Counter()
-    cutters = (_Cutter(page.text, blocks, room) for blocks in _sections(page.blocks))
+    openers = [Kind.HEADING, Kind.PAGE_MARK, *([Kind.TERM] if at_terms else [])]
+    sections = _sections(_with_aliases_joined(page) if at_terms else page.blocks, openers)
+    cutters = (_Cutter(page.text, blocks, room) for blocks in sections)
     for chunk in (one for cutter in cutters for one in cutter.chunks()):
         if pages:
             fragment = names[pages[max(bisect_right(pages, chunk.start) - 1, 0)]]
@@ -60,7 +65,19 @@ def split_page(
         name = f"{fragment if pages else ''}\n{chunk.name}"
         seen[name] += 1
         fragment = _NOT_IN_A_FRAGMENT.sub(lambda found: quote(found[0]), fragment)
-        yield Section(chunk.text, fragment, f"{seen[name]} {name}")
+        yield Section(chunk.text, fragment, f"{seen[name]} {name}", [title.name for title in chunk.titles])
+
+
+def _with_aliases_joined(page: Document) -> list[Block]:
+    """Of several names for one definition, such as `-f` and `--force`, only the last was read as a term."""
+    blocks: list[Block] = []
+    for block in page.blocks:
+        while block.kind is Kind.TERM and blocks and (before := blocks[-1]).kind is Kind.PROSE:
+            if before.margin != block.margin or not label_style(page.text[before.start : before.end].strip()):
+                break
+            block.start = blocks.pop().start
+        blocks.append(block)
+    return blocks
 
 
 def _first_names(anchors: Mapping[str, int]) -> dict[int, str]:
@@ -96,11 +113,11 @@ class _Chunk(NamedTuple):
     """Its headings and, unless it is the first under them, its first words."""
 
 
-def _sections(blocks: list[Block]) -> list[list[Block]]:
+def _sections(blocks: list[Block], openers: list[Kind]) -> list[list[Block]]:
     """A heading with no text of its own joins the next section or, at the page's end, the last."""
     sections: list[list[Block]] = []
     for block in blocks:
-        starts_one = block.leads and block.kind in (Kind.HEADING, Kind.PAGE_MARK)
+        starts_one = block.leads and block.kind in openers
         if not sections or (starts_one and not sections[-1][-1].leads):
             sections.append([])
         sections[-1].append(block)
