@@ -16,6 +16,7 @@ from kimisearch._document.blocks import CODE, FRESH_BLOCK, Kind
 from kimisearch._document.document import Document
 from kimisearch._document.passages import Passage
 from kimisearch._render.writer import COUNTED_CUT
+from kimisearch._urls.url import without_fragment
 
 SHOWN_ABOVE = "[Shown above.]"
 _WORTH_A_MARK = 2 * len(SHOWN_ABOVE)  # Characters.
@@ -169,7 +170,7 @@ def _passages(head: re.Match[str], excerpt: str) -> Iterator[_Shown]:
     removed = list(accumulate((len(cut[0]) for cut in cuts), initial=0))
     places = [cut.start() - before for cut, before in zip(cuts, removed, strict=False)]
     page = Document(_CUT.sub("", excerpt).rstrip(), head["title"])
-    url, offset = head["url"] or head["page"] or "", head.end()
+    url, offset = without_fragment(head["url"] or head["page"] or ""), head.end()
     for i, (passage, (start, end)) in enumerate(zip(page.passages, page.spans, strict=True)):
         if (text := page.as_written(i)) is None:
             yield _Shown(None, 0, 0, passage)
