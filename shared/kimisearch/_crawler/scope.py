@@ -68,15 +68,17 @@ class Scope:
     """The keys of pages beyond the folder that an index has, which are asked for all the same."""
 
     @classmethod
-    def around(cls, start: Address, links: Iterable[Address]) -> Self:
-        """A folder with pages beneath it stays that folder. Any other start stands for its manual."""
+    def around(cls, start: Address, links: Iterable[Address], *, is_whole: bool = False) -> Self:
+        """A folder with pages beneath it stays so, unless `is_whole`. Any other start means its manual."""
         others = {one.key: one for one in links if one.origin == start.origin and one.key != start.key}
         own = start.path[: start.path.rindex("/") + 1]
         if not _FILE.search(start.path) or "/" + start.path.removeprefix(own) in _INDEX_FILES:
             beneath = cls(start.origin, own if _FILE.search(start.path) else f"{start.path.rstrip('/')}/")
             paths = {one.path.rstrip("/") for one in others.values() if beneath.holds(one)}
             if paths - {start.path.rstrip("/")}:
-                return beneath
+                if not is_whole:
+                    return beneath
+                start = start._replace(path=f"{beneath.folder}index.html")
         return cls(start.origin, _manual_of(start, list(others.values())) if others else own)
 
     @property

@@ -6,6 +6,7 @@ import time
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import partial
+from itertools import count
 
 from kimisearch._crawler import docsify
 from kimisearch._crawler.ledger import MAX_ADDRESSES
@@ -68,6 +69,10 @@ class Visitor:
     cache: PageCache | None = None
     memory: Memory | None = None
     requests: int = 0
+    redirects: int = 0
+    free_redirects: int = 0
+    """So many do not count against `most_requests`."""
+    takes_the_whole_manual: bool = False
     obeys_robots: bool = True
     wants_only_links: Callable[[Address], bool] = lambda address: False
     skim_to: int | None = None
@@ -75,7 +80,11 @@ class Visitor:
 
     @property
     def is_spent(self) -> bool:
-        return self.requests >= self.most_requests or time.monotonic() >= self.ends_at
+        return self._is_out_of_requests or time.monotonic() >= self.ends_at
+
+    @property
+    def _is_out_of_requests(self) -> bool:
+        return self.requests - min(self.redirects, self.free_redirects) >= self.most_requests
 
     def has_skipped_links(self, visit: Visit) -> bool:
         if self.skim_to is None:
@@ -114,7 +123,8 @@ class Visitor:
     def _site(self, robots: Robots, start: Visit, body: bytes) -> Site:
         origin, is_listed = start.address.origin, is_a_list(start.address.path, body)
         links = (one for url, _ in start.links if (one := address_of(url)) and not is_an_asset(one))
-        scope = Scope(origin, "/") if is_listed else Scope.around(start.address, links)
+        around = Scope.around(start.address, links, is_whole=self.takes_the_whole_manual)
+        scope = Scope(origin, "/") if is_listed else around
         if start.obstacle and docsify.SIGN in body:
             scope = Scope.around(start.address, ())
             start = start._replace(links=docsify.first_links(scope))
@@ -233,6 +243,7 @@ class Visitor:
         if is_the_start and is_a_list(landed.path, body):
             return Visit(landed, Page(url=landed.url, html_links=[(landed.url, "")]), []), body
         extraction = await extract(download, only_links=self.wants_only_links(landed), skim_to=self.skim_to)
+        self.redirects += bool(extraction.refresh)
         nofollow = list(extraction.nofollow) if self.fetcher.is_signed_in(landed.origin) else []
         if nofollow and extraction.links:
             extraction.links = [link for link in extraction.links if link[0] not in extraction.nofollow]
@@ -254,9 +265,12 @@ class Visitor:
         return list(found["links"])
 
     def _downloader(self, vet: Callable[[str], None], robots: Robots) -> Downloader:
+        hops = count()
+
         def vet_and_count(url: str) -> None:
+            self.redirects += next(hops) > 0
             vet(url)
-            if self.requests >= self.most_requests:
+            if self._is_out_of_requests:
                 raise OutOfRequestsError("The crawl has made all the requests that it may.")
             self.requests += 1
 
