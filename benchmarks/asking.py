@@ -4,12 +4,13 @@
 
 It asks Debian's manuals the questions of support/questions.py. SITES_DIR has other sites and questions:
 the list in sites.json, and in dev.jsonl lines with `site`, `question`, `page` and `answers`.
-Every question starts with an empty cache, unless --warm is given. "As a search" renders the same pages as
-search results are rendered, and "Kept" is the share of answers shown when their page was read.
+Every question starts with an empty cache, unless --warm is given. "Kept" is the share of answers shown
+when their page was read.
 """
 
 import argparse
 import json
+import re
 import time
 from collections.abc import Iterator
 from pathlib import Path
@@ -21,10 +22,9 @@ from benchmarks.support.labels import sample_pages
 from benchmarks.support.manuals import Site, read_sites, site_parser
 from benchmarks.support.questions import questions_for
 from benchmarks.support.served_sites import served
-from kimisearch import SearchResponse
 
 TUNING_SITES = {"python", "git", "drf", "zsh"}
-"""The passage and index weights were chosen on these alone. Link scoring has also seen postgresql and
+"""The weights of links and sections were chosen on these. The rules for links have also seen postgresql and
 handbook-zh, so only rust-book is wholly unseen."""
 QUESTIONS = 12  # For each manual.
 
@@ -33,18 +33,15 @@ class Outcome(NamedTuple):
     site: str
     is_read: bool
     is_shown: bool
-    is_shown_as_a_search: bool
     tokens: float
     requests: int
     seconds: float
 
 
-def shows(response: SearchResponse, observation: str, answers: list[str]) -> bool:
-    """A note may repeat the query, and so an answer. That does not count."""
-    lines = observation.splitlines()
-    notes = {line for line in lines if line.startswith("[") and line.endswith("]")}
-    notes = {note for note in notes if not any(note in result.content for result in response.results)}
-    text = plain("\n".join(line for line in lines if line not in notes))
+def shows(observation: str, answers: list[str]) -> bool:
+    """A note may repeat the query or name a section, and an anchor may hold an answer. Those do not count."""
+    _, _, sections = observation.rpartition("\n\n")[0].partition("Title: ")
+    text = plain(re.sub(r"(?m)^URL: .*", "", sections))
     return any(plain(answer) in text for answer in answers)
 
 
@@ -67,12 +64,10 @@ def ask(site: Site, questions: list[dict], limit: int, options: argparse.Namespa
             response = client.crawl(start, question[options.field], limit=limit)
             observation = response.to_markdown()
             seconds = time.perf_counter() - started
-            as_a_search = SearchResponse(query=response.query, results=response.results).to_markdown()
             yield Outcome(
                 question["site"],
                 site.file_at(question["page"]) in {site.file_at(result.url) for result in response.results},
-                shows(response, observation, question["answers"]),
-                shows(response, as_a_search, question["answers"]),
+                shows(observation, question["answers"]),
                 len(observation.encode()) / 4,
                 requests.value,
                 seconds,
@@ -89,7 +84,6 @@ def print_row(name: str, limit: int, outcomes: list[Outcome]) -> None:
         len(outcomes),
         f"{len(read) / len(outcomes):.0%}",
         f"{mean(one.is_shown for one in outcomes):.1%}",
-        f"{mean(one.is_shown_as_a_search for one in outcomes):.1%}",
         f"{mean(one.is_shown for one in read):.0%}" if read else "",
         f"{mean(one.tokens for one in outcomes):,.0f}",
         f"{mean(one.requests for one in outcomes):.1f} ({max(one.requests for one in outcomes)})",
@@ -113,8 +107,8 @@ def main() -> None:
     sites = read_sites(options.sites, options.list or (folder and folder / "sites.json"), options.cache)
     questions = {name: questions_on(name, site, folder)[:: options.every] for name, site in sites.items()}
 
-    columns = "Sites | Limit | Questions | Page read | Shown | As a search | Kept | Tokens | Requests (most)"
-    print(f"| {columns} | Seconds |\n{'|---' * 10}|")
+    columns = "Sites | Limit | Questions | Page read | Shown | Kept | Tokens | Requests (most)"
+    print(f"| {columns} | Seconds |\n{'|---' * 9}|")
     for limit in options.limits:
         every = []
         for name, site in sites.items():

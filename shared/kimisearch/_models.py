@@ -11,9 +11,6 @@ from kimisearch._render.results import Shown, quotation_note, render_results
 from kimisearch._search.result import MAX_LINE, Line, SearchResult, Text, UrlText
 from kimisearch._text import DEFAULT_MAX_TOKENS, one_line
 
-UNREAD_PAGES = "Promising pages that were not read:"
-"""It begins the note in which a crawl names the pages to read next."""
-
 
 class SearchResponse(BaseModel, frozen=True):
     """The results of one search, best first."""
@@ -41,9 +38,13 @@ class SearchResponse(BaseModel, frozen=True):
 
 
 class SiteResponse(SearchResponse, frozen=True):
-    """The pages that a crawl read. No engine chose them, so its observation leaves out those that miss."""
+    """The pages that a crawl read. Its observation shows their best sections."""
 
     provider: str = "local"
+    sections: list[SearchResult] = Field(exclude=True, repr=False)
+    worth_showing: int = Field(exclude=True, repr=False)
+    """How many of the first sections are."""
+    unread: list[SearchResult] = Field(exclude=True, repr=False)
 
 
 class Link(BaseModel, frozen=True):
@@ -121,9 +122,11 @@ def render_response(
         if not response.results:
             notes.append(Note(quotation_note(response.query)))
         return render_results(response.query, response.results, max_tokens, notes)
-    from kimisearch._render.sites import render_site_passages  # As in `render`.
+    from kimisearch._render.sites import render_sections  # As in `render`.
 
-    return render_site_passages(response.query, response.results, max_tokens, notes)
+    return render_sections(
+        response.query, response.sections, response.worth_showing, response.unread, max_tokens, notes
+    )
 
 
 def render_site_map(pages: SiteMap, max_tokens: int | None, note: str = "") -> str:

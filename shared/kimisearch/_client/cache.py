@@ -13,7 +13,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from cachetools import TLRUCache
+from cachetools import LRUCache, TLRUCache
 from pydantic import SecretStr
 
 from kimisearch._client.usage import SpendingLimitError
@@ -32,6 +32,7 @@ READING_TIME = 1800
 """Seconds for which a page stays in memory for its later parts, whatever `cache_ttl` is."""
 _OBJECT_SIZE = 1200  # What a model costs beside its strings, measured with tracemalloc and rounded up.
 _ITEM_SIZE = 160  # The same for a link or an anchor.
+_MOST_RECENT = 2000
 _POLL = 0.1  # Seconds between looks at whether a flight still waits for its turn.
 
 
@@ -61,6 +62,12 @@ def weight_of(answer: Any) -> int:
 @per_process
 def _memory() -> TLRUCache[str, _Kept]:
     return TLRUCache(MAX_BYTES, lambda name, kept, now: kept.expires, getsizeof=lambda kept: kept.weight)
+
+
+@per_process
+def recent_pages() -> LRUCache[str, None]:
+    """The URLs of the pages that entered the memory last, whoever asked. Names would not tell."""
+    return LRUCache(_MOST_RECENT)
 
 
 @dataclass(slots=True)
@@ -201,6 +208,8 @@ class Cache:
             return
         memory, asked_at = _memory(), time.monotonic() - held.age
         expires = asked_at + (max(self._ttl, READING_TIME) if isinstance(held.answer, Page) else self._ttl)
+        if isinstance(held.answer, Page):
+            recent_pages()[held.answer.url] = None
         there = memory.get(held.name)
         name = place_for(held, there.size if there else 0)
         if replaced := memory.get(name):  # It may be a client's that keeps answers for longer.

@@ -5,7 +5,7 @@ import time
 from contextlib import suppress
 from dataclasses import dataclass
 
-from kimisearch._client.cache import weight_of
+from kimisearch._client.cache import recent_pages, weight_of
 from kimisearch._client.call import Call
 from kimisearch._client.fetch import visit_question
 from kimisearch._crawler.mapping import MAX_PAGES, MAX_REQUESTS, map_site
@@ -24,6 +24,8 @@ from kimisearch._urls.url import page_key
 
 SITE_DEADLINE = 25.0
 """Seconds after which a call answers with what it has. Some MCP hosts allow a call 30."""
+_REDIRECTS_A_PAGE = 2
+_MOST_RECALLED = 8_000_000  # Characters of cached pages that a question searches beside its own.
 
 
 @dataclass
@@ -44,6 +46,15 @@ class _SiteCache:
         for address in {url, page.url}:
             with suppress(KimiSearchError):  # It joined a fetch of the same page, which failed.
                 await self.call.cached(self._question(address), answer)
+
+    async def recall_pages(self, site: Site) -> list[Page]:
+        """The newest of its pages that are still cached."""
+        pages, room = [], _MOST_RECALLED
+        for url in reversed([url for url in recent_pages() if url.startswith(site.scope.url)]):
+            if (page := await self.recall(url)) and len(page.markdown) <= room:
+                pages.append(page)
+                room -= len(page.markdown)
+        return pages
 
     def recall_site(self, url: str) -> tuple[Site, Guides] | None:
         known: tuple[Site, Guides] | None = self.call.cache.held(self._name_of_site(url))
@@ -82,12 +93,14 @@ async def ask_at(
 ) -> SearchResponse:
     url, query, limit = str(check_url(url).page), check_query(query), check_pages(limit)
     visitor = _visitor(call, fetcher, filters, limit + EXTRA_REQUESTS)
+    visitor.free_redirects, visitor.takes_the_whole_manual = _REDIRECTS_A_PAGE * limit, True
     cache = None
     with suppress(KimiSearchError):  # The cache's names start from the account, but a crawl needs no key.
         await call.identify()
         visitor.cache = cache = _SiteCache(call)
     site, guides = await call.counted("crawl", _open(visitor, cache, url))
-    return await call.counted("crawl", ask_site(site, guides, visitor, query, limit))
+    cached = await cache.recall_pages(site) if cache else []
+    return await call.counted("crawl", ask_site(site, guides, visitor, query, limit, cached))
 
 
 async def _open(visitor: Visitor, cache: _SiteCache | None, url: str) -> tuple[Site, Guides]:

@@ -6,7 +6,7 @@ from urllib.parse import unquote
 
 from kimisearch._document.blocks import Kind
 from kimisearch._document.document import Document
-from kimisearch._document.inline import INLINE_MARKUP, PERMALINKS, unlinked
+from kimisearch._document.inline import INLINE_MARKUP, PERMALINKS, as_text, unlinked
 from kimisearch._document.sections import without_markup
 from kimisearch._text import folded, letters
 from kimisearch._urls.url import WEB_FILE, parse_url, without_fragment
@@ -53,6 +53,14 @@ def compact_links(markdown: str, url: str) -> str:
                 done = link.end()
     writer.write(page.text[done:])
     return "".join(writer.pieces)[1:]
+
+
+def without_links(markdown: str) -> str:
+    """Links as their labels. Code is left as it is."""
+    page, pieces, done = Document(markdown), list[str](), 0
+    for start, end in page.prose():
+        pieces += page.text[done:start], as_text(page.text[start : (done := end)])
+    return "".join(pieces)[1:]
 
 
 def links_in(markdown: str, url: str) -> dict[str, str]:

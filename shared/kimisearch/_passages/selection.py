@@ -3,7 +3,6 @@
 import math
 import re
 from collections.abc import Collection, Iterator, Sequence
-from enum import Enum, auto
 from itertools import chain, takewhile
 from operator import mul
 
@@ -55,23 +54,18 @@ _BROAD = re.compile(f"{_BROAD_IN_ENGLISH}|{_BROAD_IN_CHINESE}|{_BROAD_IN_OTHERS}
 _LONGEST_QUESTION = 1000  # Characters that are read.
 
 
-class Mode(Enum):
-    SEARCH = auto()
-    """The pages compete for the room, and where none matches each shows its opening."""
-    SITE = auto()
-    """A search among the pages of one site."""
-    FETCH = auto()
-    """Of the one page, only what is near a word of the query is shown, even if there is room for more."""
+def is_broad(query: str) -> bool:
+    return bool(_BROAD.search(query[:_LONGEST_QUESTION]))
 
 
 class Selection:
     def __init__(
-        self, query: str, pages: Sequence[Document], room: int, snippets: list[str], mode: Mode
+        self, query: str, pages: Sequence[Document], room: int, snippets: list[str], *, is_fetch: bool
     ) -> None:
-        """`snippets` are those that a search engine chose for the query."""
-        self._query, self._room, self._is_fetch = query, room, mode is Mode.FETCH
+        """`snippets` are those that a search engine chose for the query. A fetch shows only what matches."""
+        self._query, self._room, self._is_fetch = query, room, is_fetch
         self._short_series = min(max(_SHORT_SERIES, room // _SERIES_SHARE), _LONGEST_SHORT_SERIES, room)
-        skimmed = skim(wanted := Query(query), pages, room, is_a_site=mode is Mode.SITE)
+        skimmed = skim(wanted := Query(query), pages, room)
         self.pages = [one.page for one in skimmed]
         self.ranking = Ranking(wanted, skimmed, snippets, with_menus=self._is_fetch)
 
@@ -85,7 +79,7 @@ class Selection:
             return sorted(scores, key=lambda place: (place[1], place[0]))
         worth = {place: score - math.log(self._cost(*place)) for place, score in scores.items()}
         best = sorted(worth, key=worth.__getitem__, reverse=True)
-        if may_stop and best and not _BROAD.search(self._query[:_LONGEST_QUESTION]):
+        if may_stop and best and not is_broad(self._query):
             least = _least_worth(scores.values(), worth[best[0]], self._room)
             best = best[: self._count_worth(best, worth, least)]
         first, rest = best[:_BEST], best[_BEST:]

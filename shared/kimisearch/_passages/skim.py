@@ -8,7 +8,7 @@ from kimisearch._document.stretches import STRETCH, Stretches
 from kimisearch._passages.terms import Query, occurrences
 
 _LEAST_READ, _READ_A_BYTE_SHOWN = 48_000, 3  # Characters to parse, at least and for each byte of room.
-_DEEP_READ = 180_000  # For pages that share their words, so that this pass tells less about them.
+_DEEP_READ = 180_000
 _LONGEST_ARTICLE = 60_000
 _LONGEST_COUNTED = 7200  # Characters. A huge table or list counts as no more than this.
 _LENGTH_POWER = 0.25  # A long stretch holds more terms by chance, and costs more to parse.
@@ -21,15 +21,14 @@ class Skimmed(NamedTuple):
     """How often the whole page holds each term."""
 
 
-def skim(query: Query, pages: Sequence[Document], room: int, *, is_a_site: bool) -> list[Skimmed]:
+def skim(query: Query, pages: Sequence[Document], room: int) -> list[Skimmed]:
     """The pages without what stands no chance of being shown in `room` bytes."""
     divided = [Stretches(page) for page in pages]
     hits = [
         occurrences(query.terms, [*one.texts(), page.title]) for one, page in zip(divided, pages, strict=True)
     ]
     counts = [list(map(len, found)) for found in hits]
-    least = _DEEP_READ if is_a_site else _enough_for(pages, counts)
-    left = to_read = max(least, _READ_A_BYTE_SHOWN * room)
+    left = to_read = max(_enough_for(pages, counts), _READ_A_BYTE_SHOWN * room)
     if sum(len(page.text) for page in pages) > to_read:
         wanted: list[set[int]] = [set() for _ in pages]
         for p, i in _best_first(query, divided, hits):

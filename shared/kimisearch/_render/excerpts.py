@@ -9,7 +9,7 @@ from kimisearch._document.document import Document
 from kimisearch._document.inline import unlinked, without_payloads
 from kimisearch._passages.ranking import Place
 from kimisearch._passages.scraps import is_boilerplate, is_stray_label, quotation_frame, statement
-from kimisearch._passages.selection import Mode, Selection
+from kimisearch._passages.selection import Selection
 from kimisearch._render.budget import LONG_SNIPPET
 from kimisearch._render.escaping import escape
 from kimisearch._render.writer import CUT_SIZE, added_size, write
@@ -30,8 +30,6 @@ class Source(NamedTuple):
     """Bytes of the room that go to something else, unless this source gets a passage."""
     evidence: str = ""
     """The snippet, if a search engine chose it for the query."""
-    head: int = 0
-    """For a page of a site, the bytes that it takes beside its passages, if it gets any."""
 
 
 class Excerpts:
@@ -44,8 +42,7 @@ class Excerpts:
             for text, source in zip(texts, sources, strict=True)
         ]
         evidence = [one.evidence for one in sources if one.evidence]
-        mode = Mode.SITE if any(one.head for one in sources) else Mode.SEARCH if url is None else Mode.FETCH
-        self.selection = Selection(query, whole, room, evidence, mode)
+        self.selection = Selection(query, whole, room, evidence, is_fetch=url is not None)
         self.pages = self.selection.pages
         self._snippets = [letters(source.snippet) for source in sources]
         self._endings = [
@@ -69,8 +66,7 @@ class Excerpts:
                 for page, picked, ending in zip(self.pages, picks, self._endings, strict=True)
             ]
             taken = sum(
-                size(text) + source.head if text else source.held
-                for text, source in zip(found, self._sources, strict=True)
+                size(text) if text else source.held for text, source in zip(found, self._sources, strict=True)
             )
             if taken <= self._room:
                 return found
@@ -102,7 +98,7 @@ class Excerpts:
             new = {j: self._text(p, j) for j in missing}
             if i not in new:
                 continue
-            to_start = 0 if picked else CUT_SIZE + size(self._endings[p]) + source.head - source.held
+            to_start = 0 if picked else CUT_SIZE + size(self._endings[p]) - source.held
             if not any(picks) and needed == {i} and kind is Kind.PROSE and size(text) > room:
                 # Some of the best passage is worth more than the whole of a short, poor one.
                 opening = page.passages[i].block.opening

@@ -9,6 +9,9 @@ from typing import NamedTuple
 from kimisearch._document.inline import IDENTIFIER, QUALIFIER, as_text
 from kimisearch._text import folded, for_a_note
 
+NOT_SHOWN, NOT_READ = "Sections that were not shown:", "Promising pages that were not read:"
+"""They begin the notes in which a crawl says where to read on."""
+
 _PHRASE = re.compile(r'(?<![\w-])"([^"\n]++)"|“([^“”\n]++)”|「([^「」\n]++)」')
 # A name in backticks, or a query that is one word with capitals inside it.
 _MARKED_NAME = re.compile(r"(?<=`)[A-Za-z_]\w*+(?=(?:\(\))?`)|\A[A-Z][a-z]++[A-Z]\w++\Z", re.ASCII)

@@ -8,7 +8,7 @@ from typing import Any
 from kimisearch._citations.echoes import Written, strings_in
 from kimisearch._citations.urls import by_page, urls_in
 from kimisearch._exceptions import InvalidRequestError
-from kimisearch._models import UNREAD_PAGES
+from kimisearch._render.notes import NOT_READ, NOT_SHOWN
 from kimisearch._render.repeats import sources_in
 from kimisearch._urls.url import page_key, says_no_more_than, without_logins
 from kimisearch.tools._arguments import read_url, unpack
@@ -18,7 +18,7 @@ from kimisearch.tools._tools import CrawlTool, FetchTool, SearchTool
 _WITHOUT_A_SCHEME = re.compile(
     r"(?<![\w@/.:-])(?:[A-Za-z0-9-]{1,63}+\.){1,9}+[A-Za-z]{2,24}+(?![\w@-])", re.ASCII
 )
-_NOTE_OF_A_CRAWL = re.compile(rf"{UNREAD_PAGES}((?: https?://\S++)++) \]")
+_NOTE_OF_A_CRAWL = re.compile(rf"\[(?:{NOT_SHOWN}|{NOT_READ})(.{{1,8000}}?) \]")
 _ONE_PAGE = re.compile(r"(?:Title: .*\n)?URL: ")
 _OUR_TOOLS = (SearchTool.name, FetchTool.name, CrawlTool.name)  # An MCP host may put a prefix before them.
 _SHORTEST_ECHO = 20  # Bytes. A shorter argument is a search term, which a true quotation may well hold.

@@ -62,10 +62,9 @@ def test_dead_links_take_no_more_than_five_requests_beyond_the_limit(client, sit
 def test_the_note_tells_of_failures_and_names_unread_pages_whole(client, site):
     long = [f"zebra-{i}-{'x' * 200}" for i in range(3)]
     site.pages = ZOO | {"/": page("Home", "zebras", "zebra", *long), "/zebras": Answer(500, b"", {})}
-    assert client.crawl(site.url, "zebra", limit=2).note == (
-        f"[1 page could not be read.] [Promising pages that were not read: {site.url}/zebras "
-        f"{site.url}/{long[0]} ]"
-    )
+    note = client.crawl(site.url, "zebras", limit=2).to_markdown().rpartition("\n")[2]
+    assert note.startswith(f"[Promising pages that were not read: To zebras {site.url}/zebras | To zebra-0-")
+    assert note.endswith(f"/{long[1]} ] [1 page could not be read.] [Searched 2 of the 6 pages found.]")
 
 
 def test_it_answers_by_the_deadline_with_what_it_has(site):
@@ -112,7 +111,7 @@ def test_pages_with_no_passage_take_no_room_and_are_no_sources(client, site, max
     assert observation.text == response.to_markdown(max_tokens)
     assert observation.text.startswith(f"Title: Zebras\nDate: \nURL: {site.url}/zebra\nSummary: \n\n")
     assert len(observation.text) <= 4 * max_tokens
-    assert (len(response.results), len(observation.sources), observation.text.count("URL: ")) == (20, 1, 1)
+    assert (len(observation.sources), observation.text.count("URL: ")) == (1, 1)
 
 
 def test_it_says_when_no_page_has_a_word_of_the_query(client, site):

@@ -39,6 +39,11 @@ GENERATORS = {
         "search/search_index.json",
         json.dumps({"docs": records("location", "text")}),
     ),
+    "Zensical": (
+        '<meta name="generator" content="zensical-0.1.6"><script id="__config">{"base":"."}</script>',
+        "search.json",
+        json.dumps({"config": {}, "items": records("location", "text")}),
+    ),
     "mdBook": (
         '<script>var path_to_root = "";</script>',
         "searchindex.js",
@@ -119,7 +124,7 @@ def test_an_index_leads_neither_out_of_the_site_nor_past_robots_txt(client, site
         "/docs/search/search_index.json": text(json.dumps({"docs": docs})),
         "/robots.txt": text("User-agent: *\nDisallow: /docs/secret"),
     }
-    assert client.crawl(f"{site.url}/docs/", "zebra").note == "[The site's robots.txt forbids 1 page.]"
+    assert "[The site's robots.txt forbids 1 page.]" in client.crawl(f"{site.url}/docs/", "zebra").note
     assert (asked(site), other.requests) == (["/docs/", "/docs/search/search_index.json"], [])
 
 

@@ -5,23 +5,23 @@ import heapq
 import time
 from dataclasses import dataclass, field
 from functools import partial
-from urllib.parse import quote
 
 from kimisearch._crawler.crawl import Crawl
 from kimisearch._crawler.ledger import OPEN, Fate, Ledger
 from kimisearch._crawler.listings import read_listings
+from kimisearch._crawler.questions.fulltext import FullText
+from kimisearch._crawler.questions.library import LONGEST_PAGE, Library, Section
 from kimisearch._crawler.questions.scoring import BestFirst
-from kimisearch._crawler.scope import Address
-from kimisearch._crawler.search_index import IndexEntry, SearchIndex, read_search_index
+from kimisearch._crawler.scope import address_of, edition_folders
+from kimisearch._crawler.search_index import SearchIndex, read_search_index
+from kimisearch._crawler.triage import may_be_generated, triage
 from kimisearch._crawler.visitor import Visitor
 from kimisearch._crawler.visits import Site
-from kimisearch._document.inline import as_text
 from kimisearch._exceptions import InvalidRequestError
 from kimisearch._fetcher.politeness import OutOfTimeError
 from kimisearch._http.loop import in_real_thread
-from kimisearch._models import UNREAD_PAGES, Page, SearchResponse, SiteResponse, noted
-from kimisearch._passages.terms import Query
-from kimisearch._render.notes import Note
+from kimisearch._models import Page, SiteResponse, noted
+from kimisearch._render.notes import Note, Position, absence_note, absent_names, language_note
 from kimisearch._search.result import SearchResult
 from kimisearch._text import in_pages
 
@@ -31,11 +31,10 @@ _AT_ONCE = 3
 _MOST_SITEMAPS = 2
 _MOST_LISTED = 10_000
 _TIME_FOR_GUIDES = 1 / 3  # Of what is left.
-_SECTION = 1000  # Characters.
-_LONGEST_RANKED = 2_000_000  # Characters of a page.
-_LONGEST_NOTE = 500  # What a response keeps of one.
 _MOST_UNREAD = 3
-_URL_PUNCTUATION = "%/:?&=+~@!$,;*'"
+_JUDGED, _WEAK = 3, 0.5  # So many of the best sections, if none has a greater share of the query's words.
+_NO_MATCH = "[No page that was read has a word of the query. Try other words, in the site's language.]"
+_WEAK_MATCH = "[Only weak matches were found. Try other words, in the site's language.]"
 
 
 @dataclass
@@ -76,63 +75,93 @@ async def read_guides(site: Site, visitor: Visitor) -> Guides:
     return guides
 
 
-async def ask_site(site: Site, guides: Guides, visitor: Visitor, query: str, limit: int) -> SearchResponse:
-    wanted = Query(query)
-    index_scores = await in_real_thread(partial(guides.index.scores, wanted)) if guides.index else {}
-    order = BestFirst(wanted, site.start.address, index_scores)
+async def ask_site(
+    site: Site, guides: Guides, visitor: Visitor, query: str, limit: int, cached: list[Page]
+) -> SiteResponse:
+    """`cached` are pages that earlier calls have read, which are searched too if they are of this manual."""
+    entries = guides.index.entries if guides.index else ()
+    index_scores = await in_real_thread(lambda: FullText(query, entries).scores())
+    order, library = BestFirst(query, site.start.address, index_scores), Library(query)
     crawl = Crawl(site, visitor, order, Ledger(), limit, _AT_ONCE)
-    pages = []
     try:
         best = partial(heapq.nlargest, _MOST_LISTED, key=lambda link: index_scores.get(link[0], 0))
         await crawl.offer(await in_real_thread(partial(best, guides.links.items())))
         await crawl.begin()
         while page := await crawl.next():
-            pages.append(page)
+            await in_real_thread(partial(library.add, page))
+            if crawl.limit and await in_real_thread(partial(library.has_a_clear_answer, page)):
+                crawl.limit = 0  # The pages that were already asked for still come.
+        await crawl.offer((page.url, page.title) for page in cached)
     finally:
         crawl.close()
-    if not pages:
+    if not library.pages:
         crawl.raise_if_the_start_failed()
-    notes = await in_real_thread(lambda: _notes(crawl, pages, order.promising()))
-    results = await in_real_thread(partial(_best_first, wanted, pages))
-    return SiteResponse(query=query, results=results, cached=not visitor.requests, **noted(map(Note, notes)))
+    shortfall = _shortfall(crawl)
+    await in_real_thread(partial(_add_cached, crawl, library, cached))
+    return await in_real_thread(partial(_response, query, limit, crawl, order, library, shortfall))
 
 
-def _best_first(query: Query, pages: list[Page]) -> list[SearchResult]:
-    entries = []
-    for page in pages:
-        text = as_text(page.markdown[:_LONGEST_RANKED])
-        entries.append(IndexEntry(page.url, page.title, ""))
-        entries += [IndexEntry(page.url, "", text[i : i + _SECTION]) for i in range(0, len(text), _SECTION)]
-    scores = SearchIndex(entries).scores(query)
-    return [
-        SearchResult(url=page.url, title=page.title, content=page.markdown, date=page.date)
-        for page in sorted(pages, key=lambda page: -scores.get(page.url, 0))
-    ]
+def _add_cached(crawl: Crawl, library: Library, cached: list[Page]) -> None:
+    """Those that the crawl would have taken. Its own pages tell which versions and languages."""
+    editions = {edition_folders(address) for address in map(address_of, library.pages) if address}
+    for page in cached:
+        address = address_of(page.url)
+        is_open = address and crawl.ledger.fates.get(address.key) in OPEN
+        if address and is_open and edition_folders(address) in editions:
+            fate = triage(address, page, "", crawl.site.scope.folder) or Fate.LOADED
+            crawl.ledger.settle(address, fate)
+            if fate is Fate.LOADED:
+                library.add(page)
 
 
-def _notes(crawl: Crawl, pages: list[Page], promising: list[Address]) -> list[str]:
-    """Why pages are missing, and the best of those that were not read."""
+def _shortfall(crawl: Crawl) -> list[str]:
+    """Why pages are missing."""
     is_late = time.monotonic() >= crawl.visitor.ends_at
     late = {url for url, error in crawl.ledger.failures.items() if isinstance(error, OutOfTimeError)}
     notes = []
-    if len(pages) < crawl.limit and (is_late or late):
-        notes.append(f"[Time ran out after {in_pages(len(pages))}. Ask again to read more.]")
+    if crawl.count < crawl.limit and (is_late or late):
+        notes.append(f"[Time ran out after {in_pages(crawl.count)}. Ask again to read more.]")
     if failed := len(crawl.ledger.failures) - len(late):
         notes.append(f"[{in_pages(failed)} could not be read.]")
     if forbidden := list(crawl.ledger.having(Fate.FORBIDDEN)):
         notes.append(f"[The site's robots.txt forbids {in_pages(len(forbidden))}.]")
-    unread: list[str] = []
-    for address in promising:
-        if len(unread) == _MOST_UNREAD:
-            break
-        url = address.origin + quote(address.url.removeprefix(address.origin), safe=_URL_PUNCTUATION)
-        fits = len(" ".join([*notes, _unread_note([*unread, url])])) <= _LONGEST_NOTE
-        if fits and crawl.ledger.fates[address.key] in (*OPEN, Fate.FAILED):
-            unread.append(url)
-    if unread:
-        notes.append(_unread_note(unread))
     return notes
 
 
-def _unread_note(urls: list[str]) -> str:
-    return f"[{UNREAD_PAGES} {' '.join(urls)} ]"
+def _response(
+    query: str, limit: int, crawl: Crawl, order: BestFirst, library: Library, notes: list[str]
+) -> SiteResponse:
+    sections, worth_showing = library.best_first()
+    unread = [
+        (lead, is_matched)
+        for lead, is_matched in order.ranked()
+        if crawl.ledger.fates[lead.address.key] in (*OPEN, Fate.FAILED) and not may_be_generated(lead.address)
+    ]
+    promising = [lead for lead, is_matched in unread if is_matched][:_MOST_UNREAD]
+    pages = [library.pages[url] for url in dict.fromkeys([*(one.page for one in sections), *library.pages])]
+    if long := sum(len(page.markdown) > LONGEST_PAGE for page in pages):
+        notes.append(f"[Only the start of {in_pages(long)} was searched.]")
+    notes.append(f"[Searched {len(pages):,} of the {in_pages(len(pages) + len(unread))} found.]")
+    return SiteResponse(
+        query=query,
+        results=[_result(page, page.url, page.markdown) for page in pages[:limit]],
+        sections=[_result(library.pages[one.page], one.url, one.text, one.heading) for one in sections],
+        worth_showing=worth_showing,
+        unread=[SearchResult(url=lead.address.url, title=lead.text) for lead in promising],
+        cached=not crawl.visitor.requests,
+        **noted([Note(_doubt(query, library, sections), Position.BEFORE), *map(Note, notes)]),
+    )
+
+
+def _result(page: Page, url: str, content: str, heading: str = "") -> SearchResult:
+    return SearchResult(url=url, title=page.title, snippet=heading, content=content, date=page.date)
+
+
+def _doubt(query: str, library: Library, sections: list[Section]) -> str:
+    """Why the sections may not answer, if there is a reason."""
+    texts = [f"{page.title}\n{page.markdown}" for page in library.pages.values()]
+    if not sections:
+        return _NO_MATCH
+    absent = absence_note(absent_names(query, texts), "on any page that was searched")
+    is_weak = max(map(library.share_in, sections[:_JUDGED])) <= _WEAK
+    return language_note(query, texts) or absent or (_WEAK_MATCH if is_weak else "")

@@ -2,30 +2,23 @@
 
 import math
 import re
-from collections.abc import Callable, Iterable, Iterator, Mapping
-from dataclasses import dataclass, field
-from functools import cache
+from collections import Counter
+from collections.abc import Iterable, Iterator, Mapping
 from itertools import islice
 
 from kimisearch._crawler.frontier import Lead
+from kimisearch._crawler.questions.fulltext import FullText
 from kimisearch._crawler.scope import Address, address_of
-from kimisearch._crawler.search_index import places_of
 from kimisearch._crawler.triage import is_generated, may_be_generated
 from kimisearch._document.blocks import CODE, Kind
 from kimisearch._document.document import Document
 from kimisearch._document.inline import unlinked
 from kimisearch._models import Page
-from kimisearch._passages.terms import Query, query_words, word_count
 
 # What each kind of evidence is worth, beside 1 for the best that one link and its surroundings say.
 _FOR_THE_INDEX = 3.0
-_FOR_ALL_LINKS = 0.5  # The terms of all the links to a page together.
-_FOR_POPULARITY = 0.02  # Times the log of the links to it.
-_FOR_POPULARITY_BESIDE_AN_INDEX = 0.1  # An index scores many pages nearly alike.
-_AROUND = 0.45  # A term beside a link, against one in its text.
-_WHOLE_WORD = 0.5  # A long word of the query in its very form, on top of its stem.
-_LONGEST_STEM = 5
-_WORDINESS = 0.02  # What each word of a link's text takes from its score.
+_FOR_POPULARITY = 0.1  # Times the log of the links to it.
+_FOR_NEARNESS = 0.2  # For a page in the start's folder.
 
 _MOST_CONTENTS = 2  # The first may only be an index's list of letters.
 _MOST_CANDIDATES = 20_000  # Each adds to the time of a full garbage collection.
@@ -38,56 +31,36 @@ _CONTENTS_PATH = re.compile(
 _CONTENTS_LABEL = re.compile(r"(?i)\W*+(?:(?:table of )?contents|(?:general )?index|索引|目[录錄次])\W*+")
 
 
-@dataclass(slots=True)
-class _Candidate:
-    address: Address
-    links: int = 0
-    mentions: set[tuple[int, int, int]] = field(default_factory=set)
-    """The terms in a link's text and those around it, with one bit for each, and the words in its text."""
-    in_the_index: float = 0
-
-
 class BestFirst:
     """An order that goes by the site's search index, the text of links, and the text around them."""
 
-    def __init__(self, query: Query, start: Address, index_scores: Mapping[str, float]) -> None:
-        # A stem is short, so it cannot tell createuser from CREATE TABLE.
-        whole = [
-            f" {word} " for word in query_words(query.text) if word.isascii() and len(word) > _LONGEST_STEM
-        ]
-        whole = [term for term in whole if term not in query.terms]
-        self._terms = [*query.terms, *whole]
-        self._weights = [*query.weights, *[_WHOLE_WORD] * len(whole)]
-        self._index_scores = index_scores
-        self._candidates: dict[str, _Candidate] = {}
+    def __init__(self, query: str, start: Address, index_scores: Mapping[str, float]) -> None:
+        self._folder, self._index_scores = start.path.rpartition("/")[0] + "/", index_scores
+        self._candidates: dict[str, Lead] = {}
+        self._links: Counter[str] = Counter()
+        self._mentions = FullText[str](query)
+        self._indexed: set[tuple[str, str, str]] = set()  # Each page repeats the menu.
         self._taken = {start.key}
-        self._holders: list[set[str]] = [set() for _ in self._terms]
-        """For each term, the pages whose links have it."""
         self._queue: list[Address] = []
         self._contents_left = 0 if index_scores else _MOST_CONTENTS
         self._contents: list[Address] = []
 
     def offer(self, leads: Iterable[Lead], source: Page | None) -> None:
-        if source:
-            leads = islice(leads, _MOST_LINKS_A_PAGE)
         mentions = []
-        for address, text, _ in leads:
-            self._note_contents(address, text)
-            if candidate := self._candidate(address):
-                candidate.links += 1
-                mentions.append((candidate, text or address.path, ""))
+        for lead in islice(leads, _MOST_LINKS_A_PAGE if source else None):
+            self._note_contents(address := lead.address, lead.text)
+            known = self._candidates.get(address.key)
+            if known or (len(self._candidates) < _MOST_CANDIDATES and not is_generated(address)):
+                self._candidates[address.key] = known if known and known.text else lead
+                self._links[address.key] += 1
+                mentions.append((address.key, lead.text or address.path, ""))
         in_context = _links_in_context(source.markdown[:_LONGEST_SOURCE] if source else "")
         for url, text, around in islice(in_context, _MOST_LINKS_A_PAGE):
-            if (target := address_of(url)) and (candidate := self._candidates.get(target.key)):
-                mentions.append((candidate, text, around))
-        in_texts = self._terms_in([text for _, text, _ in mentions])
-        in_surroundings = self._terms_in([around for _, _, around in mentions])
-        for (candidate, text, _), own, near in zip(mentions, in_texts, in_surroundings, strict=True):
-            if own or near:
-                candidate.mentions.add((own, near & ~own, word_count(text)))
-                for bit in _bits(own | near):
-                    self._holders[bit].add(candidate.address.key)
-        self._queue = [address for address, _ in self._ranked() if address.key not in self._taken][::-1]
+            if (target := address_of(url)) and target.key in self._candidates:
+                mentions.append((target.key, text, around))
+        self._mentions.add(one for one in dict.fromkeys(mentions) if one not in self._indexed)
+        self._indexed.update(mentions)
+        self._queue = [lead.address for lead, _ in self.ranked() if lead.address.key not in self._taken][::-1]
 
     def take(self) -> Address | None:
         """Contents and index pages come first, since they name the pages that the start does not."""
@@ -98,18 +71,17 @@ class BestFirst:
         self._taken.add((best := self._queue.pop()).key)
         return best
 
-    def promising(self) -> list[Address]:
-        """The pages, taken or not, that something says are about the query, best first."""
-        return [address for address, is_matched in self._ranked() if is_matched]
-
-    def _candidate(self, address: Address) -> _Candidate | None:
-        if address.key not in self._candidates:
-            if len(self._candidates) == _MOST_CANDIDATES or is_generated(address):
-                return None
-            self._candidates[address.key] = _Candidate(address)
-        candidate = self._candidates[address.key]
-        candidate.in_the_index = self._index_scores.get(address.url, candidate.in_the_index)
-        return candidate
+    def ranked(self) -> list[tuple[Lead, bool]]:
+        """Each page, taken or not, and whether it matches. Among equals, the first that was seen leads."""
+        by_links, scored = self._mentions.scores(), []
+        for key, lead in self._candidates.items():
+            match = by_links.get(key, 0) + _FOR_THE_INDEX * self._index_scores.get(lead.address.url, 0)
+            score = match + _FOR_POPULARITY * math.log(self._links[key])
+            score += _FOR_NEARNESS * lead.address.path.startswith(self._folder)
+            if not match and may_be_generated(lead.address):
+                score = -math.inf
+            scored.append((score, lead, match > 0))
+        return [(lead, is_matched) for _, lead, is_matched in sorted(scored, key=lambda one: -one[0])]
 
     def _note_contents(self, address: Address, text: str) -> None:
         if not self._contents_left or address.key in self._taken:
@@ -118,48 +90,6 @@ class BestFirst:
             self._contents_left -= 1
             self._contents.append(address)
             self._taken.add(address.key)
-
-    def _terms_in(self, texts: list[str]) -> list[int]:
-        found = [0] * len(texts)
-        for bit, places in enumerate(places_of(self._terms, texts)):
-            for i in places:
-                found[i] |= 1 << bit
-        return found
-
-    def _ranked(self) -> list[tuple[Address, bool]]:
-        """Each page, and whether it matches at all. Among equals, the first that was seen comes first."""
-        candidates = list(self._candidates.values())
-        rarity = [
-            weight * math.log(1 + len(candidates) / (len(holders) + 1))
-            for weight, holders in zip(self._weights, self._holders, strict=True)
-        ]
-        worth = cache(lambda terms: sum(rarity[bit] for bit in _bits(terms)))
-        by_links = [_link_score(candidate, worth) for candidate in candidates]
-        best = max(by_links, default=0) or 1
-        for_popularity = _FOR_POPULARITY_BESIDE_AN_INDEX if self._index_scores else _FOR_POPULARITY
-        scored = []
-        for candidate, by_link in zip(candidates, by_links, strict=True):
-            match = by_link / best + _FOR_THE_INDEX * candidate.in_the_index
-            score = match + for_popularity * math.log(candidate.links)
-            if may_be_generated(candidate.address) and not match:
-                score = -math.inf
-            scored.append((score, candidate.address, match > 0))
-        scored.sort(key=lambda one: -one[0])
-        return [(address, is_matched) for _, address, is_matched in scored]
-
-
-def _link_score(candidate: _Candidate, worth: Callable[[int], float]) -> float:
-    best, together = 0.0, 0
-    for own, near, words in candidate.mentions:
-        best = max(best, worth(own) / (1 + _WORDINESS * words) + _AROUND * worth(near))
-        together |= own | near
-    return best + _FOR_ALL_LINKS * worth(together)
-
-
-def _bits(terms: int) -> Iterator[int]:
-    while terms:
-        yield (highest := terms.bit_length() - 1)
-        terms ^= 1 << highest
 
 
 def _links_in_context(markdown: str) -> Iterator[tuple[str, str, str]]:

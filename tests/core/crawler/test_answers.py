@@ -1,0 +1,167 @@
+"""A question to a site gets whole sections, as few as will do, and is told what it did not get."""
+
+import pytest
+
+from kimisearch import KimiSearchClient, LocalFetcher
+from kimisearch.tools import CrawlTool, FetchTool, KnownUrls, check_citations, skip_repeats
+from tests.core.crawler.conftest import asked, moved, page
+
+LIMIT = "The largest message in bytes that the server accepts. Larger ones are sent back at once."
+SETTINGS = f"""<title>Settings</title><main><h1>Settings</h1><h2 id="mail">Mail</h2><dl>
+<dt id="size">message_size_limit<dd><p>{LIMIT}<p>See also <a href="/queue">the queue</a>.
+<dt id="box">mailbox_size_limit<dd><p>It must not be less than message_size_limit.
+<dt id="force">-f<dt>--force<dd><p>Send it whatever its size.</dl>
+<h2 id="links">Writing links</h2><pre><code>first
+
+[label](page.md)</code></pre></main>"""
+FILLERS = {f"/p{i}": page(f"Page {i}") for i in range(30)}
+
+
+def article(title, body, *links):
+    return page(title, *links).replace("</main>", f"{body}</main>")
+
+
+@pytest.fixture
+def ask(client, site):
+    site.pages = {"/": page("Home", "settings"), "/settings": SETTINGS}
+
+    def ask(query, path="/", max_tokens=4000, **more):
+        return CrawlTool(client, max_tokens).run({"url": site.url + path, "query": query, **more})
+
+    return ask
+
+
+def test_a_name_gets_its_whole_entry_under_its_headings_and_the_next_best_by_title(ask, site):
+    assert ask("message_size_limit").text == (
+        f"Title: Settings\nDate: \nURL: {site.url}/settings#size\nSummary: \n\n"
+        f"# Settings\n\n## Mail\n\nmessage_size_limit\n\n: {LIMIT}\n\n  See also the queue.\n\n"
+        f"[Sections that were not shown: mailbox_size_limit {site.url}/settings#box"
+        f" | --force {site.url}/settings#force ] [Searched 2 of the 2 pages found.]"
+    )
+
+
+@pytest.mark.parametrize("name", ["-f", "--force"])
+def test_each_name_of_an_entry_finds_it(ask, name):
+    (source,) = ask(name).sources
+    assert source["text"].endswith("-f\n\n--force\n\n: Send it whatever its size.")
+    assert "limit" not in source["text"]
+
+
+def test_a_link_in_code_is_left_as_it_is(ask):
+    assert "first\n\n[label](page.md)\n```" in ask("writing links").text
+
+
+def test_a_copy_of_a_section_is_shown_once(ask, site):
+    shared = "<h2>Colours</h2><p>The paint dries in an hour."
+    site.pages = {"/": article("Home", shared, "a"), "/a": article("Other", shared)}
+    assert ask("when is the paint dry").text.count("dries in an hour") == 1
+
+
+@pytest.mark.parametrize("max_tokens", [100, 300, 1000])
+def test_a_broad_question_fills_the_budget_and_a_narrow_one_does_not(ask, site, max_tokens):
+    knots = "".join(f"<h2>Knot {i}</h2><p>Knot number {i} takes {i} turns of rope." for i in range(80))
+    site.pages = {"/": article("Knots", f"{knots}<h2>Bowline</h2><p>This knot makes a fixed loop.")}
+    assert (
+        0.6 < len(ask("overview of the fixed loop knot", max_tokens=max_tokens).text) / (4 * max_tokens) <= 1
+    )
+    assert ask("which knot makes a fixed loop", max_tokens=max_tokens).text.count("URL: ") == 1
+
+
+@pytest.mark.parametrize(
+    ("query", "note"),
+    [
+        ("largest message", "Title: Settings"),
+        ("server for baking sourdough bread", "[Only weak matches were found."),
+        ("message_rate_limit", '["message_rate_limit" is not on any page that was searched.]'),
+        (
+            "server 最大的邮件有多大",
+            "[Passages are matched by their words, so ask again in these pages' language.]",
+        ),
+        ("邮件", "[No page that was read has a word of the query."),
+        ('"*^', "[No page that was read has a word of the query."),
+    ],
+)
+def test_a_doubt_is_said_first(ask, query, note):
+    assert ask(query).text.startswith(note)
+
+
+@pytest.mark.parametrize(
+    ("text", "query"),
+    [
+        ("斑马的条纹很多", "条纹"),
+        ("얼룩말의 줄무늬", "줄무늬가"),
+        ("Столица у моря", "столицей"),
+        ("Große Straße", "strasse"),
+    ],
+)
+def test_words_are_found_in_any_script(ask, site, text, query):
+    site.pages = {"/": article("Home", f"<h2>One</h2><p>{text}")}
+    assert text in ask(query).text
+
+
+def test_a_source_is_a_page_and_a_citation_of_an_anchor_is_borne_out(ask, site):
+    sources = ask("largest message, and sending whatever its size").sources
+    assert [source["url"] for source in sources] == [f"{site.url}/settings"]
+    answer = f'"Larger ones are sent back at once." ({site.url}/settings#size)'
+    assert [(one.quote is None, one.problem) for one in check_citations(answer, sources)] == [(False, None)]
+
+
+def test_a_fetch_skips_the_section_that_a_question_has_shown(ask, client, site):
+    first = ask("message_size_limit").text
+    _, second = skip_repeats([first, FetchTool(client).run({"url": f"{site.url}/settings"}).text])
+    assert LIMIT not in second
+    assert "It must not be less" in second
+
+
+def test_the_places_that_it_names_may_be_fetched(ask, site):
+    site.pages["/"] = article("Home", "<h2>News</h2><p>Each message is signed.", "settings", "size")
+    site.pages["/"] = site.pages["/"].replace("To settings", "message_size_limit")
+    observation, known = ask("message_size_limit", limit=2), KnownUrls()
+    known.add_result(observation.text, observation.sources)
+    assert {f"{site.url}/", f"{site.url}/size"} <= set(known)
+
+
+def test_a_clear_answer_ends_the_reading(ask, site):
+    long = "<p>" + "Words about nothing much. " * 100
+    site.pages |= {path: article(path, long) for path in FILLERS}
+    site.pages["/"] = article("Home", long, "settings", *FILLERS)
+    site.pages["/settings"] = SETTINGS.replace("</main>", f"{long}</main>")
+    assert LIMIT in ask("message_size_limit").text
+    assert len(asked(site)) <= 5
+
+
+def test_a_folder_stands_for_its_whole_manual_and_its_own_pages_come_first(ask, site):
+    others = {f"/docs/api/{i}": page(f"Call {i}") for i in range(5)}
+    site.pages = others | {
+        "/docs/guide/": page("Guide", *others, "tides"),
+        "/docs/guide/tides": page("Tides"),
+    }
+    ask("moon", "/docs/guide/", limit=2)
+    assert asked(site) == ["/docs/guide/", "/docs/guide/tides"]
+    assert ask("call 4", "/docs/guide/").sources[0]["title"] == "Call 4"
+
+
+@pytest.mark.parametrize("redirect", [moved, lambda to: f'<meta http-equiv="refresh" content="0; url={to}">'])
+def test_redirects_do_not_count_against_the_limit(client, site, redirect):
+    names = [f"{letter}{letter}" for letter in "abcdefghijk"]
+    site.pages = {f"/old-{name}": redirect(f"/{name}") for name in names}
+    site.pages |= {"/": page("Home", *site.pages)} | {f"/{name}": page(name) for name in names}
+    assert len(client.crawl(site.url, "moon", limit=12).results) == 12
+
+
+@pytest.mark.parametrize(("key", "is_found"), [("sk-a", True), ("sk-b", False)])
+def test_a_later_question_searches_the_pages_that_its_account_has_cached(site, key, is_found):
+    site.pages = FILLERS | {"/": page("Home", *FILLERS, "settings"), "/settings": SETTINGS}
+    site.pages["/hidden"] = article("Hidden", "<p>The largest parcel weighs a ton.")
+    fetcher = LocalFetcher(allow_hosts=[site.host])
+    first, second = (KimiSearchClient(api_key=one, fetcher=fetcher) for one in ("sk-a", key))
+    first.crawl(site.url, "settings", limit=2)
+    first.fetch(f"{site.url}/hidden")
+    text = second.crawl(f"{site.url}/", "largest", limit=1).to_markdown()
+    assert (LIMIT in text, "weighs a ton" in text) == (is_found, is_found)
+
+
+def test_a_cached_page_of_another_version_is_not_searched(ask, client, site):
+    site.pages["/v1.0/settings"] = SETTINGS.replace("largest", "oldest")
+    client.fetch(f"{site.url}/v1.0/settings")
+    assert "oldest" not in ask("message_size_limit").text
