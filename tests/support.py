@@ -14,7 +14,7 @@ from pkgutil import resolve_name
 from click.testing import CliRunner
 
 from kimisearch import KimiSearchClient, SearchResponse, SearchResult
-from kimisearch._auth.credential import SavedLogin as SavedLogin
+from kimisearch._auth.saved_login import SavedLogin as SavedLogin
 from kimisearch._auth.storage import bus_is_unnamed as bus_is_unnamed
 from kimisearch._auth.storage import find_session_bus as find_session_bus
 from kimisearch._cli import main
@@ -38,7 +38,7 @@ IMPORT_MAIN = "from kimisearch._cli import main"
 """For code that runs the command in a new interpreter."""
 INSIDE = {
     "oauth_clock": "_auth.oauth.time",
-    "early_refresh_wait": "_auth.credential._EARLY_WAIT",
+    "early_refresh_wait": "_auth.saved_login._EARLY_WAIT",
     "runtime_root": "_auth.storage._RUNTIME_ROOT",
     "keyring_wait": "_auth.storage._KEYRING_WAIT",
     "write_login": "_auth.storage.write_login",

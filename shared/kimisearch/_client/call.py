@@ -230,8 +230,8 @@ def _credential_for(settings: Settings) -> Auth | Credential:
     if not isinstance(key, Login):
         return KeyFunction(key) if callable(key) else Auth(key)
     # Imported here so that a program with a plain key does not load them.
-    from kimisearch._auth.credential import SavedLogin
     from kimisearch._auth.kimi_cli import BorrowedLogin
+    from kimisearch._auth.saved_login import SavedLogin
 
     return BorrowedLogin(key) if key.storage == "kimi-cli" else SavedLogin(settings.config, key.base_url)
 
