@@ -1,7 +1,7 @@
 """The connections of the process, kept alive between requests and few enough to leave it its descriptors.
 
-httpx's own pool takes quadratic time in the calls in flight, so this keeps a stack of idle connections for
-each route. Their sockets are straight on asyncio, since httpcore's stock backend, anyio, is much slower.
+httpx's own pool takes quadratic time in the calls in flight, so this keeps a stack of idle connections.
+Their sockets are straight on asyncio, since httpcore's stock backend, anyio, is much slower.
 """
 
 import asyncio
@@ -112,7 +112,6 @@ class Connection:
             site = httpx.URL(route.base_url)
             tls_host = site.raw_host.decode() if site.scheme == "https" else None
             self.socket = Tunnel(origin.host.decode(), tls_host)
-        self.expiry: asyncio.TimerHandle | None = None
         certificates = os.getenv("SSL_CERT_FILE"), os.getenv("SSL_CERT_DIR")
         tls = _tls_context(*certificates) if origin.scheme == b"https" else None
         given = httpx.Proxy(route.proxy.get_secret_value()) if route.proxy else None
@@ -123,7 +122,7 @@ class Connection:
 
 class Pool:
     def __init__(self) -> None:
-        self._idle: dict[Route, dict[Connection, None]] = {}  # Newest last.
+        self._idle: dict[Connection, asyncio.TimerHandle] = {}  # Each with its expiry, and the newest last.
         self._open = 0
         self._line = asyncio.Lock()  # Only the first in line waits for `_freed`.
         self._freed = asyncio.Event()
@@ -132,8 +131,8 @@ class Pool:
         """An idle connection unless `fresh`, or else a new one. It must go back by `keep` or `discard`."""
         async with self._line:
             while True:
-                while not fresh and route in self._idle:
-                    connection = self._wake(next(reversed(self._idle[route])))
+                while not fresh and (connection := self._newest_idle(route)):
+                    self._idle.pop(connection).cancel()
                     if not connection.socket.is_closed:
                         return connection
                     self.discard(connection)
@@ -142,8 +141,7 @@ class Pool:
                     self._open += 1
                     return connection
                 if self._idle:
-                    of_one_route = next(iter(self._idle.values()))
-                    self._expire(next(iter(of_one_route)))
+                    self.discard(next(iter(self._idle)))
                     await asyncio.sleep(0)  # Its descriptor is closed in the loop's next round.
                 else:
                     self._freed.clear()
@@ -154,32 +152,25 @@ class Pool:
             self.discard(connection)
             return
         connection.is_reused = True
-        connection.expiry = asyncio.get_running_loop().call_later(_KEEP_ALIVE, self._expire, connection)
-        self._idle.setdefault(connection.route, {})[connection] = None
+        self._idle[connection] = asyncio.get_running_loop().call_later(_KEEP_ALIVE, self.discard, connection)
         self._freed.set()
 
     def discard(self, connection: Connection) -> None:
+        if expiry := self._idle.pop(connection, None):
+            expiry.cancel()
         connection.socket.close()
         self._open -= 1
         self._freed.set()
 
     async def close_idle(self, route: Route | None = None) -> None:
         """Close the idle connections on one route, or on all."""
-        for one in [route] if route else list(self._idle):
-            for connection in list(self._idle.get(one, ())):
-                self._expire(connection)
+        for connection in list(self._idle):
+            if route in (None, connection.route):
+                self.discard(connection)
         await asyncio.sleep(0)
 
-    def _expire(self, connection: Connection) -> None:
-        self.discard(self._wake(connection))
-
-    def _wake(self, connection: Connection) -> Connection:
-        if connection.expiry:
-            connection.expiry.cancel()
-        del self._idle[connection.route][connection]
-        if not self._idle[connection.route]:
-            del self._idle[connection.route]
-        return connection
+    def _newest_idle(self, route: Route) -> Connection | None:
+        return next((connection for connection in reversed(self._idle) if connection.route == route), None)
 
 
 pool = per_process(Pool)
