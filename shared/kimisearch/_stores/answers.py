@@ -7,13 +7,12 @@ from collections.abc import Awaitable, Callable, Sequence
 from contextlib import nullcontext, suppress
 from dataclasses import dataclass, field
 from functools import partial
-from typing import Any, Generic
+from typing import Generic
 
 from pydantic import BaseModel
 
 from kimisearch._http.deadline import Deadline
 from kimisearch._http.loop import in_background, per_process
-from kimisearch._models import Page, SearchResponse
 from kimisearch._stores.protocol import Answer, Claim, Command, Get, Held, Put, Question, place_for
 from kimisearch._stores.store import Store, StoreDown, longest_wait
 
@@ -32,9 +31,6 @@ class _Stored(BaseModel, Generic[Answer]):
     size: int
     asked_at: float
     """By the store's clock."""
-
-
-_STORED: dict[type, type[_Stored[Any]]] = {SearchResponse: _Stored[SearchResponse], Page: _Stored[Page]}
 
 
 @dataclass(eq=False, slots=True)
@@ -88,6 +84,7 @@ class Lookup(Generic[Answer]):
         self._question: Question[Answer] = question
         self._get = Get(list(question.places))
         self._size_there = 0
+        self._format: type[_Stored[Answer]] = _Stored[question.kind]  # type: ignore[name-defined]
 
     async def get(self) -> Held[Answer] | None:
         with suppress(StoreDown):
@@ -143,7 +140,7 @@ class Lookup(Generic[Answer]):
             if data is None:
                 continue
             try:
-                stored = _STORED[question.kind].model_validate_json(data)
+                stored = self._format.model_validate_json(data)
             except ValueError:
                 self._store.warn("holds a damaged answer")
                 continue
@@ -156,5 +153,4 @@ class Lookup(Generic[Answer]):
         return None
 
     def _serialised(self, held: Held[Answer], now: float) -> bytes:
-        stored = _STORED[self._question.kind](answer=held.answer, size=held.size, asked_at=now)
-        return stored.model_dump_json().encode()
+        return self._format(answer=held.answer, size=held.size, asked_at=now).model_dump_json().encode()

@@ -57,11 +57,8 @@ class Backend(Protocol):
     def now(self) -> float:
         """The store's time, which is known once it has answered."""
 
-    def update_at_once(self, update: Update) -> Any:
-        """The result of an update, or `BlockingIOError` if that would take a wait."""
-
-    def update(self, updates: Sequence[Update]) -> list[Any]:
-        """The result of each update."""
+    def update(self, updates: Sequence[Update], *, may_wait: bool = True) -> list[Any]:
+        """The result of each update, or `BlockingIOError` if that takes a wait and there may be none."""
 
     def run(self, commands: Sequence[Command]) -> list[Any]:
         """Carry out the commands in order, and return what each gives."""

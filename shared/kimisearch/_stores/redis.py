@@ -84,11 +84,10 @@ class RedisBackend:
     def now(self) -> float:
         return time.monotonic() + self._clock_offset
 
-    def update_at_once(self, update: Update) -> Any:
-        raise BlockingIOError
-
-    def update(self, updates: Sequence[Update]) -> list[Any]:
+    def update(self, updates: Sequence[Update], *, may_wait: bool = True) -> list[Any]:
         """Each record is changed from what was last seen of it, so an update is mostly one round trip."""
+        if not may_wait:
+            raise BlockingIOError
         self._check()
         results: list[Any] = [None] * len(updates)
         records = {update.name: self._last_seen.get(update.name, b"") for update in updates}

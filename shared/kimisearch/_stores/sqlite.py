@@ -51,11 +51,9 @@ class SqliteBackend:
     def now(self) -> float:
         return time.time()
 
-    def update_at_once(self, update: Update) -> Any:
-        return self._records.transact(lambda db: _update(db, update), wait=0)
-
-    def update(self, updates: Sequence[Update]) -> list[Any]:
-        return self._records.transact(lambda db: [_update(db, one) for one in updates], _RECORDS_WAIT)
+    def update(self, updates: Sequence[Update], *, may_wait: bool = True) -> list[Any]:
+        wait = _RECORDS_WAIT if may_wait else 0
+        return self._records.transact(lambda db: [_update(db, one) for one in updates], wait)
 
     def run(self, commands: Sequence[Command]) -> list[Any]:
         def work(db: sqlite3.Connection) -> list[Any]:
@@ -159,9 +157,6 @@ class Database:
             connection.execute("BEGIN EXCLUSIVE" if writes else "BEGIN")
             result = work(connection)
         self._seemed_damaged = self._seemed_damaged and not writes
-        # An older release has the file open with a write-ahead log. The next opening tries again to end that.
-        if connection.execute("PRAGMA journal_mode").fetchone()[0] != self._journal:
-            self.close()
         return result
 
     def _inode_now(self) -> int | None:

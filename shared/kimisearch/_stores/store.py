@@ -91,7 +91,7 @@ class Store:
     async def update(self, update: Update, wait: float) -> Any:
         self._check()
         try:
-            return self._backend.update_at_once(update)
+            return self._backend.update([update], may_wait=False)[0]
         except BlockingIOError:
             pass
         except Exception as error:
