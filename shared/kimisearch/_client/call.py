@@ -115,12 +115,12 @@ class Call:
         try:
             answer = await work
         except KimiSearchError as error:
-            self.client.meter.count_failed()
+            self.client.meter.count(failed=1)
             self._log(kind, f"failed with {type(error).__name__}", error.request_id)
             raise
         if isinstance(answer, (SearchResponse, Page)):
             if answer.cached:
-                self.client.meter.count_cached()
+                self.client.meter.count(cached=1)
             outcome = "cached from" if answer.cached else "answered by"
             self._log(kind, f"{outcome} {answer.provider}", answer.request_id)
         return answer

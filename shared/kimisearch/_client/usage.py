@@ -1,9 +1,10 @@
 """Counting what a client spends, and holding it to `max_paid_calls`."""
 
 import asyncio
+import sys
 from collections.abc import AsyncIterator, Callable, Sequence
-from contextlib import AbstractContextManager, asynccontextmanager
-from dataclasses import dataclass, replace
+from contextlib import AbstractContextManager, asynccontextmanager, nullcontext
+from dataclasses import dataclass
 
 from pydantic import SecretStr
 
@@ -36,44 +37,33 @@ class SpendingLimitError(QuotaExceededError):
 
 class Meter:
     def __init__(self, max_paid_calls: int | None) -> None:
-        self.usage, self._most = Usage(), max_paid_calls
+        self.usage, self._most = Usage(), sys.maxsize if max_paid_calls is None else max_paid_calls
         self._loop: asyncio.AbstractEventLoop | None = None
-        self._reserved = 0
-        self._settled = asyncio.Event()
 
     async def reserve(self, on_wait: OnWait) -> None:
         """Hold one paid call. At the limit, wait for those in flight, which may yet turn out to be free."""
         if self._loop is not (loop := asyncio.get_running_loop()):  # A forked child has none in flight.
-            self._loop, self._reserved, self._settled = loop, 0, asyncio.Event()
-            self._line = asyncio.Lock()  # Only the first in line waits for `_settled`.
-        if self._is_full():
-            with on_wait():
-                async with self._line:
-                    while self._is_full() and self._reserved:
-                        self._settled.clear()
-                        await self._settled.wait()
-        if self._is_full():
+            self._loop, self._unreserved = loop, asyncio.Semaphore(self._most - self.usage.paid)
+        if self.usage.paid < self._most:
+            with on_wait() if self._unreserved.locked() else nullcontext():
+                await self._unreserved.acquire()
+        if self.usage.paid >= self._most:
+            self._unreserved.release()  # Each call that waits wakes the next, so that all of them fail.
             raise SpendingLimitError(
                 f"This client has made the {self._most} paid calls that max_paid_calls allows. "
                 "Trying again will not help: work with what you have."
             )
-        self._reserved += 1
 
     def settle(self, *, is_paid: bool, price: float | None) -> None:
-        self._reserved -= 1
         if is_paid:
-            cost = round(self.usage.cost + (price or 0), 6)
-            self.usage = replace(self.usage, paid=self.usage.paid + 1, cost=cost)
-        self._settled.set()
+            self.count(paid=1, cost=price or 0)
+        if not is_paid or self.usage.paid == self._most:
+            self._unreserved.release()
 
-    def _is_full(self) -> bool:
-        return self._most is not None and self.usage.paid + self._reserved >= self._most
-
-    def count_cached(self) -> None:
-        self.usage = replace(self.usage, cached=self.usage.cached + 1)
-
-    def count_failed(self) -> None:
-        self.usage = replace(self.usage, failed=self.usage.failed + 1)
+    def count(self, *, paid: int = 0, cached: int = 0, failed: int = 0, cost: float = 0) -> None:
+        old = self.usage
+        total_cost = round(old.cost + cost, 6)
+        self.usage = Usage(old.paid + paid, old.cached + cached, old.failed + failed, total_cost)
 
 
 _lasting_meters: dict[str, Meter] = {}
