@@ -15,7 +15,7 @@ from kimisearch._exceptions import (
     RateLimitError,
     ServiceError,
 )
-from kimisearch._http.messages import Limit, Reply, Request
+from kimisearch._http.messages import Reply, Request
 from kimisearch._models import SearchResponse
 from kimisearch._providers.base import (
     Provider,
@@ -48,7 +48,6 @@ _WANTS_A_LOGIN = (
     'Give it as headers={"Authorization": "Basic ..."}.'
 )
 _NO_JSON = "This SearXNG has JSON output turned off. Add json to search.formats in its settings.yml."
-_ANSWER = "Answer"
 _MOST_ABOUT_FAILURES = 200  # Characters.
 _DAYS = {"day": 1, "week": 7, "month": 31, "year": 366}
 _NOT_PLAIN = re.compile(r"[^\w ,:-]+")
@@ -115,8 +114,7 @@ class SearXNG(Provider):
             note = ""
         elif note == _NO_ENGINE and _time_range(search):  # So are those that have no time range.
             note = _NO_ENGINE_FOR_DATES
-        results = [result for result in response.results if not _may_be_a_plugins(result, base_url)]
-        return response.model_copy(update={"results": results, "note": note})
+        return response.model_copy(update={"note": note})
 
     def lacks_its_page(self, result: SearchResult, base_url: str) -> bool:
         return not result.url.startswith(_results_page(base_url))
@@ -128,9 +126,6 @@ class SearXNG(Provider):
                 "server.limiter to false in settings.yml, or add this machine to pass_ip in limiter.toml."
             )
         return super().error(reply, request)
-
-    def limit(self, reply: Reply) -> Limit | None:
-        return Limit(wait=reply.retry_after) if reply.retry_after else None  # Only a proxy names a wait.
 
 
 def _as_words(match: re.Match[str]) -> str:
@@ -173,13 +168,7 @@ def _answers(body: dict[str, Any], results_page: str) -> Iterator[dict[str, Any]
         weather = answer["current"].get("summary") if isinstance(answer.get("current"), dict) else ""
         source = {"url": url} if (url := answer.get("url")) else {"url": results_page, "site_name": "SearXNG"}
         if text := paragraphs([answer.get("answer"), weather, *translations]):
-            yield {"title": _ANSWER, "snippet": text, **source}
-
-
-def _may_be_a_plugins(result: SearchResult, base_url: str) -> bool:
-    """A store may hold answers that `_answers` has not vetted, and those have no site name."""
-    is_sourceless = result.title == _ANSWER and result.url.startswith(_results_page(base_url))
-    return is_sourceless and not result.site_name
+            yield {"title": "Answer", "snippet": text, **source}
 
 
 def _infoboxes(body: dict[str, Any], results_page: str) -> Iterator[dict[str, Any]]:

@@ -9,12 +9,10 @@ from kimisearch import (
     ConfigurationError,
     KimiSearchClient,
     RateLimitError,
-    Search,
     SearchFilters,
-    SearchResponse,
     ServiceError,
 )
-from tests.support import BUILT_IN, KEY, Answer
+from tests.support import KEY, Answer
 
 
 def page(first, count=10, host="e.org", **more):
@@ -183,13 +181,6 @@ def test_an_infobox_alone_does_not_hide_that_the_web_engines_failed(service):
 def test_what_a_plugin_made_of_the_query_is_never_shown(service, answer):
     response = service.says(page(0, 1, answers=[answer])).client("searxng").search("ip address classes")
     assert [(r.url, r.snippet) for r in response.results] == [("https://e.org/0", "C")]
-
-
-def test_a_stored_answer_that_may_be_a_plugins_is_not_shown():
-    rows = [{"title": "Answer", "url": url} for url in ("http://sx.test/search?q=ip", "https://e.org/")]
-    searxng = BUILT_IN["searxng"].provider()
-    revised = searxng.revise_response(SearchResponse(results=rows), Search("ip"), "http://sx.test")
-    assert [result.url for result in revised.results] == ["https://e.org/"]
 
 
 def test_it_says_when_no_engine_could_apply_the_dates(service):
