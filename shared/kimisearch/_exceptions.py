@@ -1,14 +1,4 @@
-"""Every failure that kimisearch reports.
-
-KimiSearchError
-├── ConfigurationError     no key, a bad option, a damaged file, a wrong address
-├── AuthenticationError    the service does not accept the key, login or account
-├── QuotaExceededError     the balance or the plan's allowance is spent
-├── RateLimitError         the service kept answering "too many requests"
-├── InvalidRequestError    bad arguments, or a query or URL that the service refuses
-│   └── UnreadablePageError    the service found no text at the URL
-└── ServiceError           the network, a time-out, an outage, an unreadable reply
-"""
+"""Every failure that kimisearch reports."""
 
 
 class KimiSearchError(Exception):

@@ -18,7 +18,7 @@ from kimisearch import (
     SearchResponse,
     SearchResult,
 )
-from kimisearch._client.search import read_results
+from kimisearch._client.search import read_response
 from kimisearch._providers import BUILT_IN
 from kimisearch._search.arguments import check_search
 from kimisearch._search.operators import narrow
@@ -171,6 +171,6 @@ def test_no_row_spoils_a_good_one(provider, rows):
     reply = Reply(
         200, {}, json.dumps({"search_results": rows, "results": rows, "web": {"results": rows}}).encode()
     )
-    found = read_results(provider, reply)
+    found = read_response(provider, reply).results
     assert found[-1].url == "https://good.example"
     assert all(value == clean(value) for result in found for _, value in result)

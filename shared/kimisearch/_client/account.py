@@ -70,10 +70,10 @@ class Account:
         self.name = name
         self.breakers: defaultdict[tuple[float, int], CircuitBreaker] = defaultdict(CircuitBreaker)
         """By `timeout` and `max_retries`. What some clients give up on, others may well wait out."""
-        self._readings: LRUCache[Hashable, dict[int, set[int]]] = LRUCache(_MOST_READINGS)
+        self.lower_plans: TTLCache[str, Provider] = TTLCache(1, _PLAN_MEMORY)
+        """By its name, the provider to use if the plan was found to lack what the usual one asks for."""
+        self._readings: LRUCache[Hashable, LRUCache[int, set[int]]] = LRUCache(_MOST_READINGS)
         self._pacers: dict[object, Pacer] = {}
-        self._lower_plan: Provider | None = None
-        self._plan_expires = -math.inf
         self._suspended_by: KimiSearchError | None = None
         self._suspension_ends = -math.inf
 
@@ -88,21 +88,11 @@ class Account:
         if self._suspended_by and time.monotonic() < self._suspension_ends:
             raise reworded(self._suspended_by, str(self._suspended_by))
 
-    @property
-    def lower_plan(self) -> Provider | None:
-        """The provider to use, if the plan was found to lack what the usual one asks for."""
-        return self._lower_plan if time.monotonic() < self._plan_expires else None
-
-    def note_plan(self, provider: Provider) -> None:
-        self._lower_plan, self._plan_expires = provider, time.monotonic() + _PLAN_MEMORY
-
     def record_part(self, reading: Hashable, markdown: str, part: int) -> bool:
         """Record that a part of a page is read. Return whether the part before came from another copy."""
-        copies = self._readings.setdefault(reading, {})
+        copies = self._readings.setdefault(reading, LRUCache(_COPIES_TRACKED))
         parts = copies.setdefault(hash(markdown), set())
         parts.add(part)
-        for oldest in list(copies)[:-_COPIES_TRACKED]:
-            del copies[oldest]
         return part > 1 and len(copies) > 1 and part - 1 not in parts
 
     def pacer(self, quota: str, records: Records, rate_limit: float | None, max_wait: float) -> Pacer:

@@ -1,10 +1,8 @@
 """One request and its reply. Secrets go into the request here, and are kept out of all that comes back."""
 
 import json
-import traceback
 from collections.abc import Awaitable, Callable
 from dataclasses import dataclass, replace
-from pathlib import Path
 from typing import TypeVar, cast
 from urllib.parse import urlsplit
 
@@ -132,13 +130,6 @@ class Exchange:
 
 def _unreadable(provider: Provider, error: Exception) -> str:
     """For a user's own provider, the fault is likelier in its code than in the reply."""
-    module = type(provider).__module__
-    own = [
-        f"in {frame.f_code.co_name}, at line {line} of {Path(frame.f_code.co_filename).name}"
-        for frame, line in traceback.walk_tb(error.__traceback__)
-        if frame.f_globals.get("__name__") == module and not module.startswith("kimisearch.")
-    ]
-    if not own:
+    if type(provider).__module__.startswith("kimisearch.") or isinstance(error, json.JSONDecodeError):
         return f"The reply is not what {provider.name} sends ({type(error).__name__}). {_IN_THE_WAY}"
-    said = f"The provider {provider.name} raised {type(error).__name__} {own[-1]}: {str(error).rstrip('.')}."
-    return f"{said} {_IN_THE_WAY}" if isinstance(error, json.JSONDecodeError) else said
+    return f"The provider {provider.name} raised {type(error).__name__}: {str(error).rstrip('.')}."

@@ -41,7 +41,7 @@ async def search(call: Call, wanted: Search) -> SearchResponse:
     if call.settings.key.missing:
         raise ConfigurationError(call.settings.key.missing)
     wanted = await without_private_sites(call, wanted)
-    provider = first = call.account.lower_plan or call.provider
+    provider = first = call.account.lower_plans.get(call.provider.name, call.provider)
     while True:
         try:
             answers = await _ask_page_by_page(call, provider, wanted)
@@ -53,7 +53,7 @@ async def search(call: Call, wanted: Search) -> SearchResponse:
                 raise
             provider = lower
     if provider is not first:
-        call.account.note_plan(provider)
+        call.account.lower_plans[provider.name] = provider
     results, notes = _filtered(answers, wanted, provider)
     notes += map(Note, dict.fromkeys(answer.note for answer in answers))
     notes += [Note(note, Position.BEFORE) for note in wanted.notes]
@@ -169,11 +169,6 @@ def _has_content(result: SearchResult) -> bool:
     return result.content.strip() not in ("", result.snippet.strip())
 
 
-def read_response(provider: Provider, reply: Reply) -> SearchResponse:
-    results = read_results(provider, reply)
-    return SearchResponse(results=results, note=provider.note(reply, results))
-
-
 def _filtered(
     answers: Sequence[SearchResponse], wanted: Search, provider: Provider
 ) -> tuple[list[SearchResult], list[Note]]:
@@ -203,7 +198,7 @@ def _filtered(
     return results, notes
 
 
-def read_results(provider: Provider, reply: Reply) -> list[SearchResult]:
+def read_response(provider: Provider, reply: Reply) -> SearchResponse:
     """The usable rows. A reply that has rows and none usable is of another shape, not empty."""
     rows = [
         row if isinstance(row, SearchResult) else SearchResult.model_validate({"url": "", **row})
@@ -212,7 +207,8 @@ def read_results(provider: Provider, reply: Reply) -> list[SearchResult]:
     results = [result for result in rows if result.url]
     if rows and not results:
         raise LookupError("no result has a URL")
-    return [result for result in results if is_citable(result.url)]
+    results = [result for result in results if is_citable(result.url)]
+    return SearchResponse(results=results, note=provider.note(reply, results))
 
 
 async def _with_its_page(

@@ -85,14 +85,12 @@ def test_a_fallback_without_a_cache_is_asked_again(service, sandbox):
     assert [client.search("class").cached for _ in range(2)] == [False, False]
 
 
-def test_a_fault_in_a_users_provider_is_reported_with_its_line_and_without_the_key(service):
+def test_a_fault_in_a_users_provider_is_reported_without_the_key(service):
     class Faulty(Wiki):
         def read_search(self, reply):
             return getattr(reply, KEY)
 
-    with pytest.raises(
-        ServiceError, match=r"AttributeError in read_search, at line \d+ of test_pro"
-    ) as raised:
+    with pytest.raises(ServiceError, match="The provider wiki raised AttributeError") as raised:
         service.client(Faulty()).search("a")
     assert "no attribute '***'" in str(raised.value)
     assert "proxy" not in str(raised.value)
