@@ -15,7 +15,7 @@ from collections.abc import Callable, Coroutine, Generator, Iterable
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import suppress
 from contextvars import ContextVar, copy_context
-from functools import partial, wraps
+from functools import cache, partial, wraps
 from itertools import islice
 from typing import Any, Generic, TypeVar
 
@@ -171,16 +171,7 @@ def _settle(future: Future[T], work: Callable[[], T]) -> None:
 
 def per_process(make: Callable[[], T]) -> Callable[[], T]:
     """Make one value that lives on the loop. A forked child has another loop, and so makes its own."""
-
-    @wraps(make)
-    def get() -> T:
-        values = _started().values
-        if make not in values:
-            values[make] = make()
-        value: T = values[make]
-        return value
-
-    return get
+    return wraps(make)(lambda: _started().once(make))
 
 
 def in_background(work: Coroutine[Any, Any, T]) -> asyncio.Task[T]:
@@ -217,7 +208,7 @@ class _Executor(ThreadPoolExecutor):
 class _Loop(asyncio.SelectorEventLoop):
     def __init__(self) -> None:
         super().__init__()
-        self.values: dict[object, Any] = {}
+        self.once: Callable[[Callable[[], Any]], Any] = cache(lambda make: make())
         self.tasks: set[asyncio.Task[Any]] = set()
         self.set_default_executor(_Executor())
         # nest_asyncio puts another class in place of asyncio.Task, which Python 3.14 cannot time out.
