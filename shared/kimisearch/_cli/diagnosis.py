@@ -1,30 +1,24 @@
 """`kimisearch doctor`: the settings with their sources, and whether they work."""
 
 import time
-from collections.abc import Callable
 from dataclasses import replace
-from typing import TypeVar
 
 import click
 from pydantic import SecretStr
 
 from kimisearch._cli.terminal import waiting
 from kimisearch._client.call import Call, ClientState
-from kimisearch._client.search import read_response
+from kimisearch._client.client import KimiSearchClient
 from kimisearch._exceptions import ConfigurationError, ServiceError
 from kimisearch._fetcher.fetcher import LocalFetcher, with_settings
 from kimisearch._http.loop import run
-from kimisearch._http.messages import Reply, Request
 from kimisearch._http.proxy import without_login
 from kimisearch._providers import BUILT_IN, KIMI
 from kimisearch._providers.base import KeyCheck
-from kimisearch._search.arguments import Search
 from kimisearch._settings.config import config_path
 from kimisearch._settings.resolve import DEFAULTS, Settings, resolve
 from kimisearch._text import clean
 from kimisearch._version import __version__
-
-T = TypeVar("T")
 
 _KEY_CHECK_TIMEOUT = 15.0  # Someone is watching, and the check is a small request.
 
@@ -72,15 +66,14 @@ def diagnose(with_search: bool) -> None:
 def try_key(settings: Settings, check: KeyCheck) -> str:
     impatient = replace(settings, timeout=min(settings.timeout, _KEY_CHECK_TIMEOUT))
     with waiting("Checking the key"):
-        return run(_send(impatient, check.request, check.read))
+        return run(run(_call(impatient)).send(check.request, check.read))
 
 
 def _check_search(settings: Settings) -> str:
-    provider, start = settings.service.provider, time.monotonic()
-    with_pages = BUILT_IN[provider.name] in KIMI  # Not every plan of the others has them.
-    request = provider.search_request(Search("Python programming language", 3, include_content=with_pages))
+    with_pages = BUILT_IN[settings.service.provider.name] in KIMI  # Not every plan of the others has them.
+    client, start = KimiSearchClient(cache_ttl=0, fetcher="none"), time.monotonic()
     with waiting("Searching"):
-        response = run(_send(settings, request, lambda reply: read_response(provider, reply)))
+        response = client.search("Python programming language", 3, with_pages)
     results, request_id = response.results, response.request_id
     about = f"{len(results)} results in {time.monotonic() - start:.1f} s, request id {request_id or 'none'}"
     expected = ["title", "snippet", "content"] if with_pages else ["title", "snippet"]
@@ -94,10 +87,6 @@ async def _call(settings: Settings) -> Call:
     call = Call(ClientState(settings))
     await call.identify()
     return call
-
-
-async def _send(settings: Settings, request: Request, read: Callable[[Reply], T]) -> T:
-    return await (await _call(settings)).send(request, read)
 
 
 def _origin(source: str) -> str:
