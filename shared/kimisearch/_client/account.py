@@ -110,7 +110,8 @@ def account_of(service: Service, auth: Auth) -> Account:
     secrets = [auth.login or auth.key] if auth.key else [value for _, value in service.headers]
     revealed = (secret.get_secret_value() for secret in secrets if secret)
     name = digest(service.provider.name, service.route.base_url, *revealed)
-    _accounts()[name] = account = _accounts().get(name) or Account(name)
+    accounts = _accounts()
+    accounts[name] = account = accounts.get(name) or Account(name)  # Setting it renews its time.
     return account
 
 

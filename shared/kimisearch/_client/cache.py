@@ -1,7 +1,7 @@
 """Paying once: an answer comes from memory, an identical call in flight or the store, before the service.
 
 The memory is the whole process's, and each name in it is a digest that starts from the account. A `Cache` is
-one call's view of it.
+one client's view of it.
 """
 
 import asyncio
@@ -45,7 +45,7 @@ class _Kept(NamedTuple):
     size: int
     asked_at: float
     expires: float
-    payer: int
+    payer: "Cache"
     weight: int
 
 
@@ -76,7 +76,7 @@ class Flight:
 
     question: Question[Any]
     task: asyncio.Task[Any]
-    payer: int
+    payer: "Cache"
     deadline: Deadline
     callers: int = 0
 
@@ -126,13 +126,13 @@ def flight_for(question: Question[Any], *, is_hopeful: bool) -> Flight | None:
 
 
 class Cache:
-    def __init__(self, ttl: float, store: Path | SecretStr | None, client_id: int) -> None:
-        self._ttl, self._id = ttl, client_id
+    def __init__(self, ttl: float, store: Path | SecretStr | None) -> None:
+        self._ttl = ttl
         self._store = open_store(store) if store and ttl else None
 
     def clear(self) -> None:
         """Forget what this client asked for, in this process."""
-        for name in [name for name, kept in _memory().items() if kept.payer == self._id]:
+        for name in [name for name, kept in _memory().items() if kept.payer is self]:
             _memory().pop(name, None)
 
     def hold(self, name: str, value: object, weight: int) -> None:
@@ -140,7 +140,7 @@ class Cache:
         if self._ttl:
             now = time.monotonic()
             with suppress(ValueError):  # It is larger than the whole cache.
-                _memory()[name] = _Kept(value, 0, now, now + self._ttl, self._id, weight)
+                _memory()[name] = _Kept(value, 0, now, now + self._ttl, self, weight)
 
     def held(self, name: str) -> Any:
         """What `hold` was given, or None."""
@@ -165,7 +165,7 @@ class Cache:
         while (answer := self._from_memory(question)) is None:
             if (flight := flight_for(question, is_hopeful=is_hopeful)) is None:
                 task = asyncio.create_task(self._ask_and_keep(question, ask, deadline))
-                with Flight(question, task, self._id, deadline).joined():
+                with Flight(question, task, self, deadline).joined():
                     return (await asyncio.shield(task)).answer
             with flight.joined():
                 await flight.follow(deadline)
@@ -175,7 +175,7 @@ class Cache:
                 break
             is_hopeful = False
             # Any other failure may come from that client's limits, that question's size or that call's time.
-            is_the_same_call = flight.payer == self._id and flight.question == question
+            is_the_same_call = flight.payer is self and flight.question == question
             is_that_calls_own = isinstance(error, TimedOutError | SpendingLimitError)
             if is_the_same_call and isinstance(error, KimiSearchError) and not is_that_calls_own:
                 raise reworded(error, str(error))
@@ -215,4 +215,4 @@ class Cache:
         if replaced := memory.get(name):  # It may be a client's that keeps answers for longer.
             expires = max(expires, replaced.expires)
         with suppress(ValueError):  # It is larger than the whole cache.
-            memory[name] = _Kept(held.answer, held.size, asked_at, expires, self._id, weight_of(held.answer))
+            memory[name] = _Kept(held.answer, held.size, asked_at, expires, self, weight_of(held.answer))

@@ -4,9 +4,9 @@ import asyncio
 import logging
 import math
 import time
-import uuid
 from collections.abc import Awaitable, Callable, Coroutine
-from functools import partial
+from functools import cached_property, partial
+from secrets import token_hex
 from typing import Any, TypeVar
 from urllib.parse import quote
 
@@ -61,7 +61,6 @@ class ClientState:
     ) -> None:
         self.settings, self.fetcher, self.fallback = settings, fetcher, fallback
         self.meter = Meter(settings.max_paid_calls)
-        self.id = uuid.uuid4().int
         self.allow_hosts: tuple[str, ...] = (
             *settings.allow_hosts,
             *(fetcher.allow_hosts or () if fetcher else ()),
@@ -74,9 +73,12 @@ class ClientState:
         """Make what lives on the background loop, at the first call and at the first after a fork."""
         if self._loop is (loop := asyncio.get_running_loop()):
             return
-        self._loop, self.credential = loop, _credential_for(self.settings)
+        self.credential = _credential_for(self.settings)
+        self.cache = Cache(self.settings.cache_ttl, self.settings.store)
+        self.records = records_for(self.settings.store, self.settings.pace_folder)
         self.unsafe: LRUCache[str, None] = LRUCache(_UNSAFE_REMEMBERED)
         """The pages that a service has refused, which the fetcher must not visit."""
+        self._loop = loop
 
 
 class Call:
@@ -89,10 +91,9 @@ class Call:
         self, client: ClientState, call_id: str | None = None, *, parent: "Call | None" = None
     ) -> None:
         client.bind_to_the_loop()
-        self.client, self.settings = client, client.settings
-        self.id: str = parent.id if parent else _id_for_a_header(call_id)
+        self.client, self.settings, self.cache = client, client.settings, client.cache
+        self.given_id: str | None = parent.given_id if parent else call_id
         self.deadline = Deadline(client.settings.timeout, client.settings.service.route.base_url)
-        self.cache = Cache(client.settings.cache_ttl, client.settings.store, client.id)
         self.fetcher: LocalFetcher | None = client.fetcher or (parent.fetcher if parent else None)
         self.allow_hosts: tuple[str, ...] = parent.allow_hosts if parent else client.allow_hosts
         self.unsafe: LRUCache[str, None] = parent.unsafe if parent else client.unsafe
@@ -100,6 +101,11 @@ class Call:
         self.obeys_the_breaker = client.fallback is not None
         self.name = ""
         """What the names of its questions in the cache start from."""
+
+    @cached_property
+    def id(self) -> str:
+        """The caller's id as a header can hold it, or else a new one."""
+        return quote(str(self.given_id or token_hex(16))[:_LONGEST_CALL_ID], safe=":", errors="replace")
 
     @property
     def provider(self) -> Provider:
@@ -221,8 +227,8 @@ class Call:
     def _pacer(self, request: Request) -> Pacer:
         settings = self.settings
         max_wait = min(settings.timeout, _MAX_WAIT_WITH_FALLBACK if self.client.fallback else math.inf)
-        records = records_for(settings.store, settings.pace_folder)
-        return self.account.pacer(self.provider.quota(request), records, settings.rate_limit, max_wait)
+        quota = self.provider.quota(request)
+        return self.account.pacer(quota, self.client.records, settings.rate_limit, max_wait)
 
 
 def _credential_for(settings: Settings) -> Auth | Credential:
@@ -234,12 +240,6 @@ def _credential_for(settings: Settings) -> Auth | Credential:
     from kimisearch._auth.saved_login import SavedLogin
 
     return BorrowedLogin(key) if key.storage == "kimi-cli" else SavedLogin(settings.config, key.base_url)
-
-
-def _id_for_a_header(call_id: str | None) -> str:
-    if not call_id:
-        return uuid.uuid4().hex
-    return quote(str(call_id)[:_LONGEST_CALL_ID], safe=":", errors="replace")
 
 
 def is_an_outage(error: BaseException | None) -> bool:

@@ -15,7 +15,7 @@ from kimisearch._client.privacy import without_private_sites
 from kimisearch._dates import day
 from kimisearch._exceptions import ConfigurationError, KimiSearchError, NotInPlanError
 from kimisearch._fetcher.fetcher import LocalFetcher
-from kimisearch._http.messages import Reply
+from kimisearch._http.messages import Reply, Request
 from kimisearch._models import SearchResponse, noted
 from kimisearch._providers.base import Provider, with_sites
 from kimisearch._render.notes import Note, Position
@@ -121,16 +121,19 @@ async def _ask_site_by_site(call: Call, provider: Provider, asked: Search, wante
 
 async def _ask(call: Call, provider: Provider, asked: Search, wanted: Search) -> SearchResponse:
     """The answer to one request, which the cache may have."""
-    send = partial(call.send, provider.search_request(asked), partial(read_response, provider))
-    answer = await call.cached(_question(call, provider, asked, wanted), send)
+    request = provider.search_request(asked)
+    send = partial(call.send, request, partial(read_response, provider))
+    answer = await call.cached(_question(call, provider, request, asked, wanted), send)
     return provider.revise_response(answer, asked, call.service.route.base_url)
 
 
-def _question(call: Call, provider: Provider, asked: Search, wanted: Search) -> Question[SearchResponse]:
+def _question(
+    call: Call, provider: Provider, request: Request, asked: Search, wanted: Search
+) -> Question[SearchResponse]:
     """What the cache may answer with. A provider's scope says where to look, and the answer there decides."""
     plain = replace(asked, include_content=False) if asked.include_content else asked
     scope, plain_scope = provider.scope(asked), provider.scope(plain)
-    request, base_url = provider.search_request(asked), call.service.route.base_url
+    base_url = call.service.route.base_url
 
     def name(scope: Search, content: str) -> str:
         return digest(call.name, scope.query, scope.filters or None, scope.page, content)
@@ -147,8 +150,9 @@ def _question(call: Call, provider: Provider, asked: Search, wanted: Search) -> 
         plain_name, full_name = name(plain_scope, content), name(scope, f"{content}, as asked")
     else:
         plain_name, full_name = name(plain_scope, "none"), name(scope, content)
-    sends_no_limit = request == provider.search_request(replace(asked, limit=scope.limit))
-    size = scope.limit if sends_no_limit else asked.limit
+    size = asked.limit
+    if scope.limit != size and request == provider.search_request(replace(asked, limit=scope.limit)):
+        size = scope.limit  # The request names no limit.
     if not asked.include_content:
         return Question(SearchResponse, [plain_name, full_name], size, widest=scope.limit)
     plain_request = provider.search_request(plain)

@@ -2,7 +2,6 @@
 
 import zlib
 from collections.abc import AsyncIterator, Awaitable, Callable, Mapping
-from dataclasses import replace
 from functools import lru_cache, partial
 from typing import Any
 
@@ -73,7 +72,7 @@ async def send(
             failure = StaleConnection("The connection had been closed.")
     else:
         connections.keep(connection)
-        return replace(head, body=body)
+        return Reply(head.status, head.headers, body, head.base_url, head.cookies)
     raise failure  # Outside the handler, so that it is not chained to an error that holds the request.
 
 
