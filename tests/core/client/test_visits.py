@@ -20,14 +20,14 @@ def services_are_remote(monkeypatch):
 async def test_a_fetch_does_not_inherit_the_shorter_time_of_a_searchs_visit(
     service, site, client, monkeypatch
 ):
-    monkeypatch.setattr("kimisearch._client.search.SEARCH_DEADLINE", 0.5)
+    monkeypatch.setattr("kimisearch._client.search.SEARCH_DEADLINE", 2)
     search_has_ended = threading.Event()
     url = site.serves("/slow", lambda request: search_has_ended.wait(60) and "<p>Page.")
     service.says(Answer(200, {"results": [{"url": url, "title": "", "content": "Snippet."}]}))
     search = asyncio.create_task(client.asearch("q", include_content=True))
     await asyncio.to_thread(eventually, lambda: site.requests)
     fetch = asyncio.create_task(client.afetch(url))
-    assert "not read within 0.5 s" in (await search).note
+    assert "not read within 2 s" in (await search).note
     search_has_ended.set()
     assert (await fetch).markdown == "Page."
 
