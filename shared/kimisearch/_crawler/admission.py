@@ -164,9 +164,7 @@ class Admission:
             return Fate.ASSET
         if self._site.is_signed_in and signs_out(address, text) and address.path not in self._scope.include:
             if source is None or address.path.endswith(".html"):
-                self._ledger.gaps["a page that may sign out was not read, since include does not name it"] = (
-                    None
-                )
+                self._ledger.gaps.add("a page that may sign out was not read, since include does not name it")
             return Fate.SIGNS_OUT
         return Fate.ENDLESS if source and self._is_endless(address, source) else Fate.WAITING
 

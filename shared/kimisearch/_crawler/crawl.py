@@ -206,9 +206,9 @@ class Crawl:
             ledger.settle(one, error)
         target = address_of(visit.refresh) if visit.is_temporary and not failed else None
         if target and target.origin == scope.origin and not scope.holds(target):
-            ledger.gaps["a page redirects for now to one outside the manual"] = None
+            ledger.gaps.add("a page redirects for now to one outside the manual")
         if self.visitor.has_skipped_links(visit):
-            ledger.gaps["a page has more links than can be kept"] = None
+            ledger.gaps.add("a page has more links than can be kept")
 
     def _fate_of_a_document(self, visit: Visit) -> Fate:
         address, scope = visit.address, self.site.scope
@@ -239,7 +239,7 @@ class Crawl:
     def _in_time(self, links: Iterable[tuple[str, str]]) -> Iterator[tuple[str, str]]:
         for link in links:
             if time.monotonic() > self._stops_at:
-                self.ledger.gaps["time ran out"] = None
+                self.ledger.gaps.add("time ran out")
                 return
             yield link
 

@@ -49,7 +49,7 @@ OPEN = (Fate.WAITING, Fate.ASKED)
 class Ledger:
     def __init__(self, room: int = MAX_ADDRESSES) -> None:
         self.failures: dict[str, KimiSearchError] = {}
-        self.gaps: dict[str, None] = {}
+        self.gaps: set[str] = set()
         """Why there may be pages whose addresses were never learnt."""
         self.fates: dict[str, Fate] = {}
         """By the key of the address."""
@@ -67,7 +67,7 @@ class Ledger:
         if has_room := (self._room if fate is Fate.WAITING else self._room_for_skipped) >= 0:
             self.settle(address, fate)
         elif fate is Fate.WAITING:
-            self.gaps["the site names more addresses than can be kept"] = None
+            self.gaps.add("the site names more addresses than can be kept")
         return has_room
 
     def settle(self, address: Address, fate: Fate | KimiSearchError) -> None:
@@ -106,4 +106,4 @@ class Ledger:
             f"robots.txt forbids {in_pages(counts[Fate.FORBIDDEN])}": counts[Fate.FORBIDDEN],
             "a series of pages that the sitemap lacks seems endless, and was cut off": counts[Fate.ENDLESS],
         }
-        return [*(reason for reason, count in reasons.items() if count), *self.gaps]
+        return [*(reason for reason, count in reasons.items() if count), *sorted(self.gaps)]

@@ -28,7 +28,7 @@ class Listing:
     links: dict[str, str] = field(default_factory=dict)
     """By its URL, the title of each page if the list gives one."""
     outside: list[tuple[str, str]] = field(default_factory=list)
-    gaps: dict[str, None] = field(default_factory=dict)
+    gaps: set[str] = field(default_factory=set)
     """The first reason why it may lack pages that the site's lists have."""
 
     def add(self, links: list[tuple[str, str]]) -> None:
@@ -36,7 +36,7 @@ class Listing:
             self.links[url] = title
 
     def note_gap(self, kind: str, url: str, problem: str) -> None:
-        self.gaps = self.gaps or {f"the {kind} at {for_a_note(url, 200)} {problem}": None}
+        self.gaps = self.gaps or {f"the {kind} at {for_a_note(url, 200)} {problem}"}
 
 
 async def read_listings(

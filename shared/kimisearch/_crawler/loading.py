@@ -91,7 +91,7 @@ class Load:
         made_up = address_of(site.scope.url + uuid.uuid4().hex)
         if site.start.links or not (may_stand_in(site.start) and made_up):
             return
-        self.ledger.gaps["its only page is short and has no links, so it may be a notice"] = None
+        self.ledger.gaps.add("its only page is short and has no links, so it may be a notice")
         try:
             other = await self.visitor.visit(site, made_up, lambda _: False)
         except InvalidRequestError:

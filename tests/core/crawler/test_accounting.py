@@ -121,7 +121,7 @@ def test_a_sitemap_that_was_named_and_cannot_be_read_is_reported(client, sites, 
     site.pages = {"/": page("Home"), "/robots.txt": text(f"Sitemap: {where.url}/map"), "/map": answer}
     loader = SiteLoader(client)
     loaded(loader, site)
-    assert loader.incomplete.startswith(f"the sitemap at {where.url}/map could not be read")
+    assert f"the sitemap at {where.url}/map could not be read" in loader.incomplete
     assert client.map(site.url).is_partial
 
 
