@@ -127,7 +127,7 @@ class Crawl:
         twins = map(self.ledger.fates.get, pages_of_source(address))
         if address.key in self._have_a_twin or any(fate in (Fate.ASKED, Fate.LOADED) for fate in twins):
             return Fate.COPY
-        return None if self.site.scope.names(address) else self._admission.editions.fate_of(address)
+        return self._admission.editions.fate_of(address)
 
     def _ask(self, address: Address) -> None:
         self.ledger.settle(address, Fate.ASKED)
@@ -197,8 +197,7 @@ class Crawl:
         links = chain([(visit.refresh, "")], visit.links)
         leads = list(self._admission.leads(self._in_time(links), address))
         self._admission.pass_over(visit.nofollow)
-        if not scope.names(address) and not self.site.is_a_list:
-            fate = self._admission.editions.judge(address, visit.language) or fate
+        fate = self._admission.editions.judge(address, visit.language) or fate
         ledger.settle(address, fate := fate or self._fate_of_a_document(visit))
         self._follow(leads, visit.page, fate)
         for one, error in failed.items():
