@@ -2,13 +2,14 @@
 
 import re
 from collections import Counter
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Iterable, Iterator
 
 from kimisearch._crawler.editions import Editions
 from kimisearch._crawler.frontier import Lead
 from kimisearch._crawler.ledger import Fate, Ledger
 from kimisearch._crawler.scope import Address, address_of
 from kimisearch._crawler.triage import is_an_asset, may_be_generated, signs_out
+from kimisearch._crawler.visitor import Visitor
 from kimisearch._crawler.visits import Site
 
 _FOLLOWED = (Fate.WAITING, Fate.ASKED, Fate.LOADED, Fate.FAILED, Fate.DEAD)
@@ -17,8 +18,8 @@ _LONGEST_UNLISTED_SERIES = 30
 
 
 class Admission:
-    def __init__(self, site: Site, ledger: Ledger, allows: Callable[[str], bool]) -> None:
-        self._allows = allows
+    def __init__(self, site: Site, ledger: Ledger, visitor: Visitor) -> None:
+        self._allows, self._is_signed_in = visitor.allows, visitor.fetcher.is_signed_in(site.scope.origin)
         self._site, self._scope, self._ledger = site, site.scope, ledger
         self.editions = Editions(site, ledger)
         self._listed_shapes: set[str] = set()
@@ -73,7 +74,7 @@ class Admission:
             return Fate.OUTSIDE
         if is_an_asset(address):
             return Fate.ASSET
-        if self._site.is_signed_in and signs_out(address, text) and address.path not in self._scope.include:
+        if self._is_signed_in and signs_out(address, text) and address.path not in self._scope.include:
             if source is None or address.path.endswith(".html"):
                 self._ledger.gaps.add("a page that may sign out was not read, since include does not name it")
             return Fate.SIGNS_OUT

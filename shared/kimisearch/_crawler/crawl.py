@@ -45,7 +45,7 @@ class Crawl:
         self.site, self.visitor, self.ledger, self.limit = site, visitor, ledger, limit
         self.count = 0
         self._order, self._at_once = order, at_once
-        self._admission, self._stand_ins = Admission(site, ledger, visitor.allows), StandIns(site)
+        self._admission, self._stand_ins = Admission(site, ledger, visitor), StandIns(site)
         self._fingerprints: set[bytes] = set()
         self._hops: dict[str, list[Address]] = {}  # The redirects of each key that was asked for.
         self._have_a_twin: set[str] = set()

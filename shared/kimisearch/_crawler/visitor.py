@@ -128,7 +128,7 @@ class Visitor:
         if start.obstacle and docsify.SIGN in body:
             scope = Scope.around(start.address, ())
             start = start._replace(links=docsify.first_links(scope))
-        return Site(scope, robots, start, body, self.fetcher.is_signed_in(origin), is_listed)
+        return Site(scope, robots, start, body, is_listed)
 
     async def visit(self, site: Site, address: Address, may_follow: Callable[[Address], bool]) -> Visit:
         """One page. A redirect to another is followed if that is in the site and `may_follow` agrees."""
@@ -178,7 +178,7 @@ class Visitor:
             target = address_of(hop)
             if not (target and target.origin == site.scope.origin and site.robots.allows(target.url)):
                 raise OutOfBoundsError(hop)
-            if site.is_signed_in and signs_out(target, ""):
+            if self.fetcher.is_signed_in(target.origin) and signs_out(target, ""):
                 raise OutOfBoundsError(hop)
 
         async with self._downloader(vet, site.robots).download(url, wanted) as download:

@@ -56,7 +56,6 @@ class Site:
     start: Visit
     start_html: bytes = field(repr=False)
     """It tells which generator made the site."""
-    is_signed_in: bool = False
     is_a_list: bool = False
     """Whether the start is a sitemap or a feed, whose pages are all that is wanted."""
     missed_slashes: int = 0
