@@ -54,10 +54,6 @@ class ErrorPageError(InvalidRequestError):
     """A page redirects, but only for now, to one that does not exist."""
 
 
-class _NewOriginError(InvalidRequestError):
-    """The start redirects to a site whose robots.txt must be read first. The message is the address."""
-
-
 @dataclass
 class Visitor:
     fetcher: LocalFetcher
@@ -104,13 +100,7 @@ class Visitor:
             if address.origin not in known:
                 known[address.origin] = await self._robots(address.origin)
             robots = known[address.origin]
-            try:
-                visit, body = await self._read(
-                    address, robots, partial(self._vet_start, address, robots), _START
-                )
-            except _NewOriginError as moved:
-                url = str(moved)
-                continue
+            visit, body = await self._read(address, robots, partial(self._vet_start, address, robots), _START)
             has_moved = visit.address.key != first.key
             if visit.is_a_sign_in or (has_moved and is_a_way_in(visit.address, first)):
                 raise InvalidRequestError(SIGN_IN)
@@ -212,7 +202,7 @@ class Visitor:
     def _vet_start(self, start: Address, robots: Robots, url: str) -> None:
         target = address_of(url)
         if target is None or target.origin != start.origin:
-            raise _NewOriginError(url)
+            raise OutOfBoundsError(url)  # That site's robots.txt must be read first.
         if not robots.allows(target.url):
             raise InvalidRequestError(
                 "The site's robots.txt forbids a crawl from here. Fetch single pages instead."
