@@ -29,6 +29,7 @@ _SLOW_AFTER = 2.0  # Seconds.
 _GRACE = 2.0  # Seconds after the deadline in which links are still taken up.
 _LEAST_FRUITLESS = 500  # Visits that may give no document, or twice the limit if that is more.
 _SHARE_BEFORE_EDITIONS = 4  # Folders that may be other editions wait for a quarter of the limit.
+_MAY_BE_A_NOTICE = (None, Fate.NO_TEXT, Fate.NEEDS_JAVASCRIPT, Fate.MOVED_FOR_NOW)
 
 
 class _Ready(NamedTuple):
@@ -178,24 +179,12 @@ class Crawl:
     def _take_up(self, asked: Address, visit: Visit) -> None:
         """Settle what became of a visit, and follow its links. It runs in a thread."""
         self._visits += 1
-        address, ledger, scope = visit.address, self.ledger, self.site.scope
-        moved = Fate.MOVED_FOR_NOW if visit.is_temporary else Fate.MOVED
-        for hop in self._hops.pop(asked.key, ()):
-            ledger.settle(hop, moved)
-        ledger.settle(address, Fate.ASKED)
-        failed = {}
-        if visit.refresh or asked.key != address.key:
-            ledger.settle(asked, moved)
-            failed = self._stand_ins.same_target(asked, visit.refresh or address.url, visit)
-        # Where a page only stands in for others, so does the page that it leads to.
-        fate: Fate | InvalidRequestError | None = failed.get(asked) if may_stand_in(visit) else None
-        if visit.is_a_sign_in and asked.key != address.key:
-            fate = Fate.SIGN_IN
-        fate = fate or (moved if visit.refresh else triage(address, visit.page, visit.obstacle, scope.folder))
-        if fate in (None, Fate.NO_TEXT, Fate.NEEDS_JAVASCRIPT, Fate.MOVED_FOR_NOW) and not visit.refresh:
+        address, ledger = visit.address, self.ledger
+        failed = self._settle_redirects(asked, visit)
+        fate = self._reason_to_skip(asked, visit, failed.get(asked))
+        if fate in _MAY_BE_A_NOTICE and not visit.refresh:
             failed |= self._stand_ins.same_text(visit)
-        links = chain([(visit.refresh, "")], visit.links)
-        leads = list(self._admission.leads(self._in_time(links), address))
+        leads = list(self._admission.leads(self._in_time(chain([(visit.refresh, "")], visit.links)), address))
         self._admission.pass_over(visit.nofollow)
         fate = self._admission.editions.judge(address, visit.language) or fate
         ledger.settle(address, fate := fate or self._fate_of_a_document(visit))
@@ -203,11 +192,33 @@ class Crawl:
         for one, error in failed.items():
             self.count -= ledger.fates[one.key] is Fate.LOADED
             ledger.settle(one, error)
-        target = address_of(visit.refresh) if visit.is_temporary and not failed else None
-        if target and target.origin == scope.origin and not scope.holds(target):
-            ledger.gaps.add("a page redirects for now to one outside the manual")
         if self.visitor.has_skipped_links(visit):
             ledger.gaps.add("a page has more links than can be kept")
+
+    def _settle_redirects(self, asked: Address, visit: Visit) -> dict[Address, InvalidRequestError]:
+        """Return the addresses that turn out to be failures, since too many lead to this target."""
+        for hop in self._hops.pop(asked.key, ()):
+            self.ledger.settle(hop, _moved(visit))
+        self.ledger.settle(visit.address, Fate.ASKED)
+        if asked.key == visit.address.key and not visit.refresh:
+            return {}
+        self.ledger.settle(asked, _moved(visit))
+        failed = self._stand_ins.same_target(asked, visit.refresh or visit.address.url, visit)
+        target = address_of(visit.refresh) if visit.is_temporary and not failed else None
+        if target and target.origin == self.site.scope.origin and not self.site.scope.holds(target):
+            self.ledger.gaps.add("a page redirects for now to one outside the manual")
+        return failed
+
+    def _reason_to_skip(
+        self, asked: Address, visit: Visit, failure: InvalidRequestError | None
+    ) -> Fate | InvalidRequestError | None:
+        if visit.is_a_sign_in and asked.key != visit.address.key:
+            return Fate.SIGN_IN
+        if failure and may_stand_in(visit):  # The redirect stands in for a page, and so does its target.
+            return failure
+        if visit.refresh:
+            return _moved(visit)
+        return triage(visit.address, visit.page, visit.obstacle, self.site.scope.folder)
 
     def _fate_of_a_document(self, visit: Visit) -> Fate:
         address, scope = visit.address, self.site.scope
@@ -259,3 +270,7 @@ class Crawl:
             self.ledger.settle(one, fate)
         if fate is Fate.DEAD:
             self._try_another_spelling(address)
+
+
+def _moved(visit: Visit) -> Fate:
+    return Fate.MOVED_FOR_NOW if visit.is_temporary else Fate.MOVED
