@@ -10,12 +10,13 @@ from itertools import count
 
 from kimisearch._crawler import docsify
 from kimisearch._crawler.ledger import MAX_ADDRESSES
+from kimisearch._crawler.refresh_file import RefreshFile
 from kimisearch._crawler.robots import MAX_ROBOTS, Robots
 from kimisearch._crawler.scope import Address, Scope, address_of
 from kimisearch._crawler.sitemaps import is_a_list, links_of_markdown
 from kimisearch._crawler.stand_ins import may_stand_in
 from kimisearch._crawler.triage import is_a_way_in, is_an_asset, signs_out
-from kimisearch._crawler.visits import Memory, PageCache, Site, Visit
+from kimisearch._crawler.visits import PageCache, Site, Visit
 from kimisearch._exceptions import InvalidRequestError, reworded
 from kimisearch._extract.formats import SIGN_IN
 from kimisearch._fetcher.body import Wanted
@@ -63,7 +64,8 @@ class Visitor:
     ends_at: float = math.inf
     """By `time.monotonic`. With no end, it waits for as long as a site asks."""
     cache: PageCache | None = None
-    memory: Memory | None = None
+    memory: RefreshFile | None = None
+    """The visits of an earlier load, so that a page is sent again only if it has changed."""
     requests: int = 0
     redirects: int = 0
     free_redirects: int = 0

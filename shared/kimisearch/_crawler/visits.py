@@ -8,7 +8,6 @@ from kimisearch._crawler.robots import Robots
 from kimisearch._crawler.scope import Address, Scope
 from kimisearch._extract.formats import SIGN_IN
 from kimisearch._models import Page
-from kimisearch._urls.url import Url
 
 
 class Visit(NamedTuple):
@@ -33,18 +32,6 @@ class PageCache(Protocol):
     async def recall(self, url: str) -> Page | None: ...
 
     async def keep(self, url: str, page: Page) -> None: ...
-
-
-class Memory(Protocol):
-    """The visits of an earlier load, so that a page is sent again only if it has changed."""
-
-    def spelling_of(self, address: Address) -> str: ...
-
-    def validators(self, url: Url, *, is_the_start: bool) -> tuple[str, str]: ...
-
-    def recall(self, key: str) -> tuple[Visit, bytes]: ...
-
-    def keep(self, visit: Visit, start_html: bytes, validators: tuple[str, str]) -> None: ...
 
 
 @dataclass

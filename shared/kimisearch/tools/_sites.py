@@ -117,7 +117,7 @@ class SiteLoader:
     def _refresh(
         self, url: str, target: RefreshTarget, path: str | os.PathLike[str], stop: threading.Event
     ) -> RefreshReport:
-        from kimisearch.tools._refresh.file import RefreshFile  # These need the extra.
+        from kimisearch._crawler.refresh_file import RefreshFile  # These need the extra.
         from kimisearch.tools._refresh.refreshing import download, update
 
         def step() -> None:

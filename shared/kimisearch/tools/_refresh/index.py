@@ -3,8 +3,8 @@
 from collections.abc import Iterator
 from typing import NamedTuple, TypeVar
 
+from kimisearch._crawler.refresh_file import RefreshFile
 from kimisearch.tools._documents import Document
-from kimisearch.tools._refresh.file import RefreshFile
 from kimisearch.tools._refresh.target import RefreshTarget
 
 T = TypeVar("T")

@@ -4,13 +4,13 @@ from collections.abc import Callable, Iterator
 
 from kimisearch._crawler.ledger import Fate
 from kimisearch._crawler.loading import Load
+from kimisearch._crawler.refresh_file import RefreshFile
 from kimisearch._crawler.scope import Scope, address_of
 from kimisearch._exceptions import ConfigurationError
 from kimisearch._http.loop import run
 from kimisearch._text import in_pages
 from kimisearch._version import __version__
 from kimisearch.tools._documents import page_documents
-from kimisearch.tools._refresh.file import RefreshFile
 from kimisearch.tools._refresh.index import Index
 from kimisearch.tools._refresh.target import RefreshReport, RefreshTarget
 
