@@ -115,10 +115,24 @@ def test_another_release_reads_the_pages_anew_and_adds_only_what_differs(docs, s
 def test_an_index_that_was_not_saved_is_made_right_again(client, docs, shelf, refresh):
     refresh()
     saved = dict(shelf.documents)
-    docs.pages |= {"/a": article("A", text="second"), "/b": Answer(404)}
-    refresh()
-    shelf.documents = saved
-    refresh()
+    docs.pages |= {"/a": article("A", "c", text="second"), "/b": Answer(404), "/c": article("C")}
+    lost, shelf.documents, shelf.log = refresh(), saved, []
+    report = refresh()
+    assert (report.added, report.changed, report.removed) == tuple([f"{docs.url}/{one}"] for one in "cab")
+    assert (report.unchanged, shelf.log[0][0]) == (lost.unchanged, "add")
+    assert contents(shelf.documents.values()) == contents(SiteLoader(client, max_tokens=100).load(docs.url))
+
+
+def test_an_index_that_cannot_look_up_ids_is_finished_after_a_kill(client, docs, shelf, refresh):
+    def cannot_tell(ids):
+        raise NotImplementedError
+
+    shelf.held, shelf.steps_left = cannot_tell, 2
+    shelf.remove = lambda ids: [shelf.documents.pop(one, None) for one in ids]
+    with pytest.raises(KilledError):
+        refresh()
+    shelf.steps_left = None
+    assert (len(refresh().added), len(refresh().unchanged)) == (3, 3)
     assert contents(shelf.documents.values()) == contents(SiteLoader(client, max_tokens=100).load(docs.url))
 
 

@@ -94,6 +94,14 @@ def test_a_folder_loses_a_deleted_page_and_keeps_what_is_not_ours(docs, save, tm
     assert (sorted(saved), "second" in saved["a.md"]) == (["a.md", "index.md", "notes.md"], True)
 
 
+def test_an_edited_file_of_a_deleted_page_stays_and_is_not_counted_as_removed(docs, save, tmp_path):
+    save()
+    edited = files(tmp_path / "out")["b.md"] + "My note."
+    (tmp_path / "out/b.md").write_text(edited)
+    docs.pages["/b"] = Answer(404)
+    assert ("removed 0" in save().stderr, files(tmp_path / "out")["b.md"]) == (True, edited)
+
+
 def test_on_a_full_disk_a_file_stays_whole_and_the_next_run_works(docs, save, tmp_path, monkeypatch):
     def run_out_of_room(path, content):
         path.write_text("")

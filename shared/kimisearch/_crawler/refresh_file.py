@@ -17,7 +17,7 @@ from kimisearch._urls.url import Url, crawl_key
 
 FORMAT_VERSION = 1
 _APPLICATION_ID = int.from_bytes(b"kmrf")
-# `visits` is only a cache. A document's `state` is written before the index is touched and again after it.
+# `visits` is only a cache. A document that is being added or removed is not sure to be in the index.
 _SCHEMA = f"""
     BEGIN;
     PRAGMA application_id = {_APPLICATION_ID};
@@ -27,9 +27,7 @@ _SCHEMA = f"""
         key TEXT PRIMARY KEY, url TEXT, etag TEXT, modified TEXT, digest TEXT, start_html BLOB, visit BLOB
     );
     CREATE TABLE pages (key TEXT PRIMARY KEY, url TEXT, digest TEXT);
-    CREATE TABLE documents (
-        id TEXT PRIMARY KEY, key TEXT, state TEXT CHECK (state IN ('adding', 'added', 'removed'))
-    );
+    CREATE TABLE documents (id TEXT PRIMARY KEY, key TEXT, is_sure INTEGER);
     CREATE INDEX documents_of_a_page ON documents (key);
     COMMIT;
 """

@@ -127,7 +127,7 @@ class SiteLoader:
 
         with closing(RefreshFile(Path(path).expanduser())) as file:
             with self._loading(url, False) as (load, advance):
-                scope = download(load, file, step)
+                scope = download(load, file, target, step)
             with progress_bar("Updating", show=self.show_progress) as advance:
                 return update(load, scope, file, target, self.max_tokens or target.max_tokens, step)
 

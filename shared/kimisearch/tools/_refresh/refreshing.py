@@ -11,14 +11,14 @@ from kimisearch._http.loop import run
 from kimisearch._text import in_pages
 from kimisearch._version import __version__
 from kimisearch.tools._documents import page_documents
-from kimisearch.tools._refresh.index import Index
+from kimisearch.tools._refresh.index import Index, reconcile
 from kimisearch.tools._refresh.target import RefreshReport, RefreshTarget
 
 _GONE = (Fate.DEAD, Fate.MOVED)
 _DIGESTS = "SELECT visits.digest, pages.digest FROM visits LEFT JOIN pages USING (key) WHERE key = ?"
 
 
-def download(load: Load, file: RefreshFile, advance: Callable[[], object]) -> Scope:
+def download(load: Load, file: RefreshFile, target: RefreshTarget, advance: Callable[[], object]) -> Scope:
     """Bring the file's copy of the site up to date."""
     reader = f"{__version__} {list(load.visitor.fetcher.site_headers or ())}"
     if file.fact("reader") != reader:  # Pages are converted anew, and a login takes links from them.
@@ -26,6 +26,7 @@ def download(load: Load, file: RefreshFile, advance: Callable[[], object]) -> Sc
     load.visitor.memory = file
     site = run(load.visitor.open(load.url))
     _check_site(file, load.url, site.scope)
+    reconcile(file, target)
     run(load.begin(site, [url for (url,) in file.read("SELECT url FROM pages")]))
     while run(load.next()):
         advance()
@@ -51,25 +52,24 @@ def update(
     advance: Callable[[], object],
 ) -> RefreshReport:
     """Give the index the pages that have changed, and then take from it those that are known to be gone."""
-    ledger, index = load.ledger, Index(target, file)
+    ledger = load.ledger
     report = RefreshReport(incomplete=load.incomplete, failures=ledger.failures, skipped=ledger.skipped)
-    index.reconcile()
+    index = Index(target, file, report)
     for key, url in ((key, ledger.urls[key]) for key, fate in ledger.fates.items() if fate is Fate.LOADED):
         [(content, indexed)] = file.read(_DIGESTS, key)
         digest = f"{content} {max_tokens} {__version__}"
-        if digest != indexed and index.put(
-            key, url, digest, page_documents(file.recall(key)[0].page, max_tokens)
-        ):
-            (report.added if indexed is None else report.changed).append(url)
-        else:
+        if digest == indexed:
             report.unchanged.append(url)
+        else:
+            index.put(key, url, digest, page_documents(file.recall(key)[0].page, max_tokens))
         advance()
     index.flush()
     for key, url in _gone(load, scope, file):
         index.put(key, url, "", [])
-        report.removed.append(url)
+        file.write(("DELETE FROM visits WHERE key = ?", [(key,)]))
     index.flush()
-    if kept := sum(ledger.fates.get(key) is not Fate.LOADED for (key,) in file.read("SELECT key FROM pages")):
+    held = file.read("SELECT DISTINCT key FROM documents WHERE is_sure")
+    if kept := sum(ledger.fates.get(key) is not Fate.LOADED for (key,) in held):
         stale = f"the index keeps the old text of {in_pages(kept)}, which may still exist"
         report.incomplete = "; ".join(filter(None, (report.incomplete, stale)))
     return report
