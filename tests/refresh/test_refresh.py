@@ -76,6 +76,15 @@ def test_without_evidence_a_page_stays_as_it_was(docs, shelf, refresh, answer):
     assert ("old text of 1 page" in refresh().incomplete, shelf.documents) == (True, before)
 
 
+def test_where_only_the_start_answers_its_pages_stay_until_it_drops_their_links(docs, shelf, refresh):
+    docs.pages |= {"/": article("Home", "a", "b", "c"), "/c": article("C")}
+    refresh()
+    docs.pages = {"/": docs.pages["/"]}
+    assert ("old text of 3 pages" in refresh().incomplete, len(sources(shelf, docs))) == (True, 4)
+    docs.pages = {"/": article("Home", "https://elsewhere.example/")}
+    assert (len(refresh().removed), sources(shelf, docs)) == (3, ["/"])
+
+
 def test_a_new_version_replaces_the_old(docs, shelf, refresh):
     for version in ("1.0", "2.0"):
         paths = [f"/{version}/{name}" for name in ("", "a", "b", "c", "d")]

@@ -127,9 +127,9 @@ class SiteLoader:
 
         with closing(RefreshFile(Path(path).expanduser())) as file:
             with self._loading(url, False) as (load, advance):
-                scope = download(load, file, target, step)
+                site = download(load, file, target, step)
             with progress_bar("Updating", show=self.show_progress) as advance:
-                return update(load, scope, file, target, self.max_tokens or target.max_tokens, step)
+                return update(load, site, file, target, self.max_tokens or target.max_tokens, step)
 
     @contextmanager
     def _loading(self, url: str, show_progress: bool) -> Iterator[tuple["Load", Callable[[], object]]]:

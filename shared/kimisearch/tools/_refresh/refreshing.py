@@ -6,6 +6,7 @@ from kimisearch._crawler.ledger import Fate
 from kimisearch._crawler.loading import Load
 from kimisearch._crawler.refresh_file import RefreshFile
 from kimisearch._crawler.scope import Scope, address_of
+from kimisearch._crawler.visits import Site
 from kimisearch._exceptions import ConfigurationError
 from kimisearch._http.loop import run
 from kimisearch._text import in_pages
@@ -14,11 +15,11 @@ from kimisearch.tools._documents import page_documents
 from kimisearch.tools._refresh.index import Index, reconcile
 from kimisearch.tools._refresh.target import RefreshReport, RefreshTarget
 
-_GONE = (Fate.DEAD, Fate.MOVED)
+_DEAD_OF_AN_OUTAGE = 3  # Pages, at the least.
 _DIGESTS = "SELECT visits.digest, pages.digest FROM visits LEFT JOIN pages USING (key) WHERE key = ?"
 
 
-def download(load: Load, file: RefreshFile, target: RefreshTarget, advance: Callable[[], object]) -> Scope:
+def download(load: Load, file: RefreshFile, target: RefreshTarget, advance: Callable[[], object]) -> Site:
     """Bring the file's copy of the site up to date."""
     reader = f"{__version__} {list(load.visitor.fetcher.site_headers or ())}"
     if file.fact("reader") != reader:  # Pages are converted anew, and a login takes links from them.
@@ -30,7 +31,7 @@ def download(load: Load, file: RefreshFile, target: RefreshTarget, advance: Call
     run(load.begin(site, [url for (url,) in file.read("SELECT url FROM pages")]))
     while run(load.next()):
         advance()
-    return site.scope
+    return site
 
 
 def _check_site(file: RefreshFile, start: str, scope: Scope) -> None:
@@ -45,7 +46,7 @@ def _check_site(file: RefreshFile, start: str, scope: Scope) -> None:
 
 def update(
     load: Load,
-    scope: Scope,
+    site: Site,
     file: RefreshFile,
     target: RefreshTarget,
     max_tokens: int | None,
@@ -64,7 +65,7 @@ def update(
             index.put(key, url, digest, page_documents(file.recall(key)[0].page, max_tokens))
         advance()
     index.flush()
-    for key, url in _gone(load, scope, file):
+    for key, url in _gone(load, site, file):
         index.put(key, url, "", [])
         file.write(("DELETE FROM visits WHERE key = ?", [(key,)]))
     index.flush()
@@ -75,12 +76,25 @@ def update(
     return report
 
 
-def _gone(load: Load, scope: Scope, file: RefreshFile) -> Iterator[tuple[str, str]]:
-    """A start such as /latest may come to lead to a new version, which replaces the old once it is whole."""
-    for key, url in file.read("SELECT key, url FROM pages"):
-        fate, address = load.ledger.fates.get(key), address_of(url)
-        is_unwanted = (
-            address and fate is not Fate.LOADED and (scope.excludes(address) or not scope.wants(address))
-        )
-        if is_unwanted or fate in _GONE or (fate is Fate.OTHER_VERSION and not load.incomplete):
+def _gone(load: Load, site: Site, file: RefreshFile) -> Iterator[tuple[str, str]]:
+    fates, pages = load.ledger.fates, file.read("SELECT key, url FROM pages")
+    evidence = {Fate.MOVED}
+    if not _is_down(site, fates, {key for key, _ in pages if fates.get(key) is Fate.DEAD}):
+        evidence.add(Fate.DEAD)
+    if not load.incomplete:  # A start such as /latest has led to a new version, and that is whole.
+        evidence.add(Fate.OTHER_VERSION)
+    for key, url in pages:
+        if fates.get(key) is Fate.LOADED or not (address := address_of(url)):
+            continue
+        if fates.get(key) in evidence or site.scope.excludes(address) or not site.scope.wants(address):
             yield key, url
+
+
+def _is_down(site: Site, fates: dict[str, Fate], dead: set[str]) -> bool:
+    """A broken deployment answers 404 to all but its start, which still leads to the missing pages."""
+    has_other_pages = any(
+        fate is Fate.LOADED and key != site.start.address.key for key, fate in fates.items()
+    )
+    linked = (address.key for url, _ in site.start.links if (address := address_of(url)))
+    are_promised = site.is_a_list or not dead.isdisjoint(linked)
+    return len(dead) >= _DEAD_OF_AN_OUTAGE and are_promised and not has_other_pages
