@@ -106,7 +106,7 @@ class RefreshFile:
         self.read("COMMIT")
         is_new = not self.read("SELECT name FROM sqlite_master")
         if not is_new and self.read("PRAGMA application_id") != [(_APPLICATION_ID,)]:
-            raise ConfigurationError(f"{self.path} is not a refresh's file. Name a file of its own.")
+            raise ConfigurationError(f"{self.path} is not a refresh's file, and was left alone.")
         if self.read("PRAGMA user_version")[0][0] > FORMAT_VERSION:
             raise ConfigurationError(f"{self.path} was written by a later release. Upgrade kimisearch.")
         if self.read("PRAGMA quick_check") != [("ok",)]:
@@ -121,5 +121,5 @@ class RefreshFile:
         if getattr(error, "sqlite_errorcode", None) == sqlite3.SQLITE_BUSY:
             problem = "is in use by another refresh. Wait for that one to end"
         elif type(error) is sqlite3.DatabaseError:
-            problem = "is damaged, or is not a refresh's file. Restore it, or start again with an empty index"
+            problem = "is damaged, or is not a refresh's file. To start again, delete it and the saved pages"
         return ConfigurationError(f"{self.path} {problem}.")

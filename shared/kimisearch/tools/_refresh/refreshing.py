@@ -40,7 +40,10 @@ def _check_site(file: RefreshFile, start: str, scope: Scope) -> None:
     is_the_same_start = file.fact("start") == start and folder.startswith(f"{scope.origin}/")
     is_the_same = is_the_same_start or folder.startswith(scope.url) or scope.url.startswith(folder)
     if not is_the_same and file.read("SELECT key FROM documents LIMIT 1"):
-        raise ConfigurationError(f"{file.path} belongs to {folder}. Give {scope.url} a file of its own.")
+        raise ConfigurationError(
+            f"{file.path} belongs to {folder}, and not to {scope.url}. "
+            "If the site has moved, delete that file and the site's saved pages, to start again."
+        )
     file.write(("REPLACE INTO facts VALUES (?, ?)", [("start", start), ("folder", scope.url)]))
 
 
