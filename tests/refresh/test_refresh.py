@@ -1,10 +1,14 @@
 """A refresh makes an index equal to a site, deletes only on evidence, and does only what changed."""
 
 import asyncio
+import os
 import random
 import sqlite3
 import threading
 from contextlib import closing, suppress
+from email.utils import formatdate, parsedate
+from functools import partial
+from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
 
 import pytest
 
@@ -36,6 +40,42 @@ def test_it_sends_the_date_where_there_is_no_etag(docs, refresh):
     docs.pages["/a"] = Answer(200, page("A"), {"Content-Type": "text/html", "Last-Modified": date})
     refresh(), refresh()
     assert [one.headers.get("if-modified-since") for one in docs.requests if one.path == "/a"] == [None, date]
+
+
+def dated(day):
+    """As a server does that has no ETags, and calls any page unchanged that is not newer."""
+    date = formatdate(day * 86_400, usegmt=True)
+    headers = {"Content-Type": "text/html", "Last-Modified": date}
+
+    def answer(request):
+        is_unchanged = (parsedate(request.headers.get("if-modified-since", "")) or ()) >= parsedate(date)
+        return Answer(304, b"", headers) if is_unchanged else Answer(200, page(f"Day {day}"), headers)
+
+    return answer
+
+
+def test_a_page_that_was_rolled_back_is_noticed_by_the_date_of_its_304(docs, refresh):
+    docs.pages["/a"] = dated(2)
+    refresh()
+    docs.pages["/a"] = dated(1)
+    assert (refresh().changed, refresh().changed) == ([f"{docs.url}/a"], [])
+
+
+def test_a_site_that_was_rolled_back_is_noticed_by_the_date_of_its_start(tmp_path, shelf):
+    def publish(day):
+        for name, text in {"index.html": page("Home", "a.html"), "a.html": page(f"Day {day}")}.items():
+            (tmp_path / name).write_text(text)
+            os.utime(tmp_path / name, (day * 86_400, day * 86_400))
+        return SiteLoader(client).refresh(url, shelf, tmp_path / "site.db")
+
+    files = partial(SimpleHTTPRequestHandler, directory=tmp_path)  # Its 304 has no date.
+    with ThreadingHTTPServer(("127.0.0.1", 0), files) as server:
+        threading.Thread(target=server.serve_forever, args=(0.01,), daemon=True).start()
+        url = f"http://127.0.0.1:{server.server_port}/"
+        client = KimiSearchClient(fetcher=LocalFetcher(allow_hosts=[url.split("/")[2]]))
+        changed = [publish(day).changed for day in (2, 1, 1)]
+        server.shutdown()
+    assert changed == [[], [f"{url}a.html"], []]
 
 
 def test_only_a_changed_section_is_added_and_it_goes_in_before_the_old_one_goes_out(docs, shelf, refresh):

@@ -29,7 +29,6 @@ from kimisearch._urls.url import MAX_URL, PRINTABLE_ASCII, Url, parse_url
 _MAX_REDIRECTS = 10
 _PERMANENT = (301, 308)
 _REDIRECTS = (*_PERMANENT, 302, 303, 307)
-_CONDITIONS = ("if-none-match", "if-modified-since")
 _AT_ONCE = 1  # Seconds. A page that is replaced so soon is not meant to be read.
 _SOON, _STUB = 10, 1024  # Nor is one of so few bytes that is replaced within so many seconds.
 _MOST_LARGE_BODIES = 6
@@ -82,7 +81,7 @@ class Downloader:
         self._hops = 0
         self.has_moved_for_now = False
         """Whether a redirect on the way was not for good."""
-        self.validators_of: Callable[[Url], tuple[str, str]] = lambda url: ("", "")
+        self.validators_of: Callable[[Url], tuple[str, str]] = _no_validators
 
     @asynccontextmanager
     async def download(self, url: str, wanted: Wanted) -> AsyncIterator[Download]:
@@ -102,7 +101,9 @@ class Downloader:
             if not (httpx.codes.is_success(reply.status) or is_unchanged):
                 raise _failure(reply.status, self._fetcher.is_signed_in(target.origin))
             header = reply.headers.get
-            validators = header("etag", ""), header("last-modified", "")
+            modified = header("last-modified", "")
+            # A page that was changed in this very second may change again and keep its date.
+            validators = header("etag", ""), "" if modified == header("date") else modified
             yield Download(
                 target, reply.body, header("content-type", ""), self.clock, validators, is_unchanged
             )
@@ -118,14 +119,19 @@ class Downloader:
         jar = self._jars[url.origin if self._fetcher.is_signed_in(url.origin) else ""]
         cookies = _for_the_jar(jar, url).headers.get("cookie", "") if jar else ""
         headers = {"accept": wanted.accept} | headers_for(self._fetcher, url.origin, cookies)
-        for condition, validator in zip(_CONDITIONS, self.validators_of(url), strict=True):
-            if validator and validator.isascii():
-                headers[condition] = validator
+        etag, modified = self.validators_of(url)
+        conditions = {"if-none-match": etag, "if-modified-since": modified}
+        headers |= {name: value for name, value in conditions.items() if value and value.isascii()}
         body = BodyReader(wanted, partial(_large_bodies().take, host_key(url), self.clock, memory))
         reply = await self._in_turn(partial(self._send, addresses, url, headers, body), host_key(url), memory)
         if reply.cookies:
             fields = [(b"set-cookie", cookie) for cookie in reply.cookies]
             jar.extract_cookies(httpx.Response(reply.status, headers=fields, request=_for_the_jar(jar, url)))
+        has_another_date = modified and not etag and reply.headers.get("last-modified", modified) != modified
+        if reply.status == httpx.codes.NOT_MODIFIED and has_another_date:  # It was rolled back.
+            self.validators_of = _no_validators
+            await memory.aclose()
+            return await self._get(url, wanted, memory)
         return reply
 
     async def _in_turn(self, get: Callable[[], Awaitable[Reply]], name: str, memory: AsyncExitStack) -> Reply:
@@ -153,7 +159,7 @@ class Downloader:
 
     async def _send(self, addresses: list[str], url: Url, headers: dict[str, str], body: BodyReader) -> Reply:
         """To the first of the checked addresses that answers. No header of the client's is sent."""
-        route, request = route_to(url.origin), Request("GET", url.target)
+        route, request = route_to(url.origin), Request(body.wanted.method, url.target)
         ask = partial(send, read=body.read, user_agent=self._fetcher.user_agent)
         for address in addresses:
             pinned = route._replace(ip=address)
@@ -164,6 +170,10 @@ class Downloader:
             except ServiceError as error:  # It is the page's failure, and no outage of a service.
                 failure = InvalidRequestError(one_line(str(error), 400))
         raise failure
+
+
+def _no_validators(url: Url) -> tuple[str, str]:
+    return "", ""
 
 
 def _for_the_jar(jar: httpx.Cookies, url: Url) -> httpx.Request:
