@@ -35,6 +35,16 @@ def test_an_unchanged_site_takes_one_conditional_request_a_page_and_adds_nothing
     assert sum("if-none-match" in request.headers for request in docs.requests) == 3
 
 
+def test_a_sitemap_is_read_again_only_if_it_has_changed(docs, refresh, monkeypatch):
+    docs.pages |= {"/sitemap.xml": f"{docs.url}/c", "/c": article("C"), "/d": article("D")}
+    assert len(refresh().added) == 4
+    with monkeypatch.context() as patch:
+        patch.delattr("kimisearch._fetcher.workers.Workers.run")
+        assert len(refresh().unchanged) == 4
+    docs.pages["/sitemap.xml"] += f"\n{docs.url}/d"
+    assert refresh().added == [f"{docs.url}/d"]
+
+
 def test_it_sends_the_date_where_there_is_no_etag(docs, refresh):
     date = "Thu, 01 Jan 2026 00:00:00 GMT"
     docs.pages["/a"] = Answer(200, page("A"), {"Content-Type": "text/html", "Last-Modified": date})

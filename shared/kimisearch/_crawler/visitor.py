@@ -1,12 +1,14 @@
 """The requests of one crawl, each within the site, its robots.txt, and the crawl's own bounds."""
 
 import math
+import pickle
 import re
 import time
 from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import partial
+from hashlib import sha256
 from itertools import count
 
 from kimisearch._crawler import docsify
@@ -94,7 +96,8 @@ class Visitor:
 
     async def open(self, url: str) -> Site:
         """Read the start, wherever its own redirects lead. It raises if that fails."""
-        workers().warm_up()
+        if not self.memory:  # A site that has not changed needs no worker.
+            workers().warm_up()
         known: dict[str, Robots] = {}
         first = address_of(url)
         for _ in range(_MOST_MOVES):
@@ -185,7 +188,13 @@ class Visitor:
                 raise OutOfBoundsError(hop)
 
         async with self._downloader(vet, site.robots).download(url, wanted) as download:
-            return await download.in_a_worker(read)
+            if not self.memory:
+                return await download.in_a_worker(read)
+            digest = await in_real_thread(lambda: sha256(pickle.dumps((read, download.body))).hexdigest())
+            if not (outcome := await in_real_thread(partial(self.memory.recall_list, url, digest))):
+                outcome = await download.in_a_worker(read)
+                await in_real_thread(partial(self.memory.keep_list, url, digest, outcome))
+            return outcome
 
     async def _robots(self, origin: str) -> Robots:
         """A file that is missing allows everything, and one that fails forbids everything."""
