@@ -1,5 +1,6 @@
 """A call that maps a site, or asks it a question."""
 
+import asyncio
 import sys
 import time
 from contextlib import suppress
@@ -54,6 +55,7 @@ class _SiteCache:
             if (page := await self.recall(url)) and len(page.markdown) <= room:
                 pages.append(page)
                 room -= len(page.markdown)
+            await asyncio.sleep(0)  # The memory answers without letting other calls run.
         return pages
 
     def recall_site(self, url: str) -> tuple[Site, Guides] | None:

@@ -40,11 +40,17 @@ def test_a_name_gets_its_whole_entry_under_its_headings_and_the_next_best_by_tit
     )
 
 
-@pytest.mark.parametrize("name", ["-f", "--force"])
+@pytest.mark.parametrize("name", ["-f", "--force", "settings --force"])
 def test_each_name_of_an_entry_finds_it(ask, name):
     (source,) = ask(name).sources
     assert source["text"].endswith("-f\n\n--force\n\n: Send it whatever its size.")
     assert "limit" not in source["text"]
+
+
+def test_a_heading_elsewhere_does_not_hide_the_page_of_that_name(ask, site):
+    site.pages["/"] = article("News", "<h2>Queues</h2><p>They are faster now.", "q")
+    site.pages["/q"] = article("Queues and their order", "<p>Queues hold mail that waits.")
+    assert "hold mail" in ask("queues").text
 
 
 def test_a_link_in_code_is_left_as_it_is(ask):

@@ -10,6 +10,7 @@ from kimisearch._document.inline import unlinked
 from kimisearch._models import Page
 from kimisearch._passages.entries import entries, may_name_an_entry
 from kimisearch._passages.selection import is_broad
+from kimisearch._passages.terms import words
 from kimisearch._render.places import split_page
 from kimisearch._text import size
 
@@ -84,11 +85,28 @@ class Library:
         return dict(islice(firsts.values(), _MOST_MATCHES))
 
     def _named(self, best: list[int]) -> list[int]:
-        """Those that define what the query names, if it asks for no more. Each page's are in its order."""
+        """Those that define what the query names, if it asks for no more. It may name their page as well."""
+        if not best or is_broad(self._query):
+            return []
+        page = min(
+            dict.fromkeys(self._sections[i].page for i in best), key=lambda url: len(self._beyond(url))
+        )
+        own = [i for i in best if self._sections[i].page == page]
+        if rest := self._beyond(page):
+            return self._defining(self._query, best) or self._defining(" ".join(rest), own)
+        return self._defining(self._query, own)  # Release notes have headings that name other pages.
+
+    def _beyond(self, url: str) -> list[str]:
+        """The parts of the query that a page's title lacks."""
+        title = set(words(self.pages[url].title))
+        return [part for part in self._query.split() if not title.issuperset(words(part))]
+
+    def _defining(self, query: str, best: list[int]) -> list[int]:
+        """Each page's come in its own order."""
         texts = [f"{self._sections[i].text}\n\n" for i in best[:_SEARCHED_FOR_NAMES]]
-        if is_broad(self._query) or not may_name_an_entry(self._query, joined := "".join(texts)):
+        if not may_name_an_entry(query, joined := "".join(texts)):
             return []
         ends, document = list(accumulate(map(len, texts))), Document(joined)
-        named = [best[bisect(ends, document.line_of(i))] for i in entries(self._query, document)]
+        named = [best[bisect(ends, document.line_of(i))] for i in entries(query, document)]
         pages = [self._sections[i].page for i in named]
         return sorted(set(named), key=lambda i: (pages.index(self._sections[i].page), i))
