@@ -25,7 +25,6 @@ Place = tuple[int, int]
 """The index of a page, and of a passage in it."""
 
 _PASSAGE = 100  # Characters in an ordinary passage.
-_LONG_PAGE = 20_000  # Characters in which one use of a term says little about the subject.
 _SHORT_PAGE = 1000  # Characters. Being shorter than this is no further merit.
 _LONGEST_REPORT = 16_000  # Bytes of a page that is short, as news and answers are.
 _PARAGRAPH_REACH = 6  # Passages on either side.
@@ -97,9 +96,7 @@ class Ranking:
         counts = map(sum, zip(*(one.counts for one in skimmed), strict=True))
         rarity = query.rarity(counts, sum(len(page.text) / _PASSAGE + 1 for page in pages))
         self._share, self._plain_share = _Shares(rarity), _Shares(query.weights)
-        uses = [_use_of_terms(page, rarity) for page in skimmed]
-        self.subject = [use / (max(uses) or 1) for use in uses]
-        """How much each page is about the query, from 0 to 1."""
+        self.has_a_term = any(rarity)
         with_text = sum(1 for page in pages if page.passages) or 1
         self._short_pages = sum(_is_short_prose(page.text) for page in pages) / with_text
         self._length = [math.log(1 + len(page.text) / _SHORT_PAGE) for page in pages]
@@ -174,7 +171,7 @@ class Ranking:
         for_match = weight.match + weight.exact
         for_nearby = weight.nearby + weight.paragraph
         title, for_page = found.title, 0.0
-        if any(self.subject):
+        if self.has_a_term:
             for_page = weight.title * found.named + weight.page_length * self._length[p]
         kinds, title_at = [one.kind for one in page.passages], page.title_at
         outside_menus = compress(found.own, (kind is not Kind.MENU for kind in kinds))
@@ -185,12 +182,6 @@ class Ranking:
             score = for_page + for_match * share[found.governed[i] | title]
             score += for_nearby * share[found.nearby[i] | title]
             yield i, score + (weight.definition if i and kinds[i - 1] in NAMES else 0)
-
-
-def _use_of_terms(one: Skimmed, rarity: list[float]) -> float:
-    """The page's BM25 score."""
-    saturation = 0.5 + len(one.page.text) / _LONG_PAGE
-    return sum(rare * count / (count + saturation) for rare, count in zip(rarity, one.counts, strict=True))
 
 
 def _is_short_prose(text: str) -> bool:

@@ -75,7 +75,7 @@ class Selection:
         scores = {place: sum(map(mul, one, weights.WEIGHTS)) for place, one in features.items()}
         if self._is_fetch:
             scores = {(p, i): score for (p, i), score in scores.items() if self.ranking.matches[p].nearby[i]}
-        elif not any(self.ranking.subject):  # Every page from the top, taking turns.
+        elif not self.ranking.has_a_term:  # Every page from the top, taking turns.
             return sorted(scores, key=lambda place: (place[1], place[0]))
         worth = {place: score - math.log(self._cost(*place)) for place, score in scores.items()}
         best = sorted(worth, key=worth.__getitem__, reverse=True)
