@@ -9,7 +9,7 @@ from kimisearch._document.document import Document
 from kimisearch._document.inline import unlinked, without_payloads
 from kimisearch._passages.ranking import Place
 from kimisearch._passages.scraps import is_boilerplate, is_stray_label, quotation_frame, statement
-from kimisearch._passages.selection import Selection
+from kimisearch._passages.selection import Mode, Selection
 from kimisearch._render.budget import LONG_SNIPPET
 from kimisearch._render.escaping import escape
 from kimisearch._render.writer import CUT_SIZE, added_size, write
@@ -30,19 +30,19 @@ class Source(NamedTuple):
     """Bytes of the room that go to something else, unless this source gets a passage."""
     evidence: str = ""
     """The snippet, if a search engine chose it for the query."""
+    url: str = ""
 
 
 class Excerpts:
-    def __init__(self, query: str, sources: Sequence[Source], room: int, url: str | None = None) -> None:
-        """A fetch gives the `url` of its one page. There, passages that match keep their links."""
-        self._query, self._sources, self._room, self._url = query, sources, room, url
+    def __init__(self, query: str, sources: Sequence[Source], room: int, mode: Mode = Mode.SEARCH) -> None:
+        self._query, self._sources, self._room, self._mode = query, sources, room, mode
         texts = [without_payloads(source.text) for source in sources]
         whole = [
             Document(text[:MAX_CHARACTERS].rstrip(), source.title, unflatten=True)
             for text, source in zip(texts, sources, strict=True)
         ]
         evidence = [one.evidence for one in sources if one.evidence]
-        self.selection = Selection(query, whole, room, evidence, is_fetch=url is not None)
+        self.selection = Selection(query, whole, room, evidence, mode)
         self.pages = self.selection.pages
         self._snippets = [letters(source.snippet) for source in sources]
         self._endings = [
@@ -50,14 +50,9 @@ class Excerpts:
             for text, page in zip(texts, self.pages, strict=True)
         ]
 
-    def texts(self, order: Sequence[Place] | None = None) -> list[str]:
-        """An excerpt of each page, within the room in all. A page that gets no passage has an empty one.
-
-        Passages are taken in `order` while there is room. Without one, the best are taken, until the next
-        is unlikely to help.
-        """
-        if order is None:
-            order = self.selection.best_first(may_stop=True)
+    def texts(self, *, may_stop: bool = True) -> list[str]:
+        """An excerpt of each page, within the room in all. A page that gets no passage has an empty one."""
+        order = self.selection.best_first(may_stop=may_stop)
         reserve = 0
         while reserve < self._room:
             picks = self._pick(order, self._room - reserve)
@@ -123,8 +118,9 @@ class Excerpts:
     def _text(self, p: int, i: int) -> str:
         """The passage as it is shown."""
         page, passage = self.pages[p], self.pages[p].passages[i]
-        if not (self._url and self.selection.ranking.matches[p].own[i]) or passage.block.kind in CODE:
+        keeps_links = self._mode is Mode.FETCH and self.selection.ranking.matches[p].own[i]
+        if not keeps_links or passage.block.kind in CODE:
             return passage.text
         if not (written := page.as_written(i)) or written == passage.words:
             return passage.text
-        return passage.text.removesuffix(passage.words) + unlinked(written, self._url)[0].strip()
+        return passage.text.removesuffix(passage.words) + unlinked(written, self._sources[p].url)[0].strip()

@@ -12,6 +12,7 @@ from kimisearch._document.links import anchors_of, compact_links
 from kimisearch._document.sections import end_of
 from kimisearch._exceptions import InvalidRequestError
 from kimisearch._passages.entries import entries, may_name_an_entry, passage_named, passage_with_text
+from kimisearch._passages.selection import Mode
 from kimisearch._render.budget import budget
 from kimisearch._render.escaping import escape
 from kimisearch._render.excerpts import MAX_CHARACTERS, TOO_LONG, Excerpts, Source
@@ -126,7 +127,7 @@ def _answer(query: str, page: PageText, room: int) -> _Shown:
             return _entries(found, parts, room)
     asks_for_more = folded(reduce(lambda rest, name: rest.replace(name, ""), absent, query))
     most = room if asks_for_more else min(room, _NEAREST)
-    excerpts = Excerpts(query, [Source(text, page.title)], most, page.url)
+    excerpts = Excerpts(query, [Source(text, page.title, url=page.url)], most, Mode.FETCH)
     note = absence_note(absent, "on this page")
     if not (matches := excerpts.selection.ranking.has_a_word()):
         note, most = note or _NO_MATCH, min(room, _SHORT_PAGE)

@@ -211,8 +211,7 @@ def _summary(query: str, snippet: str, room: int) -> str:
         return whole
     from kimisearch._render.excerpts import Excerpts, Source
 
-    excerpts = Excerpts(query, [Source(snippet)], room)
-    (passages,) = excerpts.texts(excerpts.selection.best_first(may_stop=False))
+    (passages,) = Excerpts(query, [Source(snippet)], room).texts(may_stop=False)
     return passages if _WORD.search(passages) else _brief(snippet, room)
 
 
