@@ -8,10 +8,9 @@ from kimisearch._document.blocks import Kind
 from kimisearch._document.document import Document
 from kimisearch._document.inline import INLINE_MARKUP, PERMALINKS, as_text, unlinked
 from kimisearch._document.sections import without_markup
-from kimisearch._text import folded, letters
+from kimisearch._text import folded
 from kimisearch._urls.url import WEB_FILE, parse_url, without_fragment
 
-_NEARBY = 4000  # Characters of the compact text: a quarter of a part at the default budget.
 _ORIGIN = re.compile(r"https?://[^/?#]++")
 # After /docs/ or /docs/intro.html, every reader takes the same folder. After /docs/intro, some do not.
 _PLAIN_FOLDER = re.compile(rf"(?P<folder>[^?]*/)(?:[^/?]*{WEB_FILE})?")
@@ -40,7 +39,7 @@ def compact_links(markdown: str, url: str) -> str:
     """The page at `url` with shorter links. Code is left as it is.
 
     Titles go, and a target on the same site becomes relative to `url`. A link becomes its label if it leads
-    to this page, or if a link nearby tells where it leads.
+    to this page.
     """
     if "](" not in markdown:
         return markdown
@@ -84,23 +83,19 @@ def listed_link(label: str, address: str, url: str) -> str:
 
 
 class _Writer:
-    """The compact text so far, and the targets that it has given."""
+    """The compact text so far."""
 
     def __init__(self, url: str) -> None:
         self.pieces: list[str] = []
-        self._length = 0
         page = without_fragment(url)
         self._origin = origin[0] if (origin := _ORIGIN.match(page)) else ""
         path = page.removeprefix(self._origin) or "/"
         self._folder = plain["folder"] if (plain := _PLAIN_FOLDER.fullmatch(path)) else None
         self._this_page = ("", self.relative(path))
-        self._by_label: dict[str, tuple[str, int]] = {}  # A page, and where the compact text gives it.
-        self._latest = ("", 0)
 
     def write(self, text: str) -> None:
         if text:
             self.pieces.append(text)
-            self._length += len(text)
 
     def write_link(self, link: re.Match[str]) -> None:
         label, target = link["label"], self.relative(link["target"])
@@ -108,10 +103,9 @@ class _Writer:
             self.write(link[0])
         elif link["image"] is not None:
             self.write(f"[{label}]({target})")
-        elif self._is_needless(label, target) and not self._could_change_code(link):
+        elif without_fragment(target) in self._this_page and not self._could_change_code(link):
             self.write("" if label in PERMALINKS else label)
         else:
-            self._latest = self._by_label[label] = without_fragment(target), self._length
             self.write(f"[{label}]({target})")
 
     def relative(self, target: str) -> str:
@@ -124,17 +118,6 @@ class _Writer:
             if _PLAINLY_RELATIVE.match(inside):
                 return inside
         return path
-
-    def _is_needless(self, label: str, target: str) -> bool:
-        page = without_fragment(target)
-        if page in self._this_page or self._was_just_given(page, *self._by_label.get(label, ("", 0))):
-            return True
-        # In a table of contents, the sections of a page follow the link to it.
-        place = letters(target.removeprefix(page).lower())
-        return bool(place) and self._was_just_given(page, *self._latest) and place in letters(label.lower())
-
-    def _was_just_given(self, page: str, given: str, at: int) -> bool:
-        return given == page and self._length - at <= _NEARBY
 
     def _could_change_code(self, link: re.Match[str]) -> bool:
         """Whether the bare label could start a fence or indented code, or join the code beside it."""

@@ -8,7 +8,6 @@ from hypothesis import strategies as st
 from markdown_it import MarkdownIt
 
 from kimisearch import Page
-from tests.support import filler
 
 URL = "https://e.org/docs/intro.html"
 
@@ -44,18 +43,6 @@ def test_a_url_with_no_plain_folder_gives_targets_from_the_root():
 def test_a_link_to_this_page_is_its_label():
     page = f"## Use[¶](#use)\n\n[A](#a), [B]({URL}#b) and [C](intro.html)"
     assert compact_links(page, f"{URL}#top") == "## Use\n\nA, B and C"
-
-
-def test_a_target_is_given_again_only_far_away_or_under_another_label():
-    assert (
-        compact_links("[A](/a) [A](/a) [B](/a) [A](/b) [A](/a)", URL) == "[A](/a) A [B](/a) [A](/b) [A](/a)"
-    )
-    assert compact_links(f"[A](/a) {filler(200)} [A](/a)", URL).count("(/a)") == 2
-
-
-def test_a_section_that_its_label_names_follows_the_link_to_its_page():
-    page = "- [OS](/os)\n  - [File names](/os#file-names)\n  - [Other](/os#id3)"
-    assert compact_links(page, URL) == "- [OS](/os)\n  - File names\n  - [Other](/os#id3)"
 
 
 @pytest.mark.parametrize(
