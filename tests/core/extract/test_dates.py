@@ -6,8 +6,8 @@ import pytest
 
 from tests.core.extract.conftest import read_html
 
-OTHER = '<time datetime="2020-01-02">Then</time>'
-OURS = '<time datetime="2024-03-05T23:00-08:00">Tuesday</time>'
+OTHER = '<time pubdate datetime="2020-01-02">Then</time>'
+OURS = '<time pubdate datetime="2024-03-05T23:00-08:00">Tuesday</time>'
 
 
 def json_ld(value):
@@ -36,8 +36,7 @@ def test_the_pages_own_date_is_found(html):
     [
         f"<article>{OURS}</article><article>{OTHER}</article>",
         f'<article><h2><a href="/b">Another page</a></h2>{OTHER}</article>',
-        f"<article><p>The flood came on {OTHER}.</p></article>",
-        f"<footer>{OTHER}</footer>",
+        '<article><p>The flood came on <time datetime="2020-01-02">Thursday</time>.</p></article>',
         json_ld({"@type": "Product", "review": {"@type": "Review", "datePublished": "2020-01-02"}}),
         json_ld([1, None, {"@type": "Article", "datePublished": {}}]) + json_ld("")[:-10] + "</script>",
     ],

@@ -28,7 +28,6 @@ _NOT_THE_PAGES = re.compile(
 )
 _MOST_DATES = 100  # A page with more is a list of other things.
 _NEAR = 6  # How many elements around a date can tell whose it is.
-_LONGEST_BYLINE = 60  # Characters beside the date. With more, it is a date that a sentence speaks of.
 
 
 def entities_of(tree: LexborHTMLParser) -> list[Entity]:
@@ -79,7 +78,6 @@ def _statements(tree: LexborHTMLParser, entities: list[Entity]) -> Iterator[list
     yield from (tags[name] for name in _PUBLISHED if name in tags)
     yield [text_of(one, "datePublished") for one in pages]
     yield [_written(one) for one in _own(tree.css(_MARKED))]
-    yield [_written(one) for one in _own(tree.css("article time, main header time")) if _is_in_a_byline(one)]
     yield from (tags[name] for name in _OTHERWISE if name in tags)
     yield [text_of(one, "dateModified") for one in articles + pages]
 
@@ -106,11 +104,3 @@ def _is_the_pages_own(element: LexborNode) -> bool:
         if depth < _NEAR and _NOT_THE_PAGES.search(f"{holder.id} {holder.attrs.get('class')}"):
             return False
     return True
-
-
-def _is_in_a_byline(time: LexborNode) -> bool:
-    line = time.parent
-    if line is None or line.tag not in ("p", "li", "dd"):
-        return True
-    beside = line.text(strip=True).replace(time.text(strip=True), "")
-    return len(beside) <= _LONGEST_BYLINE and not beside.endswith((".", "。"))
