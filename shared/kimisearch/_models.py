@@ -1,11 +1,11 @@
 """What a search or a fetch returns."""
 
 from collections.abc import Iterable
+from html import escape
 from typing import Any
 
 from pydantic import BaseModel, Field
 
-from kimisearch._render.notebook import render_html
 from kimisearch._render.notes import Note, written
 from kimisearch._render.results import Shown, quotation_note, render_results
 from kimisearch._search.result import MAX_LINE, Line, SearchResult, Text, UrlText
@@ -32,9 +32,8 @@ class SearchResponse(BaseModel, frozen=True):
         return render_response(self, max_tokens)[0]
 
     def _repr_html_(self) -> str:
-        origin = f"{self.provider}, cached" if self.cached else self.provider
-        about = f"{len(self.results)} from {origin}. {self.note}"
-        return render_html(self.query, self.results, about)
+        """A notebook shows the observation, as text."""
+        return f'<pre style="white-space: pre-wrap">{escape(self.to_markdown())}</pre>'
 
 
 class SiteResponse(SearchResponse, frozen=True):

@@ -94,7 +94,7 @@ def test_a_notebook_shows_page_text_as_text():
         query=evil, results=[result, SearchResult(url=f"https://e.org/{evil}")]
     )._repr_html_()
     assert "<script" not in html
-    assert html.count("href=") == html.count('href="https://e.org/&quot;&gt;') == 1
+    assert "URL: https://e.org/&quot;&gt;" in html
 
 
 OPENING = " ".join(f"Opening line {i} tells what the zebra page is about." for i in range(18))
