@@ -150,7 +150,7 @@ def test_a_note_is_a_block_quote(box):
     ("svg", "expected"),
     [
         ("<svg><text>Client</text><text>Server</text></svg>", "See [Diagram: Client; Server]"),
-        ('<svg width="600"><path/></svg>', "See [Diagram]"),
+        ('<svg width="600"><path/></svg>', "See"),
         ('<svg width="16"><title>Copy</title><path/></svg>', "See"),
     ],
 )

@@ -8,14 +8,10 @@ from kimisearch._extract.content.boilerplate import FOR_SCREEN_READERS
 from kimisearch._extract.dom import drop_attributes, inside, outermost, replace_by_text
 from kimisearch._extract.markdown.marks import ANY_MARK
 
-_LARGEST_ICON = 100  # Pixels on the longer side.
-_FEWEST_SHAPES = 8  # Of a drawing that has no words and no stated size.
-_PIXELS = re.compile(r"([0-9]{1,6})(?:\.[0-9]*+)?(?:px|pt)?")
 _ICON_NAME = re.compile(r"icon|logo|avatar|spinner|emoji", re.IGNORECASE)
 _DECORATIONS = (
     "a svg, button svg, label svg, summary svg, svg[aria-hidden=true], svg[role=presentation], svg[hidden]"
 )
-_SHAPES = ":is(path, rect, circle, ellipse, line, polyline, polygon):not(defs *, symbol *)"
 _FONT_ICONS = "span:empty:is([class*=icon], [class*=fa-], [role=img])"
 _ICONS = f":is(svg, i:empty, {_FONT_ICONS}, img[alt='']):not(a *, button *, svg *)"
 _TICK_OR_CROSS = re.compile(
@@ -52,13 +48,8 @@ def diagrams_as_text(body: LexborNode) -> None:
     for drawing in drawings:
         if drawing.mem_id in decorations or _ICON_NAME.search(drawing.attrs.get("class") or ""):
             continue
-        sizes = [_PIXELS.fullmatch(drawing.attrs.get(side) or "") for side in ("width", "height")]
-        size = max((int(one[1]) for one in sizes if one), default=None)
-        if size is not None and size <= _LARGEST_ICON:
-            continue
         labels = [one for one in drawing.css("*") if one.tag in ("text", "foreignObject", "foreignobject")]
-        is_a_figure = drawing.parent is not None and drawing.parent.tag == "figure"
-        if labels or size or is_a_figure or len(drawing.css(_SHAPES)) >= _FEWEST_SHAPES:
+        if labels or (drawing.parent and drawing.parent.tag == "figure"):
             titles = [one for one in drawing.iter() if one.tag in ("title", "desc")]
             texts = [one.text(separator=" ") for one in titles + labels]
             texts.insert(0, "" if titles else ANY_MARK.sub("", drawing.attrs.get("aria-label") or ""))
