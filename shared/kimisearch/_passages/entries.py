@@ -38,7 +38,6 @@ _TEXT_DIRECTIVE = re.compile(r"(?<![^&])text=(?:([^,&]*)-,)?([^,&]*+)(,(?!-)[^,&
 _SEPARATOR = re.compile(r"[-.:_]")
 # What generators put before a heading's own words.
 _PREFIX = re.compile(r"(?i)\A(?:user-content|term|section|sec|module|heading|h)[-_.:]")
-_REPEAT = re.compile(r"[-_](\d{1,3})\Z")  # The second heading of one name is #name-1.
 _LONGEST_FRAGMENT = 200
 
 
@@ -121,25 +120,21 @@ def passage_named(name: str, page: Document) -> int | None:
         return None
     if "." in name and (defining := named(name, page)):
         return defining[0]
-    places: dict[str, list[int]] = {}
+    places: dict[str, int] = {}
     identifiers: dict[str, int] = {}
     for i in sorted(section_starts(page), key=lambda i: doubt(page.passages[i].kind)):
         names = defined_names(page.passages[i])
         if name in names:
             identifiers.setdefault(name, i)
         for letters in {folded(defined) for defined in names}:
-            places.setdefault(letters, []).append(i)
+            places.setdefault(letters, i)
         for defined in filter(IDENTIFIER.fullmatch, names):
             identifiers.setdefault(f"-{folded(defined)}", i)
     if name in identifiers:
         return identifiers[name]
     for slug in (name, _PREFIX.sub("", name)):
-        if found := folded(slug) and places.get(folded(slug)):
-            return found[0]
-        if repeat := _REPEAT.search(slug):
-            same = places.get(folded(slug[: repeat.start()]), [])
-            if int(repeat[1]) < len(same):
-                return same[int(repeat[1])]
+        if folded(slug) and folded(slug) in places:
+            return places[folded(slug)]
     for separator in _SEPARATOR.finditer(name):  # Such as #std-setting-DEBUG_SQL and #GUC-WORK-MEM.
         if (key := f"-{folded(name[separator.end() :])}") in identifiers:
             return identifiers[key]
