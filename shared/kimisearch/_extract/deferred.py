@@ -22,7 +22,6 @@ _LONGEST_FALLBACK = 100  # Nodes.
 _SHORTEST_ARTICLE = 200
 _TAG = re.compile(r"</(?:p|div|h\d|li|a|b|em|strong)>|<br ?/?>", re.IGNORECASE)
 _LINK_TARGET = re.compile(r"\]\([^()\s]*+\)")
-_LONGEST_SUMMARY = 2000
 _SAMPLES = 20
 _SAMPLE_SIZE = 24
 
@@ -95,16 +94,10 @@ def unshown_article(entities: list[Entity], shown: str) -> str:
         text = LexborHTMLParser(body).text()
     else:
         text = body
-        lines = (line for line in body.splitlines() if line.strip())
-        body = "".join(f"<p>{escape(line)}</p>" for line in lines if not _opens(seen, line))
+        body = "".join(f"<p>{escape(line)}</p>" for line in body.splitlines())
     if _is_mostly_in(seen, folded(text)):
         return ""
     return body if folded(headline) in seen else f"<h1>{escape(unescape(headline))}</h1>{body}"
-
-
-def _opens(seen: str, line: str) -> bool:
-    """Whether the page shows this paragraph as its summary. Only a short page is searched for each."""
-    return len(seen) < _LONGEST_SUMMARY and len(line) > _SAMPLE_SIZE and folded(line) in seen
 
 
 def _is_mostly_in(seen: str, article: str) -> bool:

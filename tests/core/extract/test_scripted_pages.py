@@ -26,8 +26,8 @@ def test_an_article_in_json_ld_is_read_once(body, shown):
 
 
 def test_a_summary_is_followed_by_the_rest_of_its_article():
-    html = json_ld("\n".join(LINES)) + f"<h1>Tides</h1><p>{LINES[0]}"
-    assert read_html(html, URL).markdown == f"# Tides\n\n{MARKDOWN}"
+    html = json_ld("\n".join(LINES)) + "<h1>Tides</h1><p>A summary."
+    assert read_html(html, URL).markdown == f"# Tides\n\nA summary.\n\n{MARKDOWN}"
 
 
 def test_streamed_parts_take_the_place_of_their_fallbacks():
