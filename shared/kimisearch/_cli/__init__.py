@@ -9,7 +9,6 @@ from typing import Any
 
 import click
 
-from kimisearch._cli.startup import quick_start
 from kimisearch._cli.terminal import say, show, waiting
 from kimisearch._exceptions import KimiSearchError
 from kimisearch._text import DEFAULT_MAX_TOKENS, clean, in_pages
@@ -55,8 +54,7 @@ def search(
     as_json: bool,
 ) -> None:
     """Search the web, and print what a model would see."""
-    with quick_start():
-        from kimisearch import KimiSearchClient, SearchFilters
+    from kimisearch import KimiSearchClient, SearchFilters
 
     if as_json and max_tokens:
         raise click.UsageError("--json prints whole results, so it does not go with --max-tokens.")
@@ -78,8 +76,7 @@ def search(
 @click.option("--json", "as_json", is_flag=True, help="Print the whole page, with its links, as JSON.")
 def fetch(url: str, query: str | None, page: int, max_tokens: int | None, as_json: bool) -> None:
     """Read one page as Markdown."""
-    with quick_start():
-        from kimisearch import KimiSearchClient
+    from kimisearch import KimiSearchClient
 
     if as_json and (query or page != 1 or max_tokens):
         raise click.UsageError(
@@ -100,8 +97,7 @@ def fetch(url: str, query: str | None, page: int, max_tokens: int | None, as_jso
 @click.option("--json", "as_json", is_flag=True, help="Print the list as JSON.")
 def map_site(url: str, as_json: bool) -> None:
     """List a site's pages, each with its title after a tab."""
-    with quick_start():
-        from kimisearch import KimiSearchClient
+    from kimisearch import KimiSearchClient
 
     with waiting("Mapping"):
         pages = KimiSearchClient(fetcher="local").map(url)
@@ -157,9 +153,8 @@ def crawl(
 
 
 def _ask_site(url: str, query: str, limit: int | None, max_tokens: int) -> None:
-    with quick_start():
-        from kimisearch import KimiSearchClient
-        from kimisearch._search.arguments import DEFAULT_PAGES
+    from kimisearch import KimiSearchClient
+    from kimisearch._search.arguments import DEFAULT_PAGES
 
     with waiting("Reading the site"):
         response = KimiSearchClient(fetcher="local").crawl(url, query, limit or DEFAULT_PAGES)
@@ -169,9 +164,8 @@ def _ask_site(url: str, query: str, limit: int | None, max_tokens: int) -> None:
 def _save_site(
     url: str, out: Path, limit: int | None, include: tuple[str, ...], exclude: tuple[str, ...]
 ) -> None:
-    with quick_start():
-        from kimisearch._cli.saving import Folder, file_for
-        from kimisearch.tools import DEFAULT_SITE_LIMIT, SiteLoader, crawling_client, without_login
+    from kimisearch._cli.saving import Folder, file_for
+    from kimisearch.tools import DEFAULT_SITE_LIMIT, SiteLoader, crawling_client, without_login
 
     loader = SiteLoader(
         crawling_client(None),

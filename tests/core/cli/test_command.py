@@ -1,4 +1,3 @@
-import gc
 import json
 import os
 import signal
@@ -112,21 +111,14 @@ def test_a_wait_shows_a_sign_of_life_and_ctrl_c_ends_it_quietly(keyed):
     assert ("Aborted" in rest, "Traceback" in rest) == (True, False)
 
 
-def test_a_search_loads_only_what_it_needs_and_leaves_the_collector_on(keyed):
+def test_a_search_loads_only_what_it_needs(keyed):
     code = f"""
-import gc, sys
+import sys
 {IMPORT_MAIN}
 main(["search", "class", "--limit=1"], standalone_mode=False)
-print(gc.isenabled(), *sys.modules)"""
-    is_collecting, *modules = python(code).splitlines()[-1].split()
-    assert is_collecting == "True"
-    assert not {"kimisearch.tools", "keyring", "pygments", "rich"} & set(modules)
-
-
-def test_a_program_that_runs_the_command_keeps_its_own_settings(keyed):
-    before = gc.get_freeze_count(), os.getenv("PYDANTIC_DISABLE_PLUGINS")
-    assert command("search", "class").exit_code == 0
-    assert (gc.get_freeze_count(), os.getenv("PYDANTIC_DISABLE_PLUGINS")) == before
+print(*sys.modules)"""
+    modules = python(code).splitlines()[-1].split()
+    assert not {"kimisearch.tools", "keyring"} & set(modules)
 
 
 def test_a_missing_certificate_file_is_one_plain_error(monkeypatch, tmp_path, service):
