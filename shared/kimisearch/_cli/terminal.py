@@ -1,15 +1,14 @@
 """Results go to standard output, and all that is said to the person goes to standard error."""
 
-import itertools
 import sys
-import threading
-import time
 from collections.abc import Iterator
 from contextlib import contextmanager
 
 import click
 
 from kimisearch._text import clean
+
+_WIPE_THE_LINE = "\r\x1b[K"
 
 
 def show(result: str) -> None:
@@ -22,22 +21,11 @@ def say(text: str) -> None:
 
 @contextmanager
 def waiting(doing: str) -> Iterator[None]:
-    """Show a sign of life on a terminal, and wipe it afterwards."""
-    if not sys.stderr.isatty():
-        yield
-        return
-    done, start = threading.Event(), time.monotonic()
-
-    def spin() -> None:
-        for frame in itertools.cycle("|/-\\"):
-            if done.wait(0.15):
-                return
-            click.echo(f"\r{frame} {doing}, {time.monotonic() - start:.0f} s", err=True, nl=False)
-
-    (spinner := threading.Thread(target=spin, daemon=True)).start()
+    """Say on a terminal what the command waits for, and wipe that afterwards."""
+    if sys.stderr.isatty():
+        click.echo(f"{doing}...", err=True, nl=False)
     try:
         yield
     finally:
-        done.set()
-        spinner.join()
-        click.echo("\r\x1b[K", err=True, nl=False)
+        if sys.stderr.isatty():
+            click.echo(_WIPE_THE_LINE, err=True, nl=False)

@@ -9,7 +9,7 @@ import pexpect
 import pytest
 
 from kimisearch import KimiSearchClient
-from tests.support import IMPORT_MAIN, ROW, Answer, command, python
+from tests.support import IMPORT_MAIN, ROW, Answer, command, eventually, python
 
 
 def test_search_prints_the_observation(keyed):
@@ -105,7 +105,8 @@ def test_login_asks_without_echo_and_for_the_region():
 def test_a_wait_shows_a_sign_of_life_and_ctrl_c_ends_it_quietly(keyed):
     keyed.latency = 60
     with terminal("search", "class") as screen:
-        screen.expect(r"Searching, [1-9] s")
+        screen.expect(r"Searching\.\.\.")
+        eventually(lambda: keyed.requests)
         screen.sendintr()
         rest = screen.read()
     assert ("Aborted" in rest, "Traceback" in rest) == (True, False)
