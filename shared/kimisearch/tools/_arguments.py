@@ -3,7 +3,7 @@
 import ast
 import json
 import re
-from collections.abc import Iterable, Mapping
+from collections.abc import Collection, Mapping
 from contextlib import suppress
 from typing import Any
 
@@ -44,25 +44,9 @@ _HOST = re.compile(
 _FILE_NAME_AT_THE_END = re.compile(r"\.\w{2,5}\Z")
 _MARKDOWN_ESCAPE = re.compile(r"\\([_()&#~.*-])")
 
-_INSTEAD = {
-    "domain|site": "write site:example.org or -site:example.org in the query",
-    "date|time|day|fresh|recen|after|before|since": "put after:YYYY-MM-DD or before:YYYY-MM-DD in the query",
-    "result|count|top|num|^[kn]$": "use limit",
-    "offset|page|start|skip|cursor": "raise limit or sharpen the query, since results have no pages",
-    "content|raw|text|crawl": "use include_content",
-    "": "this tool takes query, limit and include_content",
-}
-_INSTEAD_FOR_A_PAGE = {
-    "offset|start|index|part|length|max|limit": "use page",
-    "prompt|question|search|keyword|topic|^q$": "use query",
-    "": "this tool takes url, query and page",
-}
-_INSTEAD_FOR_A_SITE = {
-    "depth|pages|max|count|breadth": "use limit",
-    "prompt|question|search|keyword|topic|instruction|^q$": "use query",
-    "": "this tool takes url, query and limit",
-}
-_MOST_NAMES = 4
+_OPERATORS = "Sites and dates go in the query, as site:example.org and after:YYYY-MM-DD."
+_MOST_NAMES, _LONGEST_NAME = 4, 30
+_NOT_IN_A_NAME = re.compile(r"\W", re.ASCII)
 _ONE_A_CALL = "Give one {} a call, on one line. For several, make several calls at once."
 
 
@@ -175,18 +159,12 @@ def _without_stray_marks(url: str) -> str:
     return url.removesuffix(".") if url.endswith("/.") else url
 
 
-def unused_note(arguments: Mapping[str, object], known: Iterable[str]) -> str:
-    """A note on the arguments that the tool does not have, with how to ask instead."""
-    known = list(known)
+def unused_note(arguments: Mapping[str, object], known: Collection[str]) -> str:
+    """A note on the arguments that the tool does not have, with those that it has."""
     unused = [str(name) for name, value in arguments.items() if name not in known and is_given(value)]
-    advice = _INSTEAD
-    if "url" in known:
-        advice = _INSTEAD_FOR_A_PAGE if "page" in known else _INSTEAD_FOR_A_SITE
-    notes = []
-    for name in unused[:_MOST_NAMES]:
-        how = next(how for pattern, how in advice.items() if re.search(pattern, name.lower()))
-        plain = re.sub(r"\W", "_", name.strip()[:30], flags=re.ASCII)
-        notes.append(f"{plain} was not used: {how}." if plain not in known else f"{plain} was not used.")
-    if more := len(unused[_MOST_NAMES:]):
-        notes.append(f"Nor were {more} more.")
-    return f"[{' '.join(notes)}]" if notes else ""
+    if not unused:
+        return ""
+    names = [_NOT_IN_A_NAME.sub("_", name.strip()[:_LONGEST_NAME]) for name in unused[:_MOST_NAMES]]
+    verb = "was" if len(names) == 1 else "were"
+    note = f"{', '.join(names)} {verb} not used: this tool takes {', '.join(known)}."
+    return f"[{note}]" if "url" in known else f"[{note} {_OPERATORS}]"

@@ -69,8 +69,7 @@ def test_several_queries_in_one_are_refused(service, query):
     ("argument", "advice"),
     [
         ("include_domains", "site:"),
-        ("max_results", "use limit"),
-        ("offset", "no pages"),
+        ("max_results", "takes query, limit, include_content"),
         ("a]\nb", "a__b was not"),
     ],
 )
