@@ -21,12 +21,12 @@ _NEGATION = re.compile(
       | 不(?![同仅但断过少久管论])|没|未(?!来)|无(?![论线])|無|非(?![常洲])|勿|禁止""",
     re.VERBOSE | re.IGNORECASE,
 )
-_SENTENCE_END = re.compile(rf"[.!?]\W*?\s(?![a-z])|[。！？{CUT}]|\n\n")
+_SENTENCE_END = re.compile(rf"[.!?]\W{{0,4}}?\s(?![a-z])|[。！？{CUT}]|\n\n")
 _CLAUSE_END = re.compile(rf"[,;:，；：]|{_SENTENCE_END.pattern}")
 _NEXT_WORDS = 12  # Characters in which a negation belongs to the words before it.
 _MOST_STARTS = 50  # Places of a quotation's first piece from which the others are sought.
 _MAY_HAVE_ASIDES = re.compile(r'\[(?!…)|,["”]')
-_LINE_END = re.compile(rf"\s*[\n{CUT}][\s{CUT}]*+")
+_LINE_END = re.compile(rf"[\n{CUT}][\s{CUT}]*+")
 _INSIDE_A_WORD = re.compile(rf"[{UNSPACED}]\w|\w[{UNSPACED}]")
 _LONGEST_PREFIX = 80  # Characters.
 _LAST_WORD = re.compile(rf"\b\w++[^\w\n{CUT}]{{0,9}}+\s*+\Z")
@@ -67,7 +67,7 @@ def find_passages(pieces: list[str], text: str, with_asides: bool) -> list[Passa
     return []
 
 
-@lru_cache(maxsize=128)  # An agent that is told of a problem answers again from the same sources.
+@lru_cache(maxsize=512)  # Each answer of a conversation is checked against the same sources.
 def _reading(text: str, with_asides: bool) -> Reading:
     return Reading(text, with_asides=with_asides)
 

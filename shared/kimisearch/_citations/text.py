@@ -33,6 +33,8 @@ _MARKS, _STAND_INS = "\\*^", _BACKSLASH + _STAR + _CARET
 _MARK = re.compile(r"\\[\\*^]|[\\*^]")
 _HIDDEN = str.maketrans(_MARKS, _STAND_INS)
 _SHOWN = str.maketrans(_STAND_INS, _MARKS) | {ord("^"): RAISED}
+# Finding a token's letters takes time by the length of its block, so a long one is parted between two words.
+_PART = re.compile(r"(?s).{200}.*?(?:[^\W\d] (?=[^\W\d])|[。、])|.+")
 _CONTEXT = 2000  # Characters on each side of a passage.
 _STARS = re.compile(rf"((?<= ){_STAR}++(?= )|(?<=\d){_STAR}++(?=\d))|{_STAR}++")  # An operator stays.
 
@@ -106,13 +108,14 @@ class Reading:
         text = _rendered(markdown.replace(CUT, ""))
         if not with_asides:
             text = _ASIDE.sub(BLOCK_BREAK, text)
-        self._blocks = ELLIPSIS.sub(BLOCK_BREAK + CUT + BLOCK_BREAK, text).split(BLOCK_BREAK)
+        self._text = ELLIPSIS.sub(BLOCK_BREAK + CUT + BLOCK_BREAK, text)
+        blocks = self._text.split(BLOCK_BREAK)
+        self._blocks = [part for block in blocks for part in _PART.findall(block + BLOCK_BREAK)]
         joined = [" ".join(["", *_TOKEN.findall(_normal(block))]) for block in self._blocks]
         pieces = _spelt("\n".join(joined)).split("\n")
         self._ends = list(accumulate(map(len, pieces)))
         self._tokens = "".join(pieces) + " "
-        self._starts = [0, *accumulate(len(block) + len(BLOCK_BREAK) for block in self._blocks)]
-        self._text = BLOCK_BREAK.join(self._blocks)
+        self._starts = [0, *accumulate(map(len, self._blocks))]
 
     def find(self, wanted: str, start: int = 0) -> Iterator[int]:
         """Where a run of tokens stands, unless a number at its edge has a sign there that it lacks."""
