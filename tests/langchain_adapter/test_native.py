@@ -126,7 +126,7 @@ def test_tool_node(service):
     state = graph.set_entry_point("tools").compile().invoke({"messages": [AIMessage("", tool_calls=calls)]})
     _, good, bad = state["messages"]
     assert (good.status, bad.status) == ("success", "error")
-    assert good.content.endswith("[max_results was not used: use limit.]")
+    assert "[max_results was not used: this tool takes query, limit" in good.content
 
 
 @pytest.mark.parametrize("use_async", [False, True])

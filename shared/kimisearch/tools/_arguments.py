@@ -166,5 +166,7 @@ def unused_note(arguments: Mapping[str, object], known: Collection[str]) -> str:
         return ""
     names = [_NOT_IN_A_NAME.sub("_", name.strip()[:_LONGEST_NAME]) for name in unused[:_MOST_NAMES]]
     verb = "was" if len(names) == 1 else "were"
+    if any(name in known for name in names):  # A user's schema hides it.
+        return f"[{', '.join(names)} {verb} not used.]"
     note = f"{', '.join(names)} {verb} not used: this tool takes {', '.join(known)}."
     return f"[{note}]" if "url" in known else f"[{note} {_OPERATORS}]"
