@@ -34,9 +34,8 @@ class Editions:
 
     def fate_of(self, address: Address) -> Fate | None:
         """The reason to skip it, if its folder is known to be another edition."""
-        if self._is_named(address):
-            return None
-        return next(filter(None, map(self._verdicts.get, edition_folders(address))), None)
+        fate = next(filter(None, map(self._verdicts.get, edition_folders(address))), None)
+        return fate if fate and not self._is_named(address) else None
 
     def holds_back(self, lead: Lead) -> bool:
         if (folder := self._doubtful_folder(lead.address)) is None:
@@ -81,9 +80,8 @@ class Editions:
         return self._site.is_a_list or self._site.scope.names(address)
 
     def _doubtful_folder(self, address: Address) -> str | None:
-        if self._is_named(address) or self.fate_of(address):
-            return None
-        return next((folder for folder in edition_folders(address) if folder not in self._verdicts), None)
+        folder = next((folder for folder in edition_folders(address) if folder not in self._verdicts), None)
+        return folder if folder and not (self._is_named(address) or self.fate_of(address)) else None
 
     def _repeats_the_manual(self, folder: str, least: int) -> bool:
         """Whether its paths stand again without its name, or under the name of the manual's own edition."""
