@@ -77,7 +77,7 @@ class KimiPageLoader(BaseLoader):
             yield _document(found)
 
 
-class KimiSiteLoader(BaseLoader):
+class KimiSiteLoader(tools.SiteStatus, BaseLoader):
     """Loads the pages of the site or the manual at `url`, each once. This machine reads them, with no key.
 
     Its options are those of `kimisearch.tools.SiteLoader`. By default, `client` has the local fetcher on.
@@ -101,21 +101,7 @@ class KimiSiteLoader(BaseLoader):
         self._loader = tools.SiteLoader(
             tools.crawling_client(client), limit, include, exclude, obey_robots, max_tokens, show_progress
         )
-
-    @property
-    def incomplete(self) -> str:
-        """Why the last load may lack pages of the site, or nothing if it has them all."""
-        return self._loader.incomplete
-
-    @property
-    def failures(self) -> dict[str, KimiSearchError]:
-        """The error of each page that the last load could not read."""
-        return self._loader.failures
-
-    @property
-    def skipped(self) -> dict[str, str]:
-        """The reason for each address on the site's origin that gave no document and is no failure."""
-        return self._loader.skipped
+        super().__init__(self._loader)
 
     def lazy_load(self) -> Iterator[Document]:
         for found in self._loader.load(self.url):

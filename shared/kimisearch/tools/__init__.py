@@ -15,7 +15,7 @@ from kimisearch.tools._known_urls import KnownUrls
 from kimisearch.tools._options import client_for, crawling_client, refuse_unknown, with_key
 from kimisearch.tools._refresh.target import RefreshReport, RefreshTarget
 from kimisearch.tools._schemas import is_default_schema
-from kimisearch.tools._sites import DEFAULT_SITE_LIMIT, SiteLoader
+from kimisearch.tools._sites import DEFAULT_SITE_LIMIT, SiteLoader, SiteStatus
 from kimisearch.tools._tools import CrawlTool, FetchTool, Observation, SearchTool, Tool
 
 __all__ = [
@@ -35,6 +35,7 @@ __all__ = [
     "Retriever",
     "SearchTool",
     "SiteLoader",
+    "SiteStatus",
     "Tool",
     "check_citations",
     "client_for",

@@ -26,8 +26,35 @@ if TYPE_CHECKING:
 DEFAULT_SITE_LIMIT = 5000
 
 
+class SiteStatus:
+    """What a site loader says of its last load. A framework's loader inherits it, and passes the core's."""
+
+    def __init__(self, loader: "SiteLoader") -> None:
+        self._loads: list[Load] = loader._loads
+
+    @property
+    def incomplete(self) -> str:
+        """Why the last load may lack pages of the site, or nothing if it has them all.
+
+        This and the next two cover all the loads that ran at the same time as the last.
+        """
+        if len(self._loads) == 1:
+            return self._loads[0].incomplete
+        return "; ".join(f"{load.url}: {load.incomplete}" for load in self._loads if load.incomplete)
+
+    @property
+    def failures(self) -> dict[str, KimiSearchError]:
+        """The error of each page that could not be read."""
+        return {url: error for load in self._loads for url, error in load.ledger.failures.copy().items()}
+
+    @property
+    def skipped(self) -> dict[str, str]:
+        """The reason for each address on the site's origin that gave no document and is no failure."""
+        return {url: reason for load in self._loads for url, reason in load.ledger.skipped.items()}
+
+
 @dataclass
-class SiteLoader:
+class SiteLoader(SiteStatus):
     """The pages of a site, each once, as they are read.
 
     Args:
@@ -55,26 +82,6 @@ class SiteLoader:
         self.include, self.exclude = _globs(self.include, "include"), _globs(self.exclude, "exclude")
         if not isinstance(self.obey_robots, bool):
             raise ConfigurationError(f"obey_robots must be True or False, not {self.obey_robots!r:.40}.")
-
-    @property
-    def incomplete(self) -> str:
-        """Why the last load may lack pages of the site, or nothing if it has them all.
-
-        This and the next two cover all the loads that ran at the same time as the last.
-        """
-        if len(self._loads) == 1:
-            return self._loads[0].incomplete
-        return "; ".join(f"{load.url}: {load.incomplete}" for load in self._loads if load.incomplete)
-
-    @property
-    def failures(self) -> dict[str, KimiSearchError]:
-        """The error of each page that could not be read."""
-        return {url: error for load in self._loads for url, error in load.ledger.failures.copy().items()}
-
-    @property
-    def skipped(self) -> dict[str, str]:
-        """The reason for each address on the site's origin that gave no document and is no failure."""
-        return {url: reason for load in self._loads for url, reason in load.ledger.skipped.items()}
 
     @property
     def scope(self) -> str:
@@ -138,7 +145,9 @@ class SiteLoader:
 
         visitor = Visitor(self.client._crawling_fetcher(), obeys_robots=self.obey_robots)
         load = Load(str(check_url(url).page), visitor, self.limit, self.include, self.exclude)
-        self._loads = [*self._loads, load] if self._running else [load]
+        if not self._running:
+            self._loads.clear()
+        self._loads.append(load)
         self._running += 1
         try:
             with progress_bar("Loading the site", show=show_progress or self.show_progress) as advance:
