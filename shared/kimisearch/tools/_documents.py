@@ -109,7 +109,7 @@ class Loader:
                     started.append(asyncio.create_task(get(url)))
                     while started and (len(started) == _AHEAD or count == len(urls)):
                         if page := self._noted(await started.popleft(), advance):
-                            for document in await apage_documents(page, self.max_tokens):
+                            for document in await asyncio.to_thread(page_documents, page, self.max_tokens):
                                 yield document
             finally:
                 for task in started:
@@ -169,13 +169,6 @@ def page_documents(page: Page, max_tokens: int | None) -> list[Document]:
         metadata = {**described(page), "url": url, "source": page.url}
         documents.append(Document(section.text, metadata, 1, _id(f"{page.url} {section.name}")))
     return documents
-
-
-async def apage_documents(page: Page, max_tokens: int | None) -> list[Document]:
-    """Like `page_documents`, without holding up the caller's loop."""
-    if max_tokens is None:
-        return page_documents(page, None)
-    return await asyncio.to_thread(page_documents, page, max_tokens)
 
 
 def described(found: SearchResult | Page) -> dict[str, str]:

@@ -16,7 +16,7 @@ from kimisearch._models import Page
 from kimisearch._search.arguments import check_count, check_url
 from kimisearch._search.filters import one_or_many
 from kimisearch._urls.url import without_login
-from kimisearch.tools._documents import Document, apage_documents, page_documents, progress_bar
+from kimisearch.tools._documents import Document, page_documents, progress_bar
 from kimisearch.tools._options import as_options, check_options
 from kimisearch.tools._refresh.target import RefreshReport, RefreshTarget
 
@@ -97,7 +97,7 @@ class SiteLoader(SiteStatus):
         with self._loading(url := without_login(url), show_progress) as (load, advance):
             while page := await arun(load.next()):
                 advance()
-                for document in await apage_documents(page, self.max_tokens):
+                for document in await asyncio.to_thread(page_documents, page, self.max_tokens):
                     yield document
 
     def pages(self, url: str, *, show_progress: bool = False) -> Iterator[Page]:
