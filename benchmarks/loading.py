@@ -1,6 +1,6 @@
 """Loading whole sites, beside Scrapy with trafilatura.
 
-    python -m benchmarks.loading [speed] [delay] [memory] [refresh] [--sites NAME ...]
+    python -m benchmarks.loading [speed] [delay] [memory] [refresh] [refresh_memory] [--sites NAME ...]
 
 Each load runs in a new process, and is timed from after its imports, so ours pays for starting its workers.
 By default it loads four small manuals, and `--sites python postgresql zsh` takes the others.
@@ -28,13 +28,22 @@ SMALL_SITES = ["git", "drf", "rust-book", "handbook-zh"]
 AT_ONCE = 6
 DELAY = 0.05
 SECTION = 500  # Tokens.
-FEW_PAGES, MANY_PAGES = 1_000, 10_000
+FEW_PAGES, MANY_PAGES, MOST_PAGES = 1_000, 10_000, 50_000
 
 
 class Run(NamedTuple):
     urls: list[str]
     seconds: float
     cpu_seconds: float
+
+
+class Refresh(NamedTuple):
+    cpu_seconds: float
+    pages: int
+    embedded: int
+    workers: int
+    """Any page's body needs one."""
+    peak_megabytes: float
 
 
 def processes() -> list[psutil.Process]:
@@ -169,8 +178,8 @@ def memory(sites: dict[str, Site]) -> None:
             print(f"| {count:,} | {own:.0f} MB | {len(workers)} | {max(workers):.0f} MB |")
 
 
-def refreshed(url: str, file: str, limit: int) -> tuple[float, int, int, float]:
-    """CPU seconds, pages, documents embedded and peak megabytes, with an index that only counts."""
+def refreshed(url: str, file: str, limit: int) -> Refresh:
+    """With an index that only counts."""
     from kimisearch.tools import RefreshTarget
 
     class Counter(RefreshTarget):
@@ -189,7 +198,8 @@ def refreshed(url: str, file: str, limit: int) -> tuple[float, int, int, float]:
     loader, target, spent = site_loader(url, max_tokens=SECTION, limit=limit), Counter(), cpu_seconds()
     report = loader.refresh(url, target, file)
     peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 2**10
-    return cpu_seconds() - spent, len(report.added + report.unchanged), target.added, peak
+    pages = len(report.added) + len(report.unchanged)
+    return Refresh(cpu_seconds() - spent, pages, target.added, len(processes()) - 1, peak)
 
 
 def loaded_as_sections(url: str) -> float:
@@ -200,21 +210,30 @@ def loaded_as_sections(url: str) -> float:
 
 def refresh(sites: dict[str, Site]) -> None:
     """The second refresh of a site that has not changed."""
-    print("| Site | Pages | Requests | Embedded | CPU, of a load's | The first refresh's | Peak memory |")
+    print("| Site | Pages | Requests | Embedded | Workers | CPU, of a load's | The first refresh's |")
     print("|---|---|---|---|---|---|---|")
     for name, site in sites.items():
         with served(site) as (url, requests), TemporaryDirectory() as folder:
             run = partial(in_a_new_process, refreshed, url, f"{folder}/site.db", MANY_PAGES)
-            load, (first, *_) = in_a_new_process(loaded_as_sections, url), run()
+            load, first = in_a_new_process(loaded_as_sections, url), run()
             requests.value = 0
-            second, pages, embedded, peak = run()
-            shares = f"{second / load:.0%} | {first / load:.0%}"
-            print(
-                f"| {name} | {pages} | {requests.value} | {embedded} | {shares} | {peak:.0f} MB |", flush=True
-            )
+            second = run()
+            counts = f"{second.pages} | {requests.value} | {second.embedded} | {second.workers}"
+            shares = f"{second.cpu_seconds / load:.0%} | {first.cpu_seconds / load:.0%}"
+            print(f"| {name} | {counts} | {shares} |", flush=True)
 
 
-PARTS = {part.__name__: part for part in (speed, delay, memory, refresh)}
+def refresh_memory(sites: dict[str, Site]) -> None:
+    """A first refresh of the generated site. It takes minutes."""
+    print("| Pages | The program at its peak |")
+    print("|---|---|")
+    for limit in (FEW_PAGES, MOST_PAGES):
+        with served(None) as (url, _), TemporaryDirectory() as folder:
+            run = in_a_new_process(refreshed, url, f"{folder}/site.db", limit)
+        print(f"| {run.pages:,} | {run.peak_megabytes:.0f} MB |", flush=True)
+
+
+PARTS = {part.__name__: part for part in (speed, delay, memory, refresh, refresh_memory)}
 
 if __name__ == "__main__":
     parser = site_parser(__doc__)
