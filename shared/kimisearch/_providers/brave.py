@@ -31,7 +31,7 @@ from kimisearch._providers.brave_languages import language_of
 from kimisearch._search.arguments import MAX_LIMIT, Search
 from kimisearch._search.filters import SearchFilters
 from kimisearch._search.result import SearchResult
-from kimisearch._text import for_a_note, one_line, shortened
+from kimisearch._text import for_a_note, shortened
 
 _MAX_CHARACTERS, _MAX_WORDS = 600, 75
 _CONTEXT = "/llm/context"
@@ -41,7 +41,7 @@ _SNIPPET_SIZE = 200
 _LACKS_AN_OPTION = "The Brave plan lacks an option of this search. Ask again without dates or content."
 _ENTITY = re.compile(r"&#?\w{1,32};")  # With its semicolon, so that `?a=1&copy=2` stays as it is.
 _PRICE = 0.005
-_LONGEST_RESPELLING, _LONGEST_DETAIL = 150, 120  # Characters.
+_LONGEST_RESPELLING = 150  # Characters.
 
 
 class Content(IntEnum):
@@ -133,10 +133,7 @@ class Brave(Provider):
         # A plain search will tell whether it is the key instead.
         if request.path == _CONTEXT and reply.status in (403, 404):
             return NotInPlanError(_LACKS_AN_OPTION)
-        error = super().error(reply, request)
-        if type(error) is InvalidRequestError and (details := _invalid_parameters(reply)):
-            return InvalidRequestError(f"Brave rejects this request ({details}). Change it.")
-        return error
+        return super().error(reply, request)
 
     def limit(self, reply: Reply) -> Limit:
         # These headers are "second, month" pairs, and the reset is in seconds from now.
@@ -146,16 +143,6 @@ class Brave(Provider):
 
 def _fits(query: str) -> bool:
     return len(query) <= _MAX_CHARACTERS and len(query.split()) <= _MAX_WORDS
-
-
-def _invalid_parameters(reply: Reply) -> str:
-    """What a 422 says is wrong: "count: Input should be less than or equal to 20"."""
-    try:
-        errors = rows(reply.json()["error"]["meta"]["errors"])
-        details = [f"{error['loc'][-1]}: {error['msg']}" for error in errors]
-    except (ValueError, LookupError, TypeError):
-        return ""
-    return "; ".join(one_line(detail, _LONGEST_DETAIL) for detail in details)
 
 
 def _context_options(search: Search) -> dict[str, str | int]:

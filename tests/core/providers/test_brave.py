@@ -234,17 +234,9 @@ def test_a_reply_without_grounding_gives_its_sources(service):
     assert (result.url, result.snippet, result.content) == (URL, "Round.", "")
 
 
-@pytest.mark.parametrize(
-    ("meta", "message"),
-    [
-        ({"errors": [{"loc": ["query", "country"], "msg": "Input should be 'AR'"}]}, "country: Input should"),
-        ({"errors": [{"loc": []}]}, "Unable to validate"),
-        (None, "Unable to validate"),
-    ],
-)
-def test_a_422_gives_its_details_and_is_free(service, meta, message):
-    error = {"code": "VALIDATION", "detail": "Unable to validate request parameter(s)", "meta": meta}
+def test_a_422_gives_its_detail_and_is_free(service):
+    error = {"code": "VALIDATION", "detail": "Unable to validate request parameter(s)"}
     client = service.says(Answer(422, {"error": error})).client("brave")
-    with pytest.raises(InvalidRequestError, match=message):
+    with pytest.raises(InvalidRequestError, match="Unable to validate"):
         client.search("moon")
     assert client.usage.paid == 0
