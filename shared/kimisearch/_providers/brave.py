@@ -27,7 +27,6 @@ from kimisearch._providers.base import (
     rows,
     with_sites,
 )
-from kimisearch._providers.brave_languages import language_of
 from kimisearch._search.arguments import MAX_LIMIT, Search
 from kimisearch._search.filters import SearchFilters
 from kimisearch._search.result import SearchResult
@@ -88,8 +87,6 @@ class Brave(Provider):
             )
         filters = search.filters
         params: dict[str, str | int] = {"q": search.query}
-        if language := language_of(search.query):
-            params |= language._asdict()
         if filters.after or filters.before:
             tomorrow = date.today() + timedelta(days=1)  # It is today somewhere.
             params["freshness"] = f"{filters.after or date(1970, 1, 1)}to{filters.before or tomorrow}"

@@ -102,44 +102,6 @@ def test_entities_are_decoded_in_every_field(service):
 
 
 @pytest.mark.parametrize(
-    ("query", "language", "country"),
-    [
-        ("Python 列表怎么排序", "zh-hans", "CN"),
-        ("臺灣的天氣", "zh-hant", "TW"),
-        ("東京の天気", "jp", "JP"),
-        ("서울 날씨", "ko", "KR"),
-        ("東京 天気", "jp", "JP"),
-        ("北京 天气", "zh-hans", "CN"),
-        ("Новые фильмы", "ru", "ALL"),
-        ("погода в Києві", "uk", "ALL"),
-        ("الطقس في القاهرة", "ar", "ALL"),
-        ("दिल्ली में मौसम", "hi", "IN"),
-        ("מזג האוויר", "he", "ALL"),
-        ("อากาศวันนี้", "th", "ALL"),
-        ("времето в София", None, None),
-        ("надвор'е ў Мінску", None, None),
-        ("ауа райы қазір", None, None),
-        ("آب و هوای تهران", None, None),
-        ("पुण्यातील हवामान", None, None),
-        ("東京大学", "jp", "JP"),
-        ("中国 人口", None, None),
-        ("東京 餃子", None, None),
-        ("what does 木漏れ日 mean in English", None, None),
-        ("ありがとう meaning", None, None),
-        ("translate привычный", None, None),
-        ("best 김치 recipe", None, None),
-        ("café menu", None, None),
-    ],
-)
-def test_a_language_is_named_only_beyond_doubt(service, query, language, country):
-    service.says(WEB).client("brave").search(query)
-    assert (service.requests[0].body.get("search_lang"), service.requests[0].body.get("country")) == (
-        language,
-        country,
-    )
-
-
-@pytest.mark.parametrize(
     "body", [{"type": "search"}, {}, {"sources": {}}, {"grounding": {"generic": []}, "sources": {}}]
 )
 def test_no_results(service, body):
