@@ -2,11 +2,11 @@
 
 import math
 import re
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from datetime import date
 from typing import Any
-from urllib.parse import urlencode, urlsplit
+from urllib.parse import urlsplit
 
 from kimisearch._exceptions import (
     AuthenticationError,
@@ -17,17 +17,7 @@ from kimisearch._exceptions import (
 )
 from kimisearch._http.messages import Reply, Request
 from kimisearch._models import SearchResponse
-from kimisearch._providers.base import (
-    Provider,
-    Row,
-    Rule,
-    Setup,
-    by_sites,
-    date_part,
-    paragraphs,
-    rows,
-    with_sites,
-)
+from kimisearch._providers.base import Provider, Row, Rule, Setup, by_sites, date_part, rows, with_sites
 from kimisearch._search.arguments import MAX_LIMIT, MAX_REQUESTS, Search
 from kimisearch._search.result import SearchResult
 
@@ -91,9 +81,7 @@ class SearXNG(Provider):
 
     def read_search(self, reply: Reply) -> Sequence[Row]:
         body = reply.json()
-        hits = [_hit(row) for row in _from_engines(body["results"]) if row.get("url")]
-        results_page = _results_page(reply.base_url) + urlencode({"q": body.get("query") or ""})
-        found = _merged([*_answers(body, results_page), *_infoboxes(body, results_page), *hits])
+        found = [_hit(row) for row in _from_engines(body["results"]) if row.get("url")]
         if not found and _is_an_outage(_failures(body), _answered(reply)):
             raise ServiceError(f"SearXNG's engines did not answer ({_unresponsive(body)}). Try again later.")
         return found
@@ -116,9 +104,6 @@ class SearXNG(Provider):
             note = _NO_ENGINE_FOR_DATES
         return response.model_copy(update={"note": note})
 
-    def lacks_its_page(self, result: SearchResult, base_url: str) -> bool:
-        return not result.url.startswith(_results_page(base_url))
-
     def error(self, reply: Reply, request: Request) -> KimiSearchError | None:
         if reply.status == 429 and not reply.retry_after:
             return RateLimitError(
@@ -133,10 +118,6 @@ def _as_words(match: re.Match[str]) -> str:
     if phrase := match["phrase"]:
         return _COMMAND.sub(lambda command: command[0].lstrip("!:<"), phrase)
     return f'"{match[0]}"'
-
-
-def _results_page(base_url: str) -> str:
-    return f"{base_url}/search?"
 
 
 def _time_range(search: Search) -> str:
@@ -159,37 +140,6 @@ def _hit(row: dict[str, Any]) -> dict[str, Any]:
 def _from_engines(entries: object) -> list[dict[str, Any]]:
     """Plugins fire on a query's first word, and answer "ip address classes" with our own address."""
     return [row for row in rows(entries) if not str(row.get("engine")).startswith(_NOT_ENGINES)]
-
-
-def _answers(body: dict[str, Any], results_page: str) -> Iterator[dict[str, Any]]:
-    """One with no source cites SearXNG itself. Old versions send bare strings, which may be a plugin's."""
-    for answer in _from_engines([one for one in body.get("answers") or () if isinstance(one, dict)]):
-        translations = (one.get("text") for one in rows(answer.get("translations")))
-        weather = answer["current"].get("summary") if isinstance(answer.get("current"), dict) else ""
-        source = {"url": url} if (url := answer.get("url")) else {"url": results_page, "site_name": "SearXNG"}
-        if text := paragraphs([answer.get("answer"), weather, *translations]):
-            yield {"title": "Answer", "snippet": text, **source}
-
-
-def _infoboxes(body: dict[str, Any], results_page: str) -> Iterator[dict[str, Any]]:
-    for box in _from_engines(body.get("infoboxes")):
-        links = [box.get("id"), box.get("url"), *(link.get("url") for link in rows(box.get("urls")))]
-        url = next((link for link in links if str(link).startswith("http")), results_page)
-        attributes = rows(box.get("attributes"))
-        facts = [f"- {one.get('label')}: {one['value']}" for one in attributes if one.get("value")]
-        if text := paragraphs([box.get("content"), "\n".join(facts)]):
-            yield {"title": box.get("infobox"), "url": url, "snippet": text}
-
-
-def _merged(found: list[dict[str, Any]]) -> list[dict[str, Any]]:
-    """One row for each URL, so that an answer does not push out the result that it was taken from."""
-    by_url: dict[str, dict[str, Any]] = {}
-    for row in found:
-        if (first := by_url.setdefault(str(row["url"]), row)) is not row:
-            is_the_same = row["snippet"] == first["snippet"]
-            snippet = row["snippet"] if is_the_same else paragraphs([first["snippet"], row["snippet"]])
-            first.update({name: value for name, value in row.items() if value}, snippet=snippet)
-    return list(by_url.values())
 
 
 def _answered(reply: Reply) -> set[str] | None:

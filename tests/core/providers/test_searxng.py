@@ -70,26 +70,6 @@ def test_a_later_page_that_fails_costs_only_itself(service):
     )
 
 
-def test_answers_and_infoboxes_come_first(service):
-    box = {
-        "infobox": "Moon",
-        "id": "https://wiki.example/Moon",
-        "content": "A satellite.",
-        "attributes": [{"label": "Radius", "value": "1737 km"}, {"label": "Map", "image": {}}],
-    }
-    answers = [
-        {"answer": "1 EUR = 1.1 USD", "engine": "currency"},
-        {"answer": "Round.", "url": "https://e.org/0"},
-        {"translations": [{"text": "lune"}]},
-    ]
-    found = service.says(page(0, 1, answers=answers, infoboxes=[box])).client("searxng").search("q").results
-    assert [(r.title, r.url, r.snippet) for r in found] == [
-        ("Answer", f"{service.url}/search?q=q", "1 EUR = 1.1 USD\n\nlune"),
-        ("T", "https://e.org/0", "Round.\n\nC"),
-        ("Moon", "https://wiki.example/Moon", "A satellite.\n\n- Radius: 1737 km"),
-    ]
-
-
 @pytest.mark.parametrize(("days", "time_range"), [(0, "day"), (3, "week"), (20, "month"), (200, "year")])
 def test_recent_dates_are_sent_and_undated_results_stay(service, days, time_range):
     after = date.today() - timedelta(days)
@@ -160,14 +140,6 @@ def test_it_is_an_outage_when_no_web_engine_answered(service, reply):
 def test_it_is_no_outage_when_a_web_engine_found_nothing(service, engine):
     response = service.says(timed(failing("bing", "brave"), engine)).client("searxng").search("q")
     assert response.note == "[Some of SearXNG's engines did not answer (bing: CAPTCHA, brave: CAPTCHA).]"
-
-
-def test_an_infobox_alone_does_not_hide_that_the_web_engines_failed(service):
-    box = {"infobox": "Moon", "id": "https://wiki.example/Moon", "content": "A satellite."}
-    response = (
-        service.says(timed(failing("bing", infoboxes=[box]), "wikipedia")).client("searxng").search("q")
-    )
-    assert (len(response.results), "bing: CAPTCHA" in response.note) == (1, True)
 
 
 @pytest.mark.parametrize(
