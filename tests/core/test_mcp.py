@@ -126,7 +126,7 @@ async def test_it_does_not_offer_a_fetch_that_can_only_fail(service, home):
 
 
 @pytest.mark.parametrize(
-    ("config", "advice"), [("", "Run `kimisearch login`"), ("timeout = 0", "line 1: timeout")]
+    ("config", "advice"), [("", "Run `kimisearch login`"), ("timeout = 0", "toml: timeout")]
 )
 async def test_a_call_says_what_is_missing_until_that_is_mended(sandbox, home, config, advice):
     (home / "config.toml").write_text(config)

@@ -55,8 +55,7 @@ def config_path() -> Path:
 
 
 def read_config(path: Path) -> Config:
-    text = read_text(path) or ""
-    values = parse_toml(text, path)
+    values = parse_toml(read_text(path) or "", path)
     if (version := trim(str(values.get("version")))).isdecimal() and int(version) > VERSION:
         raise ConfigurationError(f"{path} is in format version {version}. Upgrade kimisearch to read it.")
     try:
@@ -65,8 +64,7 @@ def read_config(path: Path) -> Config:
     except Invalid as invalid:
         name = ".".join(invalid.path)
         advice = " Keys do not go in this file: run `kimisearch login`." if "key" in name.lower() else ""
-        place = f"{path}{_line(text, invalid.path)}"
-        raise ConfigurationError(f"{place}: {name} {invalid.problem}.{advice}") from None
+        raise ConfigurationError(f"{path}: {name} {invalid.problem}.{advice}") from None
 
 
 def write_login(path: Path, login: Login | None) -> None:
@@ -93,13 +91,3 @@ def _refuse_options_among_headers(headers: object) -> None:
     for option in _NEVER_HEADERS:
         if isinstance(headers, dict) and option in headers:
             raise Invalid(("headers", option), "is an option and not a header. Move it above [headers]")
-
-
-def _line(text: str, path: tuple[str, ...]) -> str:
-    """The place of an option, or of its table if the option is missing."""
-    place = None
-    for name in path:
-        key = re.compile(rf"^[ \t\[\"']*{re.escape(name)}[ \t\"']*[=.\]]", re.MULTILINE)
-        place = key.search(text, place.end() if place else 0) or place
-    number = text.count("\n", 0, place.start()) + 1 if place else None
-    return f", line {number}" if number else ""

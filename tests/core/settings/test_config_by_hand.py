@@ -34,4 +34,4 @@ def test_doctor_fails_on_a_value_that_the_client_would_refuse(home, line):
 @pytest.mark.parametrize("line", ['fetcher = "none"', 'allow_hosts = ["a.internal"]', 'user_agent = "Bot"'])
 def test_an_option_below_the_headers_is_not_taken_for_one(home, line):
     done = doctor(home, f"[headers]\n{line}")
-    assert f"line 3: headers.{line.split()[0]} is an option and not a header" in done.stderr
+    assert f"toml: headers.{line.split()[0]} is an option and not a header" in done.stderr

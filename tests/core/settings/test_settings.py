@@ -118,13 +118,13 @@ def test_a_file_as_people_save_it(home, saved, address):
 @pytest.mark.parametrize(
     ("saved", "message"),
     [
-        (b"\n\ntimeuot = 5", "line 3: timeuot is not an option"),
-        (b'region = "mars"', "line 1: region should be 'global' or 'cn'"),
+        (b"\n\ntimeuot = 5", "toml: timeuot is not an option"),
+        (b'region = "mars"', "toml: region should be 'global' or 'cn'"),
         (b"\nregion = cn", "line 2"),
-        (b"timeout = true", "line 1: timeout"),
+        (b"timeout = true", "toml: timeout"),
         (b"version = 2", "Upgrade"),
         (f'api_key = "{KEY}"'.encode(), "kimisearch login"),
-        (b'\n[login]\nprovider = "moonshot"', "line 2: login.base_url is missing"),
+        (b'\n[login]\nprovider = "moonshot"', "toml: login.base_url is missing"),
         ('region = "cn"'.encode("utf-16"), "Save it as UTF-8"),
     ],
 )
