@@ -23,20 +23,15 @@ _COMMAND = re.compile(r"(?<![\w:\\])\\(?:[a-zA-Z]{2}|\|)|\\[a-zA-Z]++\{|[_^]\{")
 _COMMENT = re.compile(r"(?<!\\)%[^\n]*+\n")
 _DELIMITERS = (("$$", "$$"), ("\\[", "\\]"), ("$", "$"), ("\\(", "\\)"))
 _MOST_WRAPPERS = 3  # MathJax 2 writes a preview and a rendering before the script that holds the source.
-_TOKENS = ("mi", "mn", "mo", "ms", "mtext")
-_UNSEEN = ("annotation", "annotation-xml", "mphantom", "none")
-_FORMS = {
-    "mfrac": r"\frac{%s}{%s}",
-    "msub": "%s_{%s}",
-    "msup": "%s^{%s}",
-    "msubsup": "%s_{%s}^{%s}",
-    "munder": "%s_{%s}",
-    "mover": "%s^{%s}",
-    "munderover": "%s_{%s}^{%s}",
+_UNSEEN = ("annotation", "annotation-xml", "mphantom")
+_SCRIPTS = {"msub": "_", "msup": "^", "msubsup": "_^", "munder": "_", "mover": "^", "munderover": "_^"}
+_GROUPS = {
+    **dict.fromkeys(("math", "semantics", "mrow", "mstyle", "mpadded", "mtd"), ("", "", "")),
+    "msqrt": (r"\sqrt{", "", "}"),
+    "mfenced": ("(", ",", ")"),
+    "mtable": (r"\begin{matrix}", r" \\ ", r"\end{matrix}"),
+    "mtr": ("", " & ", ""),
 }
-_ACCENTS = {"→": "vec", "^": "hat", "~": "tilde", "¯": "overline", "‾": "overline", "˙": "dot", "¨": "ddot"}
-_ALPHABETS = {"bold": "mathbf", "double-struck": "mathbb", "script": "mathcal", "fraktur": "mathfrak"}
-_ENCLOSURES = {"radical": "sqrt", "top": "overline", "bottom": "underline", "updiagonalstrike": "cancel"}
 _ESCAPES = {one: f"\\{one}" for one in "{}%#&$_"} | {"\\": r"\backslash "}
 _CHARACTERS = str.maketrans(_ESCAPES | dict.fromkeys("\u2061\u2062\u2063", ""))
 _NO_LINE = re.compile(r"0+(?:\.0*)?[a-z]*")
@@ -83,64 +78,26 @@ def _delimited(latex: str, is_displayed: bool) -> str:
 
 
 def to_latex(element: LexborNode) -> str:
+    """A layout that has no form here becomes a command of its tag's name, so that no structure is lost."""
     tag = element.tag or ""
     if tag in _UNSEEN:
         return ""
-    if tag in _TOKENS:
-        return _token(element)
     children = [one for one in element.iter() if one.is_element_node]
     if not children:
-        return r"\ " if tag == "mspace" else element.text().strip()
+        text = element.text().strip().translate(_CHARACTERS)
+        return rf"\text{{{text}}}" if len(text) > 1 and text[0].isalpha() else text
     parts = [to_latex(one) for one in children]
-    if len(parts) == 2:
-        if tag == "mover" and parts[1] in _ACCENTS:
-            return rf"\{_ACCENTS[parts[1]]}{{{parts[0]}}}"
-        if tag == "mroot":
-            return rf"\sqrt[{parts[1]}]{{{parts[0]}}}"
-        if tag == "mfrac" and _NO_LINE.fullmatch(element.attrs.get("linethickness") or ""):
-            return rf"{{{parts[0]} \atop {parts[1]}}}"
-    if tag in _FORMS and _FORMS[tag].count("%s") == len(parts):
-        if tag != "mfrac" and children[0].tag not in _TOKENS:
-            parts[0] = f"{{{parts[0]}}}"
-        return _FORMS[tag] % tuple(parts)
-    return _group(element, children, parts)
-
-
-def _group(element: LexborNode, children: list[LexborNode], parts: list[str]) -> str:
-    attributes = element.attributes
-    match element.tag:
-        case "msqrt":
-            return rf"\sqrt{{{''.join(parts)}}}"
-        case "menclose":
-            return rf"\{_ENCLOSURES.get(attributes.get('notation') or '', 'boxed')}{{{''.join(parts)}}}"
-        case "mtable":
-            return r"\begin{matrix}" + r" \\ ".join(parts) + r"\end{matrix}"
-        case "mtr" | "mlabeledtr":
-            return " & ".join(parts)
-        case "mfenced":
-            opening, closing = attributes.get("open", "(") or "", attributes.get("close", ")") or ""
-            separator = (attributes.get("separators", ",") or "").strip()[:1]
-            return opening.translate(_CHARACTERS) + separator.join(parts) + closing.translate(_CHARACTERS)
-        case "mmultiscripts":
-            split = next((at for at, one in enumerate(children) if one.tag == "mprescripts"), len(parts))
-            return _scripts(parts[split + 1 :]) + parts[0] + _scripts(parts[1:split])
-        case "semantics" | "maction":
-            return parts[0]
-    return "".join(parts)
-
-
-def _scripts(pairs: list[str]) -> str:
-    scripts = "".join(f"{'_^'[at % 2]}{{{script}}}" for at, script in enumerate(pairs) if script)
-    return f"{{}}{scripts}" if scripts else ""
-
-
-def _token(element: LexborNode) -> str:
-    text = element.text().translate(_CHARACTERS)
-    if element.tag in ("mtext", "ms"):
-        return rf"\text{{{text}}}" if text.strip() else " "
-    text = text.strip()
-    if alphabet := _ALPHABETS.get(element.attrs.get("mathvariant") or ""):
-        return rf"\{alphabet}{{{text}}}"
-    if len(text) > 1 and text.isalpha():
-        return rf"\operatorname{{{text}}}"
-    return f"{text} " if text == r"\backslash" else text
+    if tag in _GROUPS:
+        opening, separator, closing = _GROUPS[tag]
+        opening, closing = element.attrs.get("open") or opening, element.attrs.get("close") or closing
+        return opening + separator.join(parts) + closing
+    if _NO_LINE.fullmatch(element.attrs.get("linethickness") or ""):
+        tag = "binom"
+    if tag in _SCRIPTS and len(parts) == len(_SCRIPTS[tag]) + 1:
+        base = f"{{{parts[0]}}}" if len(parts[0]) > 1 else parts[0]
+        return base + "".join(
+            f"{sign}{{{part}}}" for sign, part in zip(_SCRIPTS[tag], parts[1:], strict=True)
+        )
+    if tag == "mroot" and len(parts) == 2:
+        return rf"\sqrt[{parts[1]}]{{{parts[0]}}}"
+    return "\\" + tag.removeprefix("m") + "".join(f"{{{part}}}" for part in parts)
