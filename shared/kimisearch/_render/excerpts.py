@@ -1,14 +1,13 @@
 """Filling a budget with the best passages of some pages."""
 
 from collections.abc import Sequence
-from itertools import chain
 from typing import NamedTuple
 
 from kimisearch._document.blocks import CODE, Kind
 from kimisearch._document.document import Document
 from kimisearch._document.inline import unlinked, without_payloads
 from kimisearch._passages.ranking import Place
-from kimisearch._passages.scraps import is_boilerplate, is_stray_label, quotation_frame, statement
+from kimisearch._passages.scraps import is_scrap, quotation_frame
 from kimisearch._passages.selection import Mode, Selection
 from kimisearch._render.budget import LONG_SNIPPET
 from kimisearch._render.escaping import escape
@@ -35,7 +34,7 @@ class Source(NamedTuple):
 
 class Excerpts:
     def __init__(self, query: str, sources: Sequence[Source], room: int, mode: Mode = Mode.SEARCH) -> None:
-        self._query, self._sources, self._room, self._mode = query, sources, room, mode
+        self._sources, self._room, self._mode = sources, room, mode
         texts = [without_payloads(source.text) for source in sources]
         whole = [
             Document(text[:MAX_CHARACTERS].rstrip(), source.title, unflatten=True)
@@ -72,24 +71,15 @@ class Excerpts:
         """For each page, the text of its chosen passages by index."""
         picks: list[dict[int, str]] = [{} for _ in self.pages]
         room -= sum(source.held for source in self._sources)
-        said: dict[tuple[str, ...], set[int]] = {}  # The pages on which each was shown.
-        waiting: list[Place] = []  # Another page's words may be a new fact here, so they come last.
-        for turn, (p, i) in enumerate(chain(order, waiting)):
+        for p, i in order:
             page, picked, source = self.pages[p], picks[p], self._sources[p]
             kind, text = page.passages[i].kind, page.passages[i].text.strip()
             if i in picked or (picked and len(text) > room):
                 continue
-            if kind is Kind.PROSE:
-                if self._is_in_snippet(p, i) or is_boilerplate(text, self._query):
-                    continue
-                said_on = said.get(statement(page, i), ())
-                if p in said_on:
-                    continue
-                if said_on and turn < len(order):
-                    waiting.append((p, i))
-                    continue
+            if kind is Kind.PROSE and self._is_in_snippet(p, i):
+                continue
             needed = self.selection.needs(p, i).union(quotation_frame(page, i) if kind is Kind.PROSE else ())
-            missing = (j for j in needed if j not in picked and not is_stray_label(page.passages[j]))
+            missing = (j for j in needed if j not in picked and not is_scrap(page.passages[j]))
             new = {j: self._text(p, j) for j in missing}
             if i not in new:
                 continue
@@ -102,8 +92,6 @@ class Excerpts:
             if (cost := to_start + added_size(page, new, picked)) <= room:
                 room -= cost
                 picked.update(new)
-                for j in new:
-                    said.setdefault(statement(page, j), set()).add(p)
         return picks
 
     def _is_in_snippet(self, p: int, i: int) -> bool:

@@ -165,7 +165,7 @@ def _shorten(query: str, results: Sequence[SearchResult], room: int) -> list[Sho
 
     brief_room = min(_BRIEF, room // len(results) // 2)
     briefs = [
-        "" if summary else _brief(_first_prose(content, query) or result.snippet or content, brief_room)
+        "" if summary else _brief(_first_prose(content) or result.snippet or content, brief_room)
         for result, summary, content in zip(results, summaries, contents, strict=True)
     ]
     sources = [
@@ -224,14 +224,10 @@ def _brief(text: str, room: int) -> str:
     return brief if size(brief) <= room and _WORD.search(brief) else ""
 
 
-def _first_prose(content: str, query: str) -> str:
-    """The page from its first line of running text, past any menus and legal notices."""
-    from kimisearch._passages.scraps import is_boilerplate
-
-    for found in _PROSE.finditer("\n" + content[:_MENUS_AT_THE_TOP]):
-        if not is_boilerplate(found[0][:_BRIEF], query):
-            return found[0]
-    return ""
+def _first_prose(content: str) -> str:
+    """The page from its first line of running text, past any menus."""
+    found = _PROSE.search("\n" + content[:_MENUS_AT_THE_TOP])
+    return found[0] if found else ""
 
 
 def _is_opening(snippet: str, content: str) -> bool:

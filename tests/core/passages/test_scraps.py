@@ -1,4 +1,4 @@
-"""What an excerpt keeps of snippets, and what it leaves out as repeated or meaningless alone."""
+"""What an excerpt keeps of snippets, and what it leaves out as meaningless alone."""
 
 import re
 
@@ -7,23 +7,20 @@ import pytest
 from kimisearch import SearchResponse, SearchResult
 from tests.support import filler, response
 
-NOTICE = "Copyright 2024 Okapi Range Weekly and its partners. All rights reserved by Okapi Range Weekly."
-
 
 def shown(query, text, budget=300):
     return response(query, f"{filler(200)}\n\n{text}\n\n{filler(200, 200)}").to_markdown(budget)
 
 
 @pytest.mark.parametrize("sentence", ["Herd {} keeps to the hills. ", "第{}群住在山里。"])
-def test_an_engines_snippets_stay_whole_and_no_notice_takes_their_place(sentence):
+def test_an_engines_snippets_stay_whole(sentence):
     snippets = [f"The okapi range ... {sentence.format(i) * 8}Ituri {i}" for i in range(5)]
     results = [
-        SearchResult(url=f"https://e.org/{i}", snippet=snippet, content=f"{NOTICE}\n\n{filler(100, 100 * i)}")
+        SearchResult(url=f"https://e.org/{i}", snippet=snippet, content=filler(100, 100 * i))
         for i, snippet in enumerate(snippets)
     ]
     text = SearchResponse(query="okapi range", results=results).to_markdown(1000)
     assert all(f"Summary: {snippet}\n" in text for snippet in snippets)
-    assert "Weekly" not in text
 
 
 def test_an_opening_stays_when_the_engine_chose_the_other_snippets():
@@ -42,31 +39,11 @@ def test_an_opening_is_recognised_through_wide_spaces():
     assert text.count("第1条") == 1
 
 
-def test_a_legal_notice_is_shown_to_a_query_about_it():
-    assert "Copyright 2024" in shown("Okapi Range Weekly copyright", NOTICE)
-
-
-@pytest.mark.parametrize(
-    "scrap", ['"', "Read more here.", "Continue reading »", "点击查看全文", "© Okapi Ltd."]
-)
+@pytest.mark.parametrize("scrap", ['"', "Read more here.", "Continue reading »", "点击查看全文"])
 def test_a_scrap_is_left_out(scrap):
     text = shown("okapi", f"The okapi is a shy animal.\n\n{scrap}\n\nThe okapi eats leaves.")
     assert "The okapi eats leaves." in text
     assert scrap not in text
-
-
-@pytest.mark.parametrize("gap", [" ", "\n", "\n\n"])
-def test_a_sentence_that_a_page_repeats_is_shown_once(gap):
-    sentence = "The okapi lives in the Ituri forest of Congo."
-    page = gap.join(f"{' '.join(filler(90, 100 * i).split())}{gap}{sentence}" for i in range(3))
-    assert response("okapi", page).to_markdown(2000).count(sentence) == 1
-
-
-@pytest.mark.parametrize("entry", ["## {}\n\n", "{}\n: ", "## {}\n\n### Status\n\n"])
-def test_the_same_sentence_under_another_name_is_another_fact(entry):
-    sentence = "It is deprecated since version 3."
-    page = "\n\n".join(entry.format(name) + sentence for name in ("alpha", "beta"))
-    assert shown("deprecated", f"{page}\n\n## Other").count(sentence) == 2
 
 
 @pytest.mark.parametrize(
