@@ -89,7 +89,7 @@ def serve(site):
         if request.path in files:
             return files[request.path]
         is_a_file = request.path.endswith((".txt", ".xml"))
-        return Answer(404) if is_a_file else Answer(200, f"<p>{request.path} {WORDS}</p>", HTML)
+        return Answer(404) if is_a_file else Answer(200, f"<p>{request.path} {WORDS * 20}</p>", HTML)
 
     server = Server(answer)
     files |= site(server.url)
