@@ -15,7 +15,7 @@ from typing import NamedTuple, TypeVar
 
 from pydantic import TypeAdapter
 
-from kimisearch._exceptions import ConfigurationError, KimiSearchError, RateLimitError, reworded
+from kimisearch._exceptions import KimiSearchError, RateLimitError, reworded
 from kimisearch._http.connections import most_connections
 from kimisearch._http.messages import Limit
 from kimisearch._pacing.pace import FIRST_PROBE, SECOND, Grant, Pace
@@ -167,8 +167,6 @@ class Pacer:
                 self._hand_out(grant, asked_at)
                 if first := self._first():
                     await self._sleep(grant, grant.turns < wanted, asked_at, first.arrival)
-        except ConfigurationError as error:
-            self.turn_away(error)
         finally:
             self._dispatcher = None
 

@@ -11,16 +11,12 @@ from pydantic import SecretStr
 from redis.backoff import NoBackoff
 from redis.retry import Retry
 
-from kimisearch._exceptions import ConfigurationError
 from kimisearch._stores.protocol import TOKEN_SIZE, Claim, Command, Get, Put, Update
 
 _PREFIX = "kimisearch:1:"
 _TIMEOUT = 1  # Seconds of silence after which the server is taken to be down.
 _LONGEST_MILLISECONDS = 10**13  # Some centuries, which Lua still prints as an integer.
 _RECORDS_REMEMBERED = 4096
-_NO_CLUSTER = (
-    "The store is a Redis Cluster, which kimisearch cannot use. Give it a Redis with cluster mode turned off."
-)
 
 # KEYS: the answer, the names by expiry, and their sizes. ARGV: the answer, its milliseconds, the most bytes.
 _PUT = """
@@ -79,7 +75,6 @@ class RedisBackend:
         self._redis.connection_pool.connection_kwargs["decode_responses"] = False
         self._last_seen: LRUCache[str, bytes] = LRUCache(_RECORDS_REMEMBERED)
         self._clock_offset = -math.inf
-        self._is_checked = False
 
     def now(self) -> float:
         return time.monotonic() + self._clock_offset
@@ -88,7 +83,7 @@ class RedisBackend:
         """Each record is changed from what was last seen of it, so an update is mostly one round trip."""
         if not may_wait:
             raise BlockingIOError
-        self._check()
+        self._learn_the_time()
         results: list[Any] = [None] * len(updates)
         records = {update.name: self._last_seen.get(update.name, b"") for update in updates}
         ttls = {update.name: _milliseconds(update.ttl) for update in updates}
@@ -109,7 +104,7 @@ class RedisBackend:
             records, is_just_read = {name: record for name, record in found if record is not None}, True
 
     def run(self, commands: Sequence[Command]) -> list[Any]:
-        self._check()
+        self._learn_the_time()
         pipeline = self._redis.pipeline(transaction=False)
         for command in commands:
             match command:
@@ -127,19 +122,9 @@ class RedisBackend:
         """The thread that uses a connection would take its closing for an outage, and open another."""
         self._redis.connection_pool.disconnect(inuse_connections=False)
 
-    def _check(self) -> None:
-        """Before the first command, learn the server's time and refuse a cluster."""
-        if self._is_checked:
-            return
-        try:
-            (info,) = self._execute(self._redis.pipeline(transaction=False).info("cluster"))
-            is_a_cluster = info.get("cluster_enabled")
-        except redis.ResponseError as error:  # A cluster has only database 0, and an ACL may forbid INFO.
-            if not (is_a_cluster := "cluster mode" in str(error)):
-                self._execute(self._redis.pipeline(transaction=False))
-        if is_a_cluster:
-            raise ConfigurationError(_NO_CLUSTER)
-        self._is_checked = True
+    def _learn_the_time(self) -> None:
+        if self._clock_offset == -math.inf:
+            self._execute(self._redis.pipeline(transaction=False))
 
     def _execute(self, pipeline: Any) -> list[Any]:
         """One round trip, which also keeps our reading of the server's clock within what is possible."""

@@ -16,7 +16,6 @@ from typing import Any, Generic, TypeVar, cast
 from cachetools import TLRUCache
 from pydantic import SecretStr
 
-from kimisearch._exceptions import ConfigurationError
 from kimisearch._http.loop import at_exit, in_background, per_process
 from kimisearch._http.proxy import without_login
 from kimisearch._stores.protocol import Backend, Change, Command, Update
@@ -74,10 +73,7 @@ def longest_wait(timeout: float) -> float:
 
 
 class Store:
-    """A backend that holds up nobody, and is left alone for a while after it fails.
-
-    It raises `StoreDown`, or `ConfigurationError` if it can never work.
-    """
+    """A backend that holds up nobody. After it fails, it is left alone for a while and raises `StoreDown`."""
 
     def __init__(self, backend: Backend, place: str, log_level: int) -> None:
         self._backend, self._place, self._log_level = backend, place, log_level
@@ -86,7 +82,6 @@ class Store:
         self._updates = Batches[Update](partial(self._guarded, backend.update))
         self._commands = Batches[Command](partial(self._guarded, backend.run))
         self._down_until = self._failed_at = -math.inf
-        self._refusal = ""
 
     async def update(self, update: Update, wait: float) -> Any:
         self._check()
@@ -125,10 +120,7 @@ class Store:
 
     def _check(self) -> None:
         if time.monotonic() < self._down_until:
-            raise self._failure()
-
-    def _failure(self) -> Exception:
-        return ConfigurationError(self._refusal) if self._refusal else StoreDown()
+            raise StoreDown
 
     async def _outcome(self, results: Results, wait: float) -> list[Any]:
         await self.wait_for(results, wait)
@@ -136,7 +128,7 @@ class Store:
             self._warn_of_outage("is too slow")
             raise StoreDown
         if (found := results.result()) is None:
-            raise self._failure()
+            raise StoreDown
         return found
 
     def _guarded(self, work: Callable[[Sequence[T]], list[Any]], jobs: Sequence[T]) -> list[Any] | None:
@@ -148,10 +140,9 @@ class Store:
         return None
 
     def _fail(self, error: Exception) -> None:
-        self._refusal = str(error) if isinstance(error, ConfigurationError) else ""
         self._down_until = time.monotonic() + _RETRY_AFTER
-        if not self._refusal:  # The error's own message may quote a password.
-            self._warn_of_outage(f"cannot be used ({type(error).__name__})")
+        # The error's own message may quote a password.
+        self._warn_of_outage(f"cannot be used ({type(error).__name__})")
 
     def _warn_of_outage(self, problem: str) -> None:
         """Once, however long it lasts."""
