@@ -1,13 +1,11 @@
 """Working out a client's settings: from arguments, then the environment, then config.toml."""
 
-import math
 import os
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import MISSING, dataclass, field, fields
 from importlib.util import find_spec
 from pathlib import Path
 from typing import Any
-from urllib.parse import parse_qsl, urlencode, urlsplit
 
 from platformdirs import user_cache_path
 from pydantic import SecretStr
@@ -162,30 +160,22 @@ def _store(place: SecretStr, relative_to: Path) -> Path | SecretStr:
     if "://" not in place.get_secret_value():
         return (relative_to / os.path.expanduser(place.get_secret_value())).absolute()
     require("A store in Redis", "redis", "redis")
-    # The URL may hold a password, so the error quotes no value and comes from no frame that has one.
-    if option := _bad_redis_option(place):
-        raise ConfigurationError(
-            f"The store's URL has an option that Redis cannot use: {option}. Check its name and its value. "
-            "A time is a plain number of seconds, as in socket_timeout=2."
-        )
+    if problem := _redis_problem(place):
+        raise ConfigurationError(f"The store's URL has an option that Redis cannot use. {problem}")
     return place
 
 
-def _bad_redis_option(url: SecretStr) -> str:
-    """The name of one that the library would otherwise trip on in the first call."""
+def _redis_problem(url: SecretStr) -> str:
+    """What the library would trip on in the first call. It is not raised, as these frames hold a password."""
     import redis  # It needs an extra. Loading it now also keeps the first call from holding up the loop.
 
-    address = url.get_secret_value().partition("?")[0]
-    for name, value in parse_qsl(urlsplit(url.get_secret_value()).query):
-        try:
-            pool = redis.ConnectionPool.from_url(f"{address}?{urlencode({name: value})}")
-            pool.connection_class(**pool.connection_kwargs)  # This does not connect.
-            is_usable = name not in _REDIS_TIMEOUTS or 0 < float(value) < math.inf
-        except Exception:  # Each option fails in its own way.
-            is_usable = False
-        if not is_usable:
-            return name
-    return ""
+    try:
+        pool = redis.ConnectionPool.from_url(url.get_secret_value())
+        pool.make_connection()  # This does not connect.
+    except Exception as error:  # Each option fails in its own way.
+        return str(error)
+    are_positive = all(pool.connection_kwargs.get(name, 1) > 0 for name in _REDIS_TIMEOUTS)
+    return "" if are_positive else f"{' and '.join(_REDIS_TIMEOUTS)} must be above 0."
 
 
 def require(what: str, extra: str, *modules: str) -> None:
