@@ -13,10 +13,6 @@ from urllib.parse import urlencode
 
 import httpx
 
-from kimisearch._exceptions import ServiceError
-
-# Parsed JSON takes up to 90 times its size when it is all structure and no text. Real replies have 10 KB.
-_MAX_STRUCTURE = 2**21
 _MAX_COMPLAINT = 2**16
 
 
@@ -62,8 +58,6 @@ class Reply:
         return httpx.Response(self.status, headers=declared, content=self.body).text.removeprefix("\ufeff")
 
     def json(self) -> Any:
-        if len(self.body) > _MAX_STRUCTURE and _is_mostly_structure(self.body):
-            raise ServiceError("The reply holds far more entries than any search gives. Check base_url.")
         return json.loads(self.body.decode("utf-8-sig", errors="replace"), strict=False)
 
     @cached_property
@@ -110,14 +104,6 @@ class Reply:
             return parsedate_to_datetime(self.headers.get(header, "")).timestamp()
         except (ValueError, OverflowError):
             return 0
-
-
-def _is_mostly_structure(body: bytes) -> bool:
-    """Whether the JSON outside its strings passes the limit."""
-    unescaped = body.replace(b"\\\\", b"").replace(b'\\"', b"")
-    if unescaped.count(b'"') > _MAX_STRUCTURE // 4:
-        return True
-    return sum(map(len, unescaped.split(b'"')[::2])) > _MAX_STRUCTURE
 
 
 @dataclass(frozen=True)

@@ -2,7 +2,6 @@
 
 import asyncio
 import gc
-import itertools
 import ssl
 import threading
 import time
@@ -18,7 +17,6 @@ from kimisearch import (
     Provider,
     QuotaExceededError,
     Request,
-    ServiceError,
 )
 from kimisearch.tools import client_for
 from tests.support import FOUND, KEY, Answer, failure
@@ -151,15 +149,3 @@ def test_a_fragment_is_the_same_page_unless_it_is_a_route(service, other, reques
     page = client.fetch(f"https://e.org/page{other}")
     assert len(service.requests) == requests
     assert (page.provider, page.request_id, page.cached) == ("moonshot", "r1", requests == 1)
-
-
-@pytest.mark.parametrize("row", ["{}", "[]", "0", '""', '{"url":""}'])
-def test_a_reply_of_endless_empty_rows_is_refused(service, row):
-    rows = ",".join(itertools.repeat(row, 3_000_000 // len(row)))
-    with pytest.raises(ServiceError, match="far more entries"):
-        service.says(Answer(200, f'{{"search_results": [{rows}]}}')).client().search("q")
-
-
-def test_a_large_page_full_of_brackets_and_quotes_is_read(service):
-    text = '{"a": [1, "\\\\"]},' * 300_000
-    assert service.says(Answer(200, {"markdown": text})).client().fetch("https://e.org").markdown == text
