@@ -57,10 +57,11 @@ async def search(call: Call, wanted: Search) -> SearchResponse:
     results, notes = _filtered(answers, wanted, provider)
     notes += map(Note, dict.fromkeys(answer.note for answer in answers))
     notes += [Note(note, Position.BEFORE) for note in wanted.notes]
+    base_url = call.service.route.base_url
     if not wanted.include_content:
         results = [r.model_copy(update={"content": ""}) if r.content else r for r in results]
     elif call.fetcher:
-        bare = [r for r in results if provider.lacks_its_page(r, call.service.route.base_url)]
+        bare = [r for r in results if provider.lacks_its_page(r, base_url)]
         outcomes = await asyncio.gather(*(_with_its_page(call, call.fetcher, one, wanted) for one in bare))
         by_url = {result.url: outcome for result, outcome in zip(bare, outcomes, strict=True)}
         results = [filled if isinstance(filled := by_url.get(r.url), SearchResult) else r for r in results]
@@ -68,7 +69,7 @@ async def search(call: Call, wanted: Search) -> SearchResponse:
             notes.append(Note(_unread_note(reasons)))
     elif results and not provider.has_pages:
         notes.append(Note(f"[Full pages are not available from {provider.name}; these are only extracts.]"))
-    elif results and not any(map(_has_content, results)):
+    elif results and all(provider.lacks_its_page(r, base_url) for r in results):
         notes.append(Note(_NO_PAGES))
     return SearchResponse(
         query=wanted.query,

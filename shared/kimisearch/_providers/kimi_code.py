@@ -3,7 +3,6 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
-from kimisearch._document.inline import as_text
 from kimisearch._exceptions import (
     AuthenticationError,
     KimiSearchError,
@@ -16,12 +15,11 @@ from kimisearch._exceptions import (
     UnsafeRequestError,
 )
 from kimisearch._http.messages import Limit, Reply, Request
-from kimisearch._models import Page, SearchResponse
+from kimisearch._models import Page
 from kimisearch._providers.base import Provider, Row, Rule, Setup, rows
 from kimisearch._providers.moonshot import PAGE_FAILED, REFUSED_QUERY
 from kimisearch._search.arguments import MAX_LIMIT, Search
 from kimisearch._search.result import SearchResult
-from kimisearch._text import letters
 
 KEY_PREFIX = "sk-kimi-"
 _TERMS = (
@@ -89,13 +87,10 @@ class KimiCode(Provider):
             return []
         return rows(body["search_results"])
 
-    def revise_response(self, response: SearchResponse, search: Search, base_url: str) -> SearchResponse:
-        if not any(_is_a_teaser(result) or _is_cut_short(result.snippet) for result in response.results):
-            return response
-        return response.model_copy(update={"results": list(map(_without_the_prompt, response.results))})
-
     def lacks_its_page(self, result: SearchResult, base_url: str) -> bool:
-        return super().lacks_its_page(result, base_url) or _is_a_teaser(result)
+        is_short = len(result.content) <= 2 * (len(result.snippet) + len(_READ_MORE))
+        is_a_teaser = is_short and result.content.rstrip().endswith(_READ_MORE)
+        return is_a_teaser or super().lacks_its_page(result, base_url)
 
     @property
     def can_fetch(self) -> bool:
@@ -133,28 +128,6 @@ class KimiCode(Provider):
 
     def limit(self, reply: Reply) -> Limit | None:
         return None if "overloaded" in reply.complaint.lower() else Limit(wait=reply.retry_after)
-
-
-def _is_cut_short(snippet: str) -> bool:
-    return snippet.rstrip().endswith((f"...{_READ_MORE}", f"…{_READ_MORE}"))
-
-
-def _is_a_teaser(result: SearchResult) -> bool:
-    """Whether the content is an extract of about the snippet's length, and no page."""
-    is_short = len(result.content) <= 2 * (len(result.snippet) + len(_READ_MORE))
-    return is_short and result.content.rstrip().endswith(_READ_MORE)
-
-
-def _without_the_prompt(result: SearchResult) -> SearchResult:
-    """A teaser stays only if it says something that the snippet does not."""
-    snippet, content = result.snippet, result.content
-    if _is_a_teaser(result):
-        teaser = content.rstrip().removesuffix(_READ_MORE).rstrip(".… ")
-        if letters(as_text(teaser)) in letters(as_text(snippet)):
-            content = ""
-    if _is_cut_short(snippet):
-        snippet = snippet.rstrip().removesuffix(_READ_MORE)
-    return result.model_copy(update={"snippet": snippet, "content": content})
 
 
 def _is_web_page(reply: Reply) -> bool:

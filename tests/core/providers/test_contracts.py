@@ -303,27 +303,10 @@ def test_any_call_id_makes_a_legal_header(service, call_id):
     assert 0 < len(sent["X-Msh-Tool-Call-Id"]) <= 200
 
 
-@pytest.mark.parametrize(
-    ("sent", "kept"),
-    [
-        (("The moon is round.", "The moon is ro...Read more"), ("The moon is round.", "")),
-        (("a_b is round", "a\\_b is round…Read more\n"), ("a_b is round", "")),
-        (("The moon is...Read more", "The moon is round."), ("The moon is...", "The moon is round.")),
-        (
-            ("The moon is round.", "It has tides...Read more"),
-            ("The moon is round.", "It has tides...Read more"),
-        ),
-    ],
-)
-def test_kimi_codes_teaser_is_no_content_unless_it_says_more(service, sent, kept):
-    row = {"url": "https://e.org/", "snippet": sent[0], "content": sent[1]}
+def test_kimi_codes_teaser_is_noted_as_no_page(service):
+    row = {"url": "https://e.org/", "snippet": "The moon is round.", "content": "The moon is ro...Read more"}
     client = service.says(Answer(200, {"search_results": [row]})).client("kimi-code")
-    for is_cached in (False, True):
-        response = client.search("moon", include_content=True)
-        assert (response.results[0].snippet, response.results[0].content, response.cached) == (
-            *kept,
-            is_cached,
-        )
+    assert "only extracts" in client.search("moon", include_content=True).note
 
 
 RISK_CONTROL = failure(429, "", "You've reached your concurrent request limit")
