@@ -22,14 +22,14 @@ from kimisearch._render.notes import Note, Position
 from kimisearch._search.arguments import MAX_LIMIT, MAX_REQUESTS, Search, check_url
 from kimisearch._search.result import SearchResult, is_citable
 from kimisearch._stores.protocol import Question
-from kimisearch._text import for_a_note, one_line
-from kimisearch._urls.url import host_of, page_key
+from kimisearch._text import for_a_note, in_pages
+from kimisearch._urls.url import page_key
 
 logger = logging.getLogger("kimisearch")
 
 SEARCH_DEADLINE = 10.0
 """Seconds for the local fetcher to read all the pages of one search."""
-_MOST_NAMED, _LONGEST_HOST, _LONGEST_REASON = 4, 40, 90
+_MOST_REASONS, _LONGEST_REASON = 4, 90
 _MAX_ROWS = 200  # Ten times what is ever shown. Reading more would only hold up other calls.
 _MAX_PAGES = 3
 _FULL_PAGE = 5  # A page of results with fewer is taken to be the last.
@@ -65,8 +65,9 @@ async def search(call: Call, wanted: Search) -> SearchResponse:
         outcomes = await asyncio.gather(*(_with_its_page(call, call.fetcher, one, wanted) for one in bare))
         by_url = {result.url: outcome for result, outcome in zip(bare, outcomes, strict=True)}
         results = [filled if isinstance(filled := by_url.get(r.url), SearchResult) else r for r in results]
-        if reasons := {url: why for url, why in by_url.items() if isinstance(why, str)}:
-            notes.append(Note(_unread_note(reasons)))
+        if reasons := [why for why in outcomes if isinstance(why, str)]:
+            causes = "; ".join(list(dict.fromkeys(reasons))[:_MOST_REASONS])
+            notes.append(Note(f"[{in_pages(len(reasons))} could not be read: {causes}.]"))
     elif results and not provider.has_pages:
         notes.append(Note(f"[Full pages are not available from {provider.name}; these are only extracts.]"))
     elif results and all(provider.lacks_its_page(r, base_url) for r in results):
@@ -231,15 +232,3 @@ async def _with_its_page(
     if not wanted.filters.allows_site(page.url):
         return "The page has moved off the wanted sites"
     return result.model_copy(update={"content": page.markdown, "title": result.title or page.title})
-
-
-def _unread_note(reasons: dict[str, str]) -> str:
-    """What the model is told, from the reason for each URL."""
-    each = (f"{one_line(host_of(url), _LONGEST_HOST) or 'no host'}: {why}" for url, why in reasons.items())
-    causes = list(dict.fromkeys(each))
-    named = "; ".join(causes[:_MOST_NAMED])
-    if len(causes) > _MOST_NAMED:
-        named += "; and others"
-    if len(reasons) == 1:
-        return f"[1 page could not be read ({named}); its result shows only an extract.]"
-    return f"[{len(reasons)} pages could not be read ({named}); their results show only extracts.]"

@@ -69,7 +69,7 @@ def test_a_page_that_fails_leaves_its_snippet_and_a_note(service, sites, fetcher
     response = client.search("q", include_content=True)
     assert [r.content for r in response.results] == ["", "Page.", "", "", ""]
     assert {r.snippet for r in response.results} == {"Snippet."}
-    assert response.note.startswith("[4 pages could not be read (127.0.0.1: ")
+    assert response.note.startswith("[4 pages could not be read: ")
     for reason in ("not read within ", "HTTP 404", "no text", "not a public address"):
         assert reason in response.note
     assert private.requests == []
