@@ -1,6 +1,5 @@
 """One request and its reply. Secrets go into the request here, and are kept out of all that comes back."""
 
-import json
 from collections.abc import Awaitable, Callable
 from dataclasses import dataclass, replace
 from typing import TypeVar, cast
@@ -11,13 +10,12 @@ from kimisearch._exceptions import AuthenticationError, KimiSearchError, Service
 from kimisearch._http.messages import Reply, Request
 from kimisearch._http.transport import send
 from kimisearch._models import Page, SearchResponse
-from kimisearch._providers.base import Provider
 from kimisearch._settings.resolve import Service, Settings
 from kimisearch._text import clean, one_line
 
 T = TypeVar("T")
 
-_IN_THE_WAY = "A proxy or a sign-in page may be in the way, or base_url may be wrong."
+_IN_THE_WAY = "A proxy or a sign-in page may be in the way, or base_url or the provider may be wrong."
 _ID_HEADERS = ("x-msh-track-id", "x-request-id", "x-trace-id")
 # The Kimi services give up after the 30 s that we allow them, so a longer silence is a dead connection.
 _LEAST_SILENCE = 45
@@ -62,7 +60,8 @@ class Exchange:
         except KimiSearchError as error:
             failure = error
         except Exception as error:  # Whatever a reader trips on, it is not a fault in the caller's arguments.
-            failure = ServiceError(_unreadable(provider, error))
+            cause = f"{type(error).__name__}: {error}"
+            failure = ServiceError(f"The reply is not what {provider.name} sends. {_IN_THE_WAY} ({cause})")
         if self.reply:
             self.is_billed = provider.bills(self.reply, is_empty=True)
         raise self._in_full(failure)
@@ -126,10 +125,3 @@ class Exchange:
 
     def _extra_headers(self) -> dict[str, str]:
         return {**self.auth.headers, **{name: one.get_secret_value() for name, one in self.service.headers}}
-
-
-def _unreadable(provider: Provider, error: Exception) -> str:
-    """For a user's own provider, the fault is likelier in its code than in the reply."""
-    if type(provider).__module__.startswith("kimisearch.") or isinstance(error, json.JSONDecodeError):
-        return f"The reply is not what {provider.name} sends ({type(error).__name__}). {_IN_THE_WAY}"
-    return f"The provider {provider.name} raised {type(error).__name__}: {str(error).rstrip('.')}."

@@ -90,10 +90,9 @@ def test_a_fault_in_a_users_provider_is_reported_without_the_key(service):
         def read_search(self, reply):
             return getattr(reply, KEY)
 
-    with pytest.raises(ServiceError, match="The provider wiki raised AttributeError") as raised:
+    with pytest.raises(ServiceError, match=r"not what wiki sends.*AttributeError: ") as raised:
         service.client(Faulty()).search("a")
     assert "no attribute '***'" in str(raised.value)
-    assert "proxy" not in str(raised.value)
 
 
 class Reader(Wiki):
