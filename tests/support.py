@@ -49,7 +49,6 @@ INSIDE = {
     "memory": "_client.cache._memory",
     "send": "_client.call.Call.send",
     "least_silence": "_client.exchange._LEAST_SILENCE",
-    "head_start": "_client.fallback._HEAD_START",
     "give_up_after": "_client.retries._GIVE_UP_AFTER",
     "back_off": "_client.retries.back_off",
     "keep_alive": "_http.connections._KEEP_ALIVE",

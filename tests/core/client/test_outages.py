@@ -23,7 +23,7 @@ def test_later_calls_go_straight_to_the_fallback(service, sandbox, no_pauses, re
     assert len(service.requests) == asked
 
 
-async def test_one_call_at_a_time_tests_a_hanging_service_and_none_waits_for_it(
+async def test_one_call_at_a_time_tests_a_hanging_service_and_no_other_waits_for_it(
     service, sandbox, tests_at_once
 ):
     recovered = threading.Event()
@@ -31,18 +31,15 @@ async def test_one_call_at_a_time_tests_a_hanging_service_and_none_waits_for_it(
         fallback=sandbox.client("kimi-code")
     )
     await client.asearch("class")
+    probe = asyncio.create_task(client.asearch("lambda"))
+    await asyncio.to_thread(eventually, lambda: len(service.requests) == 2)
     found = await asyncio.gather(*(client.asearch(f"loop {i}") for i in range(10)))
     assert {response.provider for response in found} == {"kimi-code"}
-    await asyncio.to_thread(eventually, lambda: len(service.requests) == 2)
     recovered.set()
-    await asyncio.to_thread(eventually, lambda: client.usage.cost)
-    assert (await client.asearch("yield")).provider == "moonshot"
+    assert (await probe).provider == (await client.asearch("yield")).provider == "moonshot"
 
 
-def test_recovery_does_not_pay_again_for_what_the_fallback_answered(
-    service, sandbox, tests_at_once, override
-):
-    override(head_start=60)
+def test_recovery_does_not_pay_again_for_what_the_fallback_answered(service, sandbox, tests_at_once):
     client = service.says(Answer(402), FOUND).client(fallback=sandbox.client("kimi-code"))
     providers = [client.search(query).provider for query in ("class", "loop", "class")]
     assert providers == ["kimi-code", "moonshot", "kimi-code"]
@@ -75,7 +72,6 @@ def test_one_pages_trouble_is_no_outage(service, sandbox, hung, no_pauses, troub
 
 
 def test_a_probe_whose_page_fails_leaves_the_next_call_to_probe(service, sandbox, tests_at_once, override):
-    override(head_start=60)
     service.says(Answer(402), failure(502, "upstream_failed"), FOUND)
     client = service.client(fallback=sandbox.client("kimi-code"))
     client.fetch(client.search("class").results[0].url)

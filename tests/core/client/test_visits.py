@@ -49,7 +49,6 @@ def test_the_lookup_of_whether_a_host_is_private_counts_against_the_timeout(
 def test_a_fallback_with_a_fetcher_of_its_own_is_not_told_a_private_url(
     service, sandbox, site, fetcher, services_are_remote, monkeypatch
 ):
-    monkeypatch.setattr("kimisearch._client.fallback._HEAD_START", 0)
     client = service.says(Answer(402)).client(fetcher=fetcher, fallback=sandbox.client(fetcher="local"))
     client.search("class")
     url = site.serves("/secret", lambda request: time.sleep(0.2) or "<p>Page.")
