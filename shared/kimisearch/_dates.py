@@ -4,22 +4,9 @@ import re
 from contextlib import suppress
 from datetime import date, datetime, timedelta
 
-# Each month in English, and in the languages that start it with the same three letters.
-_MONTH_NAMES = (
-    "jan january januar januari janvier janeiro",
-    "feb february februar februari febrero febbraio",
-    "mar march mars marts marzo",
-    "apr april aprile",
-    "may mayo",
-    "jun june juni junio junho",
-    "jul july juli julio julho",
-    "aug august augusti augustus",
-    "sep sept september septembre septiembre",
-    "oct october octobre octubre",
-    "nov november novembre novembro",
-    "dec december decembre",
-)
-_MONTHS = {name: number for number, names in enumerate(_MONTH_NAMES, 1) for name in names.split()}
+_MONTH_NAMES = "january february march april may june july august september october november december"
+_MONTHS = {form: number for number, name in enumerate(_MONTH_NAMES.split(), 1) for form in (name, name[:3])}
+_MONTHS["sept"] = 9
 _MONTH = rf"(?P<month>{'|'.join(_MONTHS)})\.?"
 _DAY = r"(?P<day>\d\d?)(?:st|nd|rd|th|\.)?"
 # 03/04/2024 is not among them, since it is March in one country and April in the next.

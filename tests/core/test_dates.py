@@ -20,7 +20,7 @@ def date_of_a_page(client, site):  # noqa: F811
     "text",
     [
         *("2024/3/5", "2024年3月5日", "20240305T10", "5.3.2024", "March 5th, 2024", "Mar. 5, 2024"),
-        *("Tue, 05 Mar 2024 10:00", "05-Mar-2024", "5 mars 2024"),
+        *("Tue, 05 Mar 2024 10:00", "05-Mar-2024"),
     ],
 )
 def test_dates_are_read_in_the_usual_forms(date_of_a_page, text):
