@@ -2,7 +2,6 @@
 
 from collections.abc import Mapping, Sequence
 from copy import copy
-from dataclasses import replace
 from datetime import timedelta
 from typing import Any, Self
 
@@ -70,12 +69,6 @@ class Tavily(Provider):
             if search.filters.after or search.filters.before:
                 body["filter_by_published_date"] = True
         return Request("POST", _SEARCH, json=body | _filter_options(search.filters))
-
-    def scope(self, search: Search) -> Search:
-        """A store may hold an undated answer to the bare bounds, so dated ones have a name of their own."""
-        if self.asks_for_dates and (search.filters.after or search.filters.before):
-            return replace(search, query=f"{search.query}\nwith dates")
-        return search
 
     def on_a_lower_plan(self) -> Self | None:
         lower = copy(self)
