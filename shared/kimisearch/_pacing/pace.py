@@ -20,7 +20,6 @@ _NO_REFUSAL_FOR = 0.4
 FIRST_PROBE, _RAREST_PROBE = 10.0, 60.0
 # One wild header must not shut an account for good.
 _LONGEST_WAIT = 600
-_CLOSED_PROBE = 60  # During a longer wait, one request this often asks whether it still holds.
 _LONGEST_TOLD = 366 * 24 * 3600  # JSON has no infinity.
 _TICKS_A_SECOND = 50  # Requests in one tick share an entry, which bounds the size of the record.
 _ROUNDS_BEFORE_A_CRAWL = 2  # After more rounds of nothing but refusals, one request a second goes out.
@@ -68,7 +67,6 @@ class Pace:
     served_at: float = 0
     refused_at: float = 0
     refused_rounds: int = 0
-    closed_at: float = 0
     closed_until: float = 0
     asked_until: float = 0
     """The end of the wait that the service named, which may be later than we keep to."""
@@ -79,12 +77,8 @@ class Pace:
         may_rise = self.rate < ceiling and not self.refused_rounds and (self.is_learnt or ceiling == math.inf)
         free, wait, window = self._room(now, ceiling)
         if now < self.closed_until:
-            last_sent = max((tick.at for tick in self.sent if tick.requests), default=0)
-            is_time_to_probe = now >= max(self.closed_at, last_sent) + _CLOSED_PROBE
-            if turns := min(wanted, free, 1) if is_time_to_probe else 0:
-                self._book(now, turns)
             wait, unserved_for = max(wait, self.closed_until - now), now - self.served_at - window
-            return Grant(turns, now, turns, wait, unserved_for, True, max(self.asked_until - now, 0))
+            return Grant(0, now, 0, wait, unserved_for, True, max(self.asked_until - now, 0))
         if may_rise and wanted > free and now >= self.probe_at and self._load(now):
             self._probe(now)
             free = self._room(now, ceiling)[0]
@@ -102,10 +96,9 @@ class Pace:
         if not self.is_learnt:
             self.probe_at = now + _NO_REFUSAL_FOR
 
-    def served(self, now: float, answers: int, load: int, last_booked_at: float) -> None:
+    def served(self, now: float, answers: int, load: int) -> None:
         """Each answer raises a cold rate by one, but no further than to twice what was really sent."""
         self.served_at, self.refused_rounds = now, 0
-        self._reopen_for(last_booked_at)
         if not self.is_learnt:
             self.rate = max(self.rate, min(self.rate + answers, 2 * load))
 
@@ -124,12 +117,13 @@ class Pace:
                 self._lower(now, min(passed, self.rate) if self.is_learnt else passed)
         is_new_round = booked_at > self.refused_at
         pause = back_off(self.refused_rounds) if is_new_round else 0
-        self._reopen_for(booked_at)
+        if is_new_round:
+            self.asked_until = 0
         if limit.wait:
             # Only whole seconds are added, so that the next request still meets the start of a second.
             pause = min(limit.wait, _LONGEST_WAIT) + math.floor(pause)
             self.asked_until = max(self.asked_until, now + min(limit.wait, _LONGEST_TOLD))
-        self.closed_at, self.closed_until = now, max(self.closed_until, now + pause)
+        self.closed_until = max(self.closed_until, now + pause)
         if not is_new_round:
             return None
         self.refused_at, self.refused_rounds = now, self.refused_rounds + 1
@@ -138,11 +132,6 @@ class Pace:
     def is_from_the_future(self, now: float) -> bool:
         """Whether the clock has been set back since this was written."""
         return max(self.served_at, self.refused_at, *(tick.at for tick in self.sent[-1:])) > now + SECOND
-
-    def _reopen_for(self, booked_at: float) -> None:
-        """The reply to a request that went out after the last refusal overrules that refusal."""
-        if booked_at > self.closed_at:
-            self.closed_until = self.asked_until = 0
 
     def _room(self, now: float, ceiling: float) -> tuple[int, float, float]:
         """The turns that are free, the seconds until one is, and the span over which requests are counted."""

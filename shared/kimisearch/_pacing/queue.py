@@ -60,7 +60,6 @@ class _News:
 
     answers: int = 0
     load: int = 0
-    last_booked_at: float = 0
     unused: list[float] = field(default_factory=list)
     """When each turn was booked that no request went out on."""
 
@@ -114,7 +113,6 @@ class Pacer:
         if answered and not turn.is_refused:
             self._news.answers += 1
             self._news.load = max(self._news.load, turn.load)
-            self._news.last_booked_at = max(self._news.last_booked_at, turn.booked_at)
             self._has_been_answered = True
         if self._queue or self._is_limited:  # Otherwise the news can wait for the next turn.
             self._wake()
@@ -230,7 +228,7 @@ class Pacer:
         def change(record: bytes | None, now: float) -> tuple[bytes, T]:
             pace = _read(record, now)
             if news.answers:
-                pace.served(now, news.answers, news.load, news.last_booked_at)
+                pace.served(now, news.answers, news.load)
             for booked_at in news.unused:
                 pace.give_back(now, booked_at)
             result = use(pace, now)

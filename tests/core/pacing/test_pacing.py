@@ -202,14 +202,12 @@ class Closed(Endpoint):
         await super().call(pacer, name)
 
 
-def test_one_probe_a_minute_ends_a_long_wait_for_every_process(burst):
-    records, endpoint = Records(), Closed(times=2)
+def test_a_long_wait_closes_the_account_for_every_process_for_ten_minutes(burst):
+    records, endpoint = Records(), Closed(times=1)
     first, second = new_pacer(records=records), new_pacer(records=records)
     assert burst(endpoint, 1, first, failing=True)[1] == 1
-    for probes in (1, 0):
-        inside("queue_clock").now += 61 * probes + 20
-        assert burst(endpoint, 1, second, failing=True)[1] == probes
-    inside("queue_clock").now += 61
+    assert burst(endpoint, 1, second, failing=True)[1] == 0
+    inside("queue_clock").now += 601
     assert burst(endpoint, 5, first)[0] < 5
     assert burst(endpoint, 5, second)[0] < 5
 
