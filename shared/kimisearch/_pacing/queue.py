@@ -81,7 +81,6 @@ class Pacer:
         self._news = _News()
         self._spare: list[Turn] = []
         self._is_limited = self._has_been_answered = False
-        self._is_throttled = False  # Only time can free a turn, so no arrival or answer is worth a look.
         self._refusal: KimiSearchError = RateLimitError(_TOO_MANY, transient=True)
         self._dispatcher: asyncio.Task[None] | None = None
         self._changed = asyncio.Event()
@@ -101,7 +100,6 @@ class Pacer:
     async def renew(self, turn: Turn, arrival: float) -> None:
         """Swap a turn that has gone by, as in a slow handshake, for the next one."""
         self._news.unused.append(turn.booked_at)
-        self._is_throttled = False
         self._renewing += 1
         try:
             await self._wait(-math.inf, arrival, turn)
@@ -120,7 +118,7 @@ class Pacer:
     async def refused(self, turn: Turn, limit: Limit, error: KimiSearchError) -> None:
         """Learn from a refusal, before the turn is handed back."""
         turn.is_refused = self._is_limited = True
-        self._refusal, self._is_throttled = error, False
+        self._refusal = error
         if limit.concurrent:
             self._most_in_flight = max(limit.calls or self._in_flight - 1, 1)
             self._raise_most_at = time.monotonic() + FIRST_PROBE
@@ -149,8 +147,7 @@ class Pacer:
             raise
 
     def _wake(self) -> None:
-        if not self._is_throttled:
-            self._changed.set()
+        self._changed.set()
         self._dispatcher = self._dispatcher or asyncio.create_task(self._dispatch())
 
     async def _dispatch(self) -> None:
@@ -175,14 +172,9 @@ class Pacer:
             # Of the processes that wait for one turn, that with the oldest call tends to wake first.
             jitter = random.uniform(0, _JITTER) / (1 + now - first_arrival)
             pause = min(asked_at + grant.wait - now + jitter, SECOND)
-            is_rate_known = grant.is_limited or self._ceiling < math.inf
-            self._is_throttled = is_rate_known and grant.unserved_for is None and not self._news.unused
-        if self._is_throttled:
-            self._changed.clear()
         with suppress(TimeoutError):
             async with asyncio.timeout(pause):
                 await self._changed.wait()
-        self._is_throttled = False
 
     def _first(self) -> _Waiter | None:
         while self._queue and self._queue[0].granted.done():
