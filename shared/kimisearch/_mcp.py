@@ -4,14 +4,14 @@ The two versions name their models' fields differently, so models are built from
 """
 
 import asyncio
-import sys
+import signal
 from collections.abc import Awaitable, Callable
 from functools import partial
 from importlib.metadata import version
 from itertools import count
 from typing import Any
 
-from anyio import AsyncFile, create_task_group
+from anyio import create_task_group
 from mcp import types
 from mcp.server.lowlevel import NotificationOptions, Server
 from mcp.server.stdio import stdio_server
@@ -20,7 +20,6 @@ from pydantic import BaseModel
 from kimisearch._auth.storage import find_session_bus
 from kimisearch._client.client import KimiSearchClient
 from kimisearch._exceptions import ConfigurationError, KimiSearchError
-from kimisearch._http.loop import in_thread
 from kimisearch._version import __version__
 from kimisearch.tools import DEFAULT_LIMIT, CrawlTool, FetchTool, SearchTool, Tool
 from kimisearch.tools._schemas import search_arguments
@@ -74,33 +73,20 @@ class _Offer:
 
 def serve(max_tokens: int) -> None:
     """Serve until the client closes standard input, or until Ctrl-C."""
+    # The SDK's reader cannot be cancelled, so a KeyboardInterrupt would wait for the next line of input.
+    signal.signal(signal.SIGINT, signal.SIG_DFL)
     find_session_bus()
     offer = _Offer(max_tokens)
     server = _server_on_sdk_1(offer) if version("mcp").startswith("1.") else _server_on_sdk_2(offer)
-    asyncio.run(_run_as_one(server, offer))
-
-
-async def _run_as_one(server: Server[Any], offer: _Offer) -> None:
-    """Ctrl-C cancels the SDK's tasks together. One by one, a task would write to another's closed stream."""
-    async with create_task_group() as tasks:
-        tasks.start_soon(_run, server, offer)
+    asyncio.run(_run(server, offer))
 
 
 async def _run(server: Server[Any], offer: _Offer) -> None:
-    # Not sys.stdin, whose lock the interpreter takes at exit, and not closed, since a read may be waiting.
-    stdin = open(sys.stdin.fileno(), encoding="utf-8", errors="replace", closefd=False)  # noqa: SIM115
     options = server.create_initialization_options(NotificationOptions(tools_changed=True))
-    async with stdio_server(_InterruptibleFile(stdin)) as (received, sent), create_task_group() as tasks:
+    async with stdio_server() as (received, sent), create_task_group() as tasks:
         tasks.start_soon(offer.announce_changes)
         await server.run(received, sent, options)
         tasks.cancel_scope.cancel()
-
-
-class _InterruptibleFile(AsyncFile[str]):
-    """The SDK's own reader cannot be cancelled, so it would hold up Ctrl-C until the next line came."""
-
-    async def readline(self) -> str:
-        return await asyncio.wrap_future(in_thread(self.wrapped.readline))
 
 
 def _server_on_sdk_1(offer: _Offer) -> Any:

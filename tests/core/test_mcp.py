@@ -200,7 +200,7 @@ main(["mcp"])
             send(id=2, method="tools/call", params=call)
             assert "notifications/progress" in process.stdout.readline()
         process.send_signal(signal.SIGINT)
-        assert (process.wait(20), process.stderr.read().strip()) == (1, "Aborted!")
+        assert (process.wait(20), process.stderr.read().strip()) == (-signal.SIGINT, "")
 
 
 @pytest.fixture
