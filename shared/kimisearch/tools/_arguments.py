@@ -10,7 +10,7 @@ from typing import Any
 from kimisearch._document.fences import FENCE
 from kimisearch._document.inline import LONE_LINK
 from kimisearch._exceptions import InvalidRequestError
-from kimisearch._search.arguments import MAX_QUERY, check_query, check_url
+from kimisearch._search.arguments import check_query, check_url
 from kimisearch._text import clean
 from kimisearch._urls.url import MAX_URL, WEB_FILE
 
@@ -18,9 +18,6 @@ _EMPTY = ("", '""', "''", "[]", "{}")
 _WORDS_FOR_NOTHING = ("null", "none", "nil", "undefined", "n/a")
 _WRAPPERS = ("input", "__arg1", "kwargs", "arguments")  # What frameworks and models put around arguments.
 _JSON_FENCE = re.compile(rf"\A{FENCE}(?:json)?|{FENCE}\Z")
-# {…} {…}, or "tides", "moon phases"
-_SEVERAL_VALUES = re.compile(r'\{\s*+".*\}[\s,]*+\{\s*+".*|"[^"]++"(?:\s*+[,;]\s*+"[^"]++")++', re.DOTALL)
-_QUERY_LINE = re.compile(r"(?:\d+[.)] |[-*] )?[^\s:=(){};][^:=(){};]*+(?<!,)")  # As opposed to a traceback.
 
 _PUNCTUATION = ".,;。，"
 _MARKDOWN_LINK = re.compile(rf"{LONE_LINK}[{_PUNCTUATION}]?")
@@ -47,7 +44,7 @@ _MARKDOWN_ESCAPE = re.compile(r"\\([_()&#~.*-])")
 _OPERATORS = "Sites and dates go in the query, as site:example.org and after:YYYY-MM-DD."
 _MOST_NAMES, _LONGEST_NAME = 4, 30
 _NOT_IN_A_NAME = re.compile(r"\W", re.ASCII)
-_ONE_A_CALL = "Give one {} a call, on one line. For several, make several calls at once."
+_ONE_A_CALL = "Give one {} a call. For several, make several calls at once."
 
 
 def is_given(value: object, *, is_required: bool = False) -> bool:
@@ -95,12 +92,7 @@ def _single(value: object, name: str) -> object:
 
 
 def read_query(value: object) -> str:
-    if isinstance(value := _single(value, "query"), str) and len(value) <= MAX_QUERY:
-        lines = [line for line in value.strip().splitlines() if line.strip()]
-        is_a_list = len(lines) > 1 and all(map(_QUERY_LINE.fullmatch, lines))
-        if is_a_list or _SEVERAL_VALUES.fullmatch(value.strip()):
-            raise InvalidRequestError(_ONE_A_CALL.format("query"))
-    return check_query(value)
+    return check_query(_single(value, "query"))
 
 
 def read_url(value: object) -> str:

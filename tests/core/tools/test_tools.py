@@ -40,6 +40,7 @@ def test_arguments_in_any_wrapping_are_the_arguments(service, sent):
         '"tide table" "Dover"',
         "Traceback:\n  KeyError: 'a'",
         "[RFC] tides",
+        "No module named a\nDid you mean b",
         "a, b",
     ],
 )
@@ -48,17 +49,7 @@ def test_a_query_that_only_looks_packed_is_searched_for(service, query):
     assert service.requests[0].body["text_query"] == query
 
 
-@pytest.mark.parametrize(
-    "query",
-    [
-        ["a", "b"],
-        '["a", "b"]',
-        '"a b", "c d"',
-        "1. tides\n2. moon",
-        "tides\nmoon",
-        '{"query": "a"}\n{"query": "b"}',
-    ],
-)
+@pytest.mark.parametrize("query", [["a", "b"], '["a", "b"]'])
 def test_several_queries_in_one_are_refused(service, query):
     with pytest.raises(InvalidRequestError, match="one query a call"):
         SearchTool(service.client()).run({"query": query})
