@@ -24,7 +24,6 @@ _MARKDOWN_LINK = re.compile(rf"{LONE_LINK}[{_PUNCTUATION}]?")
 _CLOSERS = dict(zip("<([\"'`*_“‘（「", ">)]\"'`*_”’）」", strict=True))
 _MOST_WRAPPERS = 8
 _STRAY_MARKS = _PUNCTUATION + "\"'`*>)”’）"
-_NEVER_ALONE = ('"', "`", ">")  # An address has these encoded, or at least in pairs.
 # Nothing follows a bare host, or the name of a file in a path.
 _ENDS_FOR_CERTAIN = re.compile(rf"(?i)\A(?:https?://)?[\w.:-]++\Z|\A[^?#]*{WEB_FILE}\Z")
 _CUT_SHORT = ("…", "/...")  # After a word, three full stops may end a title, as in /wiki/And_Then...
@@ -106,7 +105,9 @@ def read_url(value: object) -> str:
         text = _unwrapped(link[1])
     if text.endswith(_CUT_SHORT):
         raise InvalidRequestError("This URL is cut short. Give the whole address.")
-    text = _without_stray_marks(_MARKDOWN_ESCAPE.sub(r"\1", text).replace("&amp;", "&"))
+    text = _MARKDOWN_ESCAPE.sub(r"\1", text).replace("&amp;", "&")
+    if _ENDS_FOR_CERTAIN.search(bare := text.rstrip(_STRAY_MARKS)):
+        text = bare
     if scheme := _SCHEME.match(text):
         text = f"{(scheme[1] or 'https').lower()}://{text[scheme.end() :]}"
     elif _RELATIVE.match(text):
@@ -139,16 +140,6 @@ def _unwrapped(text: str) -> str:
             text = inside.removesuffix(closer)
         text = text.strip()
     return text
-
-
-def _without_stray_marks(url: str) -> str:
-    """The address without marks at its end that cannot be a part of it."""
-    bare = url.rstrip(_STRAY_MARKS)
-    if _ENDS_FOR_CERTAIN.search(bare):
-        return bare
-    if url.endswith(_NEVER_ALONE) and url.count(url[-1]) == 1 and "<" not in url:
-        return url[:-1]
-    return url.removesuffix(".") if url.endswith("/.") else url
 
 
 def unused_note(arguments: Mapping[str, object], known: Collection[str]) -> str:
