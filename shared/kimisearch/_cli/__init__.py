@@ -58,10 +58,8 @@ def search(
 
     if as_json and max_tokens:
         raise click.UsageError("--json prints whole results, so it does not go with --max-tokens.")
-    with waiting("Searching"):
-        response = KimiSearchClient().search(
-            " ".join(query), limit, include_content, SearchFilters(sites=sites)
-        )
+    waiting("Searching")
+    response = KimiSearchClient().search(" ".join(query), limit, include_content, SearchFilters(sites=sites))
     if as_json:
         show(response.model_dump_json(indent=2))
     else:
@@ -82,8 +80,8 @@ def fetch(url: str, query: str | None, page: int, max_tokens: int | None, as_jso
         raise click.UsageError(
             "--json prints the whole page, so it takes no --query, --page or --max-tokens."
         )
-    with waiting("Fetching"):
-        found = KimiSearchClient().fetch(url)
+    waiting("Fetching")
+    found = KimiSearchClient().fetch(url)
     if as_json:
         links = [link.model_dump() for link in found.links]
         whole = found.model_dump(exclude={"html_links"}) | {"links": links}
@@ -99,8 +97,8 @@ def map_site(url: str, as_json: bool) -> None:
     """List a site's pages, each with its title after a tab."""
     from kimisearch import KimiSearchClient
 
-    with waiting("Mapping"):
-        pages = KimiSearchClient(fetcher="local").map(url)
+    waiting("Mapping")
+    pages = KimiSearchClient(fetcher="local").map(url)
     if as_json:
         whole = {
             "url": pages.url,
@@ -156,8 +154,8 @@ def _ask_site(url: str, query: str, limit: int | None, max_tokens: int) -> None:
     from kimisearch import KimiSearchClient
     from kimisearch._search.arguments import DEFAULT_PAGES
 
-    with waiting("Reading the site"):
-        response = KimiSearchClient(fetcher="local").crawl(url, query, limit or DEFAULT_PAGES)
+    waiting("Reading the site")
+    response = KimiSearchClient(fetcher="local").crawl(url, query, limit or DEFAULT_PAGES)
     show(response.to_markdown(max_tokens))
 
 

@@ -56,8 +56,8 @@ def diagnose(with_search: bool) -> None:
     if settings.key.source and setup.key_check:
         _row("key check", try_key(settings, setup.key_check))
     elif settings.key.source:
-        with waiting("Reading the key"):
-            run(_call(settings))
+        waiting("Reading the key")
+        run(_call(settings))
         _row("key check", "The key is at hand. This service has no free check: use --search.")
     if with_search:
         _row("search", _check_search(settings))
@@ -65,15 +65,15 @@ def diagnose(with_search: bool) -> None:
 
 def try_key(settings: Settings, check: KeyCheck) -> str:
     impatient = replace(settings, timeout=min(settings.timeout, _KEY_CHECK_TIMEOUT))
-    with waiting("Checking the key"):
-        return run(run(_call(impatient)).send(check.request, check.read))
+    waiting("Checking the key")
+    return run(run(_call(impatient)).send(check.request, check.read))
 
 
 def _check_search(settings: Settings) -> str:
     with_pages = BUILT_IN[settings.service.provider.name] in KIMI  # Not every plan of the others has them.
     client, start = KimiSearchClient(cache_ttl=0, fetcher="none"), time.monotonic()
-    with waiting("Searching"):
-        response = client.search("Python programming language", 3, with_pages)
+    waiting("Searching")
+    response = client.search("Python programming language", 3, with_pages)
     results, request_id = response.results, response.request_id
     about = f"{len(results)} results in {time.monotonic() - start:.1f} s, request id {request_id or 'none'}"
     expected = ["title", "snippet", "content"] if with_pages else ["title", "snippet"]

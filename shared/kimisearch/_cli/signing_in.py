@@ -1,7 +1,6 @@
 """The three ways of `kimisearch login`."""
 
 import sys
-from contextlib import ExitStack
 from dataclasses import replace
 
 import click
@@ -43,13 +42,12 @@ def with_oauth(client_id: str, region: str | None, base_url: str | None, storage
     # No key is needed to find the address, and a key function is not called before a request.
     service = resolve(lambda: "", provider=kimi_code.SETUP.name, region=region, base_url=base_url).service
     host = variable("KIMI_CODE_OAUTH_HOST") or oauth.HOSTS[region or _region(service) or "cn"]
-    with ExitStack() as stack:
 
-        def show(address: str, code: str) -> None:
-            say(f"Open {address} and confirm the code {code}.")
-            stack.enter_context(waiting("Waiting for your approval"))
+    def show(address: str, code: str) -> None:
+        say(f"Open {address} and confirm the code {code}.")
+        waiting("Waiting for your approval")
 
-        tokens = oauth.sign_in(check_base_url(host, "KIMI_CODE_OAUTH_HOST"), client_id.strip(), show)
+    tokens = oauth.sign_in(check_base_url(host, "KIMI_CODE_OAUTH_HOST"), client_id.strip(), show)
     _save(service.provider.name, Secrets(base_url=service.route.base_url, oauth=tokens), storage)
 
 
@@ -67,8 +65,8 @@ def _region(service: Service) -> str | None:
 
 
 def _save(service: str, secrets: Secrets, storage: str | None) -> None:
-    with waiting("Saving"):
-        login = save(config := config_path(), service, secrets, storage)
+    waiting("Saving")
+    login = save(config := config_path(), service, secrets, storage)
     place = f"the file {secrets_file(config)}, which only you can read"
     if login.storage == "keyring":
         place = "the system keyring"
