@@ -9,10 +9,9 @@ from typing import Any
 
 import click
 
+import kimisearch
 from kimisearch._cli.terminal import say, show, waiting
-from kimisearch._exceptions import KimiSearchError
 from kimisearch._text import DEFAULT_MAX_TOKENS, clean, in_pages
-from kimisearch._version import __version__
 
 max_tokens_option = click.option(
     "--max-tokens",
@@ -26,12 +25,12 @@ class _Commands(click.Group):
     def invoke(self, ctx: click.Context) -> Any:
         try:
             return super().invoke(ctx)
-        except KimiSearchError as error:
+        except kimisearch.KimiSearchError as error:
             raise click.ClickException(clean(str(error))) from None
 
 
 @click.group(cls=_Commands, context_settings={"help_option_names": ["-h", "--help"]})
-@click.version_option(__version__, prog_name="kimisearch")
+@click.version_option(kimisearch.__version__, prog_name="kimisearch")
 def main() -> None:
     """Web search through Kimi. Start with `kimisearch login`."""
     if isinstance(sys.stdout, io.TextIOWrapper):  # A pipe on Windows would otherwise choke on Chinese.
@@ -54,12 +53,12 @@ def search(
     as_json: bool,
 ) -> None:
     """Search the web, and print what a model would see."""
-    from kimisearch import KimiSearchClient, SearchFilters
-
     if as_json and max_tokens:
         raise click.UsageError("--json prints whole results, so it does not go with --max-tokens.")
     waiting("Searching")
-    response = KimiSearchClient().search(" ".join(query), limit, include_content, SearchFilters(sites=sites))
+    response = kimisearch.KimiSearchClient().search(
+        " ".join(query), limit, include_content, kimisearch.SearchFilters(sites=sites)
+    )
     if as_json:
         show(response.model_dump_json(indent=2))
     else:
@@ -74,14 +73,12 @@ def search(
 @click.option("--json", "as_json", is_flag=True, help="Print the whole page, with its links, as JSON.")
 def fetch(url: str, query: str | None, page: int, max_tokens: int | None, as_json: bool) -> None:
     """Read one page as Markdown."""
-    from kimisearch import KimiSearchClient
-
     if as_json and (query or page != 1 or max_tokens):
         raise click.UsageError(
             "--json prints the whole page, so it takes no --query, --page or --max-tokens."
         )
     waiting("Fetching")
-    found = KimiSearchClient().fetch(url)
+    found = kimisearch.KimiSearchClient().fetch(url)
     if as_json:
         links = [link.model_dump() for link in found.links]
         whole = found.model_dump(exclude={"html_links"}) | {"links": links}
@@ -95,10 +92,8 @@ def fetch(url: str, query: str | None, page: int, max_tokens: int | None, as_jso
 @click.option("--json", "as_json", is_flag=True, help="Print the list as JSON.")
 def map_site(url: str, as_json: bool) -> None:
     """List a site's pages, each with its title after a tab."""
-    from kimisearch import KimiSearchClient
-
     waiting("Mapping")
-    pages = KimiSearchClient(fetcher="local").map(url)
+    pages = kimisearch.KimiSearchClient(fetcher="local").map(url)
     if as_json:
         whole = {
             "url": pages.url,
@@ -151,11 +146,10 @@ def crawl(
 
 
 def _ask_site(url: str, query: str, limit: int | None, max_tokens: int) -> None:
-    from kimisearch import KimiSearchClient
     from kimisearch._search.arguments import DEFAULT_PAGES
 
     waiting("Reading the site")
-    response = KimiSearchClient(fetcher="local").crawl(url, query, limit or DEFAULT_PAGES)
+    response = kimisearch.KimiSearchClient(fetcher="local").crawl(url, query, limit or DEFAULT_PAGES)
     show(response.to_markdown(max_tokens))
 
 
