@@ -1,6 +1,5 @@
 """`kimisearch doctor`: the settings with their sources, and whether they work."""
 
-import time
 from dataclasses import replace
 
 import click
@@ -9,11 +8,11 @@ from pydantic import SecretStr
 from kimisearch._cli.terminal import waiting
 from kimisearch._client.call import Call, ClientState
 from kimisearch._client.client import KimiSearchClient
-from kimisearch._exceptions import ConfigurationError, ServiceError
+from kimisearch._exceptions import ConfigurationError
 from kimisearch._fetcher.fetcher import LocalFetcher, with_settings
 from kimisearch._http.loop import run
 from kimisearch._http.proxy import without_login
-from kimisearch._providers import BUILT_IN, KIMI
+from kimisearch._providers import BUILT_IN
 from kimisearch._providers.base import KeyCheck
 from kimisearch._settings.config import config_path
 from kimisearch._settings.resolve import DEFAULTS, Settings, resolve
@@ -60,26 +59,15 @@ def diagnose(with_search: bool) -> None:
         run(_call(settings))
         _row("key check", "The key is at hand. This service has no free check: use --search.")
     if with_search:
-        _row("search", _check_search(settings))
+        waiting("Searching")
+        found = KimiSearchClient(cache_ttl=0, fetcher="none").search("Python programming language", 3)
+        _row("search", f"It found {len(found.results)} results (request id {found.request_id or 'none'}).")
 
 
 def try_key(settings: Settings, check: KeyCheck) -> str:
     impatient = replace(settings, timeout=min(settings.timeout, _KEY_CHECK_TIMEOUT))
     waiting("Checking the key")
     return run(run(_call(impatient)).send(check.request, check.read))
-
-
-def _check_search(settings: Settings) -> str:
-    with_pages = BUILT_IN[settings.service.provider.name] in KIMI  # Not every plan of the others has them.
-    client, start = KimiSearchClient(cache_ttl=0, fetcher="none"), time.monotonic()
-    waiting("Searching")
-    response = client.search("Python programming language", 3, with_pages)
-    results, request_id = response.results, response.request_id
-    about = f"{len(results)} results in {time.monotonic() - start:.1f} s, request id {request_id or 'none'}"
-    expected = ["title", "snippet", "content"] if with_pages else ["title", "snippet"]
-    if missing := ", ".join(field for field in expected if not any(getattr(one, field) for one in results)):
-        raise ServiceError(f"The reply is not of the shape we expect: no result has {missing} ({about}).")
-    return f"The reply has the shape we expect ({about})."
 
 
 async def _call(settings: Settings) -> Call:

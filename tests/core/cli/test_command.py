@@ -66,13 +66,15 @@ def test_doctor_shows_sources_and_spends_nothing(keyed, home, monkeypatch):
     assert [request.path for request in keyed.requests] == ["/v1/users/me/balance"]
 
 
-@pytest.mark.parametrize(("field", "exit_code"), [("content", 0), ("renamed", 1)])
-def test_doctor_search_judges_the_shape(service, monkeypatch, field, exit_code):
+@pytest.mark.parametrize(
+    ("field", "exit_code", "said"), [("search_results", 0, "It found 1"), ("renamed", 1, "is not what")]
+)
+def test_doctor_makes_one_search(service, monkeypatch, field, exit_code, said):
     monkeypatch.setenv("KIMI_CODE_API_KEY", "sk-kimi-a")
     monkeypatch.setenv("KIMI_CODE_BASE_URL", service.url)
-    service.says(Answer(200, {"search_results": [{**ROW, field: "Page."}]}))
+    service.says(Answer(200, {field: [ROW]}))
     done = command("doctor", "--search")
-    assert (done.exit_code, "shape we expect" in done.output, len(service.requests)) == (exit_code, True, 1)
+    assert (done.exit_code, said in done.output, len(service.requests)) == (exit_code, True, 1)
 
 
 def test_help_imports_nothing_heavy():

@@ -282,7 +282,7 @@ async def test_one_variable_gives_the_tools_the_command_and_mcp_results_with_no_
 def test_doctor_with_no_key_names_the_mode_and_sends_only_the_search_that_is_asked_for(named):
     done = command("doctor")
     assert (done.exit_code, "keyless mode" in done.stdout, named.requests) == (0, True, [])
-    assert "has the shape we expect" in command("doctor", "--search").stdout
+    assert "It found" in command("doctor", "--search").stdout
 
 
 def test_doctor_checks_a_key_for_free(named, monkeypatch):
