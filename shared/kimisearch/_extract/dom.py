@@ -51,20 +51,9 @@ def inside(root: LexborNode, outer: str, inner: str) -> list[LexborNode]:
 
 
 def outermost(root: LexborNode, selector: str) -> list[LexborNode]:
-    """The matches beneath the root, without those that lie in another. No element is climbed twice."""
-    matches = [one for one in root.css(f":is({selector})") if one.mem_id != root.mem_id]
-    is_held = {one.mem_id: True for one in matches}
-
-    def is_free(element: LexborNode) -> bool:
-        passed, parent = [], element.parent
-        while parent is not None and parent.mem_id not in is_held:
-            passed.append(parent.mem_id)
-            parent = parent.parent
-        answer = parent is not None and is_held[parent.mem_id]
-        is_held.update(dict.fromkeys(passed, answer))
-        return not answer
-
-    return list(filter(is_free, matches))
+    """The matches beneath the root, without those that lie in another."""
+    matches = {one.mem_id: one for one in root.css(f":is({selector})") if one.mem_id != root.mem_id}
+    return [one for one in matches.values() if not any(up.mem_id in matches for up in lineage(one.parent))]
 
 
 def lineage(element: LexborNode | None) -> Iterator[LexborNode]:
