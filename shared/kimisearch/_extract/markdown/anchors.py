@@ -30,51 +30,28 @@ def permalinks(body: LexborNode) -> set[str]:
 
 def mark_targets(content: LexborNode) -> list[list[str]]:
     """Put a numbered mark before the first text of each target, and return the names for each number."""
-    places: dict[int, tuple[LexborNode, list[str]]] = {}
-    known: dict[int, LexborNode | None] = {}
-    targets = [(target, target) for target in content.css(_TARGETS)]
     # An empty anchor at the end of a heading or a term belongs to it, and not to the text below.
     titles = outermost(content, f"{HEADINGS}, dt")
     title_of = {inner.mem_id: title for title in titles for inner in title.css(_TARGETS)}
-    targets += [(wrapper, content) for wrapper in lineage(content.parent) if wrapper.id]
-    for target, start in targets:
-        if (place := _first_text(title_of.get(start.mem_id, start), content, known)) is not None:
-            names = [target.id, target.attrs.get("name") if target.tag == "a" else None]
-            places.setdefault(place.mem_id, (place, []))[1].extend(filter(None, names))
-    for number, (place, _) in enumerate(places.values()):
+    names_at: dict[int, list[str]] = {}
+    for target in content.css(_TARGETS):
+        names = [target.id, target.attrs.get("name") if target.tag == "a" else None]
+        names_at.setdefault(title_of.get(target.mem_id, target).mem_id, []).extend(filter(None, names))
+    places: list[tuple[LexborNode, list[str]]] = []
+    waiting = [wrapper.id for wrapper in lineage(content.parent) if wrapper.id]
+    for node in content.traverse(include_text=True):
+        waiting += names_at.get(node.mem_id, ())
+        if waiting and node.tag in ("-text", "pre", "code", "kbd", "samp") and node.text().strip():
+            places.append((node, waiting))
+            waiting = []
+    for number, (place, _) in enumerate(places):
         if place.tag == "pre" and (code := place.first_child) and (first := code.first_child):
             first.insert_before(f"{ANCHOR_ABOVE}{number}{END}")
         elif place.parent and place.parent.parent and place.parent.parent.tag == "pre":
             place.insert_before(f"{ANCHOR_IN_CODE}{number}{END}")
         else:
             place.insert_before(f"{ANCHOR}{number}{END}")
-    return [names for _, names in places.values()]
-
-
-def _first_text(
-    start: LexborNode, content: LexborNode, known: dict[int, LexborNode | None]
-) -> LexborNode | None:
-    """The first text or code from a node on. With `known`, no stretch of the page is walked twice."""
-    passed = []
-    node: LexborNode | None = start
-    while node is not None:
-        if node.mem_id in known:
-            node = known[node.mem_id]
-            break
-        passed.append(node.mem_id)
-        if node.tag in ("-text", "pre", "code", "kbd", "samp") and node.text().strip():
-            break
-        node = node.first_child or _following(node, content)
-    known.update(dict.fromkeys(passed, node))
-    return node
-
-
-def _following(node: LexborNode, content: LexborNode) -> LexborNode | None:
-    while node.mem_id != content.mem_id and (parent := node.parent) is not None:
-        if (sibling := node.next) is not None:
-            return sibling
-        node = parent
-    return None
+    return [names for _, names in places]
 
 
 def take_marks(markdown: str) -> tuple[str, dict[int, int]]:
