@@ -18,7 +18,6 @@ _TEMPLATE = re.compile(r"<(/?)template(?=[\s>])", re.IGNORECASE)
 _DIALOGS = (
     "dialog, [role*=dialog], [aria-modal], [class*=modal], [class*=cookie], [id*=cookie], [id*=consent]"
 )
-_LONGEST_FALLBACK = 100  # Nodes.
 _SHORTEST_ARTICLE = 200
 _TAG = re.compile(r"</(?:p|div|h\d|li|a|b|em|strong)>|<br ?/?>", re.IGNORECASE)
 _LINK_TARGET = re.compile(r"\]\([^()\s]*+\)")
@@ -28,36 +27,14 @@ _SAMPLE_SIZE = 24
 
 def place_streamed_parts(tree: LexborHTMLParser) -> None:
     """React sends slow parts last, hidden, and a script moves each "S:1" to the template "B:1" or "P:1"."""
-    parts = tree.css("[hidden][id*='S:']")
-    if not parts:
-        return
     slots = {slot.id: slot for slot in tree.css("template[id]")}
-    for part in parts:
+    for part in tree.css("[hidden][id*='S:']"):
         prefix, _, number = (part.id or "").rpartition("S:")
         slot = slots.pop(f"{prefix}B:{number}", None) or slots.pop(f"{prefix}P:{number}", None)
         if slot is None or slot.parent is None or slot.mem_id in {one.mem_id for one in part.css("[id]")}:
             continue
-        if slot.id == f"{prefix}B:{number}":
-            remove(_fallback_after(slot))
         for node in list(part.iter(include_text=True)):
             slot.insert_before(node, move=True)
-
-
-def _fallback_after(slot: LexborNode) -> list[LexborNode]:
-    """What is shown meanwhile. It ends at the comment "/$", and may hold other pairs of such comments."""
-    nodes: list[LexborNode] = []
-    depth, node = 0, slot.next
-    while node is not None and len(nodes) < _LONGEST_FALLBACK:
-        comment = (node.html or "") if node.is_comment_node else ""
-        if comment == "<!--/$-->":
-            if depth == 0:
-                return nodes
-            depth -= 1
-        elif comment.startswith("<!--$"):
-            depth += 1
-        nodes.append(node)
-        node = node.next
-    return []
 
 
 def with_hidden_article(html: str, shown: str) -> LexborHTMLParser | None:

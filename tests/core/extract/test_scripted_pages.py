@@ -30,8 +30,8 @@ def test_a_summary_is_followed_by_the_rest_of_its_article():
     assert read_html(html, URL).markdown == f"# Tides\n\nA summary.\n\n{MARKDOWN}"
 
 
-def test_streamed_parts_take_the_place_of_their_fallbacks():
-    html = f"""<main><h1>Tides</h1><!--$?--><template id="B:0"></template><p>Wait</p><!--/$--><p>End</main>
+def test_streamed_parts_are_put_in_their_places():
+    html = f"""<main><h1>Tides</h1><!--$?--><template id="B:0"></template><!--/$--><p>End</main>
     <div hidden id="S:0"><p>Start</p><template id="P:1"></template></div><div hidden id="S:1">{PROSE}</div>"""
     assert read_html(html, URL).markdown == f"# Tides\n\nStart\n\n{MARKDOWN}\n\nEnd"
 
