@@ -23,7 +23,7 @@ def date(html):
     [
         '<meta property=og:updated_time content=2025-01-01><meta name="DC.date.issued" content=2024-03-05>',
         json_ld({"@graph": [{"@type": ["NewsArticle"], "datePublished": "2024-03-05"}]}),
-        '<span itemprop="datePublished">5 March 2024</span>',
+        '<article><h1>Tides</h1><span itemprop="datePublished">5 March 2024</span></article>',
         f'<article><h1>Tides</h1>{OURS}<div class="comment">{OTHER}</div><aside>{OTHER}</aside></article>',
     ],
 )

@@ -6,10 +6,9 @@ from collections.abc import Iterator
 from contextlib import suppress
 from typing import Any
 
-from selectolax.lexbor import LexborHTMLParser, LexborNode
+from selectolax.lexbor import LexborHTMLParser
 
 from kimisearch._dates import iso_date
-from kimisearch._extract.dom import lineage
 
 Entity = dict[str, Any]
 # The names of meta tags without their punctuation, the most trusted first.
@@ -22,12 +21,10 @@ _PUBLISHED = (
 _OTHERWISE = ("dcdate", "dctermsdate", "date", "articlemodifiedtime", "ogupdatedtime", "dctermsmodified")
 _NOT_A_LETTER = re.compile("[^a-z]")
 _ARTICLES = ("Article", "Posting", "Report", "Recipe", "Question", "HowTo")
-_MARKED = "[itemprop~=datePublished], time[pubdate], time.published, .dt-published, abbr.published"
-_NOT_THE_PAGES = re.compile(
-    r"comment(?!s?-(?:open|closed))|related|sidebar|teaser|review|recent", re.IGNORECASE
+_MARKED = (
+    "article:has(h1) :is([itemprop~=datePublished], time[pubdate], time.published, .dt-published)"
+    ":not(article :is(article, aside, table, blockquote, [class*=comment], [class*=related]) *)"
 )
-_MOST_DATES = 100  # A page with more is a list of other things.
-_NEAR = 6  # How many elements around a date can tell whose it is.
 
 
 def entities_of(tree: LexborHTMLParser) -> list[Entity]:
@@ -77,30 +74,6 @@ def _statements(tree: LexborHTMLParser, entities: list[Entity]) -> Iterator[list
     yield [text_of(one, "datePublished") for one in articles]
     yield from (tags[name] for name in _PUBLISHED if name in tags)
     yield [text_of(one, "datePublished") for one in pages]
-    yield [_written(one) for one in _own(tree.css(_MARKED))]
+    yield [one.attrs.get("datetime") or one.attrs.get("content") or one.text() for one in tree.css(_MARKED)]
     yield from (tags[name] for name in _OTHERWISE if name in tags)
     yield [text_of(one, "dateModified") for one in articles + pages]
-
-
-def _written(element: LexborNode) -> str:
-    values = (element.attrs.get(name) for name in ("datetime", "content", "title"))
-    return next(filter(None, values), None) or element.text()
-
-
-def _own(elements: list[LexborNode]) -> list[LexborNode]:
-    return list(filter(_is_the_pages_own, elements)) if len(elements) <= _MOST_DATES else []
-
-
-def _is_the_pages_own(element: LexborNode) -> bool:
-    for depth, holder in enumerate(lineage(element.parent)):
-        if holder.tag in ("body", "main"):
-            break
-        if holder.tag in ("aside", "nav", "table", "blockquote"):
-            return False
-        if holder.tag == "article" and holder.css_first("h1"):
-            return True
-        if holder.tag == "article" and holder.css_first(":is(h2, h3, h4) > a[href], a[href] :is(h2, h3, h4)"):
-            return False  # A card that leads to another page.
-        if depth < _NEAR and _NOT_THE_PAGES.search(f"{holder.id} {holder.attrs.get('class')}"):
-            return False
-    return True
