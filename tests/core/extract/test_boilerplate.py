@@ -88,12 +88,10 @@ def test_an_article_is_kept_when_each_of_its_parts_has_a_suspect_name():
         f'<div class="share"><h3>GONE</h3><ul>{LINKS}</ul></div>',
         f'<div class="newsletter"><h3>GONE</h3>{GONE}<input type="email"></div>',
         f"<form>{GONE}<textarea></textarea></form>",
-        f'<div class="promo"><h3>GONE</h3>{GONE}<a href="/join">Join</a></div>',
         '<div class="adSlot">GONE</div>',
         f'<div class="author-box">{GONE}</div>',
         f"<div><h3>GONE</h3><ul>{LINKS}</ul></div>",
-        '<p>Read also: <a href="/b">GONE, and what it means for the tides of the world</a></p>',
-        '<p>Filed under <a rel="tag" href="/b">GONE</a></p>',
+        '<div><a rel="next" href="/b">GONE</a></div>',
     ],
     ids=lambda block: block[:30],
 )
@@ -108,9 +106,8 @@ def test_what_looks_like_boilerplate_goes_even_from_an_article(block):
         "<div>" + f'<div><h3><a href="/b">GONE</a></h3>{GONE}</div>' * 5 + "</div>",
         f"<ul>{LINKS * 40}</ul>",
         "<section><h2>GONE</h2></section>",
-        '<table><tr><td>[<a href="a">GONE</a>]<td>[<a href="b">Up</a>]<td>[<a href="c">Next</a>]</table>',
     ],
-    ids=["a long sidebar", "teasers", "a long menu", "a heading over nothing", "a row of buttons"],
+    ids=["a long sidebar", "teasers", "a long menu", "a heading over nothing"],
 )
 def test_what_stands_beside_a_post_goes(block):
     assert_is_sorted_out(POST + block)
@@ -123,7 +120,7 @@ def test_a_layout_named_after_its_sidebar_stays_beside_a_teaser():
 @pytest.mark.parametrize(
     "navigation",
     [
-        '<table><tr><td><a accesskey="n" href="b">Next</a><tr><td>GONE: the next chapter</table>',
+        '<div class="navfooter"><table><td><a href="b">Next</a><td>GONE: the next chapter</table></div>',
         '<div id="footer">GONE: updated in May</div>',
         '<div>GONE: join us <input type="email"></div>',
     ],
@@ -178,7 +175,7 @@ def test_a_page_nested_almost_too_deeply_is_measured():
 def test_a_signature_in_a_table_stays_where_a_row_of_buttons_goes():
     link = '<a href="/a">{}</a>'.format
     signature = f"<table><td>{link('KEPT')} {link('Tide')}::at<td>(<td>{link('Time')} t)</table>"
-    buttons = f"<table>{'<td>[{}]'.format(link('GONE')) * 3}<td>[ Up ]</table>"
+    buttons = "<table><td>[<a href=/ title='Cover (top) of document'>GONE</a>]<td>[ Up ]</table>"
     assert_is_sorted_out(f"{PROSE}{signature}{buttons}{PROSE}")
 
 

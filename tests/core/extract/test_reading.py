@@ -70,7 +70,6 @@ def test_structure_is_kept(html, expected):
         '<aside><a href="/a">GONE</a></aside>',
         "<button>GONE</button>",
         "<noscript>GONE</noscript>",
-        '<div><a href="/a">GONE</a> <a href="/b">GONE</a></div>',
         "<script>GONE</script>",
     ],
 )

@@ -32,11 +32,14 @@ _FIELDS = (
 )
 _LANDMARKS = (
     "nav, dialog, [role=navigation], [role=contentinfo], [role=search], [role=dialog], [role=menu],"
-    "footer:not(article *, section *, blockquote *, figure *)"
+    "footer:not(article *, section *, blockquote *, figure *),"
+    "a:is([rel~=next], [rel~=prev]), .navheader, .navfooter, .docnav,"
+    # Texinfo's buttons.
+    "div.header:has(> p > a[accesskey]), table:has(> * > :only-child > td > a[title^='Cover (top)'])"
 )
 _DIALOGS_IN_MAIN = "main :is(dialog, [role=dialog])"
 _CHROME = (
-    "body > :is(#footer, .footer), [role=banner], #top > #titlearea,"
+    "body > :is(#footer, .footer), [role=banner], #top > #titlearea, p[class^=akismet],"
     "header:not(main *, article *, section *, blockquote *, figure *)"
 )
 # Others name a tab, a section or a table's row, or hold a paragraph.
@@ -44,10 +47,6 @@ _BUTTONS = "button:not([role=tab], h1 *, h2 *, h3 *, h4 *, dt *, td:first-child 
 _QUESTION_OR_ENDPOINT = re.compile(r"[?？]$|^(?:get|put|post|patch|delete|head|options) ?/", re.IGNORECASE)
 FOR_SCREEN_READERS = ":is(.sr-only, .visually-hidden, .screen-reader-text):not([class*=not-sr-only])"
 _MENUS = "[role=menu], [role=listbox], .dropdown-menu, p .dropdown-content, [aria-haspopup] + [hidden]"
-_SIGNPOSTS = (
-    "a:is([rel~=next], [rel~=prev], [rel~=previous], [rel~=tag], [rel~=category],"
-    "[accesskey=n], [accesskey=p])"
-)
 
 # Shares of the text.
 _LEAST_OF_MAIN = 0.2  # With less, <main> is not where the content is.
@@ -87,8 +86,6 @@ def _remove_boilerplate(content: Box, boxes: dict[int, Box], body: LexborNode) -
             posts.remove_inserts(content, body.parser)
     if title:
         layout.trim_above(title)
-    if content.link_density < MOST_LINKED_IN_TEXT:  # On an index, links are the content.
-        content.prune(_is_a_row_of_links, _MOST_OF_BOILERPLATE)
     # Pruning does not look into running text, where a figure or code has its "Copy".
     main = content.node
     remove(one for one in outermost(main, _MENUS) if text_length(one.text()) < content.length / 2)
@@ -133,22 +130,11 @@ def _remove_by_element(content: Box, boxes: dict[int, Box]) -> None:
     # A shop may show a product's description in a panel that slides in.
     if panels := {one for one in landmarks if layout.is_plain_text(one) and not hints.suggests_a_notice(one)}:
         landmarks -= panels.intersection(_select(content, _DIALOGS_IN_MAIN, boxes))
-    landmarks.update(filter(None, map(_signpost, _select(content, _SIGNPOSTS, boxes))))
     if landmarks:
         content.prune(lambda one: one in landmarks, _MOST_OF_A_LANDMARK)
     chrome = set(_select(content, _CHROME, boxes))
     chrome.update(one for one in _select(content, _BUTTONS, boxes) if not _is_content(one.node))
     content.prune(lambda one: one in chrome or _is_a_prompt(one), _MOST_OF_BOILERPLATE)
-
-
-def _signpost(link: Box) -> Box | None:
-    """The line or the small table that is there only for links such as this one."""
-    holder = link.parent
-    if holder and holder.tag == "td" and "accesskey" in link.node.attrs:  # As DocBook lays them out.
-        holder = next((one for one in holder.lineage() if one.tag == "table"), None)
-    if holder is None or holder.tag not in ("div", "p", "footer", "table"):
-        return None
-    return None if holder.prose or holder.heading or holder.length > LONGEST_SCRAP else holder
 
 
 def _is_a_prompt(box: Box) -> bool:
@@ -172,8 +158,6 @@ def _is_boilerplate_in_an_article(box: Box) -> bool:
         return False
     if layout.leads_away(box) or (box.has_field and box.prose < SHORTEST_ARTICLE):
         return True
-    if hints.suggests_a_pitch(box) and box.prose < LONGEST_SCRAP and _calls_to_action(box):
-        return True
     if box.prose or box.has_substance:
         return False
     if box.link_density > MOST_LINKED_IN_TEXT:
@@ -186,11 +170,6 @@ def _is_boilerplate_in_an_article(box: Box) -> bool:
     return box.links > 0 or box.has_button or hints.suggests_a_notice(box)
 
 
-def _calls_to_action(box: Box) -> bool:
-    """Whether it has a button, or a link outside its paragraphs."""
-    return box.has_button or bool(box.links and box.find(lambda one: one.tag == "a"))
-
-
 def _is_boilerplate_outside(box: Box, is_in_main: bool) -> bool:
     """Here a hint is enough, except against a section of text or the form that describes a product."""
     if not hints.is_suspect(box):
@@ -199,18 +178,3 @@ def _is_boilerplate_outside(box: Box, is_in_main: bool) -> bool:
     if box.tag == "form" or (may_be_a_section and layout.is_a_section_of_text(box)):
         return _is_boilerplate_in_an_article(box)
     return True
-
-
-def _is_a_row_of_links(box: Box) -> bool:
-    """One alone may be the name after "Written by"."""
-    if box.links < 2 or box.heading:
-        return False
-    if box.tag == "table":  # As Texinfo's buttons are.
-        is_one_row = len(box.children) == 1 and len(box.children[0].children) == 1
-        if not is_one_row or box.links < 3 or box.length >= LONGEST_LABEL:
-            return False
-        cells = box.children[0].children[0].children
-        return all(one.links == 1 and one.unlinked <= len("[]") for one in cells if one.links)
-    if box.tag != "div" or box.unlinked or any(one.tag in ("li", "td") for one in box.lineage()):
-        return False
-    return not box.find(lambda one: one.tag in ("p", "li", "table", "blockquote"))

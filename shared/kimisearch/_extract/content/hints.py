@@ -10,14 +10,15 @@ from kimisearch._extract.content.boxes import CONTAINER_TAGS, LONGEST_SCRAP, Box
 _WORD = re.compile(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])")
 # Words that end in no colon, or several of them.
 _PHRASE = re.compile(r"\w\w\s*+\Z|[.!。]\s*+\Z|\w \w++ \w++ \w")
-_BOILERPLATE = """nav navbar navigation navheader navfooter docnav menu breadcrumb breadcrumbs
+_BOILERPLATE = """nav navbar navigation menu breadcrumb breadcrumbs
     toc pagination pager skip topbar masthead footer sidebar secondary toolbar
     cookie cookies consent modal popup newsletter subscribe signup login
     cta promo ad ads advert advertisement advertising banner banners
     sponsor sponsors sponsored announcement share sharing social feedback
     related recommended recommendations popular teaser teasers tags
     btn button cart search respond copyright copyrights blogroll recentcomments"""
-_PITCH = "cta promo advert advertisement banner banners newsletter subscribe signup consent modal popup"
+_NOTICES = """cta promo ad ads advert advertisement advertising banner banners sponsored newsletter
+    subscribe signup consent modal popup cookie cookies copyright copyrights"""
 
 
 def _named(any_of: str) -> Callable[[Box], bool]:
@@ -32,13 +33,12 @@ def _named(any_of: str) -> Callable[[Box], bool]:
     return test
 
 
-suggests_a_pitch = _named(_PITCH)
-suggests_small_print = _named("author bio cta disclosure tooltip privacy credit credits")
+suggests_small_print = _named("author bio cta disclosure tooltip privacy credit credits banners")
 suggests_comments = _named("comment comments commentlist disqus kommentare commentaires")
 suggests_a_forum = _named("forum forums thread topic discussion question issue reviews testimonials")
 suggests_a_remark = _named("note footnote footnotes warning caution admonition deprecated")
 _suggests_boilerplate = _named(_BOILERPLATE)
-_is_named_a_notice = _named(f"{_PITCH} ad ads advertising sponsored cookie cookies copyright copyrights")
+_is_named_a_notice = _named(_NOTICES)
 _is_named_a_sidebar = _named("sidebar secondary footer")
 
 

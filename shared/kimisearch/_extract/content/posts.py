@@ -21,7 +21,6 @@ FORUMS = "[itemtype$=DiscussionForumPosting], [itemtype$=QAPage]"
 _DATES = "time, [itemprop=datePublished], meta[property$=published_time], .hentry"
 _LONGEST_SMALL_PRINT = 700
 _MOST_OF_AN_INSERT = 0.2  # As a share of the text.
-_SHORTEST_HEADLINE = 25
 
 
 def remove_comments(content: Box) -> None:
@@ -53,9 +52,7 @@ def remove_inserts(content: Box, page: LexborHTMLParser) -> None:
     # In a manual or on an index, a box of links is part of the text.
     if content.has_code or content.link_density > MOST_LINKED_IN_TEXT or not page.css_first(_DATES):
         return
-    canonical = page.css_first("link[rel=canonical]")
-    site = _site(canonical.attrs.get("href") or "") if canonical else ""
-    content.prune(lambda one: _is_a_box_of_links(one) or _is_a_plug(one, site), _MOST_OF_AN_INSERT)
+    content.prune(_is_a_box_of_links, _MOST_OF_AN_INSERT)
     _trim_last_headings(content)
 
 
@@ -85,20 +82,6 @@ def _is_small_print(box: Box) -> bool:
 def _is_a_box_of_links(box: Box) -> bool:
     is_a_wrapper = box.tag in ("div", "section") and box.links > 1 and not box.has_substance
     return is_a_wrapper and box.link_density > LEAST_LINKED_IN_A_MENU
-
-
-def _is_a_plug(box: Box, site: str) -> bool:
-    """A label and a headline, as in "Read also: ...". A link to another site is more often a source."""
-    if box.tag != "p" or box.links != 1 or box.linked < _SHORTEST_HEADLINE:
-        return False
-    if box.link_density < LEAST_LINKED_IN_A_MENU or (link := box.node.css_first("a[href]")) is None:
-        return False
-    label = box.node.text().partition(link.text())[0]
-    return label.rstrip().endswith((":", "：")) and _site(link.attrs.get("href") or "") in ("", site)
-
-
-def _site(address: str) -> str:
-    return address.partition("//")[2].partition("/")[0]
 
 
 def _trim_last_headings(holder: Box) -> None:
