@@ -23,7 +23,6 @@ from kimisearch._search.result import SearchResult
 
 # !wp picks an engine, !!g redirects, :fr picks a language, and <100 sets a time-out.
 _COMMAND = re.compile(r'(?<!\S)(?:(?:[!:]\w|!!)[^\s"]*+|<\d++)(?!\S)')
-_PHRASE_OR_COMMAND = re.compile(rf'(?P<phrase>"[^"]*+")|{_COMMAND.pattern}')
 _TIMED_ENGINE = re.compile(r"(?:^|,)\s*+total_\d++_([^;,]++)")
 _TOTAL_TIME = re.compile(r"(?:^|,)\s*+total;")
 # These answer when every engine that searches the web is blocked.
@@ -62,8 +61,8 @@ class SearXNG(Provider):
         return by_sites(search, lambda sites: len(sites) <= most)
 
     def search_request(self, search: Search) -> Request:
-        query = with_sites(_PHRASE_OR_COMMAND.sub(_as_words, search.query), search.filters.sites)
-        params: dict[str, str | int] = {"q": query, "format": "json"}
+        words = _COMMAND.sub(lambda command: command[0].lstrip("!:<"), search.query)
+        params: dict[str, str | int] = {"q": with_sites(words, search.filters.sites), "format": "json"}
         if time_range := _time_range(search):
             params["time_range"] = time_range
         if search.page > 1:
@@ -111,13 +110,6 @@ class SearXNG(Provider):
                 "server.limiter to false in settings.yml, or add this machine to pass_ip in limiter.toml."
             )
         return super().error(reply, request)
-
-
-def _as_words(match: re.Match[str]) -> str:
-    """Quotes make a command a word. They would break a phrase, so there it loses its sign instead."""
-    if phrase := match["phrase"]:
-        return _COMMAND.sub(lambda command: command[0].lstrip("!:<"), phrase)
-    return f'"{match[0]}"'
 
 
 def _time_range(search: Search) -> str:

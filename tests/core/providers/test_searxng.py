@@ -35,14 +35,14 @@ def test_a_search_at_the_address_as_it_is_pasted(service, monkeypatch, ending):
 @pytest.mark.parametrize(
     ("query", "sent"),
     [
-        ("css :has selector", 'css ":has" selector'),
-        ("flights <100 dollars", 'flights "<100" dollars'),
-        ("!important yaml\t!!map", '"!important" yaml\t"!!map"'),
+        ("css :has selector", "css has selector"),
+        ("flights <100 dollars", "flights 100 dollars"),
+        ("!important yaml\t!!map", "important yaml\tmap"),
         ('a:b c<d e! ":f"', 'a:b c<d e! ":f"'),
-        ('"css :has selector" :is', '"css has selector" ":is"'),
+        ('"css :has selector" :is', '"css has selector" is'),
         ('"flights <100 dollars" "use !important"', '"flights 100 dollars" "use !important"'),
         ('"if a != b" "a <div> tag" a < b', '"if a != b" "a <div> tag" a < b'),
-        ('27" screen :fr', '27" screen ":fr"'),
+        ('27" screen :fr', '27" screen fr'),
     ],
 )
 def test_words_stay_words(service, query, sent):
