@@ -29,9 +29,7 @@ _TOTAL_TIME = re.compile(r"(?:^|,)\s*+total;")
 _REFERENCE_ENGINES = frozenset(
     ["wikipedia", "wikidata", "ddg definitions", "currency", "dictzone", "lingva", "mymemory translated"]
 )
-_NOT_ENGINES = ("plugin:", "answerer:")
-_NO_ENGINE = "[SearXNG asked none of its engines. Reword the query, above all its first word.]"
-_NO_ENGINE_FOR_DATES = "[None of SearXNG's engines can apply the dates. Search again without them.]"
+_NO_ENGINE = "[SearXNG asked none of its engines. Drop any dates, or change the query's first word.]"
 _WANTS_A_LOGIN = (
     "SearXNG takes no key, so a proxy in front of it wants a login. "
     'Give it as headers={"Authorization": "Basic ..."}.'
@@ -80,7 +78,7 @@ class SearXNG(Provider):
 
     def read_search(self, reply: Reply) -> Sequence[Row]:
         body = reply.json()
-        found = [_hit(row) for row in _from_engines(body["results"]) if row.get("url")]
+        found = [_hit(row) for row in rows(body["results"]) if row.get("url")]
         if not found and _is_an_outage(_failures(body), _answered(reply)):
             raise ServiceError(f"SearXNG's engines did not answer ({_unresponsive(body)}). Try again later.")
         return found
@@ -90,18 +88,13 @@ class SearXNG(Provider):
         if results and (answered is None or answered - _REFERENCE_ENGINES):
             return ""
         body = reply.json()
-        if failures := _failures(body):
-            how_many = "One" if len(failures) == 1 else "Some"
-            return f"[{how_many} of SearXNG's engines did not answer ({_unresponsive(body)}).]"
+        if _failures(body):
+            return f"[Not all of SearXNG's engines answered ({_unresponsive(body)}).]"
         return _NO_ENGINE if answered == set() and not results else ""
 
     def revise_response(self, response: SearchResponse, search: Search, base_url: str) -> SearchResponse:
-        note = response.note
-        if note == _NO_ENGINE and search.page > 1:  # Engines that have no later pages are skipped.
-            note = ""
-        elif note == _NO_ENGINE and _time_range(search):  # So are those that have no time range.
-            note = _NO_ENGINE_FOR_DATES
-        return response.model_copy(update={"note": note})
+        is_past_the_end = response.note == _NO_ENGINE and search.page > 1  # No engine has later pages.
+        return response.model_copy(update={"note": ""}) if is_past_the_end else response
 
     def error(self, reply: Reply, request: Request) -> KimiSearchError | None:
         if reply.status == 429 and not reply.retry_after:
@@ -127,11 +120,6 @@ def _hit(row: dict[str, Any]) -> dict[str, Any]:
         "snippet": row.get("content"),
         "date": date_part(row.get("publishedDate")),
     }
-
-
-def _from_engines(entries: object) -> list[dict[str, Any]]:
-    """Plugins fire on a query's first word, and answer "ip address classes" with our own address."""
-    return [row for row in rows(entries) if not str(row.get("engine")).startswith(_NOT_ENGINES)]
 
 
 def _answered(reply: Reply) -> set[str] | None:

@@ -94,7 +94,7 @@ def test_each_site_is_asked_for_and_they_take_turns(service):
 def test_one_failed_engine_is_no_results_and_is_named(service):
     client = service.says(page(0, 0, unresponsive_engines=[["bing", "CAPTCHA"]])).client("searxng")
     assert client.search("q").to_markdown() == (
-        "No results were found for this query. [One of SearXNG's engines did not answer (bing: CAPTCHA).]"
+        "No results were found for this query. [Not all of SearXNG's engines answered (bing: CAPTCHA).]"
     )
 
 
@@ -139,7 +139,7 @@ def test_it_is_an_outage_when_no_web_engine_answered(service, reply):
 @pytest.mark.parametrize("engine", ["mojeek", "google news"])
 def test_it_is_no_outage_when_a_web_engine_found_nothing(service, engine):
     response = service.says(timed(failing("bing", "brave"), engine)).client("searxng").search("q")
-    assert response.note == "[Some of SearXNG's engines did not answer (bing: CAPTCHA, brave: CAPTCHA).]"
+    assert response.note == "[Not all of SearXNG's engines answered (bing: CAPTCHA, brave: CAPTCHA).]"
 
 
 @pytest.mark.parametrize(
@@ -157,7 +157,7 @@ def test_what_a_plugin_made_of_the_query_is_never_shown(service, answer):
 
 def test_it_says_when_no_engine_could_apply_the_dates(service):
     client = service.says(timed(page(0, 0)), timed(page(0, 0), "bing")).client("searxng")
-    assert "can apply the dates" in client.search(f"a after:{date.today()}").to_markdown()
+    assert "Drop any dates" in client.search(f"a after:{date.today()}").to_markdown()
     assert client.search(f"b after:{date.today()}").note == ""
 
 
