@@ -68,14 +68,6 @@ def _trimmed(value: object) -> object:
     return trim(value) if isinstance(value, str) else value
 
 
-def _phrase(value: object) -> object:
-    """Free text, in which a quote is left over only if one stands at each end."""
-    if not isinstance(value, str):
-        return value
-    text = value.strip(_SPACES)
-    return trim(text) if text.startswith(tuple(_QUOTES)) and text.endswith(tuple(_QUOTES)) else text
-
-
 def _number(value: object) -> object:
     if isinstance(value, bool):
         raise ValueError("should be a number")
@@ -210,7 +202,7 @@ class Options(Strict):
     max_paid_calls: Annotated[int, Field(ge=0), _Number] | None = None
     fetcher: Annotated[Literal["local", "none"], BeforeValidator(lowered)] | None = None
     allow_hosts: Annotated[tuple[str, ...], BeforeValidator(_items)] | None = None
-    user_agent: Annotated[str, BeforeValidator(_phrase)] | None = None
+    user_agent: Annotated[str, Trimmed] | None = None
     site_headers: Annotated[Any, AfterValidator(_site_headers)] = None
 
 

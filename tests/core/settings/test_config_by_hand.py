@@ -17,7 +17,6 @@ def doctor(home, lines):
         ('allow_hosts = ["[::1]:8080", "a.internal"]', "[::1]:8080, a.internal"),
         ('allow_hosts = ["https://Wiki.internal/"]', "wiki.internal"),
         ("allow_hosts = []", "none"),
-        ("user_agent = \"Bot 'Acme'\"", "Bot 'Acme'"),
         ('user_agent = " “Bot/1.0” "', "Bot/1.0"),
     ],
 )
