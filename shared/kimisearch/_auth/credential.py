@@ -1,7 +1,6 @@
 """What a call asks for the key of each request: a key, a function, or a login."""
 
 import asyncio
-import time
 import traceback
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
@@ -23,8 +22,6 @@ class Auth:
     headers: Mapping[str, str] = field(default_factory=dict, repr=False)
     login: SecretStr | None = None
     """For a token, what names its login, which is one account whatever its current token."""
-    took: float = 0
-    """The seconds that a key function ran for."""
 
 
 class Credential(Protocol):
@@ -51,7 +48,6 @@ class KeyFunction(Credential):
         return not caller_waits()
 
     def _auth(self) -> Auth:
-        started = time.monotonic()
         try:
             key = self.ask()
         except KimiSearchError:
@@ -61,4 +57,4 @@ class KeyFunction(Credential):
             raise ConfigurationError(
                 f"The api_key function raised {type(error).__name__} in {place.name}, at line {place.lineno}."
             ) from None
-        return Auth(check_key(key, "the api_key function"), took=time.monotonic() - started)
+        return Auth(check_key(key, "the api_key function"))

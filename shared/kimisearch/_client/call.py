@@ -171,9 +171,7 @@ class Call:
         if isinstance(credential := self.client.credential, Auth):
             return credential
         if not credential.may_hang():
-            auth = await credential.get(rejected)
-            self.deadline.spend(auth.took, self.deadline.left)
-            return auth
+            return await credential.get(rejected)
         retries = Retries(self.deadline, self.settings.max_retries)
         async with self.deadline.running() as timer:
             while True:

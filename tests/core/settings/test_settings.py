@@ -182,11 +182,11 @@ def test_a_failing_key_function_is_a_configuration_error(service):
         service.client(api_key=lambda: {}["vault"]).search("q")
 
 
-def test_a_slow_key_function_counts_against_the_timeout(sandbox):
+async def test_a_slow_key_function_counts_against_the_timeout_of_an_async_call(sandbox):
     sandbox.latency = 0.6
     client = KimiSearchClient(api_key=lambda: time.sleep(0.6) or KEY, base_url=sandbox.base_url(), timeout=1)
     with pytest.raises(ServiceError, match="timed out"):
-        client.search("class")
+        await client.asearch("class")
 
 
 class Outsider(Provider):
