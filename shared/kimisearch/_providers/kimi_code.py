@@ -115,12 +115,9 @@ class KimiCode(Provider):
                 "A firewall in front of Kimi Code blocks this network, as it does many hosting providers. "
                 "Use another network, or the Kimi Open Platform."
             )
-        if reply.status == 500 and error.transient:
-            if query and "site:" in query and "server_error" in reply.complaint:
-                advice = "The search failed, perhaps for lack of hits. Try it without `site:`."
-                return ServiceError(advice, transient=True)
-            if not query and "failed to process the request" in reply.complaint.lower():
-                return PageFailedError(PAGE_FAILED, transient=True)
+        is_the_pages_fault = not query and "failed to process the request" in reply.complaint.lower()
+        if reply.status == 500 and error.transient and is_the_pages_fault:
+            return PageFailedError(PAGE_FAILED, transient=True)
         return error
 
     def quota(self, request: Request) -> str:

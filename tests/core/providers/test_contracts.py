@@ -166,7 +166,7 @@ ERRORS = [
     ("kimi-code", failure(429, "", "concurrent request limit"), RateLimitError, "risk control.*Stop", False),
     ("kimi-code", failure(403, "", "Concurrent request limit"), RateLimitError, "appeal", False),
     ("kimi-code", failure(429, "", "The engine is overloaded"), RateLimitError, "later", True),
-    ("kimi-code", failure(500, "server_error"), ServiceError, "without `site:`", True),
+    ("kimi-code", failure(500, "server_error"), ServiceError, "is failing", True),
     ("kimi-code", Answer(499), ServiceError, "Try again", True),
     ("kimi-code", failure(500, "", "unauthenticated"), AuthenticationError, "disabled", False),
     ("kimi-code", Answer(502), ServiceError, "later", True),
