@@ -22,7 +22,6 @@ _JSON_FENCE = re.compile(rf"\A{FENCE}(?:json)?|{FENCE}\Z")
 _PUNCTUATION = ".,;。，"
 _MARKDOWN_LINK = re.compile(rf"{LONE_LINK}[{_PUNCTUATION}]?")
 _CLOSERS = dict(zip("<([\"'`*_“‘（「", ">)]\"'`*_”’）」", strict=True))
-_MOST_WRAPPERS = 8
 _STRAY_MARKS = _PUNCTUATION + "\"'`*>)”’）"
 # Nothing follows a bare host, or the name of a file in a path.
 _ENDS_FOR_CERTAIN = re.compile(rf"(?i)\A(?:https?://)?[\w.:-]++\Z|\A[^?#]*{WEB_FILE}\Z")
@@ -128,17 +127,9 @@ def _unwrapped(text: str) -> str:
 
     Many real addresses end in such a mark, as /wiki/Sagittarius_A* and /wiki/Rockin' do.
     """
-    text = text.strip()
-    for _ in range(_MOST_WRAPPERS):
-        text = _URL_LABEL.sub("", text)
-        if text[:1] not in _CLOSERS or _MARKDOWN_LINK.fullmatch(text):
-            break
-        closer, text = _CLOSERS[text[0]], text[1:]
-        inside = text.rstrip(_PUNCTUATION)
-        closes_its_own = closer == ")" and inside.count("(") >= inside.count(")")
-        if inside.endswith(closer) and not closes_its_own:
-            text = inside.removesuffix(closer)
-        text = text.strip()
+    text = _URL_LABEL.sub("", text.strip())
+    while text[:1] in _CLOSERS and (inside := text[1:].rstrip(_PUNCTUATION)).endswith(_CLOSERS[text[0]]):
+        text = inside[:-1].strip()
     return text
 
 
