@@ -135,22 +135,18 @@ def crawl(
     exclude: tuple[str, ...],
 ) -> None:
     """Ask a site a question, or save all of it."""
+    from kimisearch._search.arguments import DEFAULT_PAGES
+
     if out is not None and query is None and not max_tokens:
         _save_site(url, out, limit, include, exclude)
     elif query is not None and out is None and not (include or exclude):
-        _ask_site(url, query, limit, max_tokens or DEFAULT_MAX_TOKENS)
+        waiting("Reading the site")
+        response = kimisearch.KimiSearchClient(fetcher="local").crawl(url, query, limit or DEFAULT_PAGES)
+        show(response.to_markdown(max_tokens or DEFAULT_MAX_TOKENS))
     else:
         raise click.UsageError(
             "Give either --query, which takes --max-tokens, or --out, which takes --include and --exclude."
         )
-
-
-def _ask_site(url: str, query: str, limit: int | None, max_tokens: int) -> None:
-    from kimisearch._search.arguments import DEFAULT_PAGES
-
-    waiting("Reading the site")
-    response = kimisearch.KimiSearchClient(fetcher="local").crawl(url, query, limit or DEFAULT_PAGES)
-    show(response.to_markdown(max_tokens))
 
 
 def _save_site(
