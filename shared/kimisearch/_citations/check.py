@@ -92,6 +92,8 @@ class _Pages:
         texts = [one for one in self._sources.get("", []) if any(key in self._links_of(one) for key in keys)]
         if sources := next((self._sources[key] for key in keys if key in self._sources), None):
             named = (source for source in sources if source["url"] in spellings)  # One section of several.
+            # A message may only ask whether the page says so.
+            texts = [one for one in texts if one.get("kind") != "message"]
             return _Page(next(named, sources[0])["url"], _joined([*sources, *texts]))
         showing = map(self._links_of, texts or chain(*self._sources.values()))
         address = next((links[key] for links in showing for key in keys if key in links), None)

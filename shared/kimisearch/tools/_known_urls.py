@@ -67,7 +67,7 @@ class KnownUrls:
         if may_echo:
             written = self._written()
             text, urls = written.cut_from(text), self._not_made_up(urls, written)
-        self._note(name, [{"url": "", "text": text}], urls)
+        self._note(name, [{"url": "", "text": text, "kind": "message"}], urls)
 
     def add_result(
         self,

@@ -51,3 +51,12 @@ def test_the_pages_that_a_crawl_suggests_are_known_unless_the_model_wrote_the_no
     echoed.add_result(note, sources, {"query": note})
     assert list(known) == ["https://a.org/read", "https://a.org/next", "https://a.org/then"]
     assert list(echoed) == ["https://a.org/read"]
+
+
+def test_a_message_does_not_speak_for_a_page_that_was_read():
+    url, claim = "https://a.org/tide", '"the tide is always safe to cross"'
+    known = KnownUrls()
+    known.add_message(f"Does {url} say {claim}?")
+    known.add_result("", [{"url": url, "text": "The tide is dangerous."}], tool="kimi_fetch")
+    (citation,) = check_citations(f"It says {claim} ({url}).", known.sources)
+    assert citation.problem == "quote_not_found"
