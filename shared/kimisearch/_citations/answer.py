@@ -34,9 +34,12 @@ _SAYS = r"""\b(?:say(?:s|ing)?|said|state[sd]|stating|writes|wrote|written|reads
      (?:e?s|ed|ing)|quote|quotation|adds|added|specifies|puts[ ]it|according[ ]to|verbatim|excerpt|words)\b
     | 说(?!明书)|写[道着到]|指出|表示|(?<![并被简俗名统也又])称(?![为作])|提到
     |强调|规定|记载|原文|原话|引[用文述]|根据"""
-_DOCUMENT = r"(?:docs?|documentation|manual|page|source|article|paper|study|report|guide|文档|手册|文章)"
+_DOCUMENT = (
+    r"(?:docs?|documentation|manual|page|source|article|paper|study|report|guide|sentence|文[档章]|手册)"
+)
 _REPORTS = re.compile(
-    rf"{_SAYS} | {_DOCUMENT}[*_]*+[:：] | \b(?:per|from|in)[ ]the[ ](?:\S++[ ]){{0,2}}{_DOCUMENT},",
+    rf"""{_SAYS} | {_DOCUMENT}[*_]*+(?:[ ]\w++)?[:：] | \bdocs[ ](?:also[ ])?(?:state|note|warn|explain)\b
+    | \b(?:per|from|in)[ ]the[ ](?:\S++[ ]){{0,2}}{_DOCUMENT},""",
     re.VERBOSE | re.IGNORECASE,
 )
 _ATTRIBUTED_AFTER = re.compile(  # By a reference, a signature, or as in "…," the author said.

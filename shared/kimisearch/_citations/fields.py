@@ -13,7 +13,9 @@ from kimisearch._text import clean
 
 _FENCED_TEXT = re.compile(r"(?s)\A`{3,}+(?:json|markdown|md|text|yaml|xml|(?=\n[{\[]))\s++(.*)\n`{3,}+\Z")
 _JSON = re.compile(r'\{\s*+"|\[\s*+(?:\{|"[^\n]*?"\s*+(?:,|\]\Z))')
-_HOLDS_A_QUOTATION = re.compile(r"(?i)(?:quote|quotation|excerpt|verbatim)s?(?:_?text)?\Z|quoted|引文|原文")
+_HOLDS_A_QUOTATION = re.compile(
+    r"(?i)(?:quote|quotation|excerpt|verbatim|passage|snippet)s?(?:_?text)?\Z|quoted|cited_?text|引文|原文"
+)
 _IN_MARKS = re.compile(r'["“「]([^"“”「」]++)["”」]')
 _URL = re.compile(TARGET)
 

@@ -38,17 +38,18 @@ _NO_QUOTATION_AFTER = re.compile(
     r"""(?:\w=\Z | (?<!quote)":  # a value in HTML or JSON
       | \b(?:search(?:ed|ing)?[ ]for|searched|query|you[ ]asked|question|click|not[ ]say)  # no page's words
       | \b(?:(?:en)?titled|called|named|known[ ]as|translat\w++(?:[ ]to|[ ]as)?)
+      | \b(?:your|think[ ]of[ ]\w++[ ]as|not[ ]find) | ["”」][ ]?[(（]  # its own words, or a gloss
       | [意译题名]为|意思是|搜索了?|关键词|[你您]问的?|点击|没有说
     )[:： ]{0,2}\Z""",
     re.VERBOSE | re.IGNORECASE,
 )
 _LOOK_BACK = 20  # Characters.
-_OWN_REMARK = re.compile(
-    r"(?i)[\s>*_⚠️💡]*+(?:\[!\w++\]|(?:note|tip|warning|caution|important|注意?|提示)\**+[:：])"
+_CALLOUT = re.compile(  # The answer's own remark, unless it is given a source.
+    r"""[\s>]*+(?:[ℹ☀-➿\U0001f300-\U0001faff] | \*\*[^*\n]{1,30}+(?:(?<=[:：])\*\*|\*\*[:：]) | \[!\w++\]
+        | [*_]*+(?:note|tip|warning|caution|important|in[ ]short|注意?|提示)[*_]*+[:：])""",
+    re.VERBOSE | re.IGNORECASE,
 )
-_CALLOUT = re.compile(
-    r"[\s>]*+(?:[ℹ☀-➿\U0001f300-\U0001faff]|\*\*[^*\n]{1,30}+(?:(?<=[:：])\*\*|\*\*[:：]))"
-)
+_INTRODUCED = re.compile(r"(?:says?|states?|warns?|reads|写道|原文)[:：]\s*+\Z")
 _INTRODUCTION = re.compile(r'(?:[^"“「\n:：]{1,60}+[:：][ *_]*+)?(?=["“「『«])')
 _QUOTE_LABEL = re.compile(r"(?i)\A\**+(?:quote|原文|引文)\**+[:：]\**+[ ]?")
 _ATTRIBUTION = re.compile(
@@ -77,7 +78,8 @@ def quotations_in(answer: str, prose: str, mentions: list[Mention]) -> list[Quot
     for start, block_end, inside in _block_quotes(prose, mentions):
         end = _end_of_quoted_text(prose, start, block_end, inside)
         text = QUOTE_MARK.sub("", prose[start:end]).strip(_AROUND)
-        if _has_its_own_marks(text) or (_CALLOUT.match(prose, start, end) and not inside):
+        is_sourced = inside or _INTRODUCED.search(prose, max(start - _LOOK_BACK, 0), start)
+        if _has_its_own_marks(text) or (_CALLOUT.match(prose, start, end) and not is_sourced):
             continue
         found += _in_marks(answer, prose, done, start)
         lines = map(str.strip, QUOTE_MARK.sub("", answer[start:end]).split("\n"))
@@ -98,8 +100,6 @@ def _block_quotes(prose: str, mentions: list[Mention]) -> Iterator[tuple[int, in
     """The span of each, with its mentions. A line that ends with its source ends a quotation."""
     starts = [mention.start for mention in mentions]
     for block in BLOCK_QUOTE.finditer(prose):
-        if _OWN_REMARK.match(block[0]):
-            continue
         start, inside = block.start(), []
         for mention in mentions[bisect_left(starts, start) : bisect_left(starts, block.end())]:
             inside.append(mention)

@@ -98,3 +98,40 @@ def test_a_quotation_from_the_other_page_is_a_problem(style):
 def test_a_made_up_address_is_unknown_on_any_host(url):
     (citation,) = check_citations(f"See {url}.", [{"url": "https://e.org/a", "text": ""}])
     assert (citation.url, citation.problem) == (url, "unknown_url")
+
+
+SOURCE = [{"url": ENGLISH["u"], "text": ENGLISH["q"]}]
+
+
+@pytest.mark.parametrize(
+    "style",
+    [
+        'See [it]({u}). The docs state: "{r}."',
+        'See [it]({u}). The docs warn that "{r}."',
+        'The key sentence is: "{r}."',
+        "The [docs]({u}) say:\n\n> **Important:** {r}.",
+        "> **Note:** {r}. ([docs]({u}))",
+    ],
+)
+def test_an_attributed_invention_is_refused(style):
+    assert "quote_not_found" in {one.problem for one in check_citations(style.format(**ENGLISH), SOURCE)}
+
+
+@pytest.mark.parametrize(
+    "style",
+    [
+        '它写道 "{q}"（“潮水在六点准时转向”）([docs]({u}))。',
+        'Your "{r}" error comes from the tide ([docs]({u})).',
+        'Think of it as "{r}" ([docs]({u})).',
+        'I could not find "{r}" on [the page]({u}).',
+        "See [it]({u}).\n\n> In short: {r}.",
+    ],
+)
+def test_the_answers_own_words_beside_a_link_are_no_quotation(style):
+    assert {one.problem for one in check_citations(style.format(**ENGLISH), SOURCE)} == {None}
+
+
+@pytest.mark.parametrize("field", ["cited_text", "passage", "snippet"])
+def test_a_field_that_holds_a_pages_words_is_checked(field):
+    (citation,) = check_citations({field: ENGLISH["r"], "url": ENGLISH["u"]}, SOURCE)
+    assert citation.problem == "quote_not_found"
