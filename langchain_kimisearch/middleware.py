@@ -183,8 +183,10 @@ class CheckCitationsMiddleware(_NotingMiddleware):
         elif failed and not state.get("kimisearch_was_told"):
             problems = "".join(f"- {_explained(one)}\n" for one in failed[:_MOST_PROBLEMS])
             text = f"An automatic check found these faults in your citations:\n\n{problems}\n{_AGAIN}"
-            message = HumanMessage(text, additional_kwargs={WRITTEN_BY: "citation_check"})
-            return {"messages": [message], "kimisearch_was_told": True, "jump_to": "model"}
+            mark = {WRITTEN_BY: "citation_check"}
+            message = HumanMessage(text, additional_kwargs=mark, response_metadata=mark)
+            rejected = reply.model_copy(update={"response_metadata": {**reply.response_metadata, **mark}})
+            return {"messages": [rejected, message], "kimisearch_was_told": True, "jump_to": "model"}
         metadata = {**last.response_metadata, "citations": list(map(asdict, citations))}
         return {"messages": [last.model_copy(update={"response_metadata": metadata})]}
 
