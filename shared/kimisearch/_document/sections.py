@@ -24,7 +24,7 @@ _DECLARES = (
 )
 # The first word of a signature or a setting, before its arguments, type or value.
 _LEADING = re.compile(rf"{_DECLARES}(?P<name>[\w$%][\w.$-]*+(?:::\w++)*+)(?P<rest>.*+)", re.DOTALL)
-_AFTER_A_NAME = re.compile(r"\s*+(?:[(\[<=:|—–]|-\s|\Z)|\s++[A-Z][a-z]")
+_AFTER_A_NAME = re.compile(r"\s*+(?:\((?!\) [a-z])|[\[<=:|—–]|-\s|\Z)|\s++[A-Z][a-z]")
 _KIND = r"[ ](?i:directive|method|property|function|class|statement)"  # As in "KeepAlive Directive".
 _C_FUNCTION = re.compile(r"(?:\w++\s++){1,4}(?P<name>\w++)\(")
 _OPTIONS = re.compile(r"(?:\A|[,|/]\s*+|\s(?=-)|\n\s*+)(--?(?:\[no-\])?[\w?#][\w-]*+)")

@@ -272,3 +272,10 @@ def test_a_term_with_brackets_in_its_link_opens_by_its_fragment():
     markdown = "# date\n\n" + "".join(f"[**{term}**]({url}#{at})\n:   {text}\n\n" for term, at, text in terms)
     shown = Page(url=url, markdown=markdown, fragment="x7").to_markdown()
     assert ("ISO 8601" in shown, "Show a date" in shown) == (True, False)
+
+
+def test_a_remark_that_starts_with_a_name_is_not_its_entry():
+    markdown = f"```\nint open_v3(int flags);\n```\n\n{filler(60)}\n\nopen_v3() differs only in its flags."
+    text = page(markdown).to_markdown(query="open_v3")
+    assert "int open_v3(int flags);" in text
+    assert "entry of that name" not in text
