@@ -281,7 +281,7 @@ def test_checkpoints_stay_small_in_a_long_conversation(service):
 
 async def test_a_chat_interface_can_hide_the_rejected_answer_and_the_request_for_another(ask):
     agent = create_agent(
-        Scripted(script=[INVENTED, "I do not know."]), middleware=[CheckCitationsMiddleware()]
+        Scripted(messages=iter([INVENTED, "I do not know."])), middleware=[CheckCitationsMiddleware()]
     )
     shown = [one for one in await ask(agent) if one.response_metadata.get("lc_source") != "citation_check"]
     assert [one.text for one in shown] == ["What is the default?", "I do not know."]
