@@ -40,12 +40,17 @@ class Section(NamedTuple):
     """No other section of the page has it, and an edit to another leaves it alone."""
     titles: list[str]
     """The headings and terms that it stands under, the nearest last."""
+    goes_on: bool
+    """Whether it is a part of a longer one, and not the last."""
 
 
 def split_page(
     markdown: str, url: str, anchors: Mapping[str, int], room: int, *, is_html: bool, at_terms: bool = False
 ) -> Iterator[Section]:
-    """The page in sections of at most `room` bytes. Unless it was HTML, a heading's words are its anchor."""
+    """The page in sections of at most `room` bytes. Unless it was HTML, a heading's words are its anchor.
+
+    With `at_terms`, a term or a rule starts a section too, and a section's first line may have its anchor.
+    """
     text, names = _without_payloads(markdown, anchors)
     is_bare = not anchors and not is_html
     page = Document(text, unflatten=is_bare)
@@ -54,7 +59,7 @@ def split_page(
     offsets = sorted(names)
     pages = [offset for offset in offsets if _PDF_PAGE.fullmatch(names[offset])]
     seen: Counter[str] = Counter()
-    openers = [Kind.HEADING, Kind.PAGE_MARK, *([Kind.TERM] if at_terms else [])]
+    openers = [Kind.HEADING, Kind.PAGE_MARK, *([Kind.TERM, Kind.RULE] if at_terms else [])]
     sections = _sections(_with_aliases_joined(page) if at_terms else page.blocks, openers)
     cutters = (_Cutter(page.text, blocks, room) for blocks in sections)
     for chunk in (one for cutter in cutters for one in cutter.chunks()):
@@ -62,10 +67,13 @@ def split_page(
             fragment = names[pages[max(bisect_right(pages, chunk.start) - 1, 0)]]
         else:
             fragment = names.get(_nearest_anchor(chunk.titles, offsets), "")
+        if at_terms and all(title.start < chunk.start for title in chunk.titles):
+            fragment = names.get(chunk.start, fragment)
         name = f"{fragment if pages else ''}\n{chunk.name}"
         seen[name] += 1
         fragment = _NOT_IN_A_FRAGMENT.sub(lambda found: quote(found[0]), fragment)
-        yield Section(chunk.text, fragment, f"{seen[name]} {name}", [title.name for title in chunk.titles])
+        titles = [title.name for title in chunk.titles]
+        yield Section(chunk.text, fragment, f"{seen[name]} {name}", titles, chunk.goes_on)
 
 
 def _with_aliases_joined(page: Document) -> list[Block]:
@@ -111,13 +119,17 @@ class _Chunk(NamedTuple):
     """Those that its first words stand under."""
     name: str
     """Its headings and, unless it is the first under them, its first words."""
+    goes_on: bool
 
 
 def _sections(blocks: list[Block], openers: list[Kind]) -> list[list[Block]]:
     """A heading with no text of its own joins the next section or, at the page's end, the last."""
     sections: list[list[Block]] = []
+    is_after_a_rule = False
     for block in blocks:
-        starts_one = block.leads and block.kind in openers
+        starts_one = is_after_a_rule or (block.leads and block.kind in openers)
+        if is_after_a_rule := block.kind is Kind.RULE and block.kind in openers:
+            continue
         if not sections or (starts_one and not sections[-1][-1].leads):
             sections.append([])
         sections[-1].append(block)
@@ -148,7 +160,7 @@ class _Cutter:
         is_first = start == self._blocks[0].start
         name = "\n".join(title.title_line[: self._room] for title in titles if title.kind is Kind.HEADING)
         name += "" if is_first else f"\n{self._first_words(start)}"
-        return _Chunk(self._text(start, stop, i), start, titles, name)
+        return _Chunk(self._text(start, stop, i), start, titles, name, stop < self._blocks[-1].end)
 
     def _text(self, start: int, stop: int, i: int) -> str:
         first, last = self._blocks[i], self._blocks[self._block_at(stop - 1)]

@@ -171,3 +171,20 @@ def test_a_cached_page_of_another_version_is_not_searched(ask, client, site):
     site.pages["/v1.0/settings"] = SETTINGS.replace("largest", "oldest")
     client.fetch(f"{site.url}/v1.0/settings")
     assert "oldest" not in ask("message_size_limit").text
+
+
+def test_a_part_of_a_long_section_says_that_it_goes_on(ask, site):
+    rest = "".join(f"<p>Paragraph {i} tells of other things, at some length." for i in range(60))
+    site.pages["/settings"] = article("Settings", f"<p>Okapis eat leaves.{rest}")
+    (source,) = ask("okapis leaves").sources
+    assert source["text"].endswith("\n\n[…]")
+
+
+def test_entries_between_rules_are_sections_with_their_own_anchors(ask, site):
+    entries = "".join(
+        f'<hr><a name="{name}"></a><p>The {name} pragma is set here.' for name in ("okapi", "zebra")
+    )
+    site.pages["/settings"] = article("Pragmas", f'<h2 id="toc">List</h2><p>They follow.{entries}')
+    text = ask("zebra").text
+    assert f"URL: {site.url}/settings#zebra\n" in text
+    assert "okapi" not in text
