@@ -33,8 +33,8 @@ _MOST_LISTED = 10_000
 _TIME_FOR_GUIDES = 1 / 3  # Of what is left.
 _MOST_UNREAD = 3
 _JUDGED, _WEAK = 3, 0.5  # So many of the best sections, if none has a greater share of the query's words.
-_NO_MATCH = "[No page that was read has a word of the query. Try other words, in the site's language.]"
-_WEAK_MATCH = "[Only weak matches were found. Try other words, in the site's language.]"
+_NO_MATCH = "[No page that was read has a word of the query. Try other words, or a higher limit.]"
+_WEAK_MATCH = "[Only weak matches were found. Try other words, in the site's language, or a higher limit.]"
 
 
 @dataclass
@@ -161,7 +161,7 @@ def _doubt(query: str, library: Library, sections: list[Section]) -> str:
     """Why the sections may not answer, if there is a reason."""
     texts = [f"{page.title}\n{page.markdown}" for page in library.pages.values()]
     if not sections:
-        return _NO_MATCH
+        return f"{_NO_MATCH} {language_note(query, texts)}".rstrip()
     absent = absence_note(absent_names(query, texts), "on any page that was searched")
     is_weak = max(map(library.share_in, sections[:_JUDGED])) <= _WEAK
     return language_note(query, texts) or absent or (_WEAK_MATCH if is_weak else "")

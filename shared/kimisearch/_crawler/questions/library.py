@@ -1,7 +1,8 @@
 """The sections of the pages that a question searches, and which of them answer it."""
 
 from bisect import bisect
-from itertools import accumulate, islice
+from collections import Counter
+from itertools import accumulate
 from typing import NamedTuple
 
 from kimisearch._crawler.questions.fulltext import FullText
@@ -12,6 +13,7 @@ from kimisearch._passages.entries import entries, may_name_an_entry
 from kimisearch._passages.selection import is_broad
 from kimisearch._passages.terms import words
 from kimisearch._render.places import split_page
+from kimisearch._render.writer import CUT
 from kimisearch._text import size
 
 LONGEST_PAGE = 2_000_000
@@ -20,7 +22,9 @@ _SECTION = 1400  # Bytes.
 _MOSTLY_LINKS = 0.7  # Of a section's text. It is a menu or a table of contents.
 _MOST_MATCHES, _SEARCHED_FOR_NAMES = 200, 40
 # A section is worth showing from this share of the best score, which rises with each byte that is shown.
-_LEAST_SCORE, _RISE = 0.37, 0.25 / 12_000
+_LEAST_SCORE, _RISE = 0.2, 0.38 / 12_000
+_HEAD = 120  # Bytes that stand above each section.
+_CROWDING = 0.1  # A page's nth best section has its score divided by n to this power.
 _RIVAL = 0.75  # Of the best score.
 _LEAST_PAGES = 8  # Before these are read, a section with every word may still not be the best.
 
@@ -50,7 +54,8 @@ class Library:
             if sum(link.end - link.start for link in links) < _MOSTLY_LINKS * len(body):
                 self._index.add([(len(self._sections), heading, f"{page.title} {text}")])
                 url = f"{page.url}#{part.fragment}" if part.fragment else page.url
-                self._sections.append(Section(url, page.url, heading, part.text))
+                shown = f"{part.text}\n\n{CUT}" if part.goes_on else part.text
+                self._sections.append(Section(url, page.url, heading, shown))
                 self._wordings.append(hash((heading, body)))
 
     def best_first(self) -> tuple[list[Section], int]:
@@ -59,7 +64,7 @@ class Library:
         if named := self._named(list(scores)):
             return [self._sections[i] for i in dict.fromkeys([*named, *scores])], len(named)
         sections = [self._sections[i] for i in scores]
-        shown = accumulate((size(section.text) for section in sections), initial=0)
+        shown = accumulate((size(section.text) + _HEAD for section in sections), initial=0)
         worth = (score >= _LEAST_SCORE + _RISE * n for score, n in zip(scores.values(), shown, strict=False))
         return sections, len(sections) if is_broad(self._query) else sum(worth)
 
@@ -79,10 +84,14 @@ class Library:
 
     def _scores(self) -> dict[int, float]:
         """Of the best sections, without copies."""
-        firsts: dict[int, tuple[int, float]] = {}
+        scores: dict[int, float] = {}
+        seen, places = set[int](), Counter[str]()
         for i, score in self._index.scores().items():
-            firsts.setdefault(self._wordings[i], (i, score))
-        return dict(islice(firsts.values(), _MOST_MATCHES))
+            if self._wordings[i] not in seen and len(scores) < _MOST_MATCHES:
+                seen.add(self._wordings[i])
+                places[page := self._sections[i].page] += 1
+                scores[i] = score / places[page] ** _CROWDING
+        return dict(sorted(scores.items(), key=lambda one: -one[1]))
 
     def _named(self, best: list[int]) -> list[int]:
         """Those that define what the query names, if it asks for no more. It may name their page as well."""
