@@ -2,7 +2,6 @@
 
 import asyncio
 import logging
-import time
 from collections.abc import AsyncIterator, Awaitable, Callable
 from contextlib import asynccontextmanager
 
@@ -26,7 +25,6 @@ class Retries:
         self._deadline, self._most = deadline, most
         self._failures: list[KimiSearchError] = []
         self._refusal: KimiSearchError | None = None
-        self._refused_for = 0.0  # The seconds that went on requests which the rate limit refused.
         self._unexplained_refusals = 0
         self.needs_a_new_connection = False
 
@@ -57,7 +55,6 @@ class Retries:
         if exchange.reply and error.transient and (limit := exchange.service.provider.limit(exchange.reply)):
             await pacer.refused(turn, limit, error)
             self._refusal = error
-            self._refused_for += time.monotonic() - turn.granted_at
             if limit.calls is None:
                 self._unexplained_refusals += 1
 
@@ -80,9 +77,8 @@ class Retries:
         await asyncio.sleep(pause)
 
     def cause_of(self, timed_out: TimedOutError) -> KimiSearchError:
-        """The error that best says where the time went."""
-        if self._refusal and self._refused_for >= self._deadline.timeout / 2:
-            return self._refusal
-        if self._failures and self._failures[-1] is not timed_out:
-            return reworded(timed_out, f"{timed_out} Before that: {self._failures[-1]}")
+        """The error, with any earlier one that says where the time went."""
+        earlier = self._failures[-1] if self._failures else self._refusal
+        if earlier and earlier is not timed_out:
+            return reworded(timed_out, f"{timed_out} Before that: {earlier}")
         return timed_out

@@ -12,7 +12,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
-from kimisearch import Limit, RateLimitError
+from kimisearch import KimiSearchError, Limit, RateLimitError
 from kimisearch.testing import Sandbox
 from tests.support import FOUND, KEY, Pace, Pacer, eventually, failure, inside, python
 
@@ -319,8 +319,8 @@ async def test_a_stray_refusal_does_not_slow_later_calls(service):
     assert all(r.results for r in await asyncio.gather(*map(client.asearch, "abcdefghij")))
 
 
-def test_slow_refusals_end_in_a_rate_limit_error(service):
-    with pytest.raises(RateLimitError):
+def test_slow_refusals_are_named_in_the_error(service):
+    with pytest.raises(KimiSearchError, match="too many"):
         service.says(lambda request: time.sleep(3) or failure(429)).client(timeout=5.9).search("q")
 
 
