@@ -20,7 +20,6 @@ _NO_REFUSAL_FOR = 0.4
 FIRST_PROBE, _RAREST_PROBE = 10.0, 60.0
 # One wild header must not shut an account for good.
 _LONGEST_WAIT = 600
-_LONGEST_TOLD = 366 * 24 * 3600  # JSON has no infinity.
 _TICKS_A_SECOND = 50  # Requests in one tick share an entry, which bounds the size of the record.
 _ROUNDS_BEFORE_A_CRAWL = 2  # After more rounds of nothing but refusals, one request a second goes out.
 
@@ -40,8 +39,6 @@ class Grant(NamedTuple):
     unserved_for: float | None
     """While a refusal keeps the account closed, the seconds since the service last answered."""
     is_limited: bool
-    asked_wait: float = 0
-    """The seconds that are left of a wait which the service named."""
 
 
 class Tick(NamedTuple):
@@ -68,8 +65,6 @@ class Pace:
     refused_at: float = 0
     refused_rounds: int = 0
     closed_until: float = 0
-    asked_until: float = 0
-    """The end of the wait that the service named, which may be later than we keep to."""
 
     def take(self, now: float, wanted: int, ceiling: float, spare: int = 0) -> Grant:
         """Book up to `wanted` turns, and `spare` more if no limit is known. `ceiling` is the user's own."""
@@ -78,7 +73,7 @@ class Pace:
         free, wait, window = self._room(now, ceiling)
         if now < self.closed_until:
             wait, unserved_for = max(wait, self.closed_until - now), now - self.served_at - window
-            return Grant(0, now, 0, wait, unserved_for, True, max(self.asked_until - now, 0))
+            return Grant(0, now, 0, wait, unserved_for, True)
         if may_rise and wanted > free and now >= self.probe_at and self._load(now):
             self._probe(now)
             free = self._room(now, ceiling)[0]
@@ -117,12 +112,9 @@ class Pace:
                 self._lower(now, min(passed, self.rate) if self.is_learnt else passed)
         is_new_round = booked_at > self.refused_at
         pause = back_off(self.refused_rounds) if is_new_round else 0
-        if is_new_round:
-            self.asked_until = 0
         if limit.wait:
             # Only whole seconds are added, so that the next request still meets the start of a second.
             pause = min(limit.wait, _LONGEST_WAIT) + math.floor(pause)
-            self.asked_until = max(self.asked_until, now + min(limit.wait, _LONGEST_TOLD))
         self.closed_until = max(self.closed_until, now + pause)
         if not is_new_round:
             return None

@@ -209,7 +209,8 @@ class Pacer:
             for waiter in self._queue:
                 refused_for = min(now - waiter.arrival, grant.unserved_for)
                 if refused_for + grant.wait > self._max_wait and not waiter.granted.done():
-                    waiter.granted.set_exception(reworded(self._refusal, f"{self._refusal} {_advice(grant)}"))
+                    message = f"{self._refusal} The next request may go out in {math.ceil(grant.wait)} s."
+                    waiter.granted.set_exception(reworded(self._refusal, message))
 
     async def _update(self, use: Callable[[Pace, float], T]) -> T:
         """Bring the shared record up to date with this process's news, and use it, in one step."""
@@ -227,12 +228,6 @@ class Pacer:
             return _RECORD.dump_json(pace), result
 
         return await self._records.update(self._name, change, _REMEMBERED_FOR, longest_wait(self._max_wait))
-
-
-def _advice(grant: Grant) -> str:
-    if grant.asked_wait < 1:
-        return "Try again later."
-    return f"It has asked for a wait, of which {math.ceil(grant.asked_wait)} s are left."
 
 
 def _read(record: bytes | None, now: float) -> Pace:

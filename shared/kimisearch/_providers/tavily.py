@@ -30,7 +30,6 @@ _EXTRACT_TIMEOUT = 30  # Seconds, as Tavily's SDK allows.
 _CREDIT = 0.008  # US dollars, at the pay-as-you-go price.
 _PRICES = {_SEARCH: _CREDIT, _EXTRACT: _CREDIT / 5}
 _LONGEST_REASON = 120  # Characters.
-_LONGEST_WAIT = 366 * 24 * 3600  # Seconds.
 _BAD_INPUT = (400, 422)
 _NO_DATES = "Tavily refuses to give the dates of results."
 _GET_A_KEY = "Get a free key at app.tavily.com, and set TAVILY_API_KEY."
@@ -174,7 +173,7 @@ def _keyless_wait(reply: Reply) -> float:
     """The seconds that a keyless refusal asks us to wait, or 0."""
     match _fields(reply):
         case {"error": {"retry_after_seconds": int(seconds) | float(seconds)}} if seconds > 0:
-            return min(seconds, _LONGEST_WAIT)
+            return seconds
     return 0
 
 

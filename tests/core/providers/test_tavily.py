@@ -223,7 +223,7 @@ def test_a_keyless_refusal_with_no_usable_wait_is_tried_again(service, seconds):
 def test_a_long_keyless_wait_is_an_error_that_holds_for_later_calls(service, no_pauses):
     client = tavily(service.says(refusal(3000)), None)
     for query in ("moon", "sun"):
-        with pytest.raises(RateLimitError, match=r"keyless limit.*TAVILY_API_KEY.* (29\d\d|3000) s"):
+        with pytest.raises(RateLimitError, match=r"keyless limit.*TAVILY_API_KEY.* \d{3} s"):
             client.search(query)
     assert len(service.requests) == 1
 
