@@ -284,3 +284,13 @@ def test_after_any_history_one_healthy_refresh_gives_the_index_of_a_fresh_load(c
     shelf.steps_left = None
     assert refresh(100).incomplete == ""
     assert contents(shelf.documents.values()) == contents(SiteLoader(client, max_tokens=100).load(site.url))
+
+
+def test_a_page_that_fails_once_is_not_joined_by_its_markdown_copy(docs, shelf, refresh):
+    docs.pages["/llms.txt"] = Answer(200, f"- [A]({docs.url}/a.md)", {"Content-Type": "text/plain"})
+    docs.pages["/a.md"] = Answer(200, "# A\n\nThe same in Markdown.", {"Content-Type": "text/markdown"})
+    refresh()
+    docs.pages["/a"] = Answer(502)
+    report = refresh()
+    assert (report.added, sources(shelf, docs)) == ([], ["/", "/a", "/b"])
+    assert f"1 page, which may still exist: {docs.url}/a" in report.incomplete

@@ -29,6 +29,7 @@ _SLOW_AFTER = 2.0  # Seconds.
 _GRACE = 2.0  # Seconds after the deadline in which links are still taken up.
 _LEAST_FRUITLESS = 500  # Visits that may give no document, or twice the limit if that is more.
 _SHARE_BEFORE_EDITIONS = 4  # Folders that may be other editions wait for a quarter of the limit.
+_HAS_A_PAGE = (Fate.ASKED, Fate.LOADED, Fate.FAILED)
 _MAY_BE_A_NOTICE = (None, Fate.NO_TEXT, Fate.NEEDS_JAVASCRIPT, Fate.MOVED_FOR_NOW)
 
 
@@ -126,7 +127,7 @@ class Crawl:
 
     def _needs_no_visit(self, address: Address) -> Fate | None:
         twins = map(self.ledger.fates.get, pages_of_source(address))
-        if address.key in self._have_a_twin or any(fate in (Fate.ASKED, Fate.LOADED) for fate in twins):
+        if address.key in self._have_a_twin or any(fate in _HAS_A_PAGE for fate in twins):
             return Fate.COPY
         return self._admission.editions.fate_of(address)
 

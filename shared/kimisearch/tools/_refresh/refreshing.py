@@ -17,6 +17,7 @@ from kimisearch.tools._refresh.index import Index, reconcile
 from kimisearch.tools._refresh.target import RefreshReport, RefreshTarget
 
 _DEAD_OF_AN_OUTAGE = 3  # Pages, at the least.
+_MOST_NAMED = 5
 _DIGESTS = "SELECT visits.digest, pages.digest FROM visits LEFT JOIN pages USING (key) WHERE key = ?"
 
 
@@ -85,9 +86,10 @@ def update(
         index.put(key, url, "", [])
         file.write(("DELETE FROM visits WHERE key = ?", [(key,)]))
     index.flush()
-    held = file.read("SELECT DISTINCT key FROM documents WHERE is_sure")
-    if kept := sum(ledger.fates.get(key) is not Fate.LOADED for (key,) in held):
-        stale = f"the index keeps the old text of {in_pages(kept)}, which may still exist"
+    held = file.read("SELECT key, url FROM pages WHERE key IN (SELECT key FROM documents WHERE is_sure)")
+    if kept := [url for key, url in held if ledger.fates.get(key) is not Fate.LOADED]:
+        stale = f"the index keeps the old text of {in_pages(len(kept))}, which may still exist: "
+        stale += " ".join(kept[:_MOST_NAMED])
         report.incomplete = "; ".join(filter(None, (report.incomplete, stale)))
     return report
 
