@@ -8,13 +8,14 @@ from kimisearch._crawler.editions import Editions
 from kimisearch._crawler.frontier import Lead
 from kimisearch._crawler.ledger import Fate, Ledger
 from kimisearch._crawler.scope import Address, address_of
-from kimisearch._crawler.triage import is_an_asset, may_be_generated, signs_out
+from kimisearch._crawler.triage import is_an_asset, may_be_a_source, may_be_generated, signs_out
 from kimisearch._crawler.visitor import Visitor
 from kimisearch._crawler.visits import Site
 
 _FOLLOWED = (Fate.WAITING, Fate.ASKED, Fate.LOADED, Fate.FAILED, Fate.DEAD)
 _NUMBER_OR_QUERY = re.compile(r"\d++|(?<=\?).++")
 _LONGEST_UNLISTED_SERIES = 30
+_MAY_SIGN_OUT = "a page that may sign out was skipped. To read it too, include its path and /* for the rest"
 
 
 class Admission:
@@ -75,8 +76,8 @@ class Admission:
         if is_an_asset(address):
             return Fate.ASSET
         if self._is_signed_in and signs_out(address, text) and address.path not in self._scope.include:
-            if source is None or address.path.endswith(".html"):
-                self._ledger.gaps.add("a page that may sign out was not read, since include does not name it")
+            if (source is None or address.path.endswith(".html")) and not may_be_a_source(address):
+                self._ledger.gaps.add(_MAY_SIGN_OUT)
             return Fate.SIGNS_OUT
         return Fate.ENDLESS if source and self._is_endless(address, source) else Fate.WAITING
 
