@@ -124,3 +124,9 @@ def test_a_process_that_is_killed_leaves_no_lock(docs, save, tmp_path):
     )
     assert process.wait() != 0
     assert (save().exit_code, sorted(files(tmp_path / "out"))) == (0, ["a.md", "b.md", "index.md"])
+
+
+def test_another_spelling_of_the_start_refreshes_the_same_folder(docs, save, tmp_path):
+    save()
+    docs.pages["/b"] = Answer(404)
+    assert "removed 1" in command("crawl", f"{docs.url}/", "--out", str(tmp_path / "out")).stderr

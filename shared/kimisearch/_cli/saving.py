@@ -10,7 +10,9 @@ from pathlib import Path
 from urllib.parse import unquote, urlsplit
 
 from kimisearch._exceptions import ConfigurationError
+from kimisearch._search.arguments import check_url
 from kimisearch._text import clip, size
+from kimisearch._urls.url import crawl_key
 from kimisearch.tools import Document, RefreshTarget
 
 _PAGE_ENDING = re.compile(r"(?i)\.(?:[sx]?html?|php|aspx?|jsp|md)\Z")
@@ -72,8 +74,8 @@ class Folder(RefreshTarget):
 
 
 def file_for(url: str, folder: Path) -> Path:
-    """The refresh's own. Several sites may share a folder."""
-    return folder / f".kimisearch-{_hash(url.encode())}.db"
+    """The refresh's own. Several sites may share a folder, and each spelling of a start has the same."""
+    return folder / f".kimisearch-{_hash(crawl_key(check_url(url)).encode())}.db"
 
 
 def _hash(content: bytes) -> str:
