@@ -41,20 +41,18 @@ def too_many(service: str, limit: int, reset: float) -> Answer:
     return error(429, "rate_limited", "project qps limit exceeded", **named)
 
 
-class _Search(BaseModel):
-    text_query: Annotated[str, Field(min_length=1)]
-    limit: Annotated[int, Field(ge=1, le=20)] = 5
-    timeout_seconds: Annotated[int, Field(ge=1, le=60)]
-    include_content: bool = False
-    sites: Annotated[list[str], Field(max_length=5)] = []
-    time_window: dict[Literal["start", "end"], Any] = {}
-
-
 class _CodeSearch(BaseModel):
     text_query: Annotated[str, Field(min_length=1)]
     limit: Annotated[int, Field(ge=1, le=20)] = 5
     timeout_seconds: Annotated[int, Field(ge=1, le=60)] = 30
     search_mode: str = ""
+
+
+class _Search(_CodeSearch):
+    timeout_seconds: Annotated[int, Field(ge=1, le=60)]
+    include_content: bool = False
+    sites: Annotated[list[str], Field(max_length=5)] = []
+    time_window: dict[Literal["start", "end"], Any] = {}
 
 
 class _Fetch(BaseModel):
