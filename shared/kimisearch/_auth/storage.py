@@ -5,7 +5,7 @@ import os
 import sys
 import uuid
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Annotated, Any, Literal, TypeVar
 from urllib.parse import quote
@@ -72,12 +72,8 @@ def read(config: Path, login: Login) -> Secrets:
     text = read_keyring(_SERVICE, login.entry) if is_in_keyring else read_text(path)
     if text is None:
         raise AuthenticationError(f"{place} is missing. Run `kimisearch login`.")
-    try:
+    with suppress(ValidationError):  # It quotes the secret.
         secrets = Secrets.model_validate_json(text)
-    except ValidationError as error:
-        first = error.errors(include_input=False)[0]
-        problem = f"{'.'.join(map(str, first['loc']))} {first['msg']}".strip()
-    else:
         if secrets.base_url == login.base_url:
             return secrets
         raise ConfigurationError(
@@ -85,8 +81,7 @@ def read(config: Path, login: Login) -> Secrets:
             f"{login.base_url}. Change it back, or run `kimisearch login`."
         )
     raise ConfigurationError(
-        f"{place} is damaged or from a newer kimisearch ({problem}). Upgrade, or run `kimisearch logout` "
-        "and log in again."
+        f"{place} is damaged or from a newer kimisearch. Upgrade, or run `kimisearch logout` and log in."
     )
 
 
