@@ -5,7 +5,6 @@ from dataclasses import replace
 import click
 from pydantic import SecretStr
 
-from kimisearch._cli.terminal import waiting
 from kimisearch._client.call import Call, ClientState
 from kimisearch._client.client import KimiSearchClient
 from kimisearch._exceptions import ConfigurationError
@@ -55,18 +54,15 @@ def diagnose(with_search: bool) -> None:
     if settings.key.source and setup.key_check:
         _row("key check", try_key(settings, setup.key_check))
     elif settings.key.source:
-        waiting("Reading the key")
         run(_call(settings))
         _row("key check", "The key is at hand. This service has no free check: use --search.")
     if with_search:
-        waiting("Searching")
         found = KimiSearchClient(cache_ttl=0, fetcher="none").search("Python programming language", 3)
         _row("search", f"It found {len(found.results)} results (request id {found.request_id or 'none'}).")
 
 
 def try_key(settings: Settings, check: KeyCheck) -> str:
     impatient = replace(settings, timeout=min(settings.timeout, _KEY_CHECK_TIMEOUT))
-    waiting("Checking the key")
     return run(run(_call(impatient)).send(check.request, check.read))
 
 

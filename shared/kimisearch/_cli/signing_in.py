@@ -8,7 +8,7 @@ import click
 from kimisearch._auth import kimi_cli, oauth
 from kimisearch._auth.storage import Secrets, borrow, save, secrets_file
 from kimisearch._cli.diagnosis import try_key
-from kimisearch._cli.terminal import say, waiting
+from kimisearch._cli.terminal import say
 from kimisearch._exceptions import ConfigurationError
 from kimisearch._providers import BUILT_IN, issuer_of, kimi_code
 from kimisearch._settings.config import Login, config_path, read_config, variable
@@ -44,8 +44,7 @@ def with_oauth(client_id: str, region: str | None, base_url: str | None, storage
     host = variable("KIMI_CODE_OAUTH_HOST") or oauth.HOSTS[region or _region(service) or "cn"]
 
     def show(address: str, code: str) -> None:
-        say(f"Open {address} and confirm the code {code}.")
-        waiting("Waiting for your approval")
+        say(f"Open {address} and confirm the code {code}. This command waits for that.")
 
     tokens = oauth.sign_in(check_base_url(host, "KIMI_CODE_OAUTH_HOST"), client_id.strip(), show)
     _save(service.provider.name, Secrets(base_url=service.route.base_url, oauth=tokens), storage)
@@ -65,7 +64,6 @@ def _region(service: Service) -> str | None:
 
 
 def _save(service: str, secrets: Secrets, storage: str | None) -> None:
-    waiting("Saving")
     login = save(config := config_path(), service, secrets, storage)
     place = f"the file {secrets_file(config)}, which only you can read"
     if login.storage == "keyring":
