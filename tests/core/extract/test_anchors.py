@@ -26,7 +26,7 @@ def lines_at_anchors(html):
         ('<ul><li>A<li id="x">B</ul>', "- B"),
         ('<table><tr><th>A<tr id="x"><td>B</table>', "| B |"),
         ('<div id="x"><pre class="language-c">a\nb</pre></div>', "```c"),
-        ('<pre>a\n<b id="x"># b</b></pre>', "# b"),
+        ('<pre>a\n<b id="x"># b</b></pre>', "```"),
         ('<p>a\x01\u202e\u2028b<p id="x">1. *c*', r"1\. \*c\*"),
         ('<math id="x"><mi>y</mi></math>', "$y$"),
     ],
@@ -43,9 +43,9 @@ def test_a_wrapper_of_the_content_is_its_first_line():
     assert lines_at_anchors('<div id="x"><main><p>Text.</main></div>') == {"x": "Text."}
 
 
-def test_the_permalink_comes_first_in_its_line():
-    html = '<section id="a"><span id="b"></span><h2 id="c">Use<a class="headerlink" href="#b">¶</a></h2>'
-    assert list(lines_at_anchors(html)) == ["b", "a", "c"]
+def test_a_headings_own_name_comes_first_in_its_line():
+    html = '<span id="a"></span><h2 id="b">Use<a class="headerlink" href="#b">¶</a></h2>'
+    assert list(lines_at_anchors(html)) == ["b", "a"]
 
 
 def test_a_fragment_opens_its_place(client, site):

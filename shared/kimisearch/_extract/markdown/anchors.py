@@ -2,36 +2,23 @@
 
 import re
 from itertools import accumulate
-from urllib.parse import unquote
 
 from selectolax.lexbor import LexborNode
 
 from kimisearch._extract.dom import HEADING_TAGS, HEADINGS, lineage, outermost
-from kimisearch._extract.markdown.marks import ANCHOR, ANCHOR_ABOVE, ANCHOR_IN_CODE, END, NOTHING
+from kimisearch._extract.markdown.marks import ANCHOR, ANCHOR_ABOVE, END, NOTHING
 
-PERMALINK_SIGNS = "#§¶◆🔗⚓\uf0c1\u200b\ufeff\xa0 \t\n"
 _TARGETS = ":is([id], a[name])"
-_TITLES = (*HEADING_TAGS, "dt")
-_MARK = re.compile(f"([{ANCHOR}{ANCHOR_ABOVE}{ANCHOR_IN_CODE}])([0-9]++){END}")
+_TITLED = (*HEADING_TAGS, "dt", "section")
+_MARK = re.compile(f"([{ANCHOR}{ANCHOR_ABOVE}])([0-9]++){END}")
 # There a mark would keep the converter from trimming the space.
 MARK_BEFORE_SPACE = re.compile(rf"({ANCHOR}[0-9]++{END})(\s++)")
 
 
-def permalinks(body: LexborNode) -> set[str]:
-    """The fragments that the page offers as the addresses of its own headings and terms."""
-    names: set[str] = set()
-    for link in body.css("a[href*='#']"):
-        is_in_a_title = link.parent is not None and link.parent.tag in _TITLES
-        address, _, name = (link.attrs.get("href") or "").partition("#")
-        if (is_in_a_title and not address) or not link.text().strip(PERMALINK_SIGNS):
-            names.update((name, unquote(name)))
-    return names
-
-
 def mark_targets(content: LexborNode) -> list[list[str]]:
     """Put a numbered mark before the first text of each target, and return the names for each number."""
-    # An empty anchor at the end of a heading or a term belongs to it, and not to the text below.
-    titles = outermost(content, f"{HEADINGS}, dt")
+    # An anchor in a heading, a term or a code block belongs to it, and not to the text below.
+    titles = outermost(content, f"{HEADINGS}, dt, pre")
     title_of = {inner.mem_id: title for title in titles for inner in title.css(_TARGETS)}
     names_at: dict[int, list[str]] = {}
     for target in content.css(_TARGETS):
@@ -40,15 +27,14 @@ def mark_targets(content: LexborNode) -> list[list[str]]:
     places: list[tuple[LexborNode, list[str]]] = []
     waiting = [wrapper.id for wrapper in lineage(content.parent) if wrapper.id]
     for node in content.traverse(include_text=True):
-        waiting += names_at.get(node.mem_id, ())
+        if here := names_at.get(node.mem_id):  # A title's or a section's own name is the one to cite.
+            waiting = here + waiting if node.tag in _TITLED else waiting + here
         if waiting and node.tag in ("-text", "pre", "code", "kbd", "samp") and node.text().strip():
             places.append((node, waiting))
             waiting = []
     for number, (place, _) in enumerate(places):
         if place.tag == "pre" and (code := place.first_child) and (first := code.first_child):
             first.insert_before(f"{ANCHOR_ABOVE}{number}{END}")
-        elif place.parent and place.parent.parent and place.parent.parent.tag == "pre":
-            place.insert_before(f"{ANCHOR_IN_CODE}{number}{END}")
         else:
             place.insert_before(f"{ANCHOR}{number}{END}")
     return [names for _, names in places]
@@ -65,10 +51,8 @@ def take_marks(markdown: str) -> tuple[str, dict[int, int]]:
     return _MARK.sub(lambda mark: NOTHING if mark[1] == ANCHOR else "", markdown), lines
 
 
-def offsets(
-    lines: list[str], line_of: dict[int, int], names: list[list[str]], preferred: set[str]
-) -> dict[str, int]:
-    """Each name's offset, in the page's order. Within a line, the `preferred` names come first."""
+def offsets(lines: list[str], line_of: dict[int, int], names: list[list[str]]) -> dict[str, int]:
+    """Each name's offset, in the page's order."""
     starts = [0, *accumulate(len(line) + 1 for line in lines)]
     anchors: dict[str, int] = {}
     for number, line in line_of.items():
@@ -76,4 +60,4 @@ def offsets(
             continue
         for name in names[number]:
             anchors.setdefault(name, starts[line])
-    return dict(sorted(anchors.items(), key=lambda anchor: (anchor[1], anchor[0] not in preferred)))
+    return anchors

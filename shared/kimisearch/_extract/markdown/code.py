@@ -13,6 +13,7 @@ _NUMBERS = (
     ".line-numbers, .line-numbers-rows, .line-numbers-wrapper, .hljs-ln-numbers, .blob-num, .crayon-nums,"
     ".LineNr, [style*='user-select:none'], [style*='user-select: none']"
 )
+_GUTTERS = f"tr:only-child > td:first-child:has(+ td pre):is({_NUMBERS}, :has(pre, {_NUMBERS}))"
 _NOT_CODE = (
     "button, script, style, svg, .hover-container, .twoslash-popup-container, .ttc, .tooltip,"
     "div[class*=header], div[class*=toolbar], div.buttons"
@@ -26,7 +27,7 @@ _BLOCKS = (
 )
 _LINE_TAGS = ("div", "p", "li", "tr")
 _LINE_CLASSES = {"line", "code-line", "token-line", "cm-line"}
-_HAS_STRUCTURE = "br, div, p, li, tr, .line, .code-line, .token-line, .cm-line, [data-line], [id], a[name]"
+_HAS_STRUCTURE = "br, div, p, li, tr, .line, .code-line, .token-line, .cm-line, [data-line]"
 _ONLY_NUMBERS = re.compile(r"[\d\s:.|]*+")
 _LANGUAGE = re.compile(
     r"(?<!\S)(?:language-|lang-|highlight-(?:source-)?|brush: ?|sourceCode |src-)([\w+#.-]{1,30})(?![^\s;])"
@@ -34,7 +35,7 @@ _LANGUAGE = re.compile(
 _HEXO_LANGUAGE = re.compile(r"highlight ([\w+#-]{1,30})")
 _LANGUAGE_NAME = re.compile(r"[\w+#.-]{1,30}")
 _NO_LANGUAGE = {"default", "none", "plain", "plaintext", "text", "nohighlight", "undefined"}
-_WRAPPERS = ("pre", "code", "div", "figure", "table")
+_WRAPPERS = ("pre", "code", "div", "figure")
 _WRAPPERS_ASKED = 3  # Sphinx names the language on the second wrapper around the block.
 _BLANK_LINES_FIRST = re.compile(r"\A(?:[ \t]*+\n)++")
 _BESIDE_A_BLOCK = (
@@ -52,8 +53,7 @@ def plain_code_blocks(body: LexborNode) -> None:
             rename(block, "pre").attrs["data-lang"] = _language(block)
     if not body.css_first("pre"):
         return
-    for table in body.css("table:has(pre)"):
-        _drop_the_gutter(table)
+    remove(one for one in body.css(_GUTTERS) if _ONLY_NUMBERS.fullmatch(one.text()))
     blocks = [(block, _language(block)) for block in outermost(body, "pre")]
     for block, language in blocks:
         _flatten(block, language)
@@ -63,17 +63,6 @@ def plain_code_blocks(body: LexborNode) -> None:
         wrapper.unwrap()
 
 
-def _drop_the_gutter(table: LexborNode) -> None:
-    """A row of two cells, of which the first only numbers the lines of the second, is one block of code."""
-    cells = table.css("td, th")
-    if len(cells) != 2 or not cells[1].css_first("pre") or not _ONLY_NUMBERS.fullmatch(cells[0].text()):
-        return
-    if cells[0].css_first(f"pre, {_NUMBERS}"):
-        table.insert_before(cells[1], move=True)
-        rename(cells[1], "div")
-        table.decompose(recursive=False)
-
-
 def _flatten(block: LexborNode, language: str) -> None:
     remove(one for one in block.css(f":is({_NUMBERS}):is(pre *)") if _ONLY_NUMBERS.fullmatch(one.text()))
     remove(outermost(block, _NOT_CODE))
@@ -81,21 +70,19 @@ def _flatten(block: LexborNode, language: str) -> None:
         if second.prev is not None and second.prev.tag == "code":
             second.insert_before("\n")
     _mark_changes(block)
-    pieces = _pieces(block) if block.css_first(_HAS_STRUCTURE) else [(block.text(), "")]
-    if END in (whole := "".join(text for text, _ in pieces)):
-        pieces = [*(("", target) for _, target in pieces), (_as_diff(whole.strip("\n")), "")]
+    text = _lines(block) if block.css_first(_HAS_STRUCTURE) else block.text()
+    if END in text:
+        text = _as_diff(text.strip("\n"))
+    targets = [one.id or one.attrs.get("name") for one in block.css(":is([id], a[name]):is(pre *)")]
     empty(block)
     block.insert_child(code := block.parser.create_node("code"), move=True)
     drop_attributes(block, "class", "lang")
     if language:
         code.attrs["class"] = f"language-{language}"
-    pieces[0] = _BLANK_LINES_FIRST.sub("", pieces[0][0]), pieces[0][1]
-    for text, target in pieces:
-        if text:
-            code.insert_child(text.replace("\xa0", " "))
-        if target:
-            code.insert_child(anchor := block.parser.create_node("span"), move=True)
-            anchor.attrs["id"] = target
+    code.insert_child(_BLANK_LINES_FIRST.sub("", text).replace("\xa0", " "))
+    for target in filter(None, targets):
+        code.insert_child(anchor := block.parser.create_node("span"), move=True)
+        anchor.attrs["id"] = target
 
 
 def _is_a_badge_or_a_gutter(part: LexborNode, languages: set[str]) -> bool:
@@ -130,9 +117,8 @@ def _as_diff(marked: str) -> str:
     return ANY_MARK.sub("", marked) if has_signs else "\n".join(sign + text for sign, text in lines)
 
 
-def _pieces(block: LexborNode) -> list[tuple[str, str]]:
-    """The text as a browser breaks it into lines, in pieces that each end before the id of a target."""
-    pieces: list[tuple[str, str]] = []
+def _lines(block: LexborNode) -> str:
+    """The text as a browser breaks it into lines."""
     texts: list[str] = []
     is_line_open = is_break_due = False
 
@@ -152,15 +138,12 @@ def _pieces(block: LexborNode) -> list[tuple[str, str]]:
                 if is_a_line and (is_line_open or is_break_due):
                     texts.append("\n")
                     is_line_open = is_break_due = False
-                if target := node.id or (node.tag == "a" and node.attrs.get("name")):
-                    pieces.append(("".join(texts), target))
-                    texts.clear()
                 visit(node)
                 if is_a_line and (is_line_open or (not node.text() and not node.css_first("br"))):
                     is_break_due = True
 
     visit(block)
-    return [*pieces, ("".join(texts), "")]
+    return "".join(texts)
 
 
 def _is_a_line(element: LexborNode) -> bool:
@@ -172,7 +155,8 @@ def _is_a_line(element: LexborNode) -> bool:
 
 
 def _language(block: LexborNode) -> str:
-    around = takewhile(lambda one: one.tag in _WRAPPERS, islice(lineage(block), 1 + _WRAPPERS_ASKED))
+    holders = (one for one in lineage(block) if one.tag not in ("table", "tbody", "tr", "td"))
+    around = takewhile(lambda one: one.tag in _WRAPPERS, islice(holders, 1 + _WRAPPERS_ASKED))
     for element in (*block.css("code")[:1], *around):
         attributes = element.attributes
         classes = attributes.get("class") or ""

@@ -29,6 +29,7 @@ _CALLOUTS = (
 _NOTE_TABLES = "table:has(> * > tr > td:first-child > img[alt^='[']):not(:has(td ~ td ~ td, tr ~ tr ~ tr))"
 _BLOCKS = f"p, div, li, pre, table, dl, blockquote, {HEADINGS}"
 _DEFINITION_ITEM = re.compile(f"- {DEFINITION} *+")
+_PERMALINK_SIGNS = "#§¶◆🔗⚓\uf0c1\u200b\ufeff\xa0 \t\n"
 _INLINE_CODE = "code, kbd, samp"
 
 
@@ -37,7 +38,6 @@ def to_markdown(body: LexborNode, url: str) -> tuple[str, dict[str, int]]:
     formulas = Formulas()
     # These come first, since they read elements that are no text, which `main_content` removes.
     _drop_stray_marks(body)
-    permalinks = anchors.permalinks(body)
     mark_formulas(body, formulas)
     diagrams_as_text(body)
     plain_code_blocks(body)
@@ -56,7 +56,7 @@ def to_markdown(body: LexborNode, url: str) -> tuple[str, dict[str, int]]:
     markdown, line_of = anchors.take_marks(_convert(mark_text(html, formulas), url))
     markdown = write_text(_DEFINITION_ITEM.sub(f": {NOTHING}", markdown).replace(DEFINITION, NOTHING))
     lines = [formulas.restore(line) if VERBATIM in line else line for line in markdown.split("\n")]
-    return "\n".join(lines), anchors.offsets(lines, line_of, names, permalinks)
+    return "\n".join(lines), anchors.offsets(lines, line_of, names)
 
 
 def _convert(html: str, url: str) -> str:
@@ -103,7 +103,7 @@ def _simplify(content: LexborNode) -> None:
         # A sign such as "#" is the text of a link where the page sets it as code.
         if (text := link.text()).isspace():
             link.inner_html = " "
-        elif not text.strip(anchors.PERMALINK_SIGNS) and not (text and link.css_first("code")):
+        elif not text.strip(_PERMALINK_SIGNS) and not (text and link.css_first("code")):
             empty(link)
 
 

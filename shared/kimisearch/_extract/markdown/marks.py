@@ -10,7 +10,6 @@ from kimisearch._text import clean
 DEFINITION = "\ufdd0"  # Starts a list item that stands for a definition.
 ANCHOR = "\ufdd1"  # Followed by a number and END.
 ANCHOR_ABOVE = "\ufdd2"  # The same, for the line above: a code block's fence.
-ANCHOR_IN_CODE = "\ufdda"  # The same, on a line of a code block.
 VERBATIM = "\ufdd3"  # Followed by a number and END.
 END = "\ufdd4"
 NOTHING = "\ufdd5"  # Where a mark was, and hid the start of a line from the converter.
