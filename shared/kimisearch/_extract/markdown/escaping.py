@@ -59,10 +59,7 @@ _BLOCK_START = re.compile(
     r"([0-9]{1,9}(?=[.)](?:\s|$))|(?=>|(?:#{1,6}|[-+])(?:\s|$)|[-=][-= ]*+$))",
     re.MULTILINE,
 )
-_TAG = re.compile(
-    r"<(?:[!?]|/?[A-Za-z][A-Za-z0-9-]*+(?:[\s/:][^<>]*+)?>|[^\s<>@]++@[^\s<>]++>|[\w+.-]++:[^\s<>]*+>)"
-)
-_BLOCK_TAG = re.compile(r"</?[A-Za-z]")
+_TAG = re.compile(r"<(?:[!?]|/?[A-Za-z]|[^\s<>]++>)")  # Or an autolink.
 
 
 def mark_text(html: str, formulas: Formulas) -> str:
@@ -139,7 +136,6 @@ class _Paragraph:
     def __init__(self, marked: str) -> None:
         self.text = text = _RUN.sub(lambda run: _CHARACTERS[run[1]] * len(run[0]), marked)
         self.line_starts = {found.end() for found in re.finditer(f"(?m)^{_CONTAINERS.pattern}", marked)}
-        self.last_backtick = text.rfind("`")
         self.has_a_label = any(text.startswith("[", start) for start in self.line_starts)
         # For each delimiter, where the first run that can open starts, and the last that can close.
         self.first_opener: dict[str, int] = {}
@@ -165,11 +161,8 @@ class _Paragraph:
     def _is_misread(self, character: str, start: int, end: int) -> bool:
         text, starts_a_line = self.text, start in self.line_starts
         match character:
-            case "`":
-                is_a_fence = starts_a_line and end - start >= 3
-                return is_a_fence or self.last_backtick >= end or text[start - 1 : start] == "`"
             case "<":
-                return bool(_TAG.match(text, end - 1) or (starts_a_line and _BLOCK_TAG.match(text, start)))
+                return bool(_TAG.match(text, end - 1))
             case ":":
                 return self.has_a_label
             case "~" if end - start == 1:
