@@ -9,8 +9,6 @@ from kimisearch._extract.formats import Extraction, Format
 from kimisearch._text import clean
 
 _FRONT_MATTER = re.compile(r"---[ ]*+\n(.{1,20000}?)\n(?:---|\.\.\.)[ ]*+(?:\n++|\Z)", re.DOTALL)
-_IN_A_NAME = re.compile("[_-]")
-_DATES = "date published publishedat datepublished pubdate publishdate lastupdated lastmod updated"
 
 
 def convert(body: bytes, kind: Format, content_type: str, url: str, only_links: bool = False) -> Extraction:
@@ -50,6 +48,5 @@ def _read_markdown(text: str) -> Extraction:
         stated = yaml.load(found[1], yaml.BaseLoader) if found else None  # Every scalar stays a string.
     if not found or not isinstance(stated, dict):
         return Extraction(markdown=text)
-    fields = {_IN_A_NAME.sub("", key.lower()): one for key, one in stated.items() if isinstance(one, str)}
-    date = next(filter(None, (iso_date(fields.get(name, "")) for name in _DATES.split())), "")
-    return Extraction(title=fields.get("title", ""), markdown=text[found.end() :], date=date)
+    fields = {key.lower(): one for key, one in stated.items() if isinstance(one, str)}
+    return Extraction(fields.get("title", ""), text[found.end() :], iso_date(fields.get("date", "")))
