@@ -166,14 +166,7 @@ def _running_lines(sheets: list[Sheet], body_size: float) -> set[Place]:
                 for band in (line.level // _BAND, line.level // _BAND + 1):
                     places.setdefault((band, form), set()).add((sheet.number, line))
     least = _LEAST_REPEATS if len(sheets) > _LEAST_REPEATS else 2
-    running = {place for same in places.values() if len(same) >= least for place in same}
-    # A chapter's name changes too often to repeat, but it stands where the other headers do.
-    levels = Counter(round(line.level) for _, line in running)
-    for sheet in sheets[1:]:
-        for line in sheet.margins:
-            if levels[round(line.level)] > len(sheets) / 2 and line.size < _LARGER * body_size:
-                running.add((sheet.number, line))
-    return running
+    return {place for same in places.values() if len(same) >= least for place in same}
 
 
 def _forms(line: Line, page: int, body_size: float) -> Iterator[str]:
