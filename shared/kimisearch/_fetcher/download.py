@@ -11,7 +11,6 @@ from urllib.parse import quote
 import httpx
 
 from kimisearch._exceptions import InvalidRequestError, ServiceError
-from kimisearch._extract.metadata.refresh import read_refresh
 from kimisearch._fetcher.body import BodyReader, Wanted
 from kimisearch._fetcher.fetcher import LocalFetcher, headers_for
 from kimisearch._fetcher.guard import checked_addresses, host_key
@@ -29,8 +28,6 @@ from kimisearch._urls.url import MAX_URL, PRINTABLE_ASCII, Url, parse_url
 _MAX_REDIRECTS = 10
 _PERMANENT = (301, 308)
 _REDIRECTS = (*_PERMANENT, 302, 303, 307)
-_AT_ONCE = 1  # Seconds. A page that is replaced so soon is not meant to be read.
-_SOON, _STUB = 10, 1024  # Nor is one of so few bytes that is replaced within so many seconds.
 _MOST_LARGE_BODIES = 6
 _MOST_BODIES = 256
 _TOO_MANY, _UNAVAILABLE = 429, 503
@@ -92,7 +89,7 @@ class Downloader:
         self._vet(url)
         target = web_address(url)
         async with self.clock.running(), AsyncExitStack() as memory:
-            while location := _next_location(target, reply := await self._get(target, wanted, memory)):
+            while location := _location(reply := await self._get(target, wanted, memory)):
                 await memory.aclose()
                 self.has_moved_for_now |= reply.status not in _PERMANENT
                 target = web_address(quote(location, PRINTABLE_ASCII, "latin-1"), target)
@@ -197,17 +194,8 @@ def _most_tries(refusal: Reply, clock: Clock) -> int:
     return _MOST_TRIES if clock.is_patient or refusal.retry_after else _TRIES_OF_A_BARE_429
 
 
-def _next_location(url: Url, reply: Reply) -> str:
-    """Where the reply's headers send a browser on to, if anywhere."""
-    if reply.status in _REDIRECTS:
-        return reply.headers.get("location", "")
-    delay, location = read_refresh(reply.headers.get("refresh", ""))
-    if not httpx.codes.is_success(reply.status):
-        return ""
-    only_reloads = location in (str(url), url.target) and not reply.cookies
-    if only_reloads or delay > (_SOON if len(reply.body) <= _STUB else _AT_ONCE):
-        return ""
-    return location
+def _location(reply: Reply) -> str:
+    return reply.headers.get("location", "") if reply.status in _REDIRECTS else ""
 
 
 def _failure(status: int, is_signed_in: bool) -> InvalidRequestError:

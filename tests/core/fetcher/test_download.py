@@ -102,28 +102,6 @@ def test_a_redirect_with_no_location_is_one_request(client, site):
     assert (raised.value.status_code, len(site.requests)) == (302, 1)
 
 
-@pytest.mark.parametrize(
-    ("refresh", "text"),
-    [
-        ("0; url=/new", "New."),
-        ("3;URL='new'", "New."),
-        ("300; url=/new", "Old."),
-        ("1", "Old."),
-        ("0; url=/", "Old."),
-    ],
-)
-def test_a_refresh_header_is_followed_if_it_replaces_the_page(client, site, refresh, text):
-    site.serves("/new", "<p>New.")
-    assert client.fetch(site.serves("/", Answer(200, "Old.", {**PLAIN, "Refresh": refresh}))).markdown == text
-
-
-def test_a_refresh_header_goes_through_the_guard(client, sites):
-    site, private = sites
-    with pytest.raises(InvalidRequestError, match="not a public address"):
-        client.fetch(site.serves("/", Answer(200, "", {**PLAIN, "Refresh": f"0; url={private.url}"})))
-    assert private.requests == []
-
-
 def test_a_site_that_wants_a_login_does_not_reject_the_services_key(service, site, fetcher):
     keys = iter(["first-key-0123456789", "second-key-0123456789", "third-key-0123456789"])
     with pytest.raises(InvalidRequestError, match="HTTP 401"):

@@ -65,7 +65,7 @@ def test_a_login_opens_fetches_maps_questions_and_loads(site, login):
 
 
 @pytest.mark.parametrize("login", LOGINS)
-@pytest.mark.parametrize("how", ["location", "refresh", "meta", "host"])
+@pytest.mark.parametrize("how", ["location", "meta", "host"])
 def test_no_redirect_takes_a_login_or_its_session_to_another_origin(sites, login, how):
     site, other = sites
     away = other.serves("/", HTML)
@@ -73,9 +73,7 @@ def test_no_redirect_takes_a_login_or_its_session_to_another_origin(sites, login
         other, away = site, site.serves("/", HTML).replace("127.0.0.1", "localhost")
     session = {"Set-Cookie": f"renewed={SECRET}"}
     page = Answer(302, "", {"Location": away} | session)
-    if how == "refresh":
-        page = Answer(200, "", {"Refresh": f"0; url={away}"} | session)
-    elif how == "meta":
+    if how == "meta":
         meta = f"<meta http-equiv=refresh content='0; url={away}'>"
         page = Answer(200, meta, {"Content-Type": "text/html"} | session)
     fetcher = LocalFetcher(allow_hosts=[other.host, "localhost"], site_headers={site.url: login})

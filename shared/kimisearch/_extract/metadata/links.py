@@ -5,12 +5,12 @@ import re
 from selectolax.lexbor import LexborHTMLParser, LexborNode
 
 from kimisearch._extract.dom import replace_by_text, wrap
-from kimisearch._extract.metadata.refresh import read_refresh
 from kimisearch._text import clean
 from kimisearch._urls.url import MAX_URL, parse_url
 
 _LINKS = "a[href], area[href], frame[src], iframe[src]"
 _DOCUMENT = re.compile(r"\.(?:pdf|docx?|xlsx?|pptx?|od[tsp])[?# ]| application/(?:pdf|msword|vnd\.(?:ms-|o))")
+_REFRESH = re.compile(r"""(?i)\s*+(\d{1,9}+)[\d.]*+[\s;,]++(?:url\s*+=\s*+)?(?:'([^']*+)|"([^"]*+)|(.*+))""")
 _LABELS = ("alt", "title", "aria-label")
 _LONGEST_TEXT = 300  # A link may wrap a whole card, or the rest of the page if it is never closed.
 _LONGEST_DELAY = 10  # Seconds. A page that waits longer is there to be read.
@@ -55,8 +55,9 @@ def links_of(tree: LexborHTMLParser, base: str) -> list[tuple[str, str]]:
 def refresh_of(tree: LexborHTMLParser, base: str, url: str) -> str:
     """The other page that a meta refresh soon leads to, or ""."""
     for meta in tree.css("meta[http-equiv=refresh i]"):
-        delay, target = read_refresh(meta.attrs.get("content") or "")
-        if target and delay <= _LONGEST_DELAY:
+        found = _REFRESH.match(meta.attrs.get("content") or "")
+        target = (found[2] or found[3] or found[4] or "").strip() if found else ""
+        if found and target and int(found[1]) <= _LONGEST_DELAY:
             address = absolute(target, base)
             if address.partition("#")[0] != url.partition("#")[0]:
                 return address
