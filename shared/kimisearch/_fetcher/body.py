@@ -1,14 +1,11 @@
 """Reading the body of a site's reply, up to a limit."""
 
-import asyncio
 import zlib
 from collections.abc import AsyncIterator, Awaitable, Callable, Iterator
-from contextlib import suppress
 from dataclasses import dataclass
 from functools import partial
 from io import BytesIO
 
-import httpcore
 import httpx
 
 from kimisearch._exceptions import InvalidRequestError
@@ -16,8 +13,6 @@ from kimisearch._http.loop import in_real_thread
 from kimisearch._http.messages import Reply
 
 _SMALL = 2**20
-_MOST_DRAINED = 2**16  # A useless body up to this size is read, so that its connection can be kept.
-_DRAIN_TIME = 0.2
 _CODINGS = ("gzip", "x-gzip", "deflate", "br", "zstd")  # Browsers ignore any other word in the header.
 _PIECE = 2**19
 _PACKED_PIECE = 2**11  # It inflates to 2 MB at most.
@@ -47,12 +42,9 @@ class BodyReader:
     async def read(self, head: Reply, chunks: AsyncIterator[bytes]) -> bytes:
         """The body, decompressed. Only a success has one."""
         wanted, most, length = self.wanted, self.wanted.max_bytes, head.number("content-length") or 0
+        if head.status == httpx.codes.NOT_MODIFIED:  # Reading to its end keeps the connection.
+            return await self._collect(chunks)
         if not httpx.codes.is_success(head.status):
-            is_short = "content-length" in head.headers and length <= _MOST_DRAINED
-            if is_short or head.status == httpx.codes.NOT_MODIFIED:
-                with suppress(TimeoutError, httpcore.RemoteProtocolError):
-                    async with asyncio.timeout(_DRAIN_TIME):
-                        await self._collect(chunks)
             return b""
         if wanted.check_type:
             wanted.check_type(head.headers.get("content-type", ""))
