@@ -3,7 +3,6 @@
 import asyncio
 import socket
 from collections.abc import Sequence
-from ipaddress import ip_network
 
 from cachetools import TTLCache
 
@@ -19,7 +18,6 @@ from kimisearch._urls.hosts import (
 )
 from kimisearch._urls.url import DEFAULT_PORTS, Url
 
-_SUBNET = {4: 32, 6: 64}  # By version, the prefix to suggest for another address of a fake-IP proxy.
 _LOOKUPS_KEPT, _LOOKUP_TTL = 1024, 10
 
 
@@ -66,14 +64,10 @@ def check_addresses(host: str, addresses: Sequence[str], allow_hosts: Sequence[s
     if not refused:
         return
     if not is_an_address(host) and any(plain_address(address) in FAKE_IPS for address in addresses):
-        ranges = dict.fromkeys(
-            str(FAKE_IPS if ip in FAKE_IPS else ip_network((ip, _SUBNET[ip.version]), strict=False))
-            for ip in refused
-        )
         raise InvalidRequestError(
             f"{host:.200} was looked up as {refused[0]}, a made-up address such as a fake-IP proxy gives. "
-            f"If you run Clash or the like, set KIMISEARCH_ALLOW_HOSTS={','.join(ranges)}. That hands the "
-            "check to the proxy, so a page's name can then lead to any private host that the proxy reaches."
+            f"If you run Clash or the like, put its ranges, such as {FAKE_IPS}, in KIMISEARCH_ALLOW_HOSTS. "
+            "That hands the check to the proxy, so a page's name can lead to any private host it reaches."
         )
     raise InvalidRequestError(
         f"{host:.200} is not a public address, and the fetcher's allow_hosts does not name it. "

@@ -71,9 +71,8 @@ def test_a_fake_ip_is_answered_with_what_to_set_and_what_that_gives_up():
     addresses = ["198.18.0.7", "fdfe:dcba:9876::7"]
     with pytest.raises(InvalidRequestError, match="hands the check to the proxy") as raised:
         check_addresses("example.org", addresses, ())
-    setting = str(raised.value).partition("KIMISEARCH_ALLOW_HOSTS=")[2].partition(". ")[0]
-    assert setting == "198.18.0.0/15,fdfe:dcba:9876::/64"
-    check_addresses("example.org", addresses, setting.split(","))
+    assert "198.18.0.0/15, in KIMISEARCH_ALLOW_HOSTS" in str(raised.value)
+    check_addresses("example.org", addresses, ["198.18.0.0/15", "fdfe:dcba:9876::/64"])
 
 
 def test_a_services_page_has_the_links_of_its_markdown():
