@@ -18,21 +18,18 @@ from typing import Any
 
 from kimisearch._exceptions import ConfigurationError, InvalidRequestError
 from kimisearch._fetcher.politeness import Clock, Slots
-from kimisearch._fetcher.worker import OUT_OF_MEMORY, Outcome, Reader, read_page
+from kimisearch._fetcher.worker import OUT_OF_MEMORY, Outcome, Reader
 from kimisearch._http import greenlets
-from kimisearch._http.loop import at_exit, in_background, in_real_thread, per_process
+from kimisearch._http.loop import at_exit, in_real_thread, per_process
 
-_CANNOT_START = "The local fetcher could not start a worker process. Check that sys.executable is Python."
-_FROZEN = (
-    "The local fetcher cannot run in a frozen program, where sys.executable is not Python. "
-    "Turn the fetcher off, or run the program with Python."
+_CANNOT_START = (
+    "The local fetcher could not start a worker process. Check that sys.executable is Python, "
+    "which it is not in a frozen program."
 )
 _IN_A_WORKER = "_KIMISEARCH_IN_A_WORKER"  # A program that was started in Python's place finds this set.
-_MOST_WORKERS = 8
-_CORES = os.cpu_count() or 1
+_MOST_WORKERS = min(max(2 * (os.cpu_count() or 1), 4), 8)  # One host gets half of them.
 _WARMED_UP = 2
 _KEEP_ALIVE = 60
-_WAIT_FOR_A_WORKER = 0.5  # Seconds before another is started, once each core has a busy one.
 # Workers read hostile files, so they get what Python needs to start, and none of the keys in the environment.
 _PASSED_ON = ("PATH", "SYSTEMROOT", "PYTHONHOME", "LD_LIBRARY_PATH", "DYLD_LIBRARY_PATH")
 # A thread and a malloc arena for each core would use up a worker's address space on a large machine.
@@ -41,9 +38,7 @@ _ONE_THREAD = {"RAYON_NUM_THREADS": "1", "MALLOC_ARENA_MAX": "1"}
 
 def _start_process() -> "subprocess.Popen[bytes] | greenlets.Process":
     """It gets a process group of its own, since Ctrl-C is for the program to handle."""
-    if getattr(sys, "frozen", False):
-        raise ConfigurationError(_FROZEN)
-    if _IN_A_WORKER in os.environ or not sys.executable:
+    if getattr(sys, "frozen", False) or _IN_A_WORKER in os.environ or not sys.executable:
         raise ConfigurationError(_CANNOT_START)
     command = [sys.executable, "-P", "-m", "kimisearch._fetcher.worker"]
     environment = {name: os.environ[name] for name in _PASSED_ON if name in os.environ} | _ONE_THREAD
@@ -109,14 +104,12 @@ class Workers:
         self._idle: list[Worker] = []
         self._busy: set[Worker] = set()
         self._slots = Slots(_MOST_WORKERS)
-        self._taking = asyncio.Lock()
-        self._freed = asyncio.Event()
 
     async def run(self, read: Reader, body: bytes, host: str, clock: Clock) -> Outcome:
         """Call it while the clock runs."""
         async with AsyncExitStack() as held:
             await self._slots.take(host, clock, held)
-            worker, outcome = await self._take(), None
+            worker, outcome = self._take(), None
             try:
                 outcome = await in_real_thread(partial(worker.do, read, body))
             finally:
@@ -130,39 +123,26 @@ class Workers:
         return outcome
 
     def warm_up(self) -> None:
-        """Have workers start and import their libraries while a crawl's first requests are on their way."""
-        for _ in range(min(_CORES, _WARMED_UP) - len(self._idle) - len(self._busy)):
-            in_background(self._convert_a_sample())
+        """Have workers start while a crawl's first requests are on their way."""
+        while len(self._idle) + len(self._busy) < _WARMED_UP:
+            self._give_back(Worker(), is_sound=True)
 
     def stop_all(self) -> None:
         for worker in (*self._idle, *self._busy):
             worker.stop()
 
-    async def _convert_a_sample(self) -> None:
-        read = partial(read_page, kind="html", content_type="text/html", url="")
-        async with (clock := Clock(patient=True)).running():
-            await self.run(read, b"<p>Ready.</p>", "", clock)
-
-    async def _take(self) -> Worker:
-        wait_until = asyncio.get_running_loop().time() + _WAIT_FOR_A_WORKER
-        async with self._taking:
-            if len(self._busy) >= _CORES and not self._idle:
-                self._freed.clear()
-                with suppress(TimeoutError):
-                    async with asyncio.timeout_at(wait_until):
-                        await self._freed.wait()
-            while self._idle and self._idle[-1].process.poll() is not None:
-                self._retire(self._idle[-1])
-            worker = self._idle.pop() if self._idle else Worker()
+    def _take(self) -> Worker:
+        while self._idle and self._idle[-1].process.poll() is not None:
+            self._retire(self._idle[-1])
+        worker = self._idle.pop() if self._idle else Worker()
         if worker.expiry:
             worker.expiry.cancel()
         self._busy.add(worker)
         return worker
 
     def _give_back(self, worker: Worker, *, is_sound: bool) -> None:
-        self._busy.remove(worker)
+        self._busy.discard(worker)
         self._idle.append(worker)
-        self._freed.set()
         if is_sound:
             worker.expiry = asyncio.get_running_loop().call_later(_KEEP_ALIVE, self._retire, worker)
         else:
