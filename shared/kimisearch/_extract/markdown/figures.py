@@ -5,13 +5,11 @@ import re
 from selectolax.lexbor import LexborNode
 
 from kimisearch._extract.content.boilerplate import FOR_SCREEN_READERS
-from kimisearch._extract.dom import drop_attributes, inside, outermost, replace_by_text
+from kimisearch._extract.dom import drop_attributes, inside, replace_by_text
 from kimisearch._extract.markdown.marks import ANY_MARK
 
-_ICON_NAME = re.compile(r"icon|logo|avatar|spinner|emoji", re.IGNORECASE)
-_DECORATIONS = (
-    "a svg, button svg, label svg, summary svg, svg[aria-hidden=true], svg[role=presentation], svg[hidden]"
-)
+_DRAWINGS = """svg:not(a *, button *, label *, summary *, [aria-hidden=true], [role=presentation], [hidden],
+    [class*=icon i], [class*=logo i], [class*=avatar i], [class*=spinner i], [class*=emoji i], svg *)"""
 _FONT_ICONS = "span:empty:is([class*=icon], [class*=fa-], [role=img])"
 _ICONS = f":is(svg, i:empty, {_FONT_ICONS}, img[alt='']):not(a *, button *, svg *)"
 _TICK_OR_CROSS = re.compile(
@@ -43,11 +41,7 @@ def icons_as_text(body: LexborNode) -> None:
 
 def diagrams_as_text(body: LexborNode) -> None:
     """Icons are left for the removal of boilerplate."""
-    drawings = outermost(body, "svg")
-    decorations = {one.mem_id for one in body.css(_DECORATIONS)} if drawings else set()
-    for drawing in drawings:
-        if drawing.mem_id in decorations or _ICON_NAME.search(drawing.attrs.get("class") or ""):
-            continue
+    for drawing in body.css(_DRAWINGS):
         labels = [one for one in drawing.css("*") if one.tag in ("text", "foreignObject", "foreignobject")]
         if labels or (drawing.parent and drawing.parent.tag == "figure"):
             titles = [one for one in drawing.iter() if one.tag in ("title", "desc")]
