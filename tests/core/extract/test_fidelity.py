@@ -168,6 +168,11 @@ def test_a_list_of_sections_is_written_as_sections():
     assert markdown(f"<ul><li><h2>Methods</h2>{members}</ul>") == expected
 
 
+def test_an_item_with_a_heading_keeps_its_place_among_plain_ones():
+    html = "<ul><li>Ebb<li><h3>Slack</h3>Still.<li>Flow</ul>"
+    assert markdown(html) == "- Ebb\n\n### Slack\n\nStill.\n\n- Flow"
+
+
 def test_doxygens_permalink_is_no_part_of_a_heading():
     assert markdown('<h2><span><a href="#a1">◆&nbsp;</a></span>ebb()</h2><p>Out.') == "## ebb()\n\nOut."
 

@@ -86,7 +86,8 @@ def _simplify(content: LexborNode) -> None:
     content.unwrap_tags(["noscript"])
     for summary in content.css(f"summary:has({HEADINGS})"):
         summary.unwrap()  # The converter would write the heading in bold, and so break it.
-    _unfold_lists_of_sections(content)
+    for item in content.css(f"ul > li:has({HEADINGS})"):
+        rename(item, "div")  # As Javadoc lists its members. Inside an item, a heading would open no section.
     for figure in content.css("figure:not([role=main])"):
         rename(figure, "div")  # In a figure, the converter drops the white space before "![", even in code.
     for part in content.css("button > * + *"):
@@ -105,15 +106,6 @@ def _simplify(content: LexborNode) -> None:
             link.inner_html = " "
         elif not text.strip(_PERMALINK_SIGNS) and not (text and link.css_first("code")):
             empty(link)
-
-
-def _unfold_lists_of_sections(content: LexborNode) -> None:
-    """Javadoc lays its members out as a list. Inside an item, a heading would open no section."""
-    for listing in content.css(f"ul:has({HEADINGS})"):
-        items = [one for one in listing.iter() if one.tag == "li" and one.text(strip=True)]
-        if listing.mem_id != content.mem_id and items and all(one.css_first(HEADINGS) for one in items):
-            for part in (*items, listing):
-                rename(part, "div")
 
 
 def _drop_idle_links(content: LexborNode) -> None:
