@@ -33,7 +33,7 @@ _FIELDS = (
 _LANDMARKS = (
     "nav, dialog, [role=navigation], [role=contentinfo], [role=search], [role=dialog], [role=menu],"
     "footer:not(article *, section *, blockquote *, figure *),"
-    "a:is([rel~=next], [rel~=prev]), .navheader, .navfooter, .docnav,"
+    "a:is([rel~=next], [rel~=prev]), .navheader, .navfooter, .docnav, .MCWebHelpFramesetLink,"
     # Texinfo's buttons.
     "div.header:has(> p > a[accesskey]), table:has(> * > :only-child > td > a[title^='Cover (top)'])"
 )

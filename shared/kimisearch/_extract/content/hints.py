@@ -18,7 +18,7 @@ _BOILERPLATE = """nav navbar navigation menu breadcrumb breadcrumbs
     related recommended recommendations popular teaser teasers tags
     btn button cart search respond copyright copyrights blogroll recentcomments"""
 _NOTICES = """cta promo ad ads advert advertisement advertising banner banners sponsored newsletter
-    subscribe signup consent modal popup cookie cookies copyright copyrights"""
+    subscribe signup consent modal popup cookie cookies copyright copyrights controls"""
 
 
 def _named(any_of: str) -> Callable[[Box], bool]:

@@ -107,15 +107,9 @@ def _stands_apart(box: Box, is_inside: bool) -> bool:
     if leads_away(box):
         return True
     if not is_inside:
-        return _is_a_scrap(box) or _is_a_widget(box)
+        return _is_a_scrap(box)
     is_text = (box.heading or box.prose) and box.link_density < _LEAST_LINKED_IN_A_WIDGET
     return not is_text and _is_a_scrap(box)
-
-
-def _is_a_widget(box: Box) -> bool:
-    """Links and labels, with little that reads as text."""
-    is_wordy = box.has_substance or box.prose >= box.length / 2
-    return not is_wordy and box.link_density > _LEAST_LINKED_IN_A_WIDGET
 
 
 def _is_a_scrap(box: Box) -> bool:
