@@ -130,8 +130,7 @@ def _remove_by_element(content: Box, boxes: dict[int, Box]) -> None:
     # A shop may show a product's description in a panel that slides in.
     if panels := {one for one in landmarks if layout.is_plain_text(one) and not hints.suggests_a_notice(one)}:
         landmarks -= panels.intersection(_select(content, _DIALOGS_IN_MAIN, boxes))
-    if landmarks:
-        content.prune(lambda one: one in landmarks, _MOST_OF_A_LANDMARK)
+    content.prune(lambda one: one in landmarks, _MOST_OF_A_LANDMARK)
     chrome = set(_select(content, _CHROME, boxes))
     chrome.update(one for one in _select(content, _BUTTONS, boxes) if not _is_content(one.node))
     content.prune(lambda one: one in chrome or _is_a_prompt(one), _MOST_OF_BOILERPLATE)

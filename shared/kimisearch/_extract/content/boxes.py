@@ -16,7 +16,6 @@ _INLINE_TAGS = frozenset(
 )
 _OPAQUE_TAGS = ("pre", "svg", "math", "script")  # Their markup says nothing about the page's layout.
 _SUBSTANTIAL_TAGS = ("table", "dl", "blockquote", "math")
-_TELLING_TAGS = frozenset({"a", "button", "pre", *HEADING_TAGS, *_SUBSTANTIAL_TAGS})
 
 # Link densities.
 MOST_LINKED_IN_TEXT = 0.3
@@ -158,8 +157,6 @@ def _adopt(box: Box, child: Box) -> None:
 def _finish(box: Box, own: int) -> None:
     """Count the text that is in none of its children, as its tag says."""
     box.length += own
-    if own < _SHORTEST_PARAGRAPH and not box.heading and box.tag not in _TELLING_TAGS:
-        return
     if box.tag == "a":
         if _is_a_link(box):
             box.linked, box.prose, box.links = box.length, 0, 1

@@ -51,8 +51,6 @@ def plain_code_blocks(body: LexborNode) -> None:
     for block in outermost(body, _BLOCKS):
         if not block.css_first("pre"):
             rename(block, "pre").attrs["data-lang"] = _language(block)
-    if not body.css_first("pre"):
-        return
     remove(one for one in body.css(_GUTTERS) if _ONLY_NUMBERS.fullmatch(one.text()))
     blocks = [(block, _language(block)) for block in outermost(body, "pre")]
     for block, language in blocks:
