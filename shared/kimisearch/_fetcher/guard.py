@@ -4,10 +4,7 @@ import asyncio
 import socket
 from collections.abc import Sequence
 
-from cachetools import TTLCache
-
 from kimisearch._exceptions import InvalidRequestError
-from kimisearch._http.loop import in_background, per_process
 from kimisearch._urls.hosts import (
     FAKE_IPS,
     is_an_address,
@@ -17,8 +14,6 @@ from kimisearch._urls.hosts import (
     plain_address,
 )
 from kimisearch._urls.url import DEFAULT_PORTS, Url
-
-_LOOKUPS_KEPT, _LOOKUP_TTL = 1024, 10
 
 
 async def checked_addresses(url: Url, allow_hosts: Sequence[str]) -> list[str]:
@@ -30,24 +25,11 @@ async def checked_addresses(url: Url, allow_hosts: Sequence[str]) -> list[str]:
 
 
 async def look_up(url: Url) -> list[str]:
-    if (lookup := _lookups().get(key := (url.host, url.port))) is None:
-        lookup = _lookups()[key] = in_background(_resolve(*key))
+    name = url.host.strip("[]").encode()  # Text would go through Python's older rules for names once more.
     try:
-        return lookup.result() if lookup.done() else await asyncio.shield(lookup)
+        found = await asyncio.get_running_loop().getaddrinfo(name, url.port, type=socket.SOCK_STREAM)
     except OSError:
-        _lookups().pop(key, None)
         raise InvalidRequestError(f"The host {url.name:.200} was not found. Check the URL.") from None
-
-
-@per_process
-def _lookups() -> TTLCache[tuple[str, int], asyncio.Task[list[str]]]:
-    """The requests of a crawl share a lookup. Its addresses are checked anew for each of them."""
-    return TTLCache(_LOOKUPS_KEPT, _LOOKUP_TTL)
-
-
-async def _resolve(host: str, port: int) -> list[str]:
-    name = host.strip("[]").encode()  # Text would go through Python's older rules for names once more.
-    found = await asyncio.get_running_loop().getaddrinfo(name, port, type=socket.SOCK_STREAM)
     return sorted(dict.fromkeys(str(entry[4][0]) for entry in found), key=lambda one: ":" in one)
 
 
