@@ -66,7 +66,6 @@ def _joined(pieces: list[Any]) -> Any:
 
 class Worker:
     def __init__(self) -> None:
-        self.expiry: asyncio.TimerHandle | None = None
         self._is_ready = False
         try:
             self.process = _start_process()
@@ -101,7 +100,7 @@ class Worker:
 
 class Workers:
     def __init__(self) -> None:
-        self._idle: list[Worker] = []
+        self._idle: dict[Worker, asyncio.TimerHandle] = {}  # With the timer that retires it.
         self._busy: set[Worker] = set()
         self._slots = Slots(_MOST_WORKERS)
 
@@ -110,6 +109,7 @@ class Workers:
         async with AsyncExitStack() as held:
             await self._slots.take(host, clock, held)
             worker, outcome = self._take(), None
+            self._busy.add(worker)
             try:
                 outcome = await in_real_thread(partial(worker.do, read, body))
             finally:
@@ -132,26 +132,23 @@ class Workers:
             worker.stop()
 
     def _take(self) -> Worker:
-        while self._idle and self._idle[-1].process.poll() is not None:
-            self._retire(self._idle[-1])
-        worker = self._idle.pop() if self._idle else Worker()
-        if worker.expiry:
-            worker.expiry.cancel()
-        self._busy.add(worker)
-        return worker
+        while self._idle:
+            worker, expiry = self._idle.popitem()
+            expiry.cancel()
+            if worker.process.poll() is None:
+                return worker
+            worker.stop()
+        return Worker()
 
     def _give_back(self, worker: Worker, *, is_sound: bool) -> None:
         self._busy.discard(worker)
-        self._idle.append(worker)
         if is_sound:
-            worker.expiry = asyncio.get_running_loop().call_later(_KEEP_ALIVE, self._retire, worker)
+            self._idle[worker] = asyncio.get_running_loop().call_later(_KEEP_ALIVE, self._retire, worker)
         else:
-            self._retire(worker)
+            worker.stop()
 
     def _retire(self, worker: Worker) -> None:
-        if worker.expiry:
-            worker.expiry.cancel()
-        self._idle.remove(worker)
+        del self._idle[worker]
         worker.stop()
 
 
