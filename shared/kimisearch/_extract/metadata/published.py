@@ -20,7 +20,7 @@ _PUBLISHED = (
 )  # fmt: skip
 _OTHERWISE = ("dcdate", "dctermsdate", "date", "articlemodifiedtime", "ogupdatedtime", "dctermsmodified")
 _NOT_A_LETTER = re.compile("[^a-z]")
-_ARTICLES = ("Article", "Posting", "Report", "Recipe", "Question", "HowTo")
+_DATED = ("Article", "Posting", "Report", "Recipe", "Question", "HowTo", "Page")
 _MARKED = (
     "article:has(h1) :is([itemprop~=datePublished], time[pubdate], time.published, .dt-published)"
     ":not(article :is(article, aside, table, blockquote, [class*=comment], [class*=related]) *)"
@@ -41,10 +41,10 @@ def text_of(entity: Entity, name: str) -> str:
     return value if isinstance(value, str) else ""
 
 
-def is_of_type(entity: Entity, endings: tuple[str, ...]) -> bool:
+def _is_dated(entity: Entity) -> bool:
     """Types are told by their ending, since a NewsArticle and a TechArticle are both an Article."""
     types = entity.get("@type")
-    return any(str(one).endswith(endings) for one in (types if isinstance(types, list) else [types]))
+    return any(str(one).endswith(_DATED) for one in (types if isinstance(types, list) else [types]))
 
 
 def _top_level(value: object) -> Iterator[Entity]:
@@ -69,11 +69,9 @@ def _statements(tree: LexborHTMLParser, entities: list[Entity]) -> Iterator[list
     for meta in tree.css("meta[content]"):
         name = meta.attrs.get("property") or meta.attrs.get("name") or ""
         tags.setdefault(_NOT_A_LETTER.sub("", name.lower()), []).append(meta.attrs.get("content") or "")
-    articles = [one for one in entities if is_of_type(one, _ARTICLES)]
-    pages = [one for one in entities if is_of_type(one, ("Page",))]
+    articles = [one for one in entities if _is_dated(one)]
     yield [text_of(one, "datePublished") for one in articles]
     yield from (tags[name] for name in _PUBLISHED if name in tags)
-    yield [text_of(one, "datePublished") for one in pages]
     yield [one.attrs.get("datetime") or one.attrs.get("content") or one.text() for one in tree.css(_MARKED)]
     yield from (tags[name] for name in _OTHERWISE if name in tags)
-    yield [text_of(one, "dateModified") for one in articles + pages]
+    yield [text_of(one, "dateModified") for one in articles]
