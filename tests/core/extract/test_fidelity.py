@@ -89,7 +89,7 @@ def test_an_independent_parser_reads_the_text_of_the_page(block, spans):
 @pytest.mark.parametrize(
     "html",
     [
-        '<figure class="highlight c"><table><td class="gutter"><pre>1<br>2<br>3</pre><td class="code">'
+        '<figure class="language-c"><table><td class="gutter"><pre>1<br>2<br>3</pre><td class="code">'
         '<pre><span class="line">// a</span><br><span class="line"></span><br><span class="line"> b</span>',
         '<div class="highlight-c"><div><pre><span class="linenos">1</span>// a\n\n b</pre>',
         '<div class="fragment language-c"><div class="line"><span class="lineno"> 1</span>// a</div>\n'

@@ -32,7 +32,6 @@ _ONLY_NUMBERS = re.compile(r"[\d\s:.|]*+")
 _LANGUAGE = re.compile(
     r"(?<!\S)(?:language-|lang-|highlight-(?:source-)?|brush: ?|sourceCode |src-)([\w+#.-]{1,30})(?![^\s;])"
 )
-_HEXO_LANGUAGE = re.compile(r"highlight ([\w+#-]{1,30})")
 _LANGUAGE_NAME = re.compile(r"[\w+#.-]{1,30}")
 _NO_LANGUAGE = {"default", "none", "plain", "plaintext", "text", "nohighlight", "undefined"}
 _WRAPPERS = ("pre", "code", "div", "figure")
@@ -157,8 +156,7 @@ def _language(block: LexborNode) -> str:
     around = takewhile(lambda one: one.tag in _WRAPPERS, islice(holders, 1 + _WRAPPERS_ASKED))
     for element in (*block.css("code")[:1], *around):
         attributes = element.attributes
-        classes = attributes.get("class") or ""
-        found = _LANGUAGE.search(classes) or (element.tag == "figure" and _HEXO_LANGUAGE.fullmatch(classes))
+        found = _LANGUAGE.search(attributes.get("class") or "")
         name = attributes.get("data-lang") or attributes.get("data-language") or (found[1] if found else "")
         if _LANGUAGE_NAME.fullmatch(name):
             return "" if name.lower() in _NO_LANGUAGE else name
