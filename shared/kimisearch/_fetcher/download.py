@@ -201,12 +201,10 @@ def _location(reply: Reply) -> str:
 def _failure(status: int, is_signed_in: bool) -> InvalidRequestError:
     detail = ", a redirect that names no address" if status in _REDIRECTS else ""
     advice = "Check the URL, or use another source."
-    if status in (httpx.codes.UNAUTHORIZED, httpx.codes.FORBIDDEN) and is_signed_in:
-        advice = "The login in site_headers was refused or has expired."
-    elif status == httpx.codes.UNAUTHORIZED:
-        advice = "It wants a login, which site_headers gives. One that is written in a URL is never sent."
-    elif status == httpx.codes.FORBIDDEN:
-        advice = "If it wants a login, site_headers gives one. Otherwise use another source."
+    if status in (httpx.codes.UNAUTHORIZED, httpx.codes.FORBIDDEN):
+        advice = "If it wants a login, site_headers gives one, and a URL does not. Or use another source."
+        if is_signed_in:
+            advice = "The login in site_headers was refused or has expired."
     error = InvalidRequestError(f"The site answered HTTP {status}{detail}. {advice}")
     error.status_code = status
     return error
