@@ -158,6 +158,10 @@ def test_replies_on_a_forum_stay(page):
     assert_is_sorted_out(page)
 
 
+def test_a_long_menu_does_not_outweigh_a_short_main_part():
+    assert_is_sorted_out(f"<nav><ul>{LINKS * 40}</ul></nav><main>{KEPT}</main>")
+
+
 def test_a_signature_full_of_links_is_no_teaser():
     signature = '<h3>impl <a href="/b">KEPT</a> for <a href="/c">SomeLongName</a></h3>'
     assert_is_sorted_out(f"<main><h1>Tides</h1><div>{PROSE}</div><div>{signature}</div></main>")
