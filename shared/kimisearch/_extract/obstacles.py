@@ -78,9 +78,7 @@ def obstacle_in(html: str, title: str, markdown: str, links: list[tuple[str, str
     """Why a page with this little Markdown cannot be read, or "" if that is all there is to it."""
     tree = LexborHTMLParser(html)
     if tree.css_first("frameset") and links:
-        frames = " ".join(address for address, _ in links if len(address) <= _LONGEST_FRAME_LIST)
-        first = shorten(frames, _LONGEST_FRAME_LIST, placeholder="", break_on_hyphens=False)
-        return ONLY_FRAMES.format(first)
+        return ONLY_FRAMES.format(shorten(" ".join(dict(links)), _LONGEST_FRAME_LIST, break_on_hyphens=False))
     if tree.css_first(_CHALLENGE_ELEMENTS):
         return BOT_CHECK
     if len(markdown) <= _LONGEST_NOTICE and tree.css_first(_SIGN_IN_FIELDS):

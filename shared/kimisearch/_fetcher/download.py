@@ -199,12 +199,11 @@ def _location(reply: Reply) -> str:
 
 
 def _failure(status: int, is_signed_in: bool) -> InvalidRequestError:
-    detail = ", a redirect that names no address" if status in _REDIRECTS else ""
     advice = "Check the URL, or use another source."
     if status in (httpx.codes.UNAUTHORIZED, httpx.codes.FORBIDDEN):
         advice = "If it wants a login, site_headers gives one, and a URL does not. Or use another source."
         if is_signed_in:
             advice = "The login in site_headers was refused or has expired."
-    error = InvalidRequestError(f"The site answered HTTP {status}{detail}. {advice}")
+    error = InvalidRequestError(f"The site answered HTTP {status}. {advice}")
     error.status_code = status
     return error

@@ -97,7 +97,7 @@ def test_an_odd_cookie_does_no_harm(client, site, cookie):
 
 
 def test_a_redirect_with_no_location_is_one_request(client, site):
-    with pytest.raises(InvalidRequestError, match="names no address") as raised:
+    with pytest.raises(InvalidRequestError, match="HTTP 302") as raised:
         client.fetch(site.serves("/", Answer(302)))
     assert (raised.value.status_code, len(site.requests)) == (302, 1)
 
