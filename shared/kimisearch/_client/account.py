@@ -6,7 +6,7 @@ import time
 from collections import defaultdict
 from collections.abc import Callable, Hashable
 
-from cachetools import TLRUCache, TTLCache
+from cachetools import LRUCache, TLRUCache, TTLCache
 
 from kimisearch._auth.credential import Auth
 from kimisearch._exceptions import KimiSearchError, reworded
@@ -19,6 +19,7 @@ from kimisearch._stores.store import Records
 _IDLE = 900  # Seconds after its last call for which an account is kept in memory.
 _PLAN_MEMORY = 3600  # Seconds after which a plan may have been upgraded.
 _SUSPENSION = 600  # Seconds without a request after risk control has refused one.
+_MOST_READINGS, _COPIES_TRACKED = 4096, 4
 _FIRST_PROBE, _RAREST_PROBE = 2.0, 15.0  # Seconds between probes of a service that is down.
 _MOST_DIVERTED = 10_000
 
@@ -71,6 +72,7 @@ class Account:
         """By `timeout` and `max_retries`. What some clients give up on, others may well wait out."""
         self.lower_plans: TTLCache[str, Provider] = TTLCache(1, _PLAN_MEMORY)
         """By its name, the provider to use if the plan was found to lack what the usual one asks for."""
+        self._readings: LRUCache[Hashable, LRUCache[int, set[int]]] = LRUCache(_MOST_READINGS)
         self._pacers: dict[object, Pacer] = {}
         self._suspended_by: KimiSearchError | None = None
         self._suspension_ends = -math.inf
@@ -85,6 +87,13 @@ class Account:
     def raise_if_suspended(self) -> None:
         if self._suspended_by and time.monotonic() < self._suspension_ends:
             raise reworded(self._suspended_by, str(self._suspended_by))
+
+    def record_part(self, reading: Hashable, markdown: str, part: int) -> bool:
+        """Record that a part of a page is read. Return whether the part before came from another copy."""
+        copies = self._readings.setdefault(reading, LRUCache(_COPIES_TRACKED))
+        parts = copies.setdefault(hash(markdown), set())
+        parts.add(part)
+        return part > 1 and len(copies) > 1 and part - 1 not in parts
 
     def pacer(self, quota: str, records: Records, rate_limit: float | None, max_wait: float) -> Pacer:
         """The queue of the clients with these settings. All of an account's queues draw on one pace."""

@@ -149,12 +149,12 @@ class KimiSearchClient:
     def fetch(self, url: str, *, call_id: str | None = None) -> Page:
         """One page as Markdown. This machine visits it only if `fetcher` is set."""
         url = without_login(url)
-        return run(self._fetch(url, call_id))
+        return run(self._fetch(url, call_id))[0]
 
     async def afetch(self, url: str, *, call_id: str | None = None) -> Page:
         """Like `fetch`."""
         url = without_login(url)
-        return await arun(self._fetch(url, call_id))
+        return (await arun(self._fetch(url, call_id)))[0]
 
     def map(self, url: str) -> SiteMap:
         """The pages of the site that starts at `url`, found in at most 20 requests. It needs `fetcher`."""
@@ -235,9 +235,9 @@ class KimiSearchClient:
         return await call.counted("search", answer_or_fall_back(call, operation, subject))
 
     async def _fetch(
-        self, url: str, call_id: str | None, *, is_continued: bool = False, patient: bool = False
-    ) -> Page:
-        return await read(Call(self._state, call_id), url, is_continued=is_continued, patient=patient)
+        self, url: str, call_id: str | None, part: tuple[int, int | None] | None = None, patient: bool = False
+    ) -> tuple[Page, bool]:
+        return await read(Call(self._state, call_id), url, part, patient=patient)
 
     async def _map(self, url: str, filters: SearchFilters | None = None) -> SiteMap:
         fetcher = self._crawling_fetcher()

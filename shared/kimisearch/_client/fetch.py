@@ -32,10 +32,13 @@ from kimisearch._urls.url import Url, page_key
 _GRACE = 0.1  # Seconds, in which a visit that has run out of time says why.
 
 
-async def read(first: Call, url: str, *, is_continued: bool, patient: bool) -> Page:
-    asked = check_url(url)
+async def read(
+    first: Call, url: str, part: tuple[int, int | None] | None, *, patient: bool
+) -> tuple[Page, bool]:
+    """The page and, for a `part` at some `max_tokens`, whether it has changed since the part before."""
+    asked, (number, max_tokens) = check_url(url), part or (1, None)
     address = asked.page
-    operation = partial(_fetch, url=address, is_continued=is_continued, patient=patient)
+    operation = partial(_fetch, url=address, is_continued=number > 1, patient=patient)
     call = first
     while not (call.can_fetch or call.fetcher) and call.client.fallback:
         call = Call(call.client.fallback, parent=call)
@@ -43,9 +46,12 @@ async def read(first: Call, url: str, *, is_continued: bool, patient: bool) -> P
     is_local = not call.can_fetch or has_a_login(call, address)
     work = call.answer(operation) if is_local else answer_or_fall_back(call, operation, address)
     page = await first.counted("fetch", work)
+    has_changed = False
+    if part and call.name:
+        has_changed = call.account.record_part((address, max_tokens), page.markdown, number)
     if asked != address:
         page = page.model_copy(update={"fragment": asked.fragment})
-    return page
+    return page, has_changed
 
 
 async def _fetch(call: Call, url: Url, *, is_continued: bool = False, patient: bool = False) -> Page:

@@ -127,7 +127,7 @@ class Loader:
 
     async def _get(self, url: str) -> _Loaded:
         try:
-            page = await self.client._fetch(url, None, patient=True)
+            page, _ = await self.client._fetch(url, None, patient=True)
         except KimiSearchError as error:
             return url, reworded(error, str(error))
         return url, page if page.markdown.strip() else InvalidRequestError("The page has no readable text.")

@@ -23,6 +23,7 @@ from kimisearch.tools._arguments import unpack, unused_note
 from kimisearch.tools._documents import described
 from kimisearch.tools._options import as_options, check_options
 
+_CHANGED = "[The page has changed since its earlier parts were read, so text may be missing or repeated.]"
 _OUTSIDE = "This URL is outside the sites that this tool may read. Use another source."
 _PAGE_BESIDE_QUERY = "[page was not used, as a query searches all parts. To read one, leave query out.]"
 
@@ -162,10 +163,13 @@ class FetchTool(Tool):
     async def _answer(self, given: Any, note: str, call_id: str | None) -> _Answered:
         if self.filters and not self.filters.allows_site(given.url):
             raise InvalidRequestError(_OUTSIDE)
-        page = await self.client._fetch(given.url, call_id, is_continued=given.page > 1 and not given.query)
+        part = None if given.query else (given.page, self.max_tokens)
+        page, has_changed = await self.client._fetch(given.url, call_id, part)
         if self.filters and not self.filters.allows_site(page.url):
             raise InvalidRequestError("The page has moved outside the sites that this tool may read.")
-        if given.query and given.page > 1:
+        if has_changed:
+            note = f"{_CHANGED} {note}".strip()
+        elif given.query and given.page > 1:
             note = f"{_PAGE_BESIDE_QUERY} {note}".strip()
         return _Answered(partial(self._observe, page, given, note), is_slow=True)
 

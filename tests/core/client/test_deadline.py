@@ -3,12 +3,13 @@
 import asyncio
 import time
 from collections import Counter
+from contextvars import ContextVar
 
 import pytest
 
 from kimisearch import RateLimitError, SearchFilters, ServiceError
-from kimisearch.tools import Loader
-from tests.support import FOUND, KEY, ROW, Answer, eventually, failure
+from kimisearch.tools import FetchTool, Loader
+from tests.support import FOUND, KEY, ROW, Answer, eventually, failure, filler
 
 PAGE = Answer(200, {"markdown": "Text."})
 
@@ -63,6 +64,15 @@ def test_a_slow_reader_of_a_lazy_load_loses_no_page(service, override):
     for _, pause in zip(loader.load(f"https://e.org/{i}" for i in range(3)), (1.6, 1.6, 0), strict=True):
         time.sleep(pause)
     assert (len(service.requests), loader.failures) == (3, {})
+
+
+def test_one_tenants_reading_is_nothing_to_another(service):
+    tenant = ContextVar("tenant")
+    service.says(*(Answer(200, {"markdown": filler(500, start)}) for start in (0, 1)))
+    tool = FetchTool(service.client(api_key=tenant.get))
+    for key, part in (("sk-tenant-a", 1), ("sk-tenant-b", 2)):
+        tenant.set(key)
+        assert "has changed" not in tool.run({"url": "https://e.org", "page": part}).text
 
 
 def test_a_wait_that_is_too_long_for_the_call_is_not_retried(service, caplog):

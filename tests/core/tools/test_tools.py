@@ -211,9 +211,15 @@ def changing_page(service):
 
 def test_later_parts_come_from_the_same_copy_past_the_cache_ttl(service):
     tool = FetchTool(changing_page(service).client(cache_ttl=1e-6), 300)
-    assert all(f"Part {n} of" in tool.run({"url": "https://e.org", "page": n}).text for n in (1, 2, 3))
+    assert not any("changed" in tool.run({"url": "https://e.org", "page": n}).text for n in (1, 2, 3))
     assert len(service.requests) == 1
     assert "number 1000 " in tool.run("https://e.org").text
+
+
+def test_a_page_that_changed_between_parts_says_so(service):
+    tool = FetchTool(changing_page(service).client(cache_ttl=0), 300)
+    tool.run("https://e.org")
+    assert "[The page has changed" in tool.run({"url": "https://e.org", "page": 2}).text
 
 
 def test_a_search_schema_is_unpickled_in_a_process_that_never_made_it(service):
