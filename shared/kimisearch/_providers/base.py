@@ -232,5 +232,7 @@ class Setup(NamedTuple):
     address_variables: tuple[str, ...] = ()
     regions: Mapping[str, str] = {}
     """The address in each region, the default first. Without any, the provider's `base_url` is used."""
+    base_of: Callable[[str], str] = str
+    """The base address in one that a user has given."""
     terms: str = ""
     """What a user must be told on logging in."""

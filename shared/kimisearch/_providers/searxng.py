@@ -6,6 +6,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from datetime import date
 from typing import Any
+from urllib.parse import urlsplit
 
 from kimisearch._exceptions import (
     AuthenticationError,
@@ -150,4 +151,9 @@ def _unresponsive(body: dict[str, Any]) -> str:
     return _NOT_PLAIN.sub("", ", ".join(engines))[:_MOST_ABOUT_FAILURES]
 
 
-SETUP = Setup(SearXNG.name, SearXNG, address_variables=("SEARXNG_URL",))
+def _base_of(url: str) -> str:
+    """People paste the address of the results page."""
+    return url.removesuffix("/search") if urlsplit(url).path else url
+
+
+SETUP = Setup(SearXNG.name, SearXNG, address_variables=("SEARXNG_URL",), base_of=_base_of)

@@ -132,7 +132,7 @@ def _service(layers: Layers, setup: Setup, provider: Provider, key: Key) -> Serv
                 f"at {address.value}. Remove that setting, give a key, or run `kimisearch login` again."
             )
         address = Setting(saved_for, key.source)
-    route = route_to(address.value or _default_address(setup, provider))
+    route = route_to(setup.base_of(address.value) or _default_address(setup, provider))
     variant = f"{type(provider).__qualname__} {vars(provider)}"
     sources = {"base_url": address.source, "headers": headers.source}
     return Service(provider, route, tuple(headers.value.items()), variant, sources)

@@ -20,7 +20,7 @@ def page(first, count=10, host="e.org", **more):
     return Answer(200, {"query": "q", "results": rows, **more})
 
 
-@pytest.mark.parametrize("ending", ["", "/"])
+@pytest.mark.parametrize("ending", ["/", "/search", "/search/"])
 def test_a_search_at_the_address_as_it_is_pasted(service, monkeypatch, ending):
     monkeypatch.setenv("SEARXNG_URL", service.url + ending)
     monkeypatch.setenv("MOONSHOT_API_KEY", KEY)
