@@ -22,6 +22,7 @@ _HEADER_NAME = re.compile(r"[\w!#$%&'*+.^`|~-]+", re.ASCII)
 _REDIS_SCHEMES = ("redis", "rediss", "unix")
 _HOST_AND_PORT = re.compile(r"\w:\d{2,5}(?:/\d*)?$")  # cache.internal:6379/0
 _BETWEEN_ITEMS = re.compile(r"[\s,;，；、]")
+_QUOTED_LIST = re.compile(r"""\[\s*["'\]]""")  # As opposed to an IPv6 address in brackets.
 _FRAMING_HEADERS = ("content-length", "transfer-encoding", "connection")
 _ORIGIN = re.compile(r"https?://(?!\.)[^\s/\\?#@*%,]+/*", re.IGNORECASE)
 _LOGINS = 'must give each origin its headers, as in {"https://wiki.example": {"Cookie": "id=1"}}'
@@ -162,12 +163,15 @@ def _store(value: object) -> str:
 
 
 def _items(value: object) -> object:
-    """A list, which a variable gives as one text with commas. An item may hold several too."""
+    """A list, which a variable gives as one text: a, b or ["a", "b"]. An item may hold several too."""
     if isinstance(value, list | tuple) and all(isinstance(item, str) for item in value):
         value = ",".join(value)
     if not isinstance(value, str):
         return value
-    return [item for item in map(trim, _BETWEEN_ITEMS.split(value)) if item]
+    text = trim(value)
+    if _QUOTED_LIST.match(text):
+        text = text[1:].removesuffix("]")
+    return [item for item in map(trim, _BETWEEN_ITEMS.split(text)) if item]
 
 
 Trimmed = BeforeValidator(_trimmed)

@@ -20,7 +20,9 @@ def test_with_no_key_it_fetches_and_a_search_says_what_is_missing(site, fetcher)
         client.search("tides")
 
 
-@pytest.mark.parametrize("form", ["{}", "a.internal, {}", " a.internal;{} ", "127.0.0.0/8"])
+@pytest.mark.parametrize(
+    "form", ["{}", "a.internal, {}", " a.internal;{} ", '["a.internal", "{}"]', "127.0.0.0/8"]
+)
 def test_allow_hosts_comes_from_a_variable_as_people_type_it(site, monkeypatch, form):
     monkeypatch.setenv("KIMISEARCH_ALLOW_HOSTS", form.format(site.host))
     url = site.serves("/", HTML)
