@@ -1,7 +1,7 @@
 """Where a crawl's pages are saved."""
 
-from kimisearch import Page
-from kimisearch._cli.saving import save
+from kimisearch._cli.saving import Folder
+from kimisearch.tools import Document
 
 
 def test_no_address_writes_outside_the_folder_or_over_another_file(tmp_path):
@@ -16,9 +16,14 @@ def test_no_address_writes_outside_the_folder_or_over_another_file(tmp_path):
         *("a", "a.html", "a.md", "A", "a?x=1", "a?x=2", "a/", "a/index", "a.md/b", "a%20b", "a_b"),
         *("link/a", "linked", "README", "file/a", "x" * 999, "x" * 998, "d/" * 999, "文" * 200),
     ]
-    saved = [
-        save(Page(url=f"https://e.org/{path}", markdown=f"Page {i}."), out) for i, path in enumerate(paths)
+    pages = [
+        Document(f"Page {i}.", {"url": f"https://e.org/{path}", "title": ""}, 1, "")
+        for i, path in enumerate(paths)
     ]
-    assert all(path.read_text("utf-8").endswith(f"Page {i}.\n") for i, path in enumerate(saved))
-    assert all(path.resolve().is_relative_to(out) for path in saved)
+    folder = Folder(out)
+    folder.add(pages)
+    ids = [folder.id_of(page) for page in pages]
+    assert folder.held(ids) == ids
+    assert len([path for path in out.rglob("*.md") if path.is_file()]) == len(paths) + 1
+    assert set(tmp_path.iterdir()) == {out, outside}
     assert ((out / "README.md").read_text(), list(outside.iterdir())) == ("Mine.", [])
