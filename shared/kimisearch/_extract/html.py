@@ -15,7 +15,6 @@ from kimisearch._text import clean
 
 # Tags that are never closed nest without end. The rules would be slow there, and the converter would stop.
 _TOO_DEEP = " > ".join("*" * 400)
-_LONGEST_STUB = 500  # Characters that "This page has moved" and a link can take.
 _LONGEST_SHELL = 2000  # A page with more Markdown than this is the page itself.
 # In XML, `<script/>` is a whole element. An HTML parser would take the rest of the page for its content.
 _SELF_CLOSED = re.compile(r"<(a|b|code|div|em|i|iframe|pre|script|span|style|textarea|title)(\s[^<>]*?)?/>")
@@ -45,7 +44,7 @@ def read_html(html: str, url: str, *, is_xml: bool = False, only_links: bool = F
     if article := unshown_article(entities, markdown):
         more, _ = _content_of(LexborHTMLParser(article), base)
         markdown, obstacle = "\n\n".join(filter(None, (markdown, more))), ""
-    if len(markdown) > _LONGEST_STUB:
+    if len(markdown) > _LONGEST_SHELL:
         refresh = ""
     if obstacle == BOT_CHECK:
         raise InvalidRequestError(obstacle)  # There is nothing in it for a crawl either.

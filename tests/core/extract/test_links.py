@@ -41,7 +41,7 @@ def test_a_stub_gives_its_refresh_and_its_links(content):
 @pytest.mark.parametrize(
     ("content", "body"),
     [
-        ("0; url=b", PROSE),
+        ("0; url=b", PROSE * 9),
         ("5", "2:1"),
         ("600; url=/out", "Hi"),
         ("1; url=?v=1", "Hi"),
@@ -51,3 +51,9 @@ def test_a_stub_gives_its_refresh_and_its_links(content):
 )
 def test_other_pages_have_no_refresh(content, body):
     assert read_html(f'<meta http-equiv="refresh" content="{content}">{body}', URL).refresh == ""
+
+
+def test_a_list_of_languages_that_refreshes_to_one_of_them_is_a_stub():
+    links = "".join(f'<p><a href="language-{i}/index.html">Language {i}</a>' for i in range(14))
+    page = read_html(f'<meta http-equiv="refresh" content="0; URL=en/">{links}', URL)
+    assert page.refresh == f"{SITE}/docs/en/"
