@@ -33,6 +33,11 @@ RADIO = '<input type="radio" name="os" id="r{i}">'
 LABEL = '<label for="r{i}">{label}</label>'
 LAYOUTS = {
     "roles and order": tab_set(TABS),
+    "boxes that only their classes name": '<div class="x-tabs"><div class="x-tabs__label">'
+    + each('<div class="x-tabs__label__item">{label}</div>')
+    + '</div><div class="x-tabs__content">'
+    + each('<div class="x-tabs__content__item">{text}</div>')
+    + "</div></div>",
     "aria-controls": each('<button role="tab" aria-controls="p{i}">{label}</button>')
     + backwards('<div id="p{i}" hidden>{text}</div>'),
     "aria-labelledby": each('<button role="tab" id="t{i}">{label}</button>')

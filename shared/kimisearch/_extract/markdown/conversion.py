@@ -23,7 +23,7 @@ LEADS_AWAY = re.compile(r"\s*+(?:(?:https?|mailto|tel|ftp):|(?!#)[^:/?#]*+(?:[/?
 _CALLOUTS = (
     ":is(div, aside, section, details, p):is(.admonition, .admonitionblock, .theme-admonition, .callout,"
     ".markdown-alert, .notecard, .starlight-aside, .custom-block, .note, .warning, .tip, .caution,"
-    ".important, .danger, .alert, [role=note]):not(td *, th *, blockquote > :only-child),"
+    ".important, .danger, .alert, [role=note], [class*=callout--]):not(td *, th *, blockquote > :only-child),"
     "dl.section:is(.note, .warning)"
 )
 _NOTE_TABLES = "table:has(> * > tr > td:first-child > img[alt^='[']):not(:has(td ~ td ~ td, tr ~ tr ~ tr))"

@@ -9,6 +9,7 @@ _STRIP = f"{_TAB}:not([class*=content i], [class*=pane i], [role=tabpanel])"
 _RADIO = "input[type=radio]:not(form *, fieldset *)"
 _LABELS = f"""[role=tab], :is(li, [role=tablist] > *):has(> [role=tab]:only-child),
     :is(li, a, button){_STRIP}, {_STRIP} > :is(li, a, button, label), {_STRIP} > * > li:has(> [href^='#']),
+    {_STRIP} > div{_STRIP}[class*=label i][class*=item i]:not(:has(p, label, [class*=label i])),
     {_RADIO} + label, {_RADIO} + label ~ label, {_RADIO} + * > label, label:has(> [type=radio]):not(form *)"""
 _NO_LABEL = "pre, table, p + p, a[href]:not([href*='#'], [href^=javascript], [role=tab])"
 _PANELS = f""":is([role=tabpanel], {_TAB}[class*=pane i], {_TAB}[class*=content i][title],
