@@ -32,7 +32,7 @@ def test_an_unchanged_site_takes_one_conditional_request_a_page_and_adds_nothing
     assert sum("if-none-match" in request.headers for request in docs.requests) == 3
 
 
-def test_a_sitemap_is_read_again_only_if_it_has_changed(docs, refresh, monkeypatch):
+def test_a_sitemap_is_read_each_time_with_no_worker(docs, refresh, monkeypatch):
     docs.pages |= {"/sitemap.xml": f"{docs.url}/c", "/c": article("C"), "/d": article("D")}
     assert len(refresh().added) == 4
     with monkeypatch.context() as patch:

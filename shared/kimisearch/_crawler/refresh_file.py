@@ -1,12 +1,10 @@
 """A refresh's file: what the site last sent, and which documents the index was given for it."""
 
 import hashlib
-import json
 import sqlite3
 import threading
 import zlib
 from collections.abc import Iterable, Sequence
-from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
@@ -15,12 +13,11 @@ from pydantic import TypeAdapter
 from kimisearch._crawler.scope import Address
 from kimisearch._crawler.visits import Visit
 from kimisearch._exceptions import ConfigurationError
-from kimisearch._fetcher.worker import Outcome
 from kimisearch._urls.url import Url, crawl_key
 
 FORMAT_VERSION = 1
 _APPLICATION_ID = int.from_bytes(b"kmrf")
-# `visits` and `lists` are only caches. A document that is being added or removed is not sure to be there.
+# `visits` is only a cache. A document that is being added or removed is not sure to be there.
 _SCHEMA = f"""
     BEGIN;
     PRAGMA application_id = {_APPLICATION_ID};
@@ -29,7 +26,6 @@ _SCHEMA = f"""
     CREATE TABLE visits (
         key TEXT PRIMARY KEY, url TEXT, etag TEXT, modified TEXT, digest TEXT, start_html BLOB, visit BLOB
     );
-    CREATE TABLE lists (url TEXT PRIMARY KEY, digest TEXT, outcome BLOB);
     CREATE TABLE pages (key TEXT PRIMARY KEY, url TEXT, digest TEXT);
     CREATE TABLE documents (id TEXT PRIMARY KEY, key TEXT, is_sure INTEGER);
     CREATE INDEX documents_of_a_page ON documents (key);
@@ -103,17 +99,6 @@ class RefreshFile:
         )
         row = (address.key, address.url, *validators, digest, start_html, packed)
         self.write(("REPLACE INTO visits VALUES (?, ?, ?, ?, ?, ?, ?)", [row]))
-
-    def recall_list(self, url: str, digest: str) -> Outcome | None:
-        """What a worker read in a sitemap or the like, if it had the same job then."""
-        for (packed,) in self.read("SELECT outcome FROM lists WHERE url = ? AND digest = ?", url, digest):
-            with suppress(zlib.error):
-                return dict(json.loads(zlib.decompress(packed)))
-        return None
-
-    def keep_list(self, url: str, digest: str, outcome: Outcome) -> None:
-        packed = zlib.compress(json.dumps(outcome).encode(), _FASTEST)
-        self.write(("REPLACE INTO lists VALUES (?, ?, ?)", [(url, digest, packed)]))
 
     def _prepare(self) -> None:
         self.read("PRAGMA locking_mode = EXCLUSIVE")

@@ -1,4 +1,4 @@
-"""Reading a site's own lists of its pages: sitemaps, their indexes, and llms.txt. A worker does it."""
+"""Reading a site's own lists of its pages: sitemaps, their indexes, and llms.txt."""
 
 import gzip
 import html

@@ -1,13 +1,11 @@
 """The requests of one crawl, each within the site, its robots.txt, and the crawl's own bounds."""
 
 import math
-import pickle
 import re
 import time
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import partial
-from hashlib import sha256
 from itertools import count
 
 from kimisearch._crawler import docsify
@@ -37,6 +35,7 @@ _ROBOTS = Wanted("text/plain, */*;q=0.1", MAX_ROBOTS, truncate=True)
 _START = replace(PAGE, check_type=None)  # It may be a sitemap, in any type.
 _MOST_MOVES = 5  # Of the start, to another origin or by a refresh.
 _START_KEPT = 2**19  # Bytes of the start's HTML.
+_SMALL_LIST = 2**19  # Bytes.
 GONE = (404, 410)
 _TOO_MANY = 429
 _LONGEST_DELAY = 60  # Seconds between requests.
@@ -167,7 +166,7 @@ class Visitor:
         return visit
 
     async def download(self, site: Site, url: str, wanted: Wanted, read: Reader) -> Outcome:
-        """What a worker reads in a file from anywhere on the site's host."""
+        """What `read` finds in a file from anywhere on the site's host."""
 
         def vet(hop: str) -> None:
             target = address_of(hop)
@@ -177,13 +176,9 @@ class Visitor:
                 raise OutOfBoundsError(hop)
 
         async with self._downloader(vet, site.robots).download(url, wanted) as download:
-            if not self.memory:
-                return await download.in_a_worker(read)
-            digest = await in_real_thread(lambda: sha256(pickle.dumps((read, download.body))).hexdigest())
-            if not (outcome := await in_real_thread(partial(self.memory.recall_list, url, digest))):
-                outcome = await download.in_a_worker(read)
-                await in_real_thread(partial(self.memory.keep_list, url, digest, outcome))
-            return outcome
+            if self.memory and len(download.body) <= _SMALL_LIST:  # An unchanged site then needs no worker.
+                return await in_real_thread(partial(read, download.body))
+            return await download.in_a_worker(read)
 
     async def _robots(self, origin: str) -> Robots:
         """A file that is missing allows everything, and one that fails forbids everything."""

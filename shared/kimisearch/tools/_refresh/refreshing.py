@@ -24,7 +24,7 @@ def download(load: Load, file: RefreshFile, target: RefreshTarget, advance: Call
     """Bring the file's copy of the site up to date."""
     reader = f"{__version__} {list(load.visitor.fetcher.site_headers or ())}"
     if file.fact("reader") != reader:  # Pages are converted anew, and a login takes links from them.
-        file.write(("DELETE FROM visits", [()]), ("DELETE FROM lists", [()]))
+        file.write(("DELETE FROM visits", [()]))
         file.write(("REPLACE INTO facts VALUES ('reader', ?)", [(reader,)]))
     load.visitor.memory = file
     site = run(load.visitor.open(load.url))
