@@ -53,7 +53,6 @@ class Crawl:
         self._have_a_twin: set[str] = set()
         self._under_way: deque[tuple[Address, asyncio.Task[Visit]]] = deque()
         self._ready: deque[_Ready] = deque()
-        self._slow: set[asyncio.Task[Visit]] = set()
         self._leads_of_copies: list[Lead] = []
         self._visits = self._copies_in_a_row = self._characters_ahead = 0
         self._downloads, self._has_moved_on = asyncio.Semaphore(_MOST_DOWNLOADS), asyncio.Event()
@@ -157,9 +156,10 @@ class Crawl:
         return is_open
 
     async def _take_up_the_next(self) -> None:
-        if self.visitor.ends_at < math.inf:
-            await self._pass_slow_pages()
         address, task = self._under_way[0]
+        if self.visitor.ends_at < math.inf and not (await asyncio.wait([task], timeout=_SLOW_AFTER))[0]:
+            self._under_way.rotate(-1)  # With a deadline, a page that hangs must not hold up the others.
+            return
         try:
             visit = await asyncio.shield(task)
             self._characters_ahead -= len(visit.page.markdown)
@@ -168,14 +168,6 @@ class Crawl:
             self._note_failure(address, error)
         self._under_way.popleft()
         self._has_moved_on.set()
-
-    async def _pass_slow_pages(self) -> None:
-        """With a deadline, a page that hangs must not keep the crawl from those behind it."""
-        tasks = [task for _, task in self._under_way]
-        if tasks[0] not in self._slow and not (await asyncio.wait(tasks[:1], timeout=_SLOW_AFTER))[0]:
-            self._slow.add(tasks[0])
-        await asyncio.wait(tasks, return_when=asyncio.FIRST_COMPLETED)
-        self._under_way.rotate(-next(i for i, task in enumerate(tasks) if task.done()))
 
     def _take_up(self, asked: Address, visit: Visit) -> None:
         """Settle what became of a visit, and follow its links. It runs in a thread."""
