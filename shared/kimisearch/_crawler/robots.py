@@ -1,10 +1,6 @@
-"""What a site's robots.txt asks of a crawler (RFC 9309).
-
-The time to read it is linear, however many agents share a group, and a URL is compared with few of its rules.
-"""
+"""What a site's robots.txt asks of a crawler (RFC 9309)."""
 
 import re
-from collections import defaultdict
 from collections.abc import Iterator
 from datetime import timedelta
 from typing import NamedTuple
@@ -14,7 +10,6 @@ from kimisearch._text import in_pages
 
 MAX_ROBOTS = 500 * 1024
 """Bytes that are read of the file."""
-_GRAM = 4  # Characters.
 _MOST_COMPARED = 3_000_000  # Characters for one URL, which take a few milliseconds.
 _LEAST_COMPARED = 200  # What a comparison costs, in characters, however short the URL is.
 _ANY_BROWSER = "mozilla"  # The first token of most agents, which names none of them.
@@ -37,12 +32,14 @@ class _Rule(NamedTuple):
     """What stands between its wildcards."""
 
     def matches(self, path: str) -> bool:
+        if not path.startswith(self.parts[0]):
+            return False
         end = 0
         for part in self.parts:
             if (start := path.find(part, end)) < 0:
                 return False
             end = start + len(part)
-        return path.startswith(self.parts[0])
+        return True
 
 
 class Robots:
@@ -53,8 +50,7 @@ class Robots:
         self.sitemaps = [value for name, value in records if name == "sitemap" and value]
         self.crawl_delay = 0.0
         """Seconds between requests."""
-        self._rules: defaultdict[str, list[_Rule]] = defaultdict(list)
-        """Each rule is filed under a few characters that a path must have to match it."""
+        self._rules: list[_Rule] = []
         for name, value in _group_for(user_agent, records) if is_obeyed else ():
             if name == "delay" and _SECONDS.fullmatch(value):
                 self.crawl_delay = float(value)
@@ -73,19 +69,16 @@ class Robots:
         if not self._rules:
             return True
         path = _normalized(_ORIGIN.sub("", url)) + "$"
-        rules = [rule for gram in {"", *_grams(path)} for rule in self._rules.get(gram, ())]
-        if sum(len(rule.parts) for rule in rules) * max(len(path), _LEAST_COMPARED) > _MOST_COMPARED:
+        if sum(len(rule.parts) for rule in self._rules) * max(len(path), _LEAST_COMPARED) > _MOST_COMPARED:
             return False
-        matching = [rule for rule in rules if rule.matches(path)]
+        matching = [rule for rule in self._rules if rule.matches(path)]
         return not matching or max(matching).allows
 
     def _add(self, pattern: str, *, allows: bool) -> None:
         parts = [_normalized(part) for part in pattern.removesuffix("$").split("*")]
         if pattern.endswith("$"):
             parts[-1] += "$"
-        grams = (gram for part in parts for gram in _grams(part))
-        rarest = min(grams, key=lambda gram: len(self._rules.get(gram, ())), default="")
-        self._rules[rarest].append(_Rule(len("*".join(parts)), allows, tuple(parts)))
+        self._rules.append(_Rule(len("*".join(parts)), allows, tuple(parts)))
 
 
 def _records(text: str) -> Iterator[tuple[str, str]]:
@@ -116,7 +109,3 @@ def _token_of(agent: str) -> str:
 def _normalized(text: str) -> str:
     """One spelling of each character. No `$` is left, so that one can mark the end."""
     return "%2F".join(quote(unquote_to_bytes(piece)) for piece in _ENCODED_SLASH.split(text))
-
-
-def _grams(text: str) -> Iterator[str]:
-    return (text[i : i + _GRAM] for i in range(len(text) - _GRAM + 1))
