@@ -16,7 +16,7 @@ from kimisearch._crawler.visits import Site
 from kimisearch._exceptions import InvalidRequestError
 from kimisearch._extract.metadata.links import absolute
 from kimisearch._fetcher.body import Wanted
-from kimisearch._fetcher.worker import Outcome, first_links, room_for
+from kimisearch._fetcher.worker import Outcome
 from kimisearch._http.loop import in_real_thread
 from kimisearch._text import clean, one_line
 
@@ -88,8 +88,7 @@ async def read_search_index(visitor: Visitor, site: Site) -> SearchIndex | None:
                 path += "/"
             url = absolute(path + file, site.start.address.url)
             links = [link for link, _ in site.start.links[:_LINKS_COMPARED]]
-            top = url.removesuffix(file)
-            read = partial(_parse, top=top, scope=site.scope, links=links, skim_to=visitor.skim_to)
+            read = partial(_parse, top=url.removesuffix(file), scope=site.scope, links=links)
             try:
                 index = await visitor.download(site, url, _INDEX, read)
             except InvalidRequestError as error:
@@ -102,7 +101,7 @@ async def read_search_index(visitor: Visitor, site: Site) -> SearchIndex | None:
     return None
 
 
-def _parse(body: bytes, top: str, scope: Scope, links: list[str], skim_to: int | None) -> Outcome:
+def _parse(body: bytes, top: str, scope: Scope, links: list[str]) -> Outcome:
     """A worker does this. `links` are the start's."""
     try:
         data = _json_in(body.decode(errors="replace"))
@@ -123,10 +122,6 @@ def _parse(body: bytes, top: str, scope: Scope, links: list[str], skim_to: int |
         is_whole = next(found, None) is None
     except (ValueError, TypeError, LookupError, AttributeError, RecursionError):
         return {}  # It has some other shape, and the crawl goes by links.
-    if skim_to is not None:
-        titles = first_links(SearchIndex(entries).titles.items(), skim_to)
-        entries = [IndexEntry(url, title, "") for url, title in titles]
-        is_whole = is_whole and sum(map(room_for, titles)) <= skim_to
     return {"entries": entries, "is_whole": is_whole}
 
 
