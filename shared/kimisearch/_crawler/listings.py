@@ -13,7 +13,6 @@ from kimisearch._crawler.visitor import GONE, Visitor, is_absent
 from kimisearch._crawler.visits import Site
 from kimisearch._exceptions import InvalidRequestError
 from kimisearch._fetcher.body import Wanted
-from kimisearch._http.loop import in_real_thread
 from kimisearch._text import for_a_note
 from kimisearch._urls.url import parse_url
 
@@ -31,10 +30,6 @@ class Listing:
     gaps: set[str] = field(default_factory=set)
     """The first reason why it may lack pages that the site's lists have."""
 
-    def add(self, links: list[tuple[str, str]]) -> None:
-        for url, title in links:  # One `update` would let no other thread run.
-            self.links[url] = title
-
     def note_gap(self, kind: str, url: str, problem: str) -> None:
         self.gaps = self.gaps or {f"the {kind} at {for_a_note(url, 200)} {problem}"}
 
@@ -47,7 +42,7 @@ async def read_listings(
     _, titled = await asyncio.gather(
         _sitemaps(visitor, site, listing, most_files, room), _llms_txt(visitor, site, listing, room)
     )
-    await in_real_thread(partial(listing.add, titled))
+    listing.links.update(titled)
     return listing
 
 
@@ -91,7 +86,7 @@ async def _sitemaps(visitor: Visitor, site: Site, listing: Listing, most_files: 
             named.update(more)
             waiting += more
         else:
-            await in_real_thread(partial(listing.add, sitemap["links"]))
+            listing.links.update(sitemap["links"])
             listing.outside += sitemap["outside"]
             room = sitemap["room"]
     for url in named.intersection(waiting):
