@@ -58,21 +58,10 @@ class _SiteCache:
             await asyncio.sleep(0)  # The memory answers without letting other calls run.
         return pages
 
-    def recall_site(self, url: str) -> tuple[Site, Guides] | None:
-        known: tuple[Site, Guides] | None = self.call.cache.held(self._name_of_site(url))
-        return known
-
-    async def keep_site(self, url: str, site: Site, guides: Guides) -> None:
-        weight = await in_real_thread(lambda: _weight_of_site(site, guides))
-        self.call.cache.hold(self._name_of_site(url), (site, guides), weight)
-
     def _question(self, url: str) -> Question[Page]:
         """A page that a fetch has read still has the links marked nofollow, which a login must not follow."""
         has_logins = self.call.fetcher and self.call.fetcher.site_headers
         return visit_question(self.call, url, occasion=" in a crawl" if has_logins else "")
-
-    def _name_of_site(self, url: str) -> str:
-        return visit_question(self.call, url, occasion=" as a site").names[0]
 
 
 def _weight_of_site(site: Site, guides: Guides) -> int:
@@ -106,17 +95,18 @@ async def ask_at(
 
 async def _open(visitor: Visitor, cache: _SiteCache | None, url: str) -> tuple[Site, Guides]:
     """The site and its guides, from an earlier question if there was one."""
-    known = cache.recall_site(url) if cache else None
+    name = visit_question(cache.call, url, occasion=" as a site").names[0] if cache else ""
+    known: tuple[Site, Guides] | None = cache.call.cache.held(name) if cache else None
     if known and visitor.allows(url) and visitor.allows(known[0].start.address.url):
-        site, guides = known
-    else:
-        site, guides = await visitor.open(url), Guides()
-        if cache and not site.start.obstacle:
-            await cache.keep(site.start.address.url, site.start.page)
-    if not guides.is_settled:
-        guides = await read_guides(site, visitor)
-        if cache and not site.start.obstacle and (guides.is_settled or not known):
-            await cache.keep_site(url, site, guides)
+        return known
+    site = await visitor.open(url)
+    guides = await read_guides(site, visitor)
+    if cache and not site.start.obstacle:
+        await cache.keep(site.start.address.url, site.start.page)
+        if guides.is_settled:
+            cache.call.cache.hold(
+                name, (site, guides), await in_real_thread(lambda: _weight_of_site(site, guides))
+            )
     return site, guides
 
 

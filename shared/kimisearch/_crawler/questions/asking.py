@@ -3,6 +3,7 @@
 import asyncio
 import heapq
 import time
+from contextlib import suppress
 from dataclasses import dataclass, field
 from functools import partial
 
@@ -55,11 +56,9 @@ async def read_guides(site: Site, visitor: Visitor) -> Guides:
     seconds = _TIME_FOR_GUIDES * (visitor.ends_at - time.monotonic())
     try:
         async with asyncio.timeout(seconds):
-            has_failed = False
-            try:
+            with suppress(InvalidRequestError):
                 guides.index = await read_search_index(visitor, site)
-            except InvalidRequestError:
-                has_failed = True
+                guides.is_settled = True
             has_turns_to_spare = site.robots.crawl_delay * EXTRA_REQUESTS < seconds
             if guides.index:
                 guides.links = guides.index.titles
@@ -67,9 +66,8 @@ async def read_guides(site: Site, visitor: Visitor) -> Guides:
                 sitemaps = _MOST_SITEMAPS if site.robots.sitemaps else 1
                 links = (await read_listings(visitor, site, sitemaps, _MOST_LISTED)).links
                 guides.links = dict(sorted(links.items(), key=lambda link: not link[1])[:_MOST_LISTED])
-            guides.is_settled = not has_failed
     except TimeoutError:
-        pass
+        guides.is_settled = False
     finally:
         visitor.most_requests = most_requests
     return guides
