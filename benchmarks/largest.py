@@ -45,8 +45,8 @@ def long_urls(url):
 
 
 def robots(url):
-    """500 KiB of rules, half of them with wildcards, and 5,000 links to match."""
-    rules = "".join(f"Disallow: /p{i}/\nDisallow: /*q{i}*x$\n" for i in range(13_000))
+    """6,000 rules, half of them with wildcards, and 5,000 links to match."""
+    rules = "".join(f"Disallow: /p{i}/\nDisallow: /*q{i}*x$\n" for i in range(3000))
     links = "".join(f'<a href="/p{i * 5}/q{i}">Tide {i}</a> ' for i in range(5000))
     return {"/robots.txt": Answer(200, f"User-agent: *\n{rules}"), "/": Answer(200, links, HTML)}
 
