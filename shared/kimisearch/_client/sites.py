@@ -9,8 +9,9 @@ from dataclasses import dataclass
 from kimisearch._client.cache import recent_pages, weight_of
 from kimisearch._client.call import Call
 from kimisearch._client.fetch import visit_question
+from kimisearch._crawler.listings import Listing
 from kimisearch._crawler.mapping import MAX_REQUESTS, map_site
-from kimisearch._crawler.questions.asking import EXTRA_REQUESTS, Guides, ask_site, read_guides
+from kimisearch._crawler.questions.asking import EXTRA_REQUESTS, ask_site, read_guides
 from kimisearch._crawler.robots import MAX_ROBOTS
 from kimisearch._crawler.visitor import Visitor
 from kimisearch._crawler.visits import Site
@@ -64,11 +65,10 @@ class _SiteCache:
         return visit_question(self.call, url, occasion=" in a crawl" if has_logins else "")
 
 
-def _weight_of_site(site: Site, guides: Guides) -> int:
+def _weight_of_site(site: Site, guides: Listing) -> int:
     weight = weight_of(site.start.page) + len(site.start_html) + MAX_ROBOTS
     links = [*guides.links.items(), *(site.start.links if site.start.page.html_links is None else ())]
-    weight += sum(sys.getsizeof(part) for link in links for part in (link, *link))
-    return weight + (guides.index.weight if guides.index else 0)
+    return weight + sum(sys.getsizeof(part) for one in (*links, *guides.entries) for part in (one, *one))
 
 
 async def map_at(call: Call, fetcher: LocalFetcher, url: str, filters: SearchFilters | None) -> SiteMap:
@@ -93,20 +93,19 @@ async def ask_at(
     return await call.counted("crawl", ask_site(site, guides, visitor, query, limit, cached))
 
 
-async def _open(visitor: Visitor, cache: _SiteCache | None, url: str) -> tuple[Site, Guides]:
+async def _open(visitor: Visitor, cache: _SiteCache | None, url: str) -> tuple[Site, Listing]:
     """The site and its guides, from an earlier question if there was one."""
     name = visit_question(cache.call, url, occasion=" as a site").names[0] if cache else ""
-    known: tuple[Site, Guides] | None = cache.call.cache.held(name) if cache else None
+    known: tuple[Site, Listing] | None = cache.call.cache.held(name) if cache else None
     if known and visitor.allows(url) and visitor.allows(known[0].start.address.url):
         return known
     site = await visitor.open(url)
-    guides = await read_guides(site, visitor)
+    guides, is_settled = await read_guides(site, visitor)
     if cache and not site.start.obstacle:
         await cache.keep(site.start.address.url, site.start.page)
-        if guides.is_settled:
-            cache.call.cache.hold(
-                name, (site, guides), await in_real_thread(lambda: _weight_of_site(site, guides))
-            )
+        if is_settled:
+            weight = await in_real_thread(lambda: _weight_of_site(site, guides))
+            cache.call.cache.hold(name, (site, guides), weight)
     return site, guides
 
 

@@ -21,11 +21,17 @@ _SITEMAP = Wanted("application/xml, text/xml, */*;q=0.5", MAX_SITEMAP)
 _LLMS_TXT = Wanted("text/markdown, text/plain", 2 * 2**20, truncate=True)
 _SITEMAP_LINK = re.compile(rb"""(?i)<link(?=[^<>]*\brel=["']?sitemap)[^<>]*\bhref=["']?([^"'\s<>]++)""")
 
+IndexEntry = tuple[str, str, str]
+"""A page or a section of one in a search index: the page's URL, a heading and a text."""
+
 
 @dataclass
 class Listing:
+    """What a site says of its own pages."""
+
     links: dict[str, str] = field(default_factory=dict)
     """By its URL, the title of each page if the list gives one."""
+    entries: list[IndexEntry] = field(default_factory=list, repr=False)
     outside: list[tuple[str, str]] = field(default_factory=list)
     gaps: set[str] = field(default_factory=set)
     """The first reason why it may lack pages that the site's lists have."""

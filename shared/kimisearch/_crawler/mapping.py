@@ -40,12 +40,12 @@ class _Register(Frontier):
 async def map_site(site: Site, visitor: Visitor) -> SiteMap:
     register, ledger = _Register(site.scope), Ledger(MAX_PAGES - 1)  # The start takes no room.
     crawl = Crawl(site, visitor, register, ledger, MAX_REQUESTS, _AT_ONCE)
-    index = None
+    indexed: dict[str, str] = {}
     with suppress(InvalidRequestError):
-        index = await read_search_index(visitor, site)
+        indexed = (await read_search_index(visitor, site)).links
     listing = await read_listings(visitor, site, _MOST_SITEMAPS, MAX_PAGES)
     ledger.gaps |= listing.gaps
-    indexed, titles = index.titles if index else {}, {}
+    titles = {}
     try:
         await crawl.begin()
         await crawl.offer(listing.links.items())
@@ -58,7 +58,7 @@ async def map_site(site: Site, visitor: Visitor) -> SiteMap:
     links = await in_real_thread(partial(_links, ledger, register.names, indexed | titles))
     if not links:
         crawl.raise_if_the_start_failed()
-    listed = [*listing.links, *(indexed if index and index.is_whole else ())]
+    listed = [*listing.links, *indexed]
     is_partial = bool(ledger.shortfall()) or not await in_real_thread(partial(_are_listed, ledger, listed))
     return SiteMap(links, url=site.start.address.url, is_partial=is_partial)
 

@@ -3,13 +3,12 @@
 import html
 import json
 import re
-import sys
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, field
+from collections.abc import Iterator
 from functools import partial
 from itertools import islice
-from typing import Any, NamedTuple
+from typing import Any
 
+from kimisearch._crawler.listings import IndexEntry, Listing
 from kimisearch._crawler.scope import Scope, address_of
 from kimisearch._crawler.visitor import Visitor, is_absent
 from kimisearch._crawler.visits import Site
@@ -17,7 +16,6 @@ from kimisearch._exceptions import InvalidRequestError
 from kimisearch._extract.metadata.links import absolute
 from kimisearch._fetcher.body import Wanted
 from kimisearch._fetcher.worker import Outcome
-from kimisearch._http.loop import in_real_thread
 from kimisearch._text import clean, one_line
 
 MAX_INDEX = 12 * 2**20
@@ -53,32 +51,7 @@ _TAG = re.compile(r"</?[a-zA-Z][^<>]{0,500}+>")
 _INDEX_DOCUMENT = re.compile(r"(?:^|(?<=/))index/\Z")
 
 
-class IndexEntry(NamedTuple):
-    """A page, or a section of one."""
-
-    url: str
-    """The page's, without a fragment."""
-    heading: str
-    text: str
-
-
-@dataclass
-class SearchIndex:
-    entries: Sequence[tuple[str, str, str]] = field(repr=False)
-    """A page's first entry has its title."""
-    is_whole: bool = True
-    """Whether it was read to its end."""
-
-    def __post_init__(self) -> None:
-        self.titles: dict[str, str] = {}
-        """By its URL, the title of each page."""
-        for url, heading, _ in self.entries:
-            self.titles.setdefault(url, heading)
-        self.weight = sum(sys.getsizeof(part) for entry in self.entries for part in (entry, *entry))
-        """Bytes of memory."""
-
-
-async def read_search_index(visitor: Visitor, site: Site) -> SearchIndex | None:
+async def read_search_index(visitor: Visitor, site: Site) -> Listing:
     """It makes a request only if the start shows a known generator, and raises if that request fails."""
     start = site.start_html.decode(errors="replace")
     for sign, file in _SIGNS:
@@ -93,16 +66,14 @@ async def read_search_index(visitor: Visitor, site: Site) -> SearchIndex | None:
                 index = await visitor.download(site, url, _INDEX, read)
             except InvalidRequestError as error:
                 if is_absent(error):
-                    return None
+                    break
                 raise
-            if not index.get("entries"):
-                return None
-            return await in_real_thread(partial(SearchIndex, index["entries"], index["is_whole"]))
-    return None
+            return Listing(**index)
+    return Listing()
 
 
 def _parse(body: bytes, top: str, scope: Scope, links: list[str]) -> Outcome:
-    """A worker does this. `links` are the start's."""
+    """The fields of a `Listing`, which a worker reads. `links` are the start's."""
     try:
         data = _json_in(body.decode(errors="replace"))
         if "docnames" in data:
@@ -111,18 +82,20 @@ def _parse(body: bytes, top: str, scope: Scope, links: list[str]) -> Outcome:
             found = _mdbook_entries(data)
         else:
             found = _listed_entries(data)
-        entries = []
-        for location, heading, text in islice(found, _MOST_ENTRIES):
+        entries, titles = [], dict[str, str]()
+        for number, (location, heading, text) in enumerate(found):
+            if number == _MOST_ENTRIES:
+                return {}  # A part of it would pass for a list of all the pages.
             if len(location) > _LONGEST_LOCATION:
                 continue
             address = address_of(absolute(location or "./", top))
             if address and scope.holds(address):
                 title = one_line(_plain(heading).strip(), _LONGEST_HEADING)
-                entries.append(IndexEntry(address.url, title, _plain(text[:_LONGEST_TEXT])))
-        is_whole = next(found, None) is None
+                entries.append((address.url, title, _plain(text[:_LONGEST_TEXT])))
+                titles.setdefault(address.url, title)
     except (ValueError, TypeError, LookupError, AttributeError, RecursionError):
         return {}  # It has some other shape, and the crawl goes by links.
-    return {"entries": entries, "is_whole": is_whole}
+    return {"links": titles, "entries": entries}
 
 
 def _plain(text: str) -> str:
@@ -153,10 +126,10 @@ def _sphinx_entries(data: Any, top: str, links: list[str]) -> Iterator[IndexEntr
     )
     for term, number in islice(postings, _MOST_POSTINGS):
         stems[number].append(term)
-    yield from map(IndexEntry, locations, data["titles"], map(" ".join, stems))
+    yield from zip(locations, data["titles"], map(" ".join, stems), strict=False)
     for kind in ("alltitles", "indexentries"):
         for heading, places in data.get(kind, {}).items():
-            yield from (IndexEntry(locations[place[0]], heading[:_LONGEST_HEADING], "") for place in places)
+            yield from ((locations[place[0]], heading[:_LONGEST_HEADING], "") for place in places)
 
 
 def _sphinx_locations(names: list[str], top: str, links: list[str]) -> list[str]:
@@ -176,14 +149,14 @@ def _mdbook_entries(data: Any) -> Iterator[IndexEntry]:
     sections = data["index"]["documentStore"]["docs"]
     for number, location in enumerate(data["doc_urls"]):
         section = sections[str(number)]
-        yield IndexEntry(location, section["title"], section["body"])
+        yield location, section["title"], section["body"]
 
 
 def _listed_entries(data: Any) -> Iterator[IndexEntry]:
     """The other generators list records, and differ in what they call the fields."""
     records = (data.get("docs") or data.get("items") or data.values()) if isinstance(data, dict) else data
     for record in records:
-        yield IndexEntry(
+        yield (
             _field(record, "location", "url", "href", "path"),
             _field(record, "section", "title", "page"),
             _field(record, "text", "content"),

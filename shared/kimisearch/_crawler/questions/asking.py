@@ -4,17 +4,16 @@ import asyncio
 import heapq
 import time
 from contextlib import suppress
-from dataclasses import dataclass, field
 from functools import partial
 
 from kimisearch._crawler.crawl import Crawl
 from kimisearch._crawler.ledger import OPEN, Fate, Ledger
-from kimisearch._crawler.listings import read_listings
+from kimisearch._crawler.listings import Listing, read_listings
 from kimisearch._crawler.questions.fulltext import FullText
 from kimisearch._crawler.questions.library import LONGEST_PAGE, Library, Section
 from kimisearch._crawler.questions.scoring import BestFirst
 from kimisearch._crawler.scope import address_of, edition_folders
-from kimisearch._crawler.search_index import SearchIndex, read_search_index
+from kimisearch._crawler.search_index import read_search_index
 from kimisearch._crawler.triage import may_be_generated, triage
 from kimisearch._crawler.visitor import Visitor
 from kimisearch._crawler.visits import Site
@@ -38,47 +37,35 @@ _NO_MATCH = "[No page that was read has a word of the query. Try other words, or
 _WEAK_MATCH = "[Only weak matches were found. Try other words, in the site's language, or a higher limit.]"
 
 
-@dataclass
-class Guides:
-    """What a site says of its own pages. It serves any question."""
+async def read_guides(site: Site, visitor: Visitor) -> tuple[Listing, bool]:
+    """The search index or else the listings, and whether reading them again would give the same.
 
-    index: SearchIndex | None = None
-    links: dict[str, str] = field(default_factory=dict)
-    """By its URL, the title of each page that the index, a sitemap or llms.txt lists."""
-    is_settled: bool = False
-    """Whether reading them again would give the same."""
-
-
-async def read_guides(site: Site, visitor: Visitor) -> Guides:
-    """The search index or, without one, the listings. They leave the pages most of the time and requests."""
-    guides, most_requests = Guides(), visitor.most_requests
+    They leave the pages most of the time and requests.
+    """
+    guides, is_settled, most_requests = Listing(), False, visitor.most_requests
     visitor.most_requests = min(most_requests, EXTRA_REQUESTS)
     seconds = _TIME_FOR_GUIDES * (visitor.ends_at - time.monotonic())
     try:
         async with asyncio.timeout(seconds):
             with suppress(InvalidRequestError):
-                guides.index = await read_search_index(visitor, site)
-                guides.is_settled = True
+                guides, is_settled = await read_search_index(visitor, site), True
             has_turns_to_spare = site.robots.crawl_delay * EXTRA_REQUESTS < seconds
-            if guides.index:
-                guides.links = guides.index.titles
-            elif has_turns_to_spare:
+            if not guides.links and has_turns_to_spare:
                 sitemaps = _MOST_SITEMAPS if site.robots.sitemaps else 1
                 links = (await read_listings(visitor, site, sitemaps, _MOST_LISTED)).links
                 guides.links = dict(sorted(links.items(), key=lambda link: not link[1])[:_MOST_LISTED])
     except TimeoutError:
-        guides.is_settled = False
+        is_settled = False
     finally:
         visitor.most_requests = most_requests
-    return guides
+    return guides, is_settled
 
 
 async def ask_site(
-    site: Site, guides: Guides, visitor: Visitor, query: str, limit: int, cached: list[Page]
+    site: Site, guides: Listing, visitor: Visitor, query: str, limit: int, cached: list[Page]
 ) -> SiteResponse:
     """`cached` are pages that earlier calls have read, which are searched too if they are of this manual."""
-    entries = guides.index.entries if guides.index else ()
-    index_scores = await in_real_thread(lambda: FullText(query, entries).scores())
+    index_scores = await in_real_thread(lambda: FullText(query, guides.entries).scores())
     order, library = BestFirst(query, site.start.address, index_scores), Library(query)
     crawl = Crawl(site, visitor, order, Ledger(), limit, _AT_ONCE)
     try:
