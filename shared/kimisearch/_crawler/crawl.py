@@ -10,8 +10,9 @@ from itertools import chain
 from typing import NamedTuple
 
 from kimisearch._crawler.admission import Admission
-from kimisearch._crawler.frontier import Lead, Order
+from kimisearch._crawler.frontier import Frontier, Lead
 from kimisearch._crawler.ledger import OPEN, Fate, Ledger
+from kimisearch._crawler.questions.scoring import BestFirst
 from kimisearch._crawler.scope import Address, address_of
 from kimisearch._crawler.stand_ins import StandIns, may_stand_in
 from kimisearch._crawler.triage import fingerprint, is_generated, may_be_generated, pages_of_source, triage
@@ -31,6 +32,9 @@ _LEAST_FRUITLESS = 500  # Visits that may give no document, or twice the limit i
 _SHARE_BEFORE_EDITIONS = 4  # Folders that may be other editions wait for a quarter of the limit.
 _HAS_A_PAGE = (Fate.ASKED, Fate.LOADED, Fate.FAILED)
 _MAY_BE_A_NOTICE = (None, Fate.NO_TEXT, Fate.NEEDS_JAVASCRIPT, Fate.MOVED_FOR_NOW)
+
+Order = Frontier | BestFirst
+"""Its `offer` runs in a thread and does the slow work, since its `take` runs on the loop."""
 
 
 class _Ready(NamedTuple):

@@ -2,7 +2,7 @@
 
 from collections import deque
 from collections.abc import Iterable
-from typing import NamedTuple, Protocol
+from typing import NamedTuple
 
 from kimisearch._crawler.scope import Address, Scope, address_of
 from kimisearch._crawler.triage import may_be_a_source, may_be_generated
@@ -18,19 +18,6 @@ class Lead(NamedTuple):
     text: str
     is_new: bool
     """Whether it is offered for the first time."""
-
-
-class Order(Protocol):
-    """Which page a crawl visits next."""
-
-    def offer(self, leads: Iterable[Lead], source: Page | None) -> None:
-        """The links of one page, or the entries of a sitemap.
-
-        It runs in a thread, and does the slow work, since `take` runs on the loop.
-        """
-
-    def take(self) -> Address | None:
-        """The next address, which is not given again."""
 
 
 class Frontier:
