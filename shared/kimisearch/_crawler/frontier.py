@@ -23,13 +23,17 @@ class Lead(NamedTuple):
 class Frontier:
     """Breadth first, with the pages that are wanted before those that may only lead to some."""
 
-    def __init__(self, scope: Scope) -> None:
-        self._scope = scope
+    def __init__(self, scope: Scope, most_names: int = 0) -> None:
+        self._scope, self._most_names = scope, most_names
+        self.names: dict[str, str] = {}
+        """By its key, the first name that a link gives each page."""
         # A queue for each rank. A URL takes a quarter of the memory of its `Address`.
         self._waiting: list[deque[str]] = [deque() for _ in _RANKS]
 
     def offer(self, leads: Iterable[Lead], source: Page | None) -> None:
-        for address, _, is_new in leads:
+        for address, text, is_new in leads:
+            if text and len(self.names) < self._most_names:
+                self.names.setdefault(address.key, text)
             if is_new:
                 self._waiting[self._rank(address)].append(address.url)
 

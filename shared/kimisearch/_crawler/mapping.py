@@ -1,21 +1,20 @@
 """Listing a site's pages in a few requests."""
 
-from collections.abc import Iterable
 from contextlib import suppress
 from functools import partial
 
 from kimisearch._crawler.crawl import Crawl
-from kimisearch._crawler.frontier import Frontier, Lead
+from kimisearch._crawler.frontier import Frontier
 from kimisearch._crawler.ledger import OPEN, Fate, Ledger
 from kimisearch._crawler.listings import read_listings
-from kimisearch._crawler.scope import Scope, address_of
+from kimisearch._crawler.scope import address_of
 from kimisearch._crawler.search_index import read_search_index
 from kimisearch._crawler.triage import is_generated, may_be_generated, pages_of_source
 from kimisearch._crawler.visitor import Visitor
 from kimisearch._crawler.visits import Site
 from kimisearch._exceptions import InvalidRequestError
 from kimisearch._http.loop import in_real_thread
-from kimisearch._models import Link, Page, SiteMap
+from kimisearch._models import Link, SiteMap
 
 MAX_REQUESTS = 20
 MAX_PAGES = 20_000
@@ -23,23 +22,10 @@ _MOST_SITEMAPS = 10
 _AT_ONCE = 6
 
 
-class _Register(Frontier):
-    """A frontier that also notes the first name that a link gives each page, by its key."""
-
-    def __init__(self, scope: Scope) -> None:
-        super().__init__(scope)
-        self.names: dict[str, str] = {}
-
-    def offer(self, leads: Iterable[Lead], source: Page | None) -> None:
-        for lead in leads:
-            if lead.text:
-                self.names.setdefault(lead.address.key, lead.text)
-            super().offer([lead], source)
-
-
 async def map_site(site: Site, visitor: Visitor) -> SiteMap:
-    register, ledger = _Register(site.scope), Ledger(MAX_PAGES - 1)  # The start takes no room.
-    crawl = Crawl(site, visitor, register, ledger, MAX_REQUESTS, _AT_ONCE)
+    frontier = Frontier(site.scope, most_names=MAX_PAGES)
+    ledger = Ledger(MAX_PAGES - 1)  # The start takes no room.
+    crawl = Crawl(site, visitor, frontier, ledger, MAX_REQUESTS, _AT_ONCE)
     indexed: dict[str, str] = {}
     with suppress(InvalidRequestError):
         indexed = (await read_search_index(visitor, site)).links
@@ -55,7 +41,7 @@ async def map_site(site: Site, visitor: Visitor) -> SiteMap:
         await crawl.release()
     finally:
         crawl.close()
-    links = await in_real_thread(partial(_links, ledger, register.names, indexed | titles))
+    links = await in_real_thread(partial(_links, ledger, frontier.names, indexed | titles))
     if not links:
         crawl.raise_if_the_start_failed()
     listed = [*listing.links, *indexed]
