@@ -24,7 +24,6 @@ _INDEX = Wanted("application/json, text/javascript, */*;q=0.5", MAX_INDEX, trunc
 _MOST_ENTRIES, _MOST_POSTINGS = 100_000, 2_000_000
 _LONGEST_HEADING, _LONGEST_TERM, _LONGEST_LOCATION = 200, 16, 500  # Characters.
 _LONGEST_TEXT = 250_000
-_LINKS_COMPARED = 2000  # Of the start's.
 
 _PATH = r"""([^"'\s<>]{0,200}?)"""
 # A sign of the generator in the start's HTML, which holds the way to the site's top, and the file there.
@@ -48,6 +47,7 @@ _IN_A_STRING = "JSON.parse('"
 _STRING_ESCAPE = re.compile(r"\\([\\'])")
 _STRING_OR_BARE_KEY = re.compile(r'"(?:[^"\\]++|\\.)*+"?|(?<=[{,])(\w++)(?=:)')
 _TAG = re.compile(r"</?[a-zA-Z][^<>]{0,500}+>")
+_PAGES_ARE_FOLDERS = re.compile(r"""href=["']?(?:\.\.?/)*+(?:search|genindex)/["' >]""")  # In Sphinx.
 _INDEX_DOCUMENT = re.compile(r"(?:^|(?<=/))index/\Z")
 
 
@@ -60,8 +60,8 @@ async def read_search_index(visitor: Visitor, site: Site) -> Listing:
             if file and path and not path.endswith("/"):
                 path += "/"
             url = absolute(path + file, site.start.address.url)
-            links = [link for link, _ in site.start.links[:_LINKS_COMPARED]]
-            read = partial(_parse, top=url.removesuffix(file), scope=site.scope, links=links)
+            has_folders = bool(_PAGES_ARE_FOLDERS.search(start))
+            read = partial(_parse, top=url.removesuffix(file), scope=site.scope, has_folders=has_folders)
             try:
                 index = await visitor.download(site, url, _INDEX, read)
             except InvalidRequestError as error:
@@ -72,12 +72,12 @@ async def read_search_index(visitor: Visitor, site: Site) -> Listing:
     return Listing()
 
 
-def _parse(body: bytes, top: str, scope: Scope, links: list[str]) -> Outcome:
-    """The fields of a `Listing`, which a worker reads. `links` are the start's."""
+def _parse(body: bytes, top: str, scope: Scope, has_folders: bool) -> Outcome:
+    """The fields of a `Listing`, which a worker reads."""
     try:
         data = _json_in(body.decode(errors="replace"))
         if "docnames" in data:
-            found = _sphinx_entries(data, top, links)
+            found = _sphinx_entries(data, has_folders)
         elif "doc_urls" in data:
             found = _mdbook_entries(data)
         else:
@@ -114,9 +114,10 @@ def _json_in(script: str) -> Any:
     return json.JSONDecoder(strict=False).raw_decode(text)[0]
 
 
-def _sphinx_entries(data: Any, top: str, links: list[str]) -> Iterator[IndexEntry]:
+def _sphinx_entries(data: Any, has_folders: bool) -> Iterator[IndexEntry]:
     """Sphinx keeps no text, so a page's text is the stems that it has, each once."""
-    locations = _sphinx_locations(data["docnames"][:_MOST_ENTRIES], top, links)
+    names = data["docnames"][:_MOST_ENTRIES]
+    locations = [_INDEX_DOCUMENT.sub("", f"{name}/") if has_folders else f"{name}.html" for name in names]
     stems: list[list[str]] = [[] for _ in locations]
     postings = (
         (term[:_LONGEST_TERM], number)
@@ -130,19 +131,6 @@ def _sphinx_entries(data: Any, top: str, links: list[str]) -> Iterator[IndexEntr
     for kind in ("alltitles", "indexentries"):
         for heading, places in data.get(kind, {}).items():
             yield from ((locations[place[0]], heading[:_LONGEST_HEADING], "") for place in places)
-
-
-def _sphinx_locations(names: list[str], top: str, links: list[str]) -> list[str]:
-    """A page is a file or a folder, by the builder that was used. The start's links tell which."""
-    linked = {address.key for url in links if (address := address_of(url))}
-
-    def count_linked(locations: list[str]) -> int:
-        addresses = (address_of(absolute(location, top)) for location in locations)
-        return sum(address.key in linked for address in addresses if address)
-
-    files = [name + ".html" for name in names]
-    folders = [_INDEX_DOCUMENT.sub("", name + "/") for name in names]
-    return max(files, folders, key=count_linked)
 
 
 def _mdbook_entries(data: Any) -> Iterator[IndexEntry]:

@@ -86,8 +86,8 @@ def test_the_index_picks_the_page_to_read_and_fills_the_map(client, site, sign, 
     assert ([link.text for link in found], found.is_partial) == (["Home", "A", "B"], False)
 
 
-def test_sphinx_pages_are_folders_if_the_start_links_to_them_so(client, site):
-    site.pages = {"/": page("Home", "a/") + SPHINX, "/b/": page("Zebras")}
+def test_sphinx_pages_are_folders_if_its_search_page_is_one(client, site):
+    site.pages = {"/": page("Home") + SPHINX + '<link rel="search" href="search/">', "/b/": page("Zebras")}
     site.pages["/searchindex.js"] = text(json.dumps(TERMS))
     assert client.crawl(site.url, "zebra", limit=2).results[0].url == f"{site.url}/b/"
 
