@@ -32,7 +32,6 @@ class Listing:
     links: dict[str, str] = field(default_factory=dict)
     """By its URL, the title of each page if the list gives one."""
     entries: list[IndexEntry] = field(default_factory=list, repr=False)
-    outside: list[tuple[str, str]] = field(default_factory=list)
     gaps: set[str] = field(default_factory=set)
     """The first reason why it may lack pages that the site's lists have."""
 
@@ -43,7 +42,7 @@ class Listing:
 async def read_listings(
     visitor: Visitor, site: Site, most_files: int = MAX_FILES, room: int = MAX_ADDRESSES
 ) -> Listing:
-    """The pages in the site's scope: `room` at most from `most_files` sitemaps, and as many from llms.txt."""
+    """Of the site's scope, `room` pages at most from `most_files` sitemaps, and as many from llms.txt."""
     listing = Listing()
     _, titled = await asyncio.gather(
         _sitemaps(visitor, site, listing, most_files, room), _llms_txt(visitor, site, listing, room)
@@ -93,7 +92,6 @@ async def _sitemaps(visitor: Visitor, site: Site, listing: Listing, most_files: 
             waiting += more
         else:
             listing.links.update(sitemap["links"])
-            listing.outside += sitemap["outside"]
             room = sitemap["room"]
     for url in named.intersection(waiting):
         listing.note_gap("sitemap", url, "is beyond those that are read")
@@ -111,6 +109,5 @@ async def _llms_txt(visitor: Visitor, site: Site, listing: Listing, room: int) -
             continue
         if not found["is_whole"]:
             listing.note_gap("llms.txt", url, "could not be read to its end")
-        listing.outside += found["outside"]
         return list(found["links"])
     return []

@@ -80,7 +80,6 @@ class Load:
         ]
         await crawl.offer(link for link in listing.links.items() if not link[0].endswith(_SOURCES))
         await crawl.offer((url, "") for url in folders if not url.startswith(scope.url))
-        await crawl.offer(listing.outside)
         pages = min(sum(1 for _ in self.ledger.having(Fate.LOADED, *OPEN)), self._limit)
         if pages * site.robots.crawl_delay > _LONG_LOAD:
             logger.warning("%s: %s", one_line(self.url, 200), site.robots.time_for(pages))

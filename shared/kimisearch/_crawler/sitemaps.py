@@ -41,7 +41,7 @@ class Sitemap(NamedTuple):
 
 
 def links_of_sitemap(body: bytes, scope: Scope, room: int) -> Outcome:
-    """The first of its pages that are in the scope or, for an index, the first of its sitemaps."""
+    """The first of its pages, with few of those outside the scope, or the first of an index's sitemaps."""
     sitemap = read_sitemap(body)
     links = [(scope.on_its_scheme(url), "") for url in dict.fromkeys(sitemap.urls)]
     if sitemap.is_an_index:
@@ -73,7 +73,7 @@ def _bounded(links: Iterable[tuple[str, str]], scope: Scope | None, room: int) -
             outside.append(link)
     inside, outside = first_links(inside, room), first_links(outside, _ROOM_FOR_OUTSIDERS)
     room -= sum(map(room_for, inside))
-    return {"links": inside, "outside": outside, "room": room, "is_whole": room >= 0}
+    return {"links": inside + outside, "room": room, "is_whole": room >= 0}
 
 
 def read_sitemap(body: bytes) -> Sitemap:
