@@ -2,7 +2,6 @@
 
 import math
 import re
-from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping
 from itertools import islice
 
@@ -17,7 +16,6 @@ from kimisearch._models import Page
 
 # What each kind of evidence is worth, beside 1 for the best that one link and its surroundings say.
 _FOR_THE_INDEX = 3.0
-_FOR_POPULARITY = 0.1  # Times the log of the links to it.
 _FOR_NEARNESS = 0.2  # For a page in the start's folder.
 
 _MOST_CONTENTS = 2  # The first may only be an index's list of letters.
@@ -37,7 +35,6 @@ class BestFirst:
     def __init__(self, query: str, start: Address, index_scores: Mapping[str, float]) -> None:
         self._folder, self._index_scores = start.path.rpartition("/")[0] + "/", index_scores
         self._candidates: dict[str, Lead] = {}
-        self._links: Counter[str] = Counter()
         self._mentions = FullText[str](query)
         self._indexed: set[tuple[str, str, str]] = set()  # Each page repeats the menu.
         self._taken = {start.key}
@@ -52,7 +49,6 @@ class BestFirst:
             known = self._candidates.get(address.key)
             if known or (len(self._candidates) < _MOST_CANDIDATES and not is_generated(address)):
                 self._candidates[address.key] = known if known and known.text else lead
-                self._links[address.key] += 1
                 mentions.append((address.key, lead.text or address.path, ""))
         in_context = _links_in_context(source.markdown[:_LONGEST_SOURCE] if source else "")
         for url, text, around in islice(in_context, _MOST_LINKS_A_PAGE):
@@ -76,8 +72,7 @@ class BestFirst:
         by_links, scored = self._mentions.scores(), []
         for key, lead in self._candidates.items():
             match = by_links.get(key, 0) + _FOR_THE_INDEX * self._index_scores.get(lead.address.url, 0)
-            score = match + _FOR_POPULARITY * math.log(self._links[key])
-            score += _FOR_NEARNESS * lead.address.path.startswith(self._folder)
+            score = match + _FOR_NEARNESS * lead.address.path.startswith(self._folder)
             if not match and may_be_generated(lead.address):
                 score = -math.inf
             scored.append((score, lead, match > 0))
