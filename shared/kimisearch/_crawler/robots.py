@@ -56,8 +56,6 @@ class Robots:
                 self.crawl_delay = float(value)
             elif name in ("allow", "disallow") and value:
                 self._add(value, allows=name == "allow")
-            if name == "allow" and value.endswith("/index.html"):
-                self._add(value.removesuffix("index.html") + "$", allows=True)
 
     def time_for(self, pages: int) -> str:
         taken = timedelta(seconds=round(pages * self.crawl_delay))

@@ -33,7 +33,6 @@ def allows(site):
         ("Disallow: /%7ejo/潮", "/~jo/", "/~jo/%e6%bd%ae"),
         ("Disallow: /a%2fb", "/a/b", "/a%2Fb"),
         ("Disallow: /a$b\nDisallow: /%2A", "/a", "/a$b"),
-        ("Disallow: /\nAllow: /docs/index.html", "/docs/", "/docs/a"),
         ("DISSALLOW /a", "/b", "/a"),
     ],
 )
