@@ -104,10 +104,11 @@ class Crawl:
         if start.obstacle:
             raise InvalidRequestError(start.obstacle)
 
-    async def has_more(self) -> bool:
-        """Whether documents may be left that were not reached."""
-        addresses = map(address_of, self.ledger.having(*OPEN))
-        return await in_real_thread(lambda: not all(one and may_be_generated(one) for one in addresses))
+    def has_more(self, listed: Iterable[str] = ()) -> bool:
+        """Whether a page that was not reached may be a document, beside those that are listed. It blocks."""
+        keys = {address.key for address in map(address_of, listed) if address}
+        unread = map(address_of, self.ledger.having(*OPEN))
+        return not all(one and (one.key in keys or may_be_generated(one)) for one in unread)
 
     def close(self) -> None:
         self._stops_at = -math.inf

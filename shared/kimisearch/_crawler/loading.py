@@ -102,7 +102,7 @@ class Load:
         if not crawl.count:
             crawl.raise_if_the_start_failed()
         reasons = self.ledger.shortfall()
-        if await crawl.has_more():
+        if await in_real_thread(crawl.has_more):
             at_the_limit = f"it reached its limit of {crawl.limit:,} pages"
             reasons.insert(
                 0, at_the_limit if crawl.count >= crawl.limit else "too many addresses gave no new page"

@@ -45,7 +45,7 @@ async def map_site(site: Site, visitor: Visitor) -> SiteMap:
     if not links:
         crawl.raise_if_the_start_failed()
     listed = [*listing.links, *indexed]
-    is_partial = bool(ledger.shortfall()) or not await in_real_thread(partial(_are_listed, ledger, listed))
+    is_partial = bool(ledger.shortfall()) or await in_real_thread(partial(crawl.has_more, listed))
     return SiteMap(links, url=site.start.address.url, is_partial=is_partial)
 
 
@@ -59,11 +59,3 @@ def _links(ledger: Ledger, names: dict[str, str], titles: dict[str, str]) -> lis
         and (address.key in titles or not may_be_generated(address))
         and ledger.fates.keys().isdisjoint(pages_of_source(address))
     ]
-
-
-def _are_listed(ledger: Ledger, listed: list[str]) -> bool:
-    """Whether the site's own lists have every page that was not read. Any other may lead to more."""
-    keys = {address.key for address in map(address_of, listed) if address}
-    return all(
-        one and (one.key in keys or may_be_generated(one)) for one in map(address_of, ledger.having(*OPEN))
-    )
