@@ -94,28 +94,17 @@ class Library:
         return dict(sorted(scores.items(), key=lambda one: -one[1]))
 
     def _named(self, best: list[int]) -> list[int]:
-        """Those that define what the query names, if it asks for no more. It may name their page as well."""
-        if not best or is_broad(self._query):
+        """Those that define what the query names, if it asks for no more. Each page's come in its order."""
+        if is_broad(self._query):
             return []
-        page = min(
-            dict.fromkeys(self._sections[i].page for i in best), key=lambda url: len(self._beyond(url))
-        )
-        own = [i for i in best if self._sections[i].page == page]
-        if rest := self._beyond(page):
-            return self._defining(self._query, best) or self._defining(" ".join(rest), own)
-        return self._defining(self._query, own)  # Release notes have headings that name other pages.
-
-    def _beyond(self, url: str) -> list[str]:
-        """The parts of the query that a page's title lacks."""
-        title = set(words(self.pages[url].title))
-        return [part for part in self._query.split() if not title.issuperset(words(part))]
-
-    def _defining(self, query: str, best: list[int]) -> list[int]:
-        """Each page's come in its own order."""
+        asked = set(words(self._query))
+        # Release notes have headings that name other pages, so a page with that title goes before them.
+        titled = [i for i in best if asked.issubset(words(self.pages[self._sections[i].page].title))]
+        best = titled or best
         texts = [f"{self._sections[i].text}\n\n" for i in best[:_SEARCHED_FOR_NAMES]]
-        if not may_name_an_entry(query, joined := "".join(texts)):
+        if not may_name_an_entry(self._query, joined := "".join(texts)):
             return []
         ends, document = list(accumulate(map(len, texts))), Document(joined)
-        named = [best[bisect(ends, document.line_of(i))] for i in entries(query, document)]
+        named = [best[bisect(ends, document.line_of(i))] for i in entries(self._query, document)]
         pages = [self._sections[i].page for i in named]
         return sorted(set(named), key=lambda i: (pages.index(self._sections[i].page), i))
