@@ -33,6 +33,7 @@ def allows(site):
         ("Disallow: /%7ejo/潮", "/~jo/", "/~jo/%e6%bd%ae"),
         ("Disallow: /a%2fb", "/a/b", "/a%2Fb"),
         ("Disallow: /a$b\nDisallow: /%2A", "/a", "/a$b"),
+        ("Disallow: /\nAllow: /docs/index.html", "/docs/", "/docs/a"),
         ("DISSALLOW /a", "/b", "/a"),
     ],
 )
@@ -63,9 +64,9 @@ def test_the_groups_for_our_product_token_hold_together(allows, agent, forbidden
 
 def test_thousands_of_agents_share_thousands_of_rules(allows):
     agents = "".join(f"User-agent: bot{i}\n" for i in range(12_000))
-    rules = "".join(f"Disallow: /*q{i}/\n" for i in range(5000))
+    rules = "".join(f"Disallow: /*q{i}/\n" for i in range(12_000))
     text = f"{agents}User-agent: *\n{rules}"
-    assert [allows(text, f"/a/q{i}/") for i in (0, 4999, 5000)] == [False, False, True]
+    assert [allows(text, f"/a/q{i}/") for i in (0, 11_999, 12_000)] == [False, False, True]
 
 
 def test_a_url_that_would_take_too_long_to_match_is_forbidden(allows):
