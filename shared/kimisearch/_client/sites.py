@@ -10,7 +10,7 @@ from kimisearch._client.cache import recent_pages, weight_of
 from kimisearch._client.call import Call
 from kimisearch._client.fetch import visit_question
 from kimisearch._crawler.listings import Listing
-from kimisearch._crawler.mapping import MAX_REQUESTS, map_site
+from kimisearch._crawler.mapping import MAX_PAGES, MAX_REQUESTS, map_site
 from kimisearch._crawler.questions.asking import EXTRA_REQUESTS, ask_site, read_guides
 from kimisearch._crawler.robots import MAX_ROBOTS
 from kimisearch._crawler.visitor import Visitor
@@ -74,6 +74,7 @@ def _weight_of_site(site: Site, guides: Listing) -> int:
 async def map_at(call: Call, fetcher: LocalFetcher, url: str, filters: SearchFilters | None) -> SiteMap:
     url = str(check_url(url).page)
     visitor = _visitor(call, fetcher, filters, MAX_REQUESTS)
+    visitor.skim_to = MAX_PAGES
     site = await call.counted("map", visitor.open(url))
     return await call.counted("map", map_site(site, visitor))
 

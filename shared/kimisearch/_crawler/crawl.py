@@ -190,6 +190,8 @@ class Crawl:
         for one, error in failed.items():
             self.count -= ledger.fates[one.key] is Fate.LOADED
             ledger.settle(one, error)
+        if self.visitor.has_skipped_links(visit):
+            ledger.gaps.add("a page has more links than can be kept")
 
     def _settle_redirects(self, asked: Address, visit: Visit) -> dict[Address, InvalidRequestError]:
         """Return the addresses that turn out to be failures, since too many lead to this target."""

@@ -25,7 +25,7 @@ from kimisearch._fetcher.fetcher import LocalFetcher
 from kimisearch._fetcher.guard import host_key
 from kimisearch._fetcher.politeness import Clock
 from kimisearch._fetcher.visit import PAGE, extract, page_from
-from kimisearch._fetcher.worker import Outcome, Reader
+from kimisearch._fetcher.worker import SKIMMED_CHARACTERS, Outcome, Reader, room_for
 from kimisearch._fetcher.workers import workers
 from kimisearch._http.loop import in_real_thread
 from kimisearch._models import Page
@@ -74,6 +74,8 @@ class Visitor:
     takes_the_whole_manual: bool = False
     obeys_robots: bool = True
     wants_only_links: Callable[[Address], bool] = lambda address: False
+    skim_to: int | None = None
+    """For a map, the most links to take from a page. Little of their text is kept."""
 
     @property
     def is_spent(self) -> bool:
@@ -82,6 +84,12 @@ class Visitor:
     @property
     def _is_out_of_requests(self) -> bool:
         return self.requests - min(self.redirects, self.free_redirects) >= self.most_requests
+
+    def has_skipped_links(self, visit: Visit) -> bool:
+        if self.skim_to is None:
+            return False
+        is_cut = visit.page.html_links is None and len(visit.page.markdown) >= SKIMMED_CHARACTERS
+        return is_cut or sum(map(room_for, visit.links)) > self.skim_to
 
     async def open(self, url: str) -> Site:
         """Read the start, wherever its own redirects lead. It raises if that fails."""
@@ -230,7 +238,7 @@ class Visitor:
         body = download.body[:_START_KEPT]
         if is_the_start and is_a_list(landed.path, body):
             return Visit(landed, Page(url=landed.url, html_links=[(landed.url, "")]), []), body
-        extraction = await extract(download, only_links=self.wants_only_links(landed))
+        extraction = await extract(download, only_links=self.wants_only_links(landed), skim_to=self.skim_to)
         self.redirects += bool(extraction.refresh)
         nofollow = list(extraction.nofollow) if self.fetcher.is_signed_in(landed.origin) else []
         if nofollow and extraction.links:
@@ -247,7 +255,7 @@ class Visitor:
     async def _links_of(self, page: Page) -> list[tuple[str, str]]:
         if page.html_links is not None:
             return page.html_links
-        read = partial(links_of_markdown, url=page.url, room=MAX_ADDRESSES)
+        read = partial(links_of_markdown, url=page.url, room=self.skim_to or MAX_ADDRESSES)
         async with (clock := Clock(patient=True)).running():
             found = await workers().run(read, page.markdown.encode(), host_key(web_address(page.url)), clock)
         return list(found["links"])
