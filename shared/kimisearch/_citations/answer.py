@@ -2,7 +2,8 @@
 
 import re
 from bisect import bisect_left
-from collections.abc import Iterator, Mapping
+from collections.abc import Mapping
+from operator import attrgetter
 from typing import NamedTuple
 
 from kimisearch._citations.quotations import Quotation, quotations_in
@@ -10,16 +11,15 @@ from kimisearch._citations.urls import Mention, mentions_in, references_in
 from kimisearch._document.plain import BLOCK_QUOTE, without_code
 
 _SOURCE_IS = r"(?:sources?|url|link|see|from|per|via|according[ ]to|来源|出处|链接|[详参]?见|出自)[ :：*_]*+"
-# What may stand between a quotation and its source: punctuation, or the start of a parenthesis.
+# What may stand between a quotation and its source: punctuation, and a parenthesis, a signature or "see".
 _BESIDE = re.compile(
-    rf"""(?:<sup>|[\s.,;:。，；：、*_\[【>-])*+
-    (?P<announced>[(（][^()（）\n"“「]{{0,80}}+\Z|[—–]++[ ]?)?(?P<named>{_SOURCE_IS})?""",
+    rf"""(?:<sup>|-(?!-)|[\s.,;:。，；：、*_\[【>])*+
+    (?:[(（][^()（）\n"“「]{{0,80}}+ | (?:[—–]|--)(?![ ]?(?-i:[a-z])).{{0,80}}+ | {_SOURCE_IS})?""",
     re.VERBOSE | re.IGNORECASE,
 )
-_SIGNED = re.compile(r"[\s.。*_>]*+(?:[—–]|--).{0,80}+")  # — The manual, 2nd edition
+_ANNOUNCES = re.compile(r"[(（—–:：]|--")
 _BETWEEN_SOURCES = re.compile(r"(?:</?sup>|[ ,;，；、和()（）\[\]【】]|and )*+")
 _BREAK = re.compile(r"[.。!?！？;；\n]")
-_ENDS_ITS_LINE = re.compile(r"[ .。*_)）\]】]*+(?:\n|\Z)")
 _GOES_ON = re.compile(r"[*_]*+(?:[:：,，'’]|[ ]?[^\W\dA-Z_])")
 _STARTS_A_LINE = re.compile(r"(?:\A|\n)[ #*_>\d.-]*+\Z")
 _NO_WORDS = re.compile(r"[\s*_>:：-]*+")
@@ -69,18 +69,18 @@ def find_cited(answer: str, numbered: Mapping[str, str]) -> list[Cited]:
     references = references_in(prose, numbered)
     mentions = list(mentions_in(prose, references))
     quotations = quotations_in(answer, prose, mentions)
-    starts = [quotation.start for quotation in quotations]
 
     def is_quoted(mention: Mention) -> bool:
-        before = bisect_left(starts, mention.start) - 1
+        before = bisect_left(quotations, mention.start, key=attrgetter("start")) - 1
         return before >= 0 and mention.end < quotations[before].end
 
     mentions = [mention for mention in mentions if not is_quoted(mention)]
     found = [(mention.start, Cited(None, [url])) for mention in mentions for url in mention.urls]
     outside = _blanked(prose, [*quotations, *mentions])
-    for quotation, beside in zip(
-        quotations, _sources_beside(quotations, mentions, prose, outside), strict=True
-    ):
+    taken: list[Mention] = []  # By the quotation before, which they follow.
+    for quotation in quotations:
+        beside = _sources_beside(quotation, mentions, taken, prose, outside)
+        taken = beside if beside and beside[0].start > quotation.start else []
         urls = [url for mention in beside for url in mention.urls]
         is_tied = bool(urls) or _is_attributed(quotation, prose, outside)
         found.append((quotation.start, Cited(quotation.text, urls, bool(references), is_tied)))
@@ -98,30 +98,26 @@ def _is_attributed(quotation: Quotation, prose: str, outside: str) -> bool:
 
 
 def _sources_beside(
-    quotations: list[Quotation], mentions: list[Mention], prose: str, outside: str
-) -> Iterator[list[Mention]]:
-    """For each quotation: what follows it at once, or else what is cited around it."""
-    starts = [mention.start for mention in mentions]
-    taken = -1  # The last mention that belongs to an earlier quotation.
-    for number, quotation in enumerate(quotations, 1):
-        after = bisect_left(starts, quotation.start)
-        before = mentions[after - 1 : after]
-        if before and before[0].end > quotation.start:  # It is the label of a link.
-            yield before
-            continue
-        leading = before if after - 1 > taken and _leads_to(quotation, before[0], outside) else []
-        run = _run_of(mentions[after : after + _LONGEST_RUN], prose)
-        if run and _follows(quotation, run, prose):
-            if not _has_a_break(quotation, run[0], prose):
-                leading = []
-            if not leading:  # Otherwise it may lead to the next quotation in the same way.
-                taken = after + len(run) - 1
-        elif run:
-            leads_on = number < len(quotations) and _leads_to(quotations[number], run[-1], outside)
-            is_anothers = (leading or leads_on) and _is_a_subject(run[-1], prose)
-            if is_anothers or not _is_later_in_its_sentence(quotation, run[0], prose, outside):
-                run = []
-        yield leading + run
+    quotation: Quotation, mentions: list[Mention], taken: list[Mention], prose: str, outside: str
+) -> list[Mention]:
+    """What follows it at once, or else what its sentence and the lines next to it cite."""
+    after = bisect_left(mentions, quotation.start, key=attrgetter("start"))
+    before = mentions[after - 1 : after]
+    if before and before[0].end > quotation.start:  # It is the label of a link.
+        return before
+    leading = [one for one in before if one not in taken and _leads_to(quotation, one, outside)]
+    run = _run_of(mentions[after : after + _LONGEST_RUN], prose)
+    if not run or run[0].start - quotation.end > _REACH:
+        return leading
+    between, is_a_subject = prose[quotation.end : run[0].start], _is_a_subject(run[-1], prose)
+    starts_a_sentence = is_a_subject and _BREAK.search(quotation.text[-1] + between)
+    starts_a_list = "\n" in between and len(run) > 1
+    is_its_own = _ANNOUNCES.search(between) or not (starts_a_sentence or starts_a_list)
+    if is_its_own and _BESIDE.fullmatch(between):
+        return leading + run if "\n" in between else run
+    if _is_later_in_its_sentence(quotation, run[0], prose, outside) and not (leading and is_a_subject):
+        return leading + run
+    return leading
 
 
 def _blanked(prose: str, spans: list[Quotation | Mention]) -> str:
@@ -141,25 +137,6 @@ def _run_of(mentions: list[Mention], prose: str) -> list[Mention]:
             break
         run.append(mention)
     return run
-
-
-def _follows(quotation: Quotation, run: list[Mention], prose: str) -> bool:
-    """Whether the sources after a quotation are its own, and do not start the next sentence or a list."""
-    if run[0].start - quotation.end > _REACH:
-        return False
-    between = prose[quotation.end : run[0].start]
-    ends_its_line = bool(_ENDS_ITS_LINE.match(prose, run[-1].end))
-    if not (beside := _BESIDE.fullmatch(between)):
-        return ends_its_line and bool(_SIGNED.fullmatch(between))
-    if beside["announced"] or (beside["named"] or "").rstrip(" *_").endswith((":", "：")):
-        return True
-    if "\n" in between:
-        return ends_its_line and len(run) == 1
-    return not (_has_a_break(quotation, run[0], prose) and _is_a_subject(run[-1], prose))
-
-
-def _has_a_break(quotation: Quotation, mention: Mention, prose: str) -> bool:
-    return bool(_BREAK.search(quotation.text[-1] + prose[quotation.end : mention.start]))
 
 
 def _is_a_subject(mention: Mention, prose: str) -> bool:

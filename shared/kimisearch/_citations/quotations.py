@@ -57,7 +57,6 @@ _ATTRIBUTION = re.compile(
     r"|(?<=[.!?。！？\n>])[ ]?(?:[—–(（]|--|source:|来源)(?=[^.。\n]{0,80}?(?:https?:|\[\d))"
 )
 _AFTER_A_SOURCE = " .。()（）[]【】"
-_END_OF_A_SOURCE = re.compile(rf"[{re.escape(_AFTER_A_SOURCE)}]*+\n")
 _AROUND = " \t\n>*_"
 _URL = re.compile(URL)
 _LEAST_WORDS = 4  # Fewer in quotes are a term, unless they have a number.
@@ -75,7 +74,10 @@ class Quotation(NamedTuple):
 def quotations_in(answer: str, prose: str, mentions: list[Mention]) -> list[Quotation]:
     found: list[Quotation] = []
     done = 0
-    for start, block_end, inside in _block_quotes(prose, mentions):
+    starts = [mention.start for mention in mentions]
+    for block in BLOCK_QUOTE.finditer(prose):
+        start, block_end = block.span()
+        inside = mentions[bisect_left(starts, start) : bisect_left(starts, block_end)]
         end = _end_of_quoted_text(prose, start, block_end, inside)
         text = QUOTE_MARK.sub("", prose[start:end]).strip(_AROUND)
         is_sourced = inside or _INTRODUCED.search(prose, max(start - _LOOK_BACK, 0), start)
@@ -94,21 +96,6 @@ def _has_its_own_marks(text: str) -> bool:
     introduction = _INTRODUCTION.match(text)
     quoted = introduction and _QUOTATION.match(text, introduction.end())
     return bool(quoted and (quoted.start() == 0 or quoted.end() >= len(text.rstrip(".。"))))
-
-
-def _block_quotes(prose: str, mentions: list[Mention]) -> Iterator[tuple[int, int, list[Mention]]]:
-    """The span of each, with its mentions. A line that ends with its source ends a quotation."""
-    starts = [mention.start for mention in mentions]
-    for block in BLOCK_QUOTE.finditer(prose):
-        start, inside = block.start(), []
-        for mention in mentions[bisect_left(starts, start) : bisect_left(starts, block.end())]:
-            inside.append(mention)
-            line_end = _END_OF_A_SOURCE.match(prose, mention.end)
-            if line_end and not _is_a_word_of_it(mention, prose):
-                yield start, line_end.end(), inside
-                start, inside = line_end.end(), []
-        if start < block.end():
-            yield start, block.end(), inside
 
 
 def _end_of_quoted_text(prose: str, start: int, end: int, mentions: list[Mention]) -> int:

@@ -26,7 +26,6 @@ _ESCAPE = re.compile(r"\\(?=[^\w\s]|_)")
 _RUN_ONS = [
     re.compile(r"—.*+|['’]s\Z"),
     re.compile(r"(?<=[A-Za-z0-9/])[\u3040-\u30ff\u3400-\u9fff].*+"),
-    re.compile(r"[中里上]?的(?:说明|说法|介绍|描述|内容|记载)\Z"),
 ]
 
 _NUMBERS = r"\^?\d{1,3}(?:[ ]?[,，、;–-][ ]?\^?\d{1,3}){0,20}+"

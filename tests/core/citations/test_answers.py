@@ -34,6 +34,10 @@ def test_a_known_url_in_any_form(form, url):
     assert check_citations(form.format(url), SOURCES) == [Citation(url, None, url, None)]
 
 
+def test_chinese_words_that_run_on_from_a_url_are_no_part_of_it():
+    assert not check_citations("详见https://x.org/a中的说明。", [{"url": "https://x.org/a"}])[0].problem
+
+
 def test_a_url_that_no_source_has_is_unknown():
     assert found(f"See {X}, {A}/more and https://B.org/%E6%96%87.") == [
         (X, None, "unknown_url"),
@@ -66,7 +70,7 @@ def test_a_quotation_belongs_to_the_url_beside_it(form):
         f'"{TIDE}" ({A}), but "{MOON}" ({B}).',
         f'"{TIDE}" and "{MOON}" [1, 2].\n\n[1] {A}\n[2] {B}',
         f'See {B}. Also, "{TIDE}." Then {B} adds "{MOON}".',
-        f"> {TIDE}. [{A}]\n> {MOON}. [{B}]",
+        f"> {TIDE}. [{A}]\n\n> {MOON}. [{B}]",
         f'They say "{TIDE}" and "{MOON}".',
     ],
 )

@@ -35,6 +35,7 @@ ATTRIBUTED = [
     '- [a]({u}): "{q}"\n- [b]({v}): "{r}"',
     '[a]({u}) says "{q}". [b]({v}) says "{r}".',
     '[a]({u}) says "{q}" and [b]({v}) says "{r}".',
+    '[a]({u}) says "{q}" — and [b]({v}) says "{r}".',
     'According to [a]({u}), "{q}." According to [b]({v}), "{r}."',
     "[a]({u}) says:\n\n> {q}.\n\n[b]({v}) says:\n\n> {r}.",
     '1. [a]({u})\n   - "{q}"\n2. [b]({v})\n   - "{r}"',
@@ -49,7 +50,7 @@ ATTRIBUTED = [
     "它说“{q}。”[1]另外“{r}”。[2]所以如此。" + LIST,
     '”{q}” ({u}), “{r}" ({v}).',
     "根据[文档]({u})，“{q}”。[另一篇]({v})则指出“{r}”。",
-    "详见{u}中的说明：“{q}”。详见{v}的说法：“{r}”。",
+    "详见{u}：“{q}”。详见{v}：“{r}”。",
     "> {q}。\n>\n> 出处：{u}\n\n> 原文：{r}。（来源：{v}）",
     "文档称'{q}'（{u}），又称＂{r}＂（{v}）。",
     *(
@@ -66,7 +67,7 @@ ATTRIBUTED = [
     ),
 ]
 IN_DOUBT = [
-    '"{q}", while [b]({v}) says "{r}". See {u}.',
+    '"{q}." ([a]({u}), part 2) and "{r}" as [b]({v}) has it.',
     "**[a]({u})**\n> {q}.\n\n**[b]({v})**\n> {r}.",
     'Source: {u}\nQuote: "{q}"\n\nSource: {v}\nQuote: "{r}"',
     'It is old [2], and "{q}" is what the manual says [1]. "{r}" [2]' + LIST,
