@@ -2,15 +2,12 @@
 
 import re
 import threading
-from array import array
 from bisect import bisect, bisect_left
-from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
-from contextlib import suppress
-from functools import cached_property
+from collections.abc import Iterator, Sequence
 from itertools import accumulate, chain, groupby
 from typing import NamedTuple
 
-from cachetools import RRCache
+from cachetools import RRCache, cached
 
 from kimisearch._document.blocks import CODE, FRESH_BLOCK, Kind
 from kimisearch._document.document import Document
@@ -31,16 +28,10 @@ _NOTES = re.compile(r"\n\n\[[^\n]*[. ]\]\Z")
 _CUT_LINE = rf"\n\n?[ >]*+(?:\[…\]|{COUNTED_CUT})"
 _CUT = re.compile(rf"{_CUT_LINE}(?=\n|\Z)|\[…\] | \[…\]|\A(?:\[…\]|{COUNTED_CUT})")
 _FRESH_START = re.compile(rf"(?: \[…\])?[ \t]*+(?:{_CUT_LINE})*+(?:{FRESH_BLOCK}|\s*+\Z)")
-_TEXT = (Kind.PROSE, Kind.MENU, Kind.ROW)
 
-_ITEM_SIZE, _ENTRY_SIZE = 8, 200  # Bytes for an integer, and for an array with its key.
-# Each prompt of a run holds all the observations of the one before. Only hashes and offsets are kept, and
-# this is room for those of about 10,000 full observations. They are read in the same order again and again,
-# so with one too many, evicting the least recently used would miss every time.
-_memo: "RRCache[int, array[int]]" = RRCache(
-    16 * 2**20, getsizeof=lambda kept: _ENTRY_SIZE + _ITEM_SIZE * len(kept)
-)
-_memo_lock = threading.Lock()
+# Each prompt of a run holds all the observations of the one before. Only hashes and offsets are kept. They
+# are read in the same order again and again, so evicting the least recently used could miss every time.
+_memoised = cached(RRCache(8192), key=lambda *arguments: hash(arguments), lock=threading.Lock())
 
 
 class _Shown(NamedTuple):
@@ -74,27 +65,34 @@ def sources_in(text: str) -> list[dict[str, str]]:
 
 def _shortened(text: str, seen: set[int]) -> str:
     """The observation without the passages in `seen`, to which it adds its own."""
-    observation = _Observation(text)
-    keys = _memoised(text, lambda: {one.key for one in chain(*observation.pages) if one.key is not None})
+    keys = _keys(text)
     repeated = frozenset(seen.intersection(keys))
     seen.update(keys)
     if not repeated:
         return text
-    edges = _memoised((text, repeated), lambda: observation.edges(repeated))
+    edges = _edges(text, repeated)
     return SHOWN_ABOVE.join([text[edges[i] : edges[i + 1]] for i in range(0, len(edges), 2)])
+
+
+@_memoised
+def _keys(text: str) -> list[int]:
+    return [one.key for one in chain(*_Observation(text).pages()) if one.key is not None]
+
+
+@_memoised
+def _edges(text: str, repeated: frozenset[int]) -> list[int]:
+    """Where each piece that stays starts and ends."""
+    observation = _Observation(text)
+    spans = [span for passages in observation.pages() for span in observation.spans(passages, repeated)]
+    return [0, *chain(*spans), len(text)]
 
 
 class _Observation:
     """Where marks can stand in one observation, so that its code stays code and its prose stays prose."""
 
     def __init__(self, text: str) -> None:
-        self._text = text
+        self._text, self._document = text, Document(text)
 
-    @cached_property
-    def _document(self) -> Document:
-        return Document(self._text)
-
-    @cached_property
     def pages(self) -> list[list[_Shown]]:
         """The passages of each page that it shows."""
         return [list(_passages(head, excerpt)) for head, excerpt in self.excerpts()]
@@ -107,54 +105,31 @@ class _Observation:
         ends = [*(head.start() for head in heads[1:]), notes.start() if notes else len(text)]
         return ((head, text[head.end() : end]) for head, end in zip(heads, ends, strict=False))
 
-    def edges(self, repeated: frozenset[int]) -> Iterable[int]:
-        """Where each piece that stays starts and ends."""
-        spans = [span for passages in self.pages for span in self._spans(passages, repeated)]
-        return chain([0], *spans, [len(self._text)])
-
-    def _spans(self, passages: list[_Shown], repeated: frozenset[int]) -> list[tuple[int, int]]:
+    def spans(self, passages: list[_Shown], repeated: frozenset[int]) -> list[tuple[int, int]]:
         """The parts of one page's text that each give way to a mark."""
         skipped = {i for i, passage in enumerate(passages) if passage.key in repeated}
         while True:
+            skipped -= {j for i, one in enumerate(passages) if i not in skipped for j in one.passage.context}
             groups = groupby(range(len(passages)), skipped.__contains__)
-            runs = [
-                run
-                for is_skipped, group in groups
-                if is_skipped
-                for run in self._safe_runs(passages, list(group))
-                if self._is_replaceable(passages[run[0]].start, passages[run[-1]].end)
-            ]
-            skipped = set(chain(*runs))
-            needed = {j for i, one in enumerate(passages) if i not in skipped for j in one.passage.context}
-            if skipped.isdisjoint(needed):
+            runs = [self._safe_part(passages, list(run)) for is_skipped, run in groups if is_skipped]
+            if skipped == set(chain(*runs)):
                 return [(passages[run[0]].start, passages[run[-1]].end) for run in runs]
-            skipped -= needed
+            skipped = set(chain(*runs))
 
-    def _safe_runs(self, passages: list[_Shown], run: list[int]) -> Iterator[list[int]]:
-        """Any blocks can go if a fresh start follows them. Otherwise, only text that shares a margin can."""
-        starts = [n for n, i in enumerate(run) if not self._is_in_code(passages[i].start)]
-        if not starts:
-            return
-        ends = [n + 1 for n in range(starts[0], len(run)) if self._ends_afresh(passages[run[n]].end)]
-        if ends:
-            yield run[starts[0] : ends[-1]]
-        rest = run[ends[-1] :] if ends else run
-        for width, group in groupby(rest, lambda i: self._text_margin(passages[i])):
-            if width is not None:
-                yield list(group)
+    def _safe_part(self, passages: list[_Shown], run: list[int]) -> Sequence[int]:
+        """Passages outside code can go if they are of one paragraph, or a fresh start follows them."""
+        starts = [i for i in run if not self._is_in_code(passages[i].start)]
+        ends = [i for i in run if starts and self._may_end(passages[starts[0]], passages[i])]
+        if not ends:
+            return ()
+        text = self._text[passages[starts[0]].start : passages[ends[-1]].end]
+        splits_inline_code = text.count("`") % 2
+        return () if splits_inline_code or len(text) < _WORTH_A_MARK else range(starts[0], ends[-1] + 1)
 
-    def _text_margin(self, shown: _Shown) -> int | None:
-        """The column at which a passage's paragraph or table starts, or None for any other block."""
-        if shown.passage.kind not in _TEXT or self._is_in_code(shown.start) or self._is_in_code(shown.end):
-            return None
-        return shown.passage.block.margin.width
-
-    def _is_replaceable(self, start: int, end: int) -> bool:
-        splits_inline_code = self._text.count("`", start, end) % 2
-        return end - start >= _WORTH_A_MARK and not splits_inline_code
-
-    def _ends_afresh(self, end: int) -> bool:
-        return bool(_FRESH_START.match(self._text, end)) and not self._is_in_code(end)
+    def _may_end(self, first: _Shown, last: _Shown) -> bool:
+        is_one_paragraph = last.passage.kind is Kind.PROSE and last.passage.block is first.passage.block
+        ends_afresh = bool(_FRESH_START.match(self._text, last.end))
+        return (is_one_paragraph or ends_afresh) and not self._is_in_code(last.end)
 
     def _is_in_code(self, at: int) -> bool:
         """Whether the place is inside a block of code, and not at either of its edges."""
@@ -176,30 +151,9 @@ def _passages(head: re.Match[str], excerpt: str) -> Iterator[_Shown]:
             yield _Shown(None, 0, 0, passage)
             continue
         exact = text if passage.block.kind in CODE else " ".join(text.split())
-        context = (" ".join(page.passages[j].text.split()) for j in _telling_context(page, i))
+        context = (" ".join(page.passages[j].text.split()) for j in passage.context if j < i)
         start, end = start - len("\n"), end - len("\n")
         first, last = removed[bisect(places, start)], removed[bisect_left(places, end)]
         if i + 1 == len(page.passages) and re.search(COUNTED_CUT, excerpt[end + last :]):
             last = removed[-1]  # Without the list, its count would be a riddle.
         yield _Shown(hash((url, exact, *context)), offset + start + first, offset + end + last, passage)
-
-
-def _telling_context(page: Document, i: int) -> list[int]:
-    """The passages that tell this one from the same words elsewhere: its headings, and what is nearest."""
-    kind, _, _, context, _ = page.passages[i]
-    headings = [j for j in context if page.passages[j].kind is Kind.HEADING]
-    nearest = 2 if kind in (Kind.ROW, *CODE) else 1  # A header or a fence, and its introduction.
-    return [*headings, *[j for j in context if j < i][-nearest:]]
-
-
-def _memoised(key: Hashable, work: Callable[[], Iterable[int]]) -> "array[int]":
-    with suppress(KeyError):  # `get` looks twice, and another thread may evict it in between.
-        return _memo[hash(key)]
-    numbers = array("q", work())
-    if _memo_lock.acquire(blocking=False):  # A process that was forked while it was held must not hang.
-        try:
-            with suppress(ValueError):  # It is larger than the whole cache.
-                _memo[hash(key)] = numbers
-        finally:
-            _memo_lock.release()
-    return numbers

@@ -27,7 +27,7 @@ def second(before, after):
         ("work_mem\n\n[…] {} […] {}", "work_mem\n\n[…] [Shown above.] […] {}"),
         ("--all\n:   {} {}", "--all\n:   [Shown above.] {}"),
         ("Avoid these:\n[…]\n- {}\n[…]\n- {}", "Avoid these:\n[…]\n- [Shown above.]\n[…]\n- {}"),
-        ("| H |\n|-|\n| {} |\n[…]\n| {} |", "| H |\n|-|\n[Shown above.]\n[…]\n| {} |"),
+        ("| H |\n|-|\n| {} |\n[…]\n| {} |", f"| H |\n|-|\n| {OLD} |\n[…]\n| {{}} |"),
     ],
 )
 def test_what_is_left_keeps_its_context(layout, left):
