@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 from kimisearch._document.fences import has_fences, starts_with_code
 from kimisearch._document.inline import as_text, snippet_as_text, without_payloads
-from kimisearch._render.budget import LONG_SNIPPET, budget, shares
+from kimisearch._render.budget import budget, shares
 from kimisearch._render.escaping import escape
 from kimisearch._render.notes import Note, Position, absence_note, absent_names, language_note, written
 from kimisearch._search.result import SearchResult, is_citable
@@ -32,15 +32,8 @@ _MENUS_AT_THE_TOP = 30_000  # Characters.
 _WORD = re.compile(r"\w")
 
 _DROP_THE_MARKS = "[Quotation marks ask for those exact words in that order. Search again without them.]"
-_QUOTATION_MARKS = ('""', "“”", "””", '“"', '"”', "„“", "„”", "«»", "「」", "『』", "｢｣", "〝〞", "＂＂")
-_PHRASE = re.compile(
-    "|".join(f"{opener}[^{opener}{closer}]++{closer}" for opener, closer in map(tuple, _QUOTATION_MARKS))
-    + r"|(?<!\w)['‘](?:[^'‘’]|\b['’]\b)++['’]"  # An apostrophe inside a word does not end the phrase.
-)
-# Those that a query still has when it is sent. The client has taken out its own, such as after:.
-_ENGINE_OPERATOR = re.compile(
-    r"(?<![^\s(])(?:-\S++|(?i:filetype|ext|lang|(?:all)?in(?:title|url|text)):\S*+|(?:OR|AND)\b)"
-)
+_QUOTATION_MARKS = '"“”„«»「」『』｢｣〝〞＂'
+_PHRASE = re.compile(rf"[{_QUOTATION_MARKS}][^{_QUOTATION_MARKS}]++[{_QUOTATION_MARKS}]|\A['‘].+['’]\W?\Z")
 
 
 class Shown(NamedTuple):
@@ -89,9 +82,8 @@ def render_results(
 
 
 def quotation_note(query: str) -> str:
-    """Advice for a search that found nothing, if all of its words were in quotation marks."""
-    rest, phrases = _PHRASE.subn(" ", query)
-    return _DROP_THE_MARKS if phrases and not _WORD.search(_ENGINE_OPERATOR.sub("", rest)) else ""
+    """Advice for a search that found nothing, if it had words in quotation marks."""
+    return _DROP_THE_MARKS if _PHRASE.search(query) else ""
 
 
 def absences(query: str, results: Sequence[SearchResult], room: int) -> list[Note]:
@@ -139,14 +131,8 @@ def uncut(results: Sequence[SearchResult], room: int) -> list[Shown] | None:
     contents = [without_payloads(result.content) for result in results]
     if sum(map(len, contents)) > room:
         return None
-    shown = []
-    for result, content in zip(results, contents, strict=True):
-        snippet = without_payloads(result.snippet)
-        may_repeat = content and len(snippet) > LONG_SNIPPET
-        if may_repeat and (_is_opening(snippet, content) or _repeats(snippet, content)):
-            snippet, content = (snippet, "") if _adds_nothing(content, snippet) else ("", content)
-        shown.append(Shown(result, escape(snippet), content and escape(content)))
-    return shown
+    summaries = (escape(without_payloads(result.snippet)) for result in results)
+    return list(map(Shown, results, summaries, map(escape, contents)))
 
 
 def _shorten(query: str, results: Sequence[SearchResult], room: int) -> list[Shown]:

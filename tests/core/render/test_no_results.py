@@ -1,4 +1,4 @@
-"""A query that is wholly in quotation marks and finds nothing gets advice."""
+"""A query with words in quotation marks that finds nothing gets advice."""
 
 import pytest
 
@@ -17,7 +17,7 @@ ADVICE = "[Quotation marks ask for those exact words in that order. Search again
         *("「大潮の日」", "『大潮』", "“大潮”？", "＂大潮＂", "'the moon's pull'", "‘the moon’s pull’"),
         *('"spring tides" site:example.org', "after:2020-01-01 “spring tides” -site:example.org"),
         *('"spring tides" filetype:pdf -neap', '"spring tides" OR "king tides"', 'intitle:"spring tides"'),
-        *("「大潮」site:example.org", '"the “king” tide"'),
+        *("「大潮」site:example.org", '"the “king” tide"', '"spring" tides'),
     ],
 )
 def test_a_quoted_query_gets_advice(service, query):
@@ -26,9 +26,7 @@ def test_a_quoted_query_gets_advice(service, query):
     assert client.search(query).to_markdown() == f"{NO_RESULTS} {ADVICE}"
 
 
-@pytest.mark.parametrize(
-    "query", ["tides", '"spring" tides', '"spring" or neap "tides"', '"tides', "'90s and '00s", 'error: "x"']
-)
+@pytest.mark.parametrize("query", ["tides", '"tides', "'90s and '00s", "the moon's pull"])
 def test_no_other_query_does(service, query):
     assert service.says(NOTHING).client().search(query).to_markdown() == NO_RESULTS
 

@@ -100,16 +100,17 @@ def test_a_notebook_shows_page_text_as_text():
 OPENING = " ".join(f"Opening line {i} tells what the zebra page is about." for i in range(18))
 
 
-@pytest.mark.parametrize("rest", ["The end.", filler(900)], ids=["fits", "cut"])
-def test_a_long_snippet_that_the_page_repeats_is_shown_once(rest):
-    text = response("zebra", f"# Zebras\n\n{OPENING}\n\n{rest}", snippet=f"Zebras {OPENING}").to_markdown()
+def test_a_long_snippet_that_a_cut_page_repeats_is_shown_once():
+    text = response(
+        "zebra", f"# Zebras\n\n{OPENING}\n\n{filler(900)}", snippet=f"Zebras {OPENING}"
+    ).to_markdown()
     assert text.count("Opening line 3 ") == 1
 
 
-@pytest.mark.parametrize("budget", [4000, 150])
-def test_content_that_is_only_the_snippet_again_is_left_out(budget):
+@pytest.mark.parametrize(("budget", "times"), [(4000, 2), (150, 1)])
+def test_content_that_is_only_the_snippet_again_is_left_out_unless_both_fit(budget, times):
     text = response("zebra", f"{OPENING}...", snippet=OPENING).to_markdown(budget)
-    assert text.count("Opening line 3 ") == 1
+    assert text.count("Opening line 3 ") == times
 
 
 def test_a_result_without_a_passage_has_a_summary_that_says_something():
