@@ -1,7 +1,6 @@
 """The notes of an observation, such as what a query asks for and the pages lack, and where they stand."""
 
 import re
-from collections import Counter
 from collections.abc import Iterable, Sequence
 from enum import Enum, auto
 from typing import NamedTuple
@@ -18,13 +17,13 @@ _MARKED_NAME = re.compile(r"(?<=`)[A-Za-z_]\w*+(?=(?:\(\))?`)|\A[A-Z][a-z]++[A-Z
 _DOMAIN_OR_FILE = re.compile(r"(?i).*\.(?:com|org|net|edu|gov|io|cn|js)")
 _MOST_NAMED, _LONGEST_NAME = 3, 50
 _MOST_LOOKED_FOR = 8
-_SCRIPTS = re.compile(
-    "(?P<CJK>[\u3041-\u30ff\u3400-\u9fff\uac00-\ud7a3]++)|(?P<Cyrillic>[\u0400-\u04ff]++)"
-    "|(?P<Greek>[\u0370-\u03ff]++)|(?P<Arabic>[\u0600-\u06ff]++)|(?P<Hebrew>[\u05d0-\u05ea]++)"
-    "|(?P<Thai>[\u0e01-\u0e5b]++)|(?P<Indic>[\u0900-\u0dff]++)|(?P<Latin>[A-Za-z]++)"
+# CJK, Cyrillic, Greek, Arabic, Hebrew, Thai and Indic. Names and terms are in Latin letters in any language.
+_SCRIPTS = (
+    *("[\u3041-\u30ff\u3400-\u9fff\uac00-\ud7a3]", "[\u0400-\u04ff]", "[\u0370-\u03ff]"),
+    *("[\u0600-\u06ff]", "[\u05d0-\u05ea]", "[\u0e01-\u0e5b]", "[\u0900-\u0dff]"),
 )
-_SAMPLES, _SAMPLE = 8, 400  # Stretches of a page, and their characters, that tell its script.
-_A_TRACE = 0.01  # A page with a smaller share of its letters in some script is not written in it.
+_SAMPLE = 3200  # Characters from all over a page that tell its script.
+_A_TRACE = 0.005  # A page with a smaller share of its characters in some script is not written in it.
 
 
 class Position(Enum):
@@ -70,8 +69,6 @@ def _has_name(text: str, name: str) -> bool:
 
 
 def _has_word(text: str, word: str) -> bool:
-    if word not in text:
-        return False
     literal = re.escape(word)
     return bool(re.search(rf"{literal}(?<![A-Za-z0-9_]{literal})(?!_?[A-Za-z0-9])", text))
 
@@ -90,23 +87,11 @@ def absence_note(absent: Sequence[str], where: str) -> str:
 
 def language_note(query: str, texts: Sequence[str]) -> str:
     """A note if the pages are not written in the query's script, so that its words cannot match."""
-    asked = _letters_by_script(query)
-    if not asked or not any(texts):
+    script = next((one for one in _SCRIPTS if len(re.findall(one, query)) > 1), None)
+    if not script or not any(texts):
         return ""
-    script = max(asked, key=lambda name: (name != "Latin" and asked[name] > 1, asked[name]))
-    if script == "Latin":  # Names and terms are written so in every language.
+    samples = (text[:: len(text) // _SAMPLE + 1] for text in texts)
+    if any(len(re.findall(script, sample)) > _A_TRACE * len(sample) for sample in samples):
         return ""
-    for text in texts:
-        step = max(len(text) // _SAMPLES, _SAMPLE)
-        written = _letters_by_script("".join(text[i : i + _SAMPLE] for i in range(0, len(text), step)))
-        if written[script] > _A_TRACE * written.total():
-            return ""
     whose = "this page's" if len(texts) == 1 else "these pages'"
     return f"[Passages are matched by their words, so ask again in {whose} language.]"
-
-
-def _letters_by_script(text: str) -> Counter[str | None]:
-    counts: Counter[str | None] = Counter()
-    for run in _SCRIPTS.finditer(text):
-        counts[run.lastgroup] += len(run[0])
-    return counts
