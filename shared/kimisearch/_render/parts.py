@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 from kimisearch._document.blocks import Block, Kind
 from kimisearch._document.document import Document
-from kimisearch._document.fences import escape_fences, has_fences, mend_fences, starts_with_code
+from kimisearch._document.fences import escape_fences, mend_fences, starts_with_code
 from kimisearch._document.sections import OPENERS, above, first_line, section_starts
 from kimisearch._render.escaping import escape
 from kimisearch._render.writer import most_for_marks, write
@@ -28,7 +28,6 @@ class Parts:
         self.ending, room = ending, room - size(ending)
         self.lines = mend_fences("\n" + text) or "\n"  # An empty block is dropped.
         """The text that offsets count in, which starts with a line feed."""
-        self._has_fences = has_fences(self.lines)
         self.page = Document(self.lines[1:], title, unflatten=True, keeps_offsets=True)
         self._starts: list[int] = []
         self.texts: list[str] = []
@@ -49,7 +48,7 @@ class Parts:
     def read(self, start: int, end: int, room: int) -> tuple[str, int]:
         """As much of the text between two offsets as fits in the room, and the offset at which it stops."""
         opening = self._opening(start, room)
-        take = room - size(opening) - _CLOSER_SIZE
+        take = max(room - size(opening) - _CLOSER_SIZE, 0)
         while True:
             stop = self._stop(start, end, take)
             text = escape(opening + self.lines[start:stop])
@@ -58,7 +57,7 @@ class Parts:
             take = max(take - (size(text) - room), take // 2)
 
     def _fenced_at(self, offset: int) -> Block | None:
-        block = self.page.code_at(offset) if self._has_fences else None
+        block = self.page.code_at(offset)
         return block if block and block.kind is Kind.FENCED_CODE else None
 
     def _opening(self, start: int, room: int) -> str:
@@ -108,7 +107,7 @@ def read_sections(spans: Sequence[tuple[int, int]], parts: Parts, room: int) -> 
         if 2 * sum(map(size, lead.values())) > room:
             lead = {}
         gap = "\n" if is_a_row else "\n\n"
-        room -= size(write(page, lead | {first: gap})) + most_for_marks(page, first)
+        room = max(room - size(write(page, lead | {first: gap})) - most_for_marks(page, first), 0)
         if picked and end - start > room:
             return write(page, picked), start
         body, reached = parts.read(start, end, room)
@@ -126,38 +125,22 @@ def read_sections(spans: Sequence[tuple[int, int]], parts: Parts, room: int) -> 
 
 
 def overview(parts: Parts, room: int) -> str:
-    """The first sentences, and then as many levels of headings as fit, each with the part that it is in."""
+    """The first sentences, and then as many levels of sections as fit, each with the part that it is in."""
     page = parts.page
     room = min(room, _OVERVIEW) - size(parts.ending)
-    opening = _opening(page, min(_OPENING, room // 3))
+    start = page.title_at or 0  # Menus stand before the title.
+    has_an_opening = page.passages and room > 2 * _OPENING
+    opening = read_sections([(start, len(parts.lines))], parts, _OPENING)[0] if has_an_opening else ""
     room -= size(opening) + len("\n\n")
-    headings = [i for i, one in enumerate(page.passages) if one.kind is Kind.HEADING]
-    if len(headings) < len(parts.texts):
-        headings = [i for i in section_starts(page) if page.passages[i].kind in OPENERS]
+    headings = [i for i in section_starts(page) if page.passages[i].kind in OPENERS]
     lines = []
     for i in headings:
         depth = min(len(above(page, i)), _DEEPEST)
         name = shortened(" ".join(first_line(page.passages[i]).split()), _LONGEST_HEADING)
         where = f" (page={parts.number_at(page.line_of(i))})" if parts.texts[1:] else ""
         lines.append((depth, f"{'  ' * depth}- {name}{where}\n"))
-    for deepest in range(_DEEPEST, -1, -1):
-        kept = [line for depth, line in lines if depth <= deepest]
-        if sum(map(size, kept)) <= room:
-            break
-    if sum(map(size, kept)) > room:  # Some from all over the page are worth more than all from its start.
-        kept = kept[:: sum(map(size, kept)) // room + 1]
-    while size(outline := escape(escape_fences("".join(kept)))) > room:
-        kept.pop()
+    while size(outline := escape(escape_fences("".join(line for _, line in lines)))) > max(room, 0):
+        # Of one level, some from all over the page are worth more than all from its start.
+        deepest = max(depth for depth, _ in lines)
+        lines = [line for line in lines if line[0] < deepest] or lines[1::2]
     return f"{opening}\n\n{outline}".strip() + parts.ending
-
-
-def _opening(page: Document, room: int) -> str:
-    picked: dict[int, str] = {}
-    for i in range(page.title_at or 0, len(page.passages)):  # Menus stand before the title.
-        if page.passages[i].kind is not Kind.PROSE:
-            continue
-        more = {j: page.passages[j].text for j in (*above(page, i), i)}
-        if size(escape(write(page, picked | more))) > room:
-            break
-        picked |= more
-    return escape(write(page, picked)) if picked else ""

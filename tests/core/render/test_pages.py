@@ -64,6 +64,15 @@ def test_a_query_that_matches_nothing_says_so_and_shows_a_short_outline():
     assert len(text) < 1400
 
 
+@pytest.mark.parametrize("budget", [40, 300])
+@pytest.mark.parametrize("unit", ["---\n\n", "- - - - - - - - A word.\n"])
+def test_a_page_of_little_but_markup_is_shown_within_any_budget(unit, budget):
+    page = Page(url="https://e.org", markdown=unit * 300, fragment=":~:text=word")
+    for text in (page.to_markdown(budget), page.to_markdown(budget, query="zebra")):
+        assert text.startswith("Title: \nURL: https://e.org\n")
+        assert len(text.encode()) <= 4 * budget
+
+
 def test_a_matching_passage_keeps_its_links():
     names = [*(f"module{i}" for i in range(900)), "tomllib", "last"]
     index = "\n".join(f'* [`{name}` — A parser]({name}.html "Read it")' for name in names)
