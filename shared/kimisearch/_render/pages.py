@@ -1,7 +1,7 @@
 """The observation of a fetched page: a numbered part, a place, an entry, or what matches a query."""
 
 from collections.abc import Mapping, Sequence
-from functools import lru_cache, reduce
+from functools import lru_cache
 from typing import NamedTuple
 from urllib.parse import unquote
 
@@ -18,17 +18,14 @@ from kimisearch._render.escaping import escape
 from kimisearch._render.excerpts import MAX_CHARACTERS, TOO_LONG, Excerpts, Source
 from kimisearch._render.notes import absence_note, absent_names, language_note
 from kimisearch._render.parts import Parts, overview, read_sections
-from kimisearch._render.writer import CUT
-from kimisearch._text import folded, shortened, size
+from kimisearch._text import shortened, size
 
 _NO_MATCH = "[Nothing on this page matches the query.]"
 _NO_PLACE = "[The place that the URL's fragment names was not found.]"
-_ENTRY = "[This is the page's entry of that name. To search the rest, add words to the query.]"
 _PART_LINE_SIZE = 64  # Room for the line that numbers a part.
 _NOTE_SIZE = 200
 _LEAST_TEXT = 64
 _SHORT_PAGE = 1200  # Bytes. A page of this size is shown whole, whatever the query.
-_NEAREST = 1600  # Bytes to show of a page that lacks the very name that was asked for.
 
 
 class PageText(NamedTuple):
@@ -125,12 +122,10 @@ def _answer(query: str, page: PageText, room: int) -> _Shown:
         parts = _parts(page.markdown, page.title, page.url, room)
         if found := entries(query, parts.page):
             return _entries(found, parts, room)
-    asks_for_more = folded(reduce(lambda rest, name: rest.replace(name, ""), absent, query))
-    most = room if asks_for_more else min(room, _NEAREST)
-    excerpts = Excerpts(query, [Source(text, page.title, url=page.url)], most, Mode.FETCH)
-    note = absence_note(absent, "on this page")
-    if not (matches := excerpts.selection.ranking.has_a_word()):
-        note, most = note or _NO_MATCH, min(room, _SHORT_PAGE)
+    excerpts = Excerpts(query, [Source(text, page.title, url=page.url)], room, Mode.FETCH)
+    matches = excerpts.selection.ranking.has_a_word()
+    note = absence_note(absent, "on this page") or ("" if matches else _NO_MATCH)
+    most = room if matches else min(room, _SHORT_PAGE)
     if len(text) <= most and size(whole := escape(text)) <= most:
         return _Shown(whole, note=note)
     note = f"{note} {language_note(query, [text])}"
@@ -144,4 +139,4 @@ def _entries(found: Sequence[int], parts: Parts, room: int) -> _Shown:
     text, stop = read_sections(spans, parts, room)
     if stop < max(end for _, end in spans):
         return _Shown(text, note=f"[There is more of that name, from page={parts.number_at(stop)} on.]")
-    return _Shown(text, note=_ENTRY if CUT.removesuffix("]") in text else "")
+    return _Shown(text)

@@ -106,11 +106,10 @@ def test_a_flattened_page_has_entries_too():
     assert_only_the_entry(flat.to_markdown(query="work_mem"))
 
 
-def test_a_name_that_the_page_lacks_is_noted_before_the_nearest_few():
+def test_a_name_that_the_page_lacks_is_noted_before_the_nearest_passages():
     text = manual(LAYOUTS["term"]).to_markdown(query="temp_mem")
     assert '\n["temp_mem" is not on this page.]\n' in text
     assert "work_mem" in text
-    assert len(text) < 2000
 
 
 @pytest.mark.parametrize(
@@ -278,4 +277,3 @@ def test_a_remark_that_starts_with_a_name_is_not_its_entry():
     markdown = f"```\nint open_v3(int flags);\n```\n\n{filler(60)}\n\nopen_v3() differs only in its flags."
     text = page(markdown).to_markdown(query="open_v3")
     assert "int open_v3(int flags);" in text
-    assert "entry of that name" not in text
