@@ -2,6 +2,8 @@
 
 import re
 from collections import Counter
+from collections.abc import Callable
+from functools import partial
 from urllib.parse import unquote
 
 from kimisearch._document.blocks import Kind
@@ -17,7 +19,12 @@ _PLAIN_FOLDER = re.compile(rf"(?P<folder>[^?]*/)(?:[^/?]*{WEB_FILE})?")
 # guide.html or guide/intro, but nothing that looks like a host, a scheme or a word
 _PLAINLY_RELATIVE = re.compile(rf"[\w-]++/|\w[\w.-]{{0,200}}{WEB_FILE}(?:[?#]|\Z)")
 _BARE_TARGET = re.compile(r"\]\(([\w%-]++)\)")  # An excerpt takes [Guide](guide) for text. A crawl tries it.
-_CODE_MARKS = ("`", "~")
+# A link that is no image, and whose bare label cannot start a block of code or join the code beside it.
+_MAY_BE_BARE = re.compile(
+    r"""(?<![!`~]) (?!(?<=\))\[`) (?!(?<!\S)\[\W\]\S++[ \t])
+    \[(?!\s|```)(?:[^\[\]\n~]++|\[[^\[\]\n~]*+\])++\]\((?:[^()]++|\([^()]*+\))*+\)(?![`~])""",
+    re.VERBOSE,
+)
 _ENDS_A_LABEL = re.compile(r"[\\\[\]`]")
 _ENDS_A_TARGET = str.maketrans({"(": "%28", ")": "%29", "<": "%3C", ">": "%3E"})
 
@@ -41,24 +48,18 @@ def compact_links(markdown: str, url: str) -> str:
     Titles go, and a target on the same site becomes relative to `url`. A link becomes its label if it leads
     to this page.
     """
-    if "](" not in markdown:
-        return markdown
-    page, writer, done = Document(markdown), _Writer(url), 0
-    for start, end in page.prose():
-        for link in INLINE_MARKUP.finditer(page.text, start, end):
-            if link["target"]:
-                writer.write(page.text[done : link.start()])
-                writer.write_link(link)
-                done = link.end()
-    writer.write(page.text[done:])
-    return "".join(writer.pieces)[1:]
+    return _with_prose_changed(markdown, partial(INLINE_MARKUP.sub, _Shortener(url).link))
 
 
 def without_links(markdown: str) -> str:
     """Links as their labels. Code is left as it is."""
+    return _with_prose_changed(markdown, as_text)
+
+
+def _with_prose_changed(markdown: str, change: Callable[[str], str]) -> str:
     page, pieces, done = Document(markdown), list[str](), 0
     for start, end in page.prose():
-        pieces += page.text[done:start], as_text(page.text[start : (done := end)])
+        pieces += page.text[done:start], change(page.text[start : (done := end)])
     return "".join(pieces)[1:]
 
 
@@ -79,34 +80,24 @@ def listed_link(label: str, address: str, url: str) -> str:
     """An item of a list, with a link from the page at `url`."""
     label = _ENDS_A_LABEL.sub(r"\\\g<0>", label)
     target = address.translate(_ENDS_A_TARGET)
-    return f"- [{label}]({target if address == url else _Writer(url).relative(target)})\n"
+    return f"- [{label}]({target if address == url else _Shortener(url).relative(target)})\n"
 
 
-class _Writer:
-    """The compact text so far."""
-
+class _Shortener:
     def __init__(self, url: str) -> None:
-        self.pieces: list[str] = []
         page = without_fragment(url)
         self._origin = origin[0] if (origin := _ORIGIN.match(page)) else ""
         path = page.removeprefix(self._origin) or "/"
         self._folder = plain["folder"] if (plain := _PLAIN_FOLDER.fullmatch(path)) else None
         self._this_page = ("", self.relative(path))
 
-    def write(self, text: str) -> None:
-        if text:
-            self.pieces.append(text)
-
-    def write_link(self, link: re.Match[str]) -> None:
-        label, target = link["label"], self.relative(link["target"])
-        if " " in target and not target.startswith("<"):  # Few readers take it for a link.
-            self.write(link[0])
-        elif link["image"] is not None:
-            self.write(f"[{label}]({target})")
-        elif without_fragment(target) in self._this_page and not self._could_change_code(link):
-            self.write("" if label in PERMALINKS else label)
-        else:
-            self.write(f"[{label}]({target})")
+    def link(self, link: re.Match[str]) -> str:
+        label, target = link["label"], self.relative(link["target"] or "")
+        if not target or (" " in target and not target.startswith("<")):  # Few readers take it for a link.
+            return link[0]
+        if without_fragment(target) in self._this_page and _MAY_BE_BARE.match(link.string, link.start()):
+            return "" if label in PERMALINKS else label
+        return f"[{label}]({target})"
 
     def relative(self, target: str) -> str:
         """The shortest form that takes no thought to resolve, so never one with `../`."""
@@ -118,15 +109,6 @@ class _Writer:
             if _PLAINLY_RELATIVE.match(inside):
                 return inside
         return path
-
-    def _could_change_code(self, link: re.Match[str]) -> bool:
-        """Whether the bare label could start a fence or indented code, or join the code beside it."""
-        label, before = link["label"], self.pieces[-1][-1]
-        after = link.string[link.end() : link.end() + 1]
-        if label in PERMALINKS or not label:
-            return after in _CODE_MARKS or (before.isspace() and after in (" ", "\t"))
-        is_a_block = label[0].isspace() or "\n" in label or "```" in label or "~~~" in label
-        return is_a_block or before in _CODE_MARKS or after in _CODE_MARKS
 
 
 def anchors_of(page: Document, url: str) -> dict[str, int]:
