@@ -118,24 +118,13 @@ def passage_named(name: str, page: Document) -> int | None:
     """A fragment is mostly made of a heading's or a term's words, whatever stands between them."""
     if not name or len(name) > _LONGEST_FRAGMENT:
         return None
-    if "." in name and (defining := named(name, page)):
+    if defining := named(name, page):
         return defining[0]
-    places: dict[str, int] = {}
-    identifiers: dict[str, int] = {}
-    for i in sorted(section_starts(page), key=lambda i: doubt(page.passages[i].kind)):
-        names = defined_names(page.passages[i])
-        if name in names:
-            identifiers.setdefault(name, i)
-        for letters in {folded(defined) for defined in names}:
-            places.setdefault(letters, i)
-        for defined in filter(IDENTIFIER.fullmatch, names):
-            identifiers.setdefault(f"-{folded(defined)}", i)
-    if name in identifiers:
-        return identifiers[name]
-    for slug in (name, _PREFIX.sub("", name)):
-        if folded(slug) and folded(slug) in places:
-            return places[folded(slug)]
-    for separator in _SEPARATOR.finditer(name):  # Such as #std-setting-DEBUG_SQL and #GUC-WORK-MEM.
-        if (key := f"-{folded(name[separator.end() :])}") in identifiers:
-            return identifiers[key]
-    return None
+    starts = sorted(section_starts(page), key=lambda i: doubt(page.passages[i].kind))
+    defined = [(one, i) for i in reversed(starts) for one in defined_names(page.passages[i])]
+    places = {folded(one): i for one, i in defined if folded(one)}
+    identifiers = {folded(one): i for one, i in defined if IDENTIFIER.fullmatch(one)}
+    found = [places.get(folded(slug)) for slug in (name, _PREFIX.sub("", name))]
+    # Such as #std-setting-DEBUG_SQL and #GUC-WORK-MEM.
+    found += [identifiers.get(folded(name[separator.end() :])) for separator in _SEPARATOR.finditer(name)]
+    return next((i for i in found if i is not None), None)
