@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Iterator
-from functools import cached_property
 from urllib.parse import unquote
 
 from kimisearch._citations.text import UNSPACED
@@ -33,11 +32,7 @@ class Written:
     """All that the models of a run have written."""
 
     def __init__(self, text: str) -> None:
-        self._text = text
-
-    @cached_property
-    def _bare(self) -> str:
-        return _bare(self._text)
+        self._text, self._bare = text, _bare(text)
 
     def has_url(self, url: str) -> bool:
         addresses = (without_fragment(reading).partition("://")[2].rstrip("/") for reading in readings(url))

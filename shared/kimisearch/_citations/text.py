@@ -74,8 +74,7 @@ def _rendered(markdown: str) -> str:
 def _normal(text: str) -> str:
     for mark in (*_UNSEEN, _BACKSLASH):
         text = text.replace(mark, "")
-    if _STAR in text:
-        text = _STARS.sub(r"\1", text).replace(_STAR, "*")
+    text = _STARS.sub(r"\1", text).replace(_STAR, "*")
     if not text.isascii():
         text = normalized("NFKC", _SUPERSCRIPTS.sub(r"^\g<0>", text)).replace("‐", "-").replace("−", "-")
     return _INITIAL.sub(r"\1", text).replace(_CARET, "^")

@@ -4,7 +4,6 @@ Repeats in these patterns are bounded or possessive, so that no page takes more 
 """
 
 import re
-from collections.abc import Iterator
 from typing import NamedTuple
 
 from kimisearch._document.fences import code_blocks
@@ -49,9 +48,6 @@ _BROKEN_LINK = re.compile(r"\]\([^()\s]*+(?: \"[^()]*+)?$")
 _TITLE = re.compile(r"^# +(.+)", re.MULTILINE)
 _TITLE_WITHIN = 2000  # Characters.
 
-# What either of the next two needs. It starts at the colon, which is the fastest part to find.
-_DATA_ADDRESS = re.compile(r":(?<=data:)(?:(?<=\(data:)|(?<=\([ <]data:)|[\w/+.;=-]{0,100}+,)")
-_DATA_TARGET = re.compile(r"\]\([ <]?data:")
 # ![Chart](data:image/png;base64,iVBOR…), or a link to such an address
 _EMBEDDED = re.compile(r"(?:!\[|\[)([^\[\]\n]*+)\]\([ <]?data:(?:[^()]++|\([^()\n]*+\))*+\)")
 # src="data:image/png;base64,iVBOR…", perhaps wrapped over lines
@@ -91,7 +87,8 @@ def unlinked(markdown: str, page: str = "") -> tuple[str, list[Hyperlink]]:
         elif found["image"] is not None:
             start, target = start - len("!"), ""
         else:
-            label, target = "" if label in PERMALINKS else as_text(label), _address_in(target)
+            label = "" if label in PERMALINKS else as_text(label)
+            target = _ESCAPE.sub(r"\1", target.strip("<> "))
             if page and label.strip() and (url := parse_url(target, page)):
                 label = label if str(url.page) == without_fragment(page) else f"[{label}]({url})"
         length += _append(pieces, markdown[done:start])
@@ -99,11 +96,6 @@ def unlinked(markdown: str, page: str = "") -> tuple[str, list[Hyperlink]]:
         links.append(Hyperlink(length - len(label), length, target, done := found.end()))
     _append(pieces, markdown[done:])
     return "".join(pieces), links
-
-
-def _address_in(target: str) -> str:
-    target = target.strip("<> ")
-    return _ESCAPE.sub(r"\1", target) if "\\" in target else target
 
 
 def _append(pieces: list[str], text: str) -> int:
@@ -117,13 +109,9 @@ def _append(pieces: list[str], text: str) -> int:
     return len(text)
 
 
-def between_web_targets(markdown: str) -> Iterator[str]:
+def between_web_targets(markdown: str) -> list[str]:
     """The text around the targets of its links. This is rough, and much quicker than `as_text`."""
-    start = 0
-    for target in _WEB_TARGET.finditer(markdown):
-        yield markdown[start : target.start()]
-        start = target.end()
-    yield markdown[start:]
+    return _WEB_TARGET.split(markdown)
 
 
 def snippet_as_text(snippet: str) -> str:
@@ -141,8 +129,6 @@ def title_of(markdown: str) -> str:
 
 def without_payloads(text: str) -> str:
     """The text with embedded images as their alt text, and any other `data:` payload as an ellipsis."""
-    if not _DATA_ADDRESS.search(text):
+    if "data:" not in text:
         return text
-    if _DATA_TARGET.search(text):
-        text = _EMBEDDED.sub(r"\1", text)
-    return _PAYLOAD.sub(r"\1…", text)
+    return _PAYLOAD.sub(r"\1…", _EMBEDDED.sub(r"\1", text))

@@ -35,18 +35,13 @@ _EMPHASIS = re.compile(r"\*(?<!\*\*)(?!(?<=[ ]\*)\*?[ ]|(?<=\d\*)\*?\d)\**+")
 
 def without_syntax(markdown: str) -> str:
     """A blank line stands between paragraphs, items and cells. A caret marks what is raised."""
-    text = "\n" + as_text(markdown)
-    if ">" in text:
-        text = _TAG.sub(r"\1", _BREAK.sub(BLOCK_BREAK, _QUOTE_MARKS.sub("\n", text)))
+    text = _QUOTE_MARKS.sub("\n", "\n" + as_text(markdown))
+    text = _TAG.sub(r"\1", _BREAK.sub(BLOCK_BREAK, text))
     text = _LINE_MARKS.sub(BLOCK_BREAK, text)
-    if "|" in text:
-        text = _ROW.sub(lambda row: _CELL_END.sub(BLOCK_BREAK, row[0]), text)
-    if "^" in text or "<sup>" in text:
-        text = _RAISED.sub(r"^\1\2", text)
-    if "~" in text:
-        text = _STRUCK_OR_LOWERED.sub(r"\1", text)
-    if "&" in text:
-        text = _ENTITY.sub(lambda entity: html.unescape(entity[0]), text)
+    text = _ROW.sub(lambda row: _CELL_END.sub(BLOCK_BREAK, row[0]), text)
+    text = _RAISED.sub(r"^\1\2", text)
+    text = _STRUCK_OR_LOWERED.sub(r"\1", text)
+    text = _ENTITY.sub(lambda entity: html.unescape(entity[0]), text)
     return _EMPHASIS.sub("", text.replace("`", "").replace("\\", ""))
 
 

@@ -5,7 +5,6 @@ import re
 import unicodedata
 from bisect import bisect
 from collections.abc import Iterable, Iterator
-from functools import lru_cache
 from itertools import accumulate
 
 from kimisearch._text import normalized
@@ -115,10 +114,6 @@ def occurrences(wanted: list[str], passages: list[str]) -> list[list[int]]:
 
 def _places(terms: list[str], joined: str) -> dict[str, list[int]]:
     ends = list(accumulate(len(passage) + 1 for passage in joined.split("\0")))
-    return {term: [bisect(ends, hit.start()) for hit in _pattern(term).finditer(joined)] for term in terms}
-
-
-@lru_cache(maxsize=4 * _MAX_TERMS)  # Every page of a search is asked for the same terms.
-def _pattern(term: str) -> re.Pattern[str]:
-    """It starts at the first letter, which is much faster to find than the space before it."""
-    return re.compile(f"{re.escape(term.lstrip())}(?<={re.escape(term)})")
+    # A pattern starts at the first letter, which is much faster to find than the space before it.
+    hits = {term: re.finditer(f"{re.escape(term.lstrip())}(?<={re.escape(term)})", joined) for term in terms}
+    return {term: [bisect(ends, hit.start()) for hit in found] for term, found in hits.items()}

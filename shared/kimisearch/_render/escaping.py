@@ -90,8 +90,7 @@ def _is_mostly_genuine(found: re.Match[str] | None) -> bool:
 
 def _as_seen(line: str) -> str:
     """The start of the line as it looks."""
-    if not line.isascii():
-        line = line.translate({ord(letter): _looks_like(letter) for letter in set(line)})
+    line = line.translate({ord(letter): _looks_like(letter) for letter in set(line)})
     return " ".join(line.split(maxsplit=_LONGEST_NOTE))[:_LONGEST_NOTE]
 
 

@@ -57,18 +57,12 @@ def as_row(page: SearchResult, query: str, **more: object) -> dict[str, object]:
 def best_paragraphs(page: SearchResult, query: str, count: int) -> list[str]:
     """The paragraphs with most of the query's words. The product's own ranking plays no part in this."""
     wanted = set(query_words(query))
-    paragraphs = sorted(_paragraphs(page.content), key=lambda one: -len(wanted & one[1]))
-    return [text for text, _ in paragraphs[:count]]
+    paragraphs = filter(str.strip, _PARAGRAPH_BREAK.split(page.content))
+    headings_last = sorted(paragraphs, key=lambda text: text.startswith("#"))
+    return sorted(headings_last, key=lambda text: -len(wanted.intersection(_words(text).split())))[:count]
 
 
-@lru_cache(maxsize=256)
-def _paragraphs(content: str) -> list[tuple[str, set[str]]]:
-    """Each paragraph with its words, and headings last."""
-    texts = sorted(filter(str.strip, _PARAGRAPH_BREAK.split(content)), key=lambda text: text.startswith("#"))
-    return [(text, set(words(text))) for text in texts]
-
-
-@lru_cache(maxsize=256)
+@lru_cache(maxsize=4096)
 def _words(text: str) -> str:
     return " ".join(words(text))
 
