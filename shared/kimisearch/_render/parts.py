@@ -125,14 +125,16 @@ def read_sections(spans: Sequence[tuple[int, int]], parts: Parts, room: int) -> 
 
 
 def overview(parts: Parts, room: int) -> str:
-    """The first sentences, and then as many levels of sections as fit, each with the part that it is in."""
+    """The first sentences, and then as many levels of headings as fit, each with the part that it is in."""
     page = parts.page
     room = min(room, _OVERVIEW) - size(parts.ending)
     start = page.title_at or 0  # Menus stand before the title.
     has_an_opening = page.passages and room > 2 * _OPENING
     opening = read_sections([(start, len(parts.lines))], parts, _OPENING)[0] if has_an_opening else ""
     room -= size(opening) + len("\n\n")
-    headings = [i for i in section_starts(page) if page.passages[i].kind in OPENERS]
+    headings = [i for i, one in enumerate(page.passages) if one.kind is Kind.HEADING]
+    if len(headings) < len(parts.texts):
+        headings = [i for i in section_starts(page) if page.passages[i].kind in OPENERS]
     lines = []
     for i in headings:
         depth = min(len(above(page, i)), _DEEPEST)
