@@ -1,11 +1,14 @@
 """A refresh makes an index equal to a site, deletes only on evidence, and does only what changed."""
 
 import asyncio
+import os
 import random
 import sqlite3
 import threading
 from contextlib import closing, suppress
 from email.utils import formatdate, parsedate
+from functools import partial
+from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
 
 import pytest
 
@@ -66,6 +69,23 @@ def test_a_page_that_was_rolled_back_is_noticed_by_the_date_of_its_304(docs, ref
     refresh()
     docs.pages["/a"] = dated(1)
     assert (refresh().changed, refresh().changed) == ([f"{docs.url}/a"], [])
+
+
+def test_a_site_that_was_rolled_back_is_noticed_by_the_date_of_its_start(tmp_path, shelf):
+    def publish(day):
+        for name, text in {"index.html": page("Home", "a.html"), "a.html": page(f"Day {day}")}.items():
+            (tmp_path / name).write_text(text)
+            os.utime(tmp_path / name, (day * 86_400, day * 86_400))
+        return SiteLoader(client).refresh(url, shelf, tmp_path / "site.db")
+
+    files = partial(SimpleHTTPRequestHandler, directory=tmp_path)  # Its 304 has no date.
+    with ThreadingHTTPServer(("127.0.0.1", 0), files) as server:
+        threading.Thread(target=server.serve_forever, args=(0.01,), daemon=True).start()
+        url = f"http://127.0.0.1:{server.server_port}/"
+        client = KimiSearchClient(fetcher=LocalFetcher(allow_hosts=[url.split("/")[2]]))
+        changed = [publish(day).changed for day in (2, 1, 1)]
+        server.shutdown()
+    assert changed == [[], [f"{url}a.html"], []]
 
 
 def test_only_a_changed_section_is_added_and_it_goes_in_before_the_old_one_goes_out(docs, shelf, refresh):

@@ -4,6 +4,7 @@ import math
 import re
 import time
 from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import partial
 from itertools import count
@@ -33,6 +34,7 @@ from kimisearch._version import __version__
 
 _ROBOTS = Wanted("text/plain, */*;q=0.1", MAX_ROBOTS, truncate=True)
 _START = replace(PAGE, check_type=None)  # It may be a sitemap, in any type.
+_HEAD = replace(_START, method="HEAD")
 _MOST_MOVES = 5  # Of the start, to another origin or by a refresh.
 _START_KEPT = 2**19  # Bytes of the start's HTML.
 _SMALL_LIST = 2**19  # Bytes.
@@ -113,6 +115,15 @@ class Visitor:
             if not (url := visit.refresh):
                 return await in_real_thread(partial(self._site, robots, visit, body))
         raise InvalidRequestError("The site's start redirects too many times. Use another source.")
+
+    async def date_of(self, site: Site) -> str:
+        """The start's Last-Modified, if the site gives that without the page."""
+        start = site.start.address
+        downloader = self._downloader(partial(self._vet_start, start, site.robots), site.robots)
+        with suppress(InvalidRequestError):
+            async with downloader.download(start.url, _HEAD) as download:
+                return download.validators[1]
+        return ""
 
     def _site(self, robots: Robots, start: Visit, body: bytes) -> Site:
         origin, is_listed = start.address.origin, is_a_list(start.address.path, body)

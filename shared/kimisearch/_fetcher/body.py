@@ -30,6 +30,7 @@ class Wanted:
     check_type: Callable[[str], object] | None = None
     """It may refuse a reply for its Content-Type before the body is read, by raising an error."""
     too_large: str = "This file is too large to read."
+    method: str = "GET"
 
 
 @dataclass

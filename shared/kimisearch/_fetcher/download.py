@@ -156,7 +156,7 @@ class Downloader:
 
     async def _send(self, addresses: list[str], url: Url, headers: dict[str, str], body: BodyReader) -> Reply:
         """To the first of the checked addresses that answers. No header of the client's is sent."""
-        route, request = route_to(url.origin), Request("GET", url.target)
+        route, request = route_to(url.origin), Request(body.wanted.method, url.target)
         ask = partial(send, read=body.read, user_agent=self._fetcher.user_agent)
         for address in addresses:
             pinned = route._replace(ip=address)

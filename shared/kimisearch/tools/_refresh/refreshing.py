@@ -1,6 +1,7 @@
 """One refresh. It loads the whole site into its file first, so the index gets only pages that held up."""
 
 from collections.abc import Callable, Iterator
+from email.utils import parsedate
 
 from kimisearch._crawler.ledger import Fate
 from kimisearch._crawler.loading import Load
@@ -29,6 +30,9 @@ def download(load: Load, file: RefreshFile, target: RefreshTarget, advance: Call
     load.visitor.memory = file
     site = run(load.visitor.open(load.url))
     _check_site(file, load.url, site.scope)
+    if _was_rolled_back(load, site, file):
+        file.write(("DELETE FROM visits WHERE etag = ''", [()]))
+        site = run(load.visitor.open(load.url))
     reconcile(file, target)
     run(load.begin(site, [url for (url,) in file.read("SELECT url FROM pages")]))
     while run(load.next()):
@@ -47,6 +51,14 @@ def _check_site(file: RefreshFile, start: str, scope: Scope) -> None:
             "If the site has moved, delete that file and the site's saved pages, to start again."
         )
     file.write(("REPLACE INTO facts VALUES (?, ?)", [("start", start), ("folder", scope.url)]))
+
+
+def _was_rolled_back(load: Load, site: Site, file: RefreshFile) -> bool:
+    """Asked by date, many servers call an older page unchanged, and some do not say how old it is."""
+    dates = file.read("SELECT modified FROM visits WHERE key = ? AND etag = ''", site.start.address.key)
+    before = parsedate(dates[0][0]) if dates else None
+    now = before and parsedate(run(load.visitor.date_of(site)))
+    return bool(before and now and now < before)
 
 
 def update(
