@@ -29,7 +29,8 @@ from kimisearch._providers.base import (
 )
 from kimisearch._search.arguments import MAX_LIMIT, Search
 from kimisearch._search.filters import SearchFilters
-from kimisearch._text import shortened
+from kimisearch._search.result import SearchResult
+from kimisearch._text import for_a_note, shortened
 
 _MAX_CHARACTERS, _MAX_WORDS = 600, 75
 _CONTEXT = "/llm/context"
@@ -39,6 +40,7 @@ _SNIPPET_SIZE = 200
 _LACKS_AN_OPTION = "The Brave plan lacks an option of this search. Ask again without dates or content."
 _ENTITY = re.compile(r"&#?\w{1,32};")  # With its semicolon, so that `?a=1&copy=2` stays as it is.
 _PRICE = 0.005
+_LONGEST_RESPELLING = 150  # Characters.
 
 
 class Content(IntEnum):
@@ -107,6 +109,16 @@ class Brave(Provider):
             raise TypeError("not a search reply")
         web, news = body.get("web") or {}, body.get("news") or {}
         return [_decoded(_web_result(row)) for row in rows(web.get("results")) + rows(news.get("results"))]
+
+    def note(self, reply: Reply, results: Sequence[SearchResult]) -> str:
+        if b'"altered"' not in reply.body:  # Most replies need not be parsed again.
+            return ""
+        query = reply.json().get("query")
+        altered = query.get("altered") if isinstance(query, dict) else None
+        if not isinstance(altered, str) or not altered.strip() or altered == query.get("original"):
+            return ""
+        words = for_a_note(altered, _LONGEST_RESPELLING)
+        return f'[Brave changed the spelling of the query, and searched for "{words}".]'
 
     def price(self, request: Request) -> float:
         return _PRICE

@@ -171,6 +171,20 @@ def test_a_plain_search_does_not_get_the_refusal_of_one_with_content(service):
     assert (full.results[0].content, plain.results[0].snippet) == ("One.\n\nTwo.", "It's round.")
 
 
+@pytest.mark.parametrize(
+    ("altered", "note"),
+    [
+        ("moon", '[Brave changed the spelling of the query, and searched for "moon".]'),
+        ("a]\n[b", '[Brave changed the spelling of the query, and searched for "a) (b".]'),
+        ("mooon", ""),
+        (None, ""),
+    ],
+)
+def test_a_respelt_query_is_told(service, altered, note):
+    reply = Answer(200, WEB.body | {"query": {"original": "mooon", "altered": altered}})
+    assert service.says(reply).client("brave").search("mooon").note == note
+
+
 def test_a_reply_with_only_news(service):
     (result,) = service.says(Answer(200, {"news": {"results": [HIT]}})).client("brave").search("moon").results
     assert (result.url, result.date) == (URL, "2026-01-02")
