@@ -41,6 +41,7 @@ INSIDE = {
     "early_refresh_wait": "_auth.saved_login._EARLY_WAIT",
     "runtime_root": "_auth.storage._RUNTIME_ROOT",
     "keyring_wait": "_auth.storage._KEYRING_WAIT",
+    "write_login": "_auth.storage.write_login",
     "suspension": "_client.account._SUSPENSION",
     "first_probe": "_client.account._FIRST_PROBE",
     "rarest_probe": "_client.account._RAREST_PROBE",

@@ -16,7 +16,7 @@ from pydantic import PlainSerializer, SecretStr, ValidationError
 from kimisearch._exceptions import AuthenticationError, ConfigurationError
 from kimisearch._http.loop import in_thread
 from kimisearch._settings.config import Login, read_config, write_login
-from kimisearch._settings.files import delete, read_text, write_text
+from kimisearch._settings.files import delete, delete_leftovers, read_text, write_text
 from kimisearch._settings.options import Strict
 
 T = TypeVar("T")
@@ -103,14 +103,19 @@ def save(config: Path, provider: str, secrets: Secrets, storage: str | None) -> 
             secrets = _merged(config, old, secrets)
         fields = {"provider": provider, "base_url": secrets.base_url, "entry": uuid.uuid4().hex}
         login = Login.model_validate({**fields, "storage": storage or "keyring"})
+        _clean_up_after_a_kill(config, old)
+        old_entry = old.entry if old and old.storage == "keyring" else ""
+        write_text(_pending_file(config), f"{login.entry} {old_entry}")
         try:
             write(config, login, secrets)
         except ConfigurationError as error:
             if storage:
+                delete(_pending_file(config))
                 raise
             logger.info("Using a file instead of the keyring. %s", error)
             write(config, login := login.model_copy(update={"storage": "file"}), secrets)
         _switch(config, old, login)
+        delete(_pending_file(config))
         return login
 
 
@@ -123,7 +128,7 @@ def borrow(config: Path, login: Login) -> None:
 def forget(config: Path) -> Login | None:
     """Delete the login, and return what it was."""
     with locked(config):
-        old = read_config(config).login
+        _clean_up_after_a_kill(config, old := read_config(config).login)
         if old and old.storage == "keyring":
             _delete_from_keyring(old.entry)  # First, so that a locked keyring leaves a logout to try again.
         if old:
@@ -135,6 +140,20 @@ def forget(config: Path) -> Login | None:
 def read_keyring(service: str, user: str) -> str | None:
     text: str | None = _keyring(lambda keyring: keyring.get_password(service, user))
     return text
+
+
+def _pending_file(config: Path) -> Path:
+    """While a login is being saved, this names the keyring entries that config.toml may not."""
+    return config.with_name("login.pending")
+
+
+def _clean_up_after_a_kill(config: Path, login: Login | None) -> None:
+    delete_leftovers(secrets_file(config))
+    for entry in (read_text(_pending_file(config)) or "").split():
+        if login is None or entry != login.entry:
+            with suppress(ConfigurationError):  # With no keyring, the entry was never made.
+                _delete_from_keyring(entry)
+    delete(_pending_file(config))
 
 
 def _merged(config: Path, old: Login, new: Secrets) -> Secrets:

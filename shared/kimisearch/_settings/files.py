@@ -32,10 +32,14 @@ def parse_toml(text: str, path: Path) -> dict[str, Any]:
 
 def delete(path: Path) -> None:
     """Delete the file, and any copy that a process left when it was killed in `write_text`."""
-    target = path.resolve()
-    for temporary in target.parent.glob(f".{target.name}.????????"):
-        temporary.unlink(missing_ok=True)
+    delete_leftovers(path)
     path.unlink(missing_ok=True)
+
+
+def delete_leftovers(path: Path) -> None:
+    path = path.resolve()
+    for temporary in path.parent.glob(f".{path.name}.????????"):
+        temporary.unlink(missing_ok=True)
 
 
 def write_text(path: Path, text: str) -> None:

@@ -12,7 +12,7 @@ import pytest
 
 from kimisearch import AuthenticationError, ConfigurationError, KimiSearchClient
 from kimisearch.tools import client_for
-from tests.support import IMPORT_MAIN, KEY, command, log_in
+from tests.support import IMPORT_MAIN, KEY, command, inside, log_in
 
 
 def sent_key(sandbox, client=None, query="class"):
@@ -202,3 +202,13 @@ main(["login", "--key-stdin", "--storage", "file", "--base-url", sys.argv[1]])""
     assert any(KEY in path.read_text() for path in home.iterdir())
     command("logout")
     assert not any(KEY in path.read_text() for path in home.iterdir())
+
+
+def test_logout_removes_the_keyring_entry_of_a_login_that_was_killed(sandbox, ring, override):
+    write_login = inside("write_login")
+    override(write_login=lambda *_: sys.exit(9))
+    log_in(sandbox.base_url())
+    override(write_login=write_login)
+    assert ring.entries
+    command("logout")
+    assert not ring.entries
