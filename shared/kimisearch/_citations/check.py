@@ -12,6 +12,7 @@ from kimisearch._citations.fields import cited_in
 from kimisearch._citations.passages import attempts, find_passages, link_to
 from kimisearch._citations.urls import by_page, likeliest, readings, urls_in
 from kimisearch._exceptions import InvalidRequestError
+from kimisearch._text import clean
 from kimisearch._urls.url import page_key
 
 Problem = Literal["unknown_url", "quote_not_found", "not_checked"]
@@ -118,5 +119,5 @@ class _Pages:
 
 
 def _joined(sources: list[Mapping[str, Any]]) -> str:
-    texts = (str(source.get(field) or "") for source in sources for field in ("text", "title"))
+    texts = (clean(str(source.get(field) or "")) for source in sources for field in ("text", "title"))
     return "\n\n…\n\n".join(dict.fromkeys(texts))

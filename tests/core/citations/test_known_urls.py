@@ -60,3 +60,9 @@ def test_a_message_does_not_speak_for_a_page_that_was_read():
     known.add_result("", [{"url": url, "text": "The tide is dangerous."}], tool="kimi_fetch")
     (citation,) = check_citations(f"It says {claim} ({url}).", known.sources)
     assert citation.problem == "quote_not_found"
+
+
+def test_broken_unicode_in_a_source_does_not_break_its_link():
+    source = {"url": "https://a.org/", "text": "The tide \ud800 turns at six."}
+    (citation,) = check_citations('It says "the tide turns at six" (https://a.org/).', [source])
+    assert citation.link == "https://a.org/#:~:text=The%20tide%20turns%20at%20six"
