@@ -1,7 +1,10 @@
 """The `kimisearch` command. Each command imports what it needs when it runs, so that `--help` is instant."""
 
+import atexit
+import gc
 import io
 import json
+import os
 import sys
 from collections import Counter
 from pathlib import Path
@@ -12,6 +15,8 @@ import click
 import kimisearch
 from kimisearch._cli.terminal import say, show, waiting
 from kimisearch._text import DEFAULT_MAX_TOKENS, clean, in_pages
+
+_OBJECTS_A_COLLECTION = 200_000
 
 max_tokens_option = click.option(
     "--max-tokens",
@@ -35,6 +40,16 @@ def main() -> None:
     """Web search through Kimi. Start with `kimisearch login`."""
     if isinstance(sys.stdout, io.TextIOWrapper):  # A pipe on Windows would otherwise choke on Chinese.
         sys.stdout.reconfigure(encoding="utf-8")
+    if "pydantic" not in sys.modules:  # Or another program is running the command, and the process is its.
+        _start_quickly()
+
+
+def _start_quickly() -> None:
+    """Skip pydantic's search for plugins, collections among the imports, and the collection at exit."""
+    os.environ.setdefault("PYDANTIC_DISABLE_PLUGINS", "__all__")
+    gc.set_threshold(_OBJECTS_A_COLLECTION)
+    atexit.register(gc.freeze)
+    sys.modules.setdefault("httpx._main", None)  # type: ignore[arg-type]  # Its own command, which loads rich.
 
 
 @main.command()

@@ -1,3 +1,4 @@
+import gc
 import json
 import os
 import signal
@@ -83,7 +84,7 @@ import sys
 {IMPORT_MAIN}
 main(["--help"], standalone_mode=False)
 print(*sys.modules)"""
-    assert not {"pydantic", "httpx", "asyncio", "keyring"} & set(python(code).split())
+    assert not {"pydantic", "httpx", "asyncio", "keyring", "pygments", "rich"} & set(python(code).split())
 
 
 def terminal(*arguments):
@@ -121,7 +122,7 @@ import sys
 main(["search", "class", "--limit=1"], standalone_mode=False)
 print(*sys.modules)"""
     modules = python(code).splitlines()[-1].split()
-    assert not {"kimisearch.tools", "keyring"} & set(modules)
+    assert not {"kimisearch.tools", "keyring", "pygments", "rich"} & set(modules)
 
 
 def test_a_missing_certificate_file_is_one_plain_error(monkeypatch, tmp_path, service):
@@ -130,3 +131,9 @@ def test_a_missing_certificate_file_is_one_plain_error(monkeypatch, tmp_path, se
     monkeypatch.setenv("MOONSHOT_BASE_URL", f"https://{service.host}")
     done = subprocess.run([sys.executable, "-m", "kimisearch", "search", "q"], capture_output=True, text=True)
     assert (done.returncode, done.stderr.count("\n"), "FileNotFoundError" in done.stderr) == (1, 1, True)
+
+
+def test_a_program_that_runs_the_command_keeps_its_own_settings(keyed):
+    before = gc.get_threshold(), os.getenv("PYDANTIC_DISABLE_PLUGINS")
+    assert command("search", "class").exit_code == 0
+    assert (gc.get_threshold(), os.getenv("PYDANTIC_DISABLE_PLUGINS")) == before
