@@ -1,4 +1,4 @@
-"""Sentences that add nothing alone: prompts, stray marks, stamps, and pieces of a quotation."""
+"""Sentences that add nothing alone: prompts, stray marks, repeats, stamps, and pieces of a quotation."""
 
 import re
 
@@ -35,6 +35,12 @@ def is_scrap(passage: Passage) -> bool:
     if passage.kind is Kind.LABEL:  # An operator may be the name of an entry.
         return bool(_QUOTE_MARK.fullmatch(words) or _READ_MORE.fullmatch(words))
     return passage.kind is Kind.PROSE and (not _WORD.search(words) or bool(_READ_MORE.fullmatch(words)))
+
+
+def statement(page: Document, i: int) -> str:
+    """What a repeat shares with a sentence. Under another heading or term, the words are another fact."""
+    texts = (page.passages[j].text for j in (*page.passages[i].context, i))
+    return "\n".join(dict.fromkeys("".join(text.split()) for text in texts))
 
 
 def is_stamp(passage: Passage) -> bool:

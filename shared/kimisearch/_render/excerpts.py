@@ -7,7 +7,7 @@ from kimisearch._document.blocks import CODE, Kind
 from kimisearch._document.document import Document
 from kimisearch._document.inline import unlinked, without_payloads
 from kimisearch._passages.ranking import Place
-from kimisearch._passages.scraps import is_scrap, quotation_frame
+from kimisearch._passages.scraps import is_scrap, quotation_frame, statement
 from kimisearch._passages.selection import Mode, Selection
 from kimisearch._render.budget import LONG_SNIPPET
 from kimisearch._render.escaping import escape
@@ -71,12 +71,13 @@ class Excerpts:
         """For each page, the text of its chosen passages by index."""
         picks: list[dict[int, str]] = [{} for _ in self.pages]
         room -= sum(source.held for source in self._sources)
+        said: set[tuple[int, str]] = set()
         for p, i in order:
             page, picked, source = self.pages[p], picks[p], self._sources[p]
             kind, text = page.passages[i].kind, page.passages[i].text.strip()
             if i in picked or (picked and len(text) > room):
                 continue
-            if kind is Kind.PROSE and self._is_in_snippet(p, i):
+            if kind is Kind.PROSE and ((p, statement(page, i)) in said or self._is_in_snippet(p, i)):
                 continue
             needed = self.selection.needs(p, i).union(quotation_frame(page, i) if kind is Kind.PROSE else ())
             missing = (j for j in needed if j not in picked and not is_scrap(page.passages[j]))
@@ -92,6 +93,7 @@ class Excerpts:
             if (cost := to_start + added_size(page, new, picked)) <= room:
                 room -= cost
                 picked.update(new)
+                said.update((p, statement(page, j)) for j in new)
         return picks
 
     def _is_in_snippet(self, p: int, i: int) -> bool:

@@ -79,3 +79,17 @@ def test_a_stamp_answers_a_question_about_versions():
     assert "New in version 3.77." in response("when was OPTION_77 added", page).to_markdown(200)
     text = response("what is new in version 3.24", page).to_markdown(500)
     assert re.findall(r"New in version ([\d.]+)\.", text) == ["3.24"]
+
+
+@pytest.mark.parametrize("gap", [" ", "\n", "\n\n"])
+def test_a_sentence_that_a_page_repeats_is_shown_once(gap):
+    sentence = "The okapi lives in the Ituri forest of Congo."
+    page = gap.join(f"{' '.join(filler(90, 100 * i).split())}{gap}{sentence}" for i in range(3))
+    assert response("okapi", page).to_markdown(2000).count(sentence) == 1
+
+
+@pytest.mark.parametrize("entry", ["## {}\n\n", "{}\n: ", "## {}\n\n### Status\n\n"])
+def test_the_same_sentence_under_another_name_is_another_fact(entry):
+    sentence = "It is deprecated since version 3."
+    page = "\n\n".join(entry.format(name) + sentence for name in ("alpha", "beta"))
+    assert shown("deprecated", f"{page}\n\n## Other").count(sentence) == 2
