@@ -35,7 +35,8 @@ _BLANK_LINES = re.compile(r"(?:[ \t]*+\n)*+")
 
 class Section(NamedTuple):
     text: str
-    fragment: str
+    url: str
+    """The page's, with the anchor of the section if it has one."""
     name: str
     """No other section of the page has it, and an edit to another leaves it alone."""
     titles: list[str]
@@ -73,7 +74,8 @@ def split_page(
         seen[name] += 1
         fragment = _NOT_IN_A_FRAGMENT.sub(lambda found: quote(found[0]), fragment)
         titles = [title.name for title in chunk.titles]
-        yield Section(chunk.text, fragment, f"{seen[name]} {name}", titles, chunk.goes_on)
+        address = f"{url}#{fragment}" if fragment else url
+        yield Section(chunk.text, address, f"{seen[name]} {name}", titles, chunk.goes_on)
 
 
 def _with_aliases_joined(page: Document) -> list[Block]:

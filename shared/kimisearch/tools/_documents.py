@@ -165,8 +165,7 @@ def page_documents(page: Page, max_tokens: int | None) -> list[Document]:
         return [Document(without_payloads(page.markdown), described(page), 1, _id(page.url))]
     documents, is_html = [], page.html_links is not None
     for section in split_page(page.markdown, page.url, page.anchors, budget(max_tokens), is_html=is_html):
-        url = f"{page.url}#{section.fragment}" if section.fragment else page.url
-        metadata = {**described(page), "url": url, "source": page.url}
+        metadata = {**described(page), "url": section.url, "source": page.url}
         documents.append(Document(section.text, metadata, 1, _id(f"{page.url} {section.name}")))
     return documents
 

@@ -53,9 +53,8 @@ class Library:
             body = text.partition(heading)[2] if heading and heading in text else text
             if sum(link.end - link.start for link in links) < _MOSTLY_LINKS * len(body):
                 self._index.add([(len(self._sections), heading, f"{page.title} {text}")])
-                url = f"{page.url}#{part.fragment}" if part.fragment else page.url
                 shown = f"{part.text}\n\n{CUT}" if part.goes_on else part.text
-                self._sections.append(Section(url, page.url, heading, shown))
+                self._sections.append(Section(part.url, page.url, heading, shown))
                 self._wordings.append(hash((heading, body)))
 
     def best_first(self) -> tuple[list[Section], int]:
