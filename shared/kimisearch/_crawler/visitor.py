@@ -30,6 +30,7 @@ from kimisearch._fetcher.worker import SKIMMED_CHARACTERS, Outcome, Reader, room
 from kimisearch._fetcher.workers import workers
 from kimisearch._http.loop import in_real_thread
 from kimisearch._models import Page
+from kimisearch._search.filters import OUTSIDE_THE_SITES
 from kimisearch._version import __version__
 
 _ROBOTS = Wanted("text/plain, */*;q=0.1", MAX_ROBOTS, truncate=True)
@@ -212,9 +213,7 @@ class Visitor:
 
     def _check_filters(self, url: str) -> None:
         if not self.allows(url):
-            raise InvalidRequestError(
-                "This URL is outside the sites that this tool may read. Use another source."
-            )
+            raise InvalidRequestError(OUTSIDE_THE_SITES)
 
     def _vet_start(self, start: Address, robots: Robots, url: str) -> None:
         target = address_of(url)

@@ -11,6 +11,7 @@ from kimisearch._search.result import SearchResult
 from kimisearch._urls.hosts import is_within
 from kimisearch._urls.url import host_of, without_login
 
+OUTSIDE_THE_SITES = "This URL is outside the sites that this tool may read. Use another source."
 _HOST = re.compile(r"[\w-]+(\.[\w-]+)*", re.ASCII)
 
 

@@ -14,7 +14,7 @@ from kimisearch._exceptions import InvalidRequestError, KimiSearchError, reworde
 from kimisearch._http.loop import arun, run
 from kimisearch._models import Page, SearchResponse, SiteMap, render, render_response, render_site_map
 from kimisearch._search.arguments import DEFAULT_LIMIT, check_include_content, check_limit
-from kimisearch._search.filters import SearchFilters
+from kimisearch._search.filters import OUTSIDE_THE_SITES, SearchFilters
 from kimisearch._search.result import SearchResult
 from kimisearch._text import DEFAULT_MAX_TOKENS
 from kimisearch._urls.url import without_logins
@@ -24,7 +24,6 @@ from kimisearch.tools._documents import described
 from kimisearch.tools._options import as_options, check_options
 
 _CHANGED = "[The page has changed since its earlier parts were read, so text may be missing or repeated.]"
-_OUTSIDE = "This URL is outside the sites that this tool may read. Use another source."
 _PAGE_BESIDE_QUERY = "[page was not used, as a query searches all parts. To read one, leave query out.]"
 
 
@@ -162,7 +161,7 @@ class FetchTool(Tool):
 
     async def _answer(self, given: Any, note: str, call_id: str | None) -> _Answered:
         if self.filters and not self.filters.allows_site(given.url):
-            raise InvalidRequestError(_OUTSIDE)
+            raise InvalidRequestError(OUTSIDE_THE_SITES)
         part = None if given.query else (given.page, self.max_tokens)
         page, has_changed = await self.client._fetch(given.url, call_id, part)
         if self.filters and not self.filters.allows_site(page.url):
