@@ -124,7 +124,7 @@ def _columns(rows: list[list[Piece]]) -> list[Piece]:
     """Narrow pieces come first, so that one that spans two columns cannot make one of them."""
     columns: list[Piece] = []
     for piece in sorted(chain(*rows), key=lambda one: one.right - one.left):
-        met = [at for at, one in enumerate(columns) if one.left < piece.right and piece.left < one.right]
+        met = [at for at, one in enumerate(columns) if _overlap(one, piece)]
         if len(met) == 1:
             columns[met[0]] = _joined(piece, columns[met[0]])
         elif not met and len(columns) <= _MOST_COLUMNS:
