@@ -17,10 +17,8 @@ WRITTEN_BY = "lc_source"
 NOTES, TOOL = "kimisearch_notes", "kimisearch_tool"
 """Keys of a tool message's `response_metadata`: what was seen inside the call, and our name for the tool."""
 VISITING_TOOLS = (FetchTool.name, CrawlTool.name)  # By MCP, they are known only by the end of their names.
-_REPORTING_TOOLS = (
-    "task",
-    "check_async_task",
-)  # In deepagents. The subagent may have run in another process.
+# In deepagents. The subagent may have run in another process.
+_REPORTING_TOOLS = ("task", "check_async_task")
 
 
 class UnknownUrlError(InvalidRequestError):

@@ -50,9 +50,8 @@ class Written:
         start = 0
         for number, clause in enumerate(clauses):
             echo = [word for at, word in enumerate(clause, start) if at in echoed]
-            is_a_figure = clause in figures or (
-                clause[1:] in figures and clause[0].isdigit()
-            )  # Line numbers.
+            # A tool may have put a line number before it.
+            is_a_figure = clause in figures or (clause[1:] in figures and clause[0].isdigit())
             if is_a_figure or 2 * len(echo) > len(clause) or sum(map(size, echo)) >= _LONG_ECHO:
                 parts[2 * number] = " … "
             start += len(clause)
