@@ -16,7 +16,6 @@ from kimisearch._document.blocks import NAMES, Kind
 from kimisearch._document.document import Document
 from kimisearch._document.sections import NUMBERING
 from kimisearch._passages import weights
-from kimisearch._passages.skim import Skimmed
 from kimisearch._passages.terms import Query, occurrences, query_words, word_count
 from kimisearch._passages.weights import Features
 from kimisearch._text import size
@@ -84,16 +83,16 @@ class _Matches:
 
 
 class Ranking:
-    def __init__(self, query: Query, skimmed: list[Skimmed], snippets: list[str], with_menus: bool) -> None:
+    def __init__(
+        self, query: Query, pages: list[Document], counts: list[int], snippets: list[str], with_menus: bool
+    ) -> None:
         """Without `with_menus`, a line of links counts only for a term that its page has nowhere else.
 
-        `snippets` are those that a search engine chose for this query.
+        `counts` are those of `skim`, and `snippets` those that a search engine chose for this query.
         """
-        pages = [one.page for one in skimmed]
         self._query, self._pages, self._with_menus = query, pages, with_menus
         self._snippets, self._weights = snippets, weights.WEIGHTS
         self.matches = [_Matches(query, page) for page in pages]
-        counts = map(sum, zip(*(one.counts for one in skimmed), strict=True))
         rarity = query.rarity(counts, sum(len(page.text) / _PASSAGE + 1 for page in pages))
         self._share, self._plain_share = _Shares(rarity), _Shares(query.weights)
         self.has_a_term = any(rarity)

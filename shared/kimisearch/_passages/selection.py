@@ -73,9 +73,8 @@ class Selection:
         """`snippets` are those that a search engine chose for the query."""
         self._query, self._room, self._is_fetch = query, room, mode is Mode.FETCH
         self._short_series = min(max(_SHORT_SERIES, room // _SERIES_SHARE), _LONGEST_SHORT_SERIES, room)
-        skimmed = skim(wanted := Query(query), pages, room)
-        self.pages = [one.page for one in skimmed]
-        self.ranking = Ranking(wanted, skimmed, snippets, with_menus=self._is_fetch)
+        self.pages, counts = skim(wanted := Query(query), pages, room)
+        self.ranking = Ranking(wanted, self.pages, counts, snippets, with_menus=self._is_fetch)
 
     def best_first(self, *, may_stop: bool) -> list[Place]:
         """Passages by their odds of holding the answer for the bytes that they cost."""

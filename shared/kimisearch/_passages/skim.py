@@ -1,7 +1,6 @@
 """A quick first pass over long pages, so that only their promising stretches are parsed and ranked."""
 
 from collections.abc import Sequence
-from typing import NamedTuple
 
 from kimisearch._document.document import Document, Span
 from kimisearch._document.stretches import STRETCH, Stretches
@@ -15,19 +14,13 @@ _LENGTH_POWER = 0.25  # A long stretch holds more terms by chance, and costs mor
 _FOLLOWER_DIVISOR = 2  # A term counts this much less for the stretch after the one that holds it.
 
 
-class Skimmed(NamedTuple):
-    page: Document
-    counts: list[int]
-    """How often the whole page holds each term."""
-
-
-def skim(query: Query, pages: Sequence[Document], room: int) -> list[Skimmed]:
-    """The pages without what stands no chance of being shown in `room` bytes."""
+def skim(query: Query, pages: Sequence[Document], room: int) -> tuple[list[Document], list[int]]:
+    """The pages without what stands no chance in `room` bytes, and each term's count in the whole pages."""
     divided = [Stretches(page) for page in pages]
     hits = [
         occurrences(query.terms, [*one.texts(), page.title]) for one, page in zip(divided, pages, strict=True)
     ]
-    counts = [list(map(len, found)) for found in hits]
+    counts = [sum(map(len, term)) for term in zip(*hits, strict=True)]
     left = to_read = max(_enough_for(pages, counts), _READ_A_BYTE_SHOWN * room)
     if sum(len(page.text) for page in pages) > to_read:
         wanted: list[set[int]] = [set() for _ in pages]
@@ -38,13 +31,12 @@ def skim(query: Query, pages: Sequence[Document], room: int) -> list[Skimmed]:
             if left < 0:
                 break
         pages = list(map(Stretches.only, divided, wanted))
-    return list(map(Skimmed, pages, counts))
+    return list(pages), counts
 
 
-def _enough_for(pages: Sequence[Document], counts: list[list[int]]) -> int:
+def _enough_for(pages: Sequence[Document], counts: list[int]) -> int:
     """More is read of long manuals, which have many near matches, and for a query in another language."""
-    is_held = list(map(any, zip(*counts, strict=True)))
-    least = _LEAST_READ if sum(is_held) > len(is_held) / 2 else 2 * _LEAST_READ
+    least = _LEAST_READ if sum(map(bool, counts)) > len(counts) / 2 else 2 * _LEAST_READ
     excess = sum(max(len(page.text) - _LONGEST_ARTICLE, 0) for page in pages)
     return min(least + excess // 2, _DEEP_READ)
 
