@@ -2,11 +2,11 @@
 
 import re
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from hashlib import sha256
 from typing import Any
 
 from kimisearch._citations.echoes import Written, strings_in
 from kimisearch._citations.urls import by_page, urls_in
+from kimisearch._client.account import digest
 from kimisearch._exceptions import InvalidRequestError
 from kimisearch._render.notes import NOT_READ, NOT_SHOWN
 from kimisearch._render.repeats import sources_in
@@ -38,7 +38,7 @@ class KnownUrls:
     def __init__(self, urls: Iterable[str] = (), notes: Mapping[str, Any] | None = None) -> None:
         self.notes = dict(notes or {})
         if urls := list(urls):
-            self._note(_name_of(urls), [], urls)
+            self._note(digest(urls), [], urls)
 
     def __iter__(self) -> Iterator[str]:
         return iter({key: url for urls in self._all("urls") for key, url in urls.items()}.values())
@@ -55,12 +55,12 @@ class KnownUrls:
 
     def add_written(self, value: object, name: str = "") -> None:
         """Take in a model's text or arguments, which then count for nothing if a tool gives them back."""
-        if (name := name or _name_of("written", value)) not in self.notes:
+        if (name := name or digest("written", value)) not in self.notes:
             self.notes[name] = {"written": without_logins("\n".join(strings_in(value)))}
 
     def add_message(self, text: str, may_echo: bool = False) -> None:
         """Take in a message from the user or the developer. With `may_echo`, a model had a hand in it."""
-        name = _name_of(text)
+        name = digest(text)
         if name in self.notes or (may_echo and (name := f"{name} cut") in self.notes):
             return
         urls = [*urls_in(_WITHOUT_A_SCHEME.sub(r" https://\g<0>", text)), *urls_in(text)]
@@ -78,7 +78,7 @@ class KnownUrls:
         name: str = "",
     ) -> None:
         """Take in a tool's result, but never an error. What repeats `arguments` or a model does not count."""
-        if (name := name or _name_of(text, sources)) in self.notes:
+        if (name := name or digest(text, sources)) in self.notes:
             return
         is_ours = tool.endswith(_OUR_TOOLS) or any("request_id" in source for source in sources)
         sources = sources or sources_in(text)
@@ -139,7 +139,3 @@ class KnownUrls:
             "logins": list(by_page(url for url in urls if url != without_logins(url))),
             "aliases": list(aliases),
         }
-
-
-def _name_of(*content: object) -> str:
-    return sha256(ascii(content).encode()).hexdigest()
