@@ -31,6 +31,8 @@ _INSIDE_A_WORD = re.compile(rf"[{UNSPACED}]\w|\w[{UNSPACED}]")
 _LONGEST_PREFIX = 80  # Characters.
 _LAST_WORD = re.compile(rf"\b\w++[^\w\n{CUT}]{{0,9}}+\s*+\Z")
 _NOT_A_LETTER = re.compile(r"\W")
+# Each answer of a conversation is checked against the same sources.
+_reading = lru_cache(maxsize=512)(Reading)
 
 
 def attempts(quote: str, may_hold_marks: bool) -> Iterator[tuple[list[str], bool]]:
@@ -48,7 +50,7 @@ def attempts(quote: str, may_hold_marks: bool) -> Iterator[tuple[list[str], bool
 
 def find_passages(pieces: list[str], text: str, with_asides: bool) -> list[Passage]:
     """The pieces in their order, or nothing. An empty one stands for an ellipsis at the start or the end."""
-    reading = _reading(text, with_asides or not _MAY_HAVE_ASIDES.search(text))
+    reading = _reading(text, with_asides=with_asides or not _MAY_HAVE_ASIDES.search(text))
     first, *others = filter(None, pieces)
     for start in islice(reading.find(first), _MOST_STARTS):
         spans = [(start, start + len(first))]
@@ -65,11 +67,6 @@ def find_passages(pieces: list[str], text: str, with_asides: bool) -> list[Passa
         if not any(map(_NEGATION.search, left_out)):
             return passages
     return []
-
-
-@lru_cache(maxsize=512)  # Each answer of a conversation is checked against the same sources.
-def _reading(text: str, with_asides: bool) -> Reading:
-    return Reading(text, with_asides=with_asides)
 
 
 def _between(first: Passage, second: Passage) -> str:
