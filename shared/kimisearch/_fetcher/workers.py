@@ -127,7 +127,7 @@ class Workers:
         while len(self._idle) + len(self._busy) < _WARMED_UP:
             self._give_back(Worker(), is_sound=True)
 
-    def stop_all(self) -> None:
+    async def stop_all(self) -> None:
         for worker in (*self._idle, *self._busy):
             worker.stop()
 
@@ -153,8 +153,4 @@ class Workers:
 
 
 workers = per_process(Workers)
-
-
-@at_exit
-async def _stop_all() -> None:
-    workers().stop_all()
+at_exit(lambda: workers().stop_all())
