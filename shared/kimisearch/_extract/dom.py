@@ -40,10 +40,10 @@ def drop_attributes(element: LexborNode, *names: str) -> None:
             del element.attrs[name]
 
 
-def replace_by_text(element: LexborNode, text: str, tag: str = "span") -> None:
+def replace_by_text(element: LexborNode, text: str) -> None:
     """Its id stays, since links may lead there."""
     empty(element)
-    rename(element, tag).insert_child(text)
+    rename(element, "span").insert_child(text)
 
 
 def inside(root: LexborNode, outer: str, inner: str) -> list[LexborNode]:

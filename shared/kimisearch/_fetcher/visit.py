@@ -25,15 +25,14 @@ PAGE = Wanted(
 )
 
 
-async def visit(downloader: Downloader, url: str, wanted: Wanted = PAGE) -> Page:
+async def visit(downloader: Downloader, url: str) -> Page:
     """The page as Markdown, or the one that it sends a browser on to."""
-    address = url
     while True:
-        async with downloader.download(address, wanted) as download:
+        async with downloader.download(url, PAGE) as download:
             extraction, target = await extract(download), download.url
         if not extraction.refresh:
             break
-        address = str(web_address(extraction.refresh, target))
+        url = str(web_address(extraction.refresh, target))
     if extraction.obstacle:
         raise InvalidRequestError(extraction.obstacle)
     return await in_real_thread(partial(page_from, extraction, str(target.page)))

@@ -31,12 +31,7 @@ _USUAL_LINK = 400  # Bytes of memory.
 
 
 def read_page(
-    body: bytes,
-    kind: Format,
-    content_type: str,
-    url: str,
-    only_links: bool = False,
-    skim_to: int | None = None,
+    body: bytes, kind: Format, content_type: str, url: str, only_links: bool, skim_to: int | None
 ) -> Outcome:
     """The fields of an `Extraction`. A page that is skimmed has its first links and the start of its text."""
     extraction = convert(body, kind, content_type, url, only_links)
