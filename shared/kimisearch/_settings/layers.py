@@ -1,5 +1,6 @@
 """The three layers of settings, and which of them has the say: arguments, variables, then config.toml."""
 
+from collections import ChainMap
 from collections.abc import Mapping
 from pathlib import Path
 from typing import Any, NamedTuple, Self
@@ -38,10 +39,7 @@ class Layers(NamedTuple):
         )
 
     def get(self, option: str, default: object = None) -> Setting:
-        for layer in self:
-            if option in layer:
-                return layer[option]
-        return Setting(default)
+        return ChainMap(*self).get(option, Setting(default))
 
     def address(self, setup: Setup) -> Setting:
         """The address from the first layer that has a base_url or a region."""
