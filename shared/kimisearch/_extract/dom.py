@@ -34,6 +34,10 @@ def empty(element: LexborNode) -> None:
         child.decompose(recursive=False)
 
 
+def stated(elements: list[LexborNode], attributes: tuple[str, ...]) -> str:
+    return next(filter(None, (element.attrs.get(name) for name in attributes for element in elements)), "")
+
+
 def drop_attributes(element: LexborNode, *names: str) -> None:
     for name in names:
         if name in element.attrs:

@@ -2,7 +2,7 @@
 
 from selectolax.lexbor import LexborNode
 
-from kimisearch._extract.dom import outermost, remove, rename, wrap
+from kimisearch._extract.dom import outermost, remove, rename, stated, wrap
 
 _TAB = "[class*=tab i]:not([class*=table i], [class*=data i], [class*=meta i], [class*=stab])"
 _STRIP = f"{_TAB}:not([class*=content i], [class*=pane i], [role=tabpanel])"
@@ -32,9 +32,9 @@ def tabs_as_definitions(body: LexborNode) -> None:
     for panel in reversed(body.css(_TARGETS) if strips else []):
         for name in filter(None, {panel.id, panel.attrs.get("aria-labelledby")}):
             targets.setdefault(name, []).append(panel)
-    tabs = {one.mem_id: (one, _stated([one], _NAMES)) for one in body.css(_PANELS)}
+    tabs = {one.mem_id: (one, stated([one], _NAMES)) for one in body.css(_PANELS)}
     for labels in strips.values():
-        names = ((one, _stated(one.css("*"), _REFERENCES).rpartition("#")[2]) for one in labels)
+        names = ((one, stated(one.css("*"), _REFERENCES).rpartition("#")[2]) for one in labels)
         tied = [(label, targets[name].pop()) for label, name in names if targets.get(name)]
         pairs = tied if len(tied) == len(labels) else _in_order(labels) or tied
         if named := {panel.mem_id: (panel, _name(label)) for label, panel in pairs if _is_a_panel(panel)}:
@@ -52,13 +52,9 @@ def _is_a_panel(box: LexborNode) -> bool:
     return box.tag in ("div", "section", "article", "li", "pre", "figure") and not box.css_first(_NO_PANEL)
 
 
-def _stated(elements: list[LexborNode], attributes: tuple[str, ...]) -> str:
-    return next(filter(None, (element.attrs.get(name) for name in attributes for element in elements)), "")
-
-
 def _name(label: LexborNode) -> str:
     remove(label.css("svg"))
-    return label.text().strip() or _stated(label.css("*"), _NAMES)
+    return label.text().strip() or stated(label.css("*"), _NAMES)
 
 
 def _in_order(labels: list[LexborNode]) -> list[tuple[LexborNode, LexborNode]]:
@@ -70,7 +66,7 @@ def _in_order(labels: list[LexborNode]) -> list[tuple[LexborNode, LexborNode]]:
         strip = strip.parent
     run = siblings if len(labels) > 1 or labels[0].css_first("label, [role=tab], li:only-child") else []
     while run:
-        kinds = [set(_stated([one], ("role", "class")).split()) - {"active"} or {str(one.tag)} for one in run]
+        kinds = [set(stated([one], ("role", "class")).split()) - {"active"} or {str(one.tag)} for one in run]
         alike = [one for one, kind in zip(run, kinds, strict=True) if kind & kinds[0]]
         panels = run if run is not siblings and len(run) == len(labels) else alike
         if len(panels) == len(labels) and all(map(_is_a_panel, panels)):

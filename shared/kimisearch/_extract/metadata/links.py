@@ -4,7 +4,7 @@ import re
 
 from selectolax.lexbor import LexborHTMLParser, LexborNode
 
-from kimisearch._extract.dom import replace_by_text, wrap
+from kimisearch._extract.dom import replace_by_text, stated, wrap
 from kimisearch._text import clean
 from kimisearch._urls.url import MAX_URL, parse_url
 
@@ -65,5 +65,4 @@ def refresh_of(tree: LexborHTMLParser, base: str, url: str) -> str:
 
 
 def _label_of(link: LexborNode) -> str:
-    holders = [link, *link.css("img")]
-    return next((label for name in _LABELS for one in holders if (label := one.attrs.get(name))), "")
+    return stated([link, *link.css("img")], _LABELS)
