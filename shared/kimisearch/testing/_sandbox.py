@@ -11,7 +11,7 @@ from typing import Any
 from kimisearch._client.client import KimiSearchClient
 from kimisearch._exceptions import ConfigurationError
 from kimisearch._http.proxy import DIRECT
-from kimisearch._providers import issuer_of
+from kimisearch._providers.kimi_code import KEY_PREFIX
 from kimisearch.testing import _protocols
 from kimisearch.testing._index import Index, python_reference
 from kimisearch.testing._server import Answer, RecordedRequest, Server
@@ -104,7 +104,7 @@ class Sandbox(AbstractContextManager["Sandbox"]):
 
     def _refusal(self, request: RecordedRequest, service: str) -> Answer | None:
         scheme, _, key = request.headers.get("Authorization", "").partition(" ")
-        owner = "kimi-code" if self.oauth.accepts(key) else issuer_of(key).name
+        owner = "kimi-code" if self.oauth.accepts(key) or key.startswith(KEY_PREFIX) else "moonshot"
         if scheme != "Bearer" or not key or owner != service:
             return _protocols.UNAUTHORIZED[service]
         if self.rate_limit is None:
