@@ -83,7 +83,7 @@ def test_the_quirks_are_on_the_wire(own):
 
 @pytest.mark.parametrize(("path", "status"), [("/v1/tools/search", 200), ("/coding/v1/search", 401)])
 def test_a_key_that_looks_like_another_providers_is_answered_as_any_other(own, path, status):
-    body = {"text_query": "coffee", "limit": 1}
+    body = {"text_query": "coffee", "timeout_seconds": 30}
     reply = httpx.post(own.url + path, json=body, headers={"Authorization": "Bearer tvly-a"})
     assert reply.status_code == status
 
