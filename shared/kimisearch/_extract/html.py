@@ -26,38 +26,30 @@ def read_html(html: str, url: str, *, is_xml: bool = False, only_links: bool = F
     tree = LexborHTMLParser(html)
     place_streamed_parts(tree)
     link_embedded_files(tree)
-    base, entities = base_of(tree, url), entities_of(tree)
-    title, date, links = _title_of(tree), date_of(tree, entities), links_of(tree, base)
-    refresh = refresh_of(tree, base, url)
+    base = base_of(tree, url)
+    links = links_of(tree, base)
     nofollow = {absolute(a.attrs.get("href") or "", base): None for a in tree.css("a[rel~=nofollow i]")}
+    page = Extraction(_title_of(tree), links=links, nofollow=nofollow, refresh=refresh_of(tree, base, url))
     if only_links:
-        return Extraction(title=title, links=links, nofollow=nofollow, refresh=refresh)
-    markdown, anchors = _content_of(tree, base)
+        return page
+    entities = entities_of(tree)
+    page.date = date_of(tree, entities)
+    page.markdown, page.anchors = _content_of(tree, base)
     obstacle = ""
-    if len(markdown) <= _LONGEST_SHELL:
-        if revealed := with_hidden_article(html, markdown):
-            markdown, anchors = _content_of(revealed, base)
-        else:
-            obstacle = obstacle_in(html, title, markdown, links)
-    if obstacle:
-        markdown, anchors = "", {}
-    if article := unshown_article(entities, markdown):
+    if len(page.markdown) <= _LONGEST_SHELL:
+        if revealed := with_hidden_article(html, page.markdown):
+            page.markdown, page.anchors = _content_of(revealed, base)
+        elif obstacle := obstacle_in(html, page.title, page.markdown, links):
+            page.markdown, page.anchors = "", {}
+    if article := unshown_article(entities, page.markdown):
         more, _ = _content_of(LexborHTMLParser(article), base)
-        markdown, obstacle = "\n\n".join(filter(None, (markdown, more))), ""
-    if len(markdown) > _LONGEST_SHELL:
-        refresh = ""
+        page.markdown, obstacle = "\n\n".join(filter(None, (page.markdown, more))), ""
+    if len(page.markdown) > _LONGEST_SHELL:
+        page.refresh = ""
     if obstacle == BOT_CHECK:
         raise InvalidRequestError(obstacle)  # There is nothing in it for a crawl either.
-    return Extraction(
-        title=title,
-        markdown=markdown,
-        date=date,
-        links=links,
-        nofollow=nofollow,
-        anchors=anchors,
-        refresh=refresh,
-        obstacle="" if refresh else obstacle,
-    )
+    page.obstacle = "" if page.refresh else obstacle
+    return page
 
 
 def _title_of(tree: LexborHTMLParser) -> str:
