@@ -2,8 +2,8 @@
 
 import asyncio
 import sys
-from collections.abc import AsyncIterator, Callable, Sequence
-from contextlib import AbstractContextManager, asynccontextmanager, nullcontext
+from collections.abc import AsyncIterator, Sequence
+from contextlib import asynccontextmanager, nullcontext
 from dataclasses import dataclass
 
 from pydantic import SecretStr
@@ -11,10 +11,8 @@ from pydantic import SecretStr
 from kimisearch._client.account import digest
 from kimisearch._client.exchange import Exchange
 from kimisearch._exceptions import QuotaExceededError
+from kimisearch._http.deadline import OnWait
 from kimisearch._settings.resolve import Settings
-
-OnWait = Callable[[], AbstractContextManager[None]]
-"""Entered for each wait at the limit."""
 
 
 @dataclass(frozen=True)

@@ -3,20 +3,14 @@
 import asyncio
 import math
 import time
-from collections.abc import AsyncIterator, Callable, Iterator
-from contextlib import (
-    AbstractContextManager,
-    AsyncExitStack,
-    asynccontextmanager,
-    contextmanager,
-    nullcontext,
-)
+from collections.abc import AsyncIterator, Iterator
+from contextlib import AsyncExitStack, asynccontextmanager, contextmanager, nullcontext
 from dataclasses import dataclass, field
 from heapq import heappop, heappush
 from weakref import WeakValueDictionary
 
 from kimisearch._exceptions import InvalidRequestError, TimedOutError
-from kimisearch._http.deadline import Deadline
+from kimisearch._http.deadline import Deadline, OnWait
 from kimisearch._http.loop import per_process
 
 PAGE_TIME = 30.0
@@ -40,11 +34,7 @@ class Clock:
     """
 
     def __init__(
-        self,
-        seconds: float = PAGE_TIME,
-        *,
-        patient: bool = False,
-        on_wait: Callable[[], AbstractContextManager[object]] = nullcontext,
+        self, seconds: float = PAGE_TIME, *, patient: bool = False, on_wait: OnWait = nullcontext
     ) -> None:
         self.is_patient = patient
         self.started_at = time.monotonic()

@@ -2,11 +2,13 @@
 
 import asyncio
 import time
-from collections.abc import AsyncIterator, Iterator
-from contextlib import asynccontextmanager, contextmanager
+from collections.abc import AsyncIterator, Callable, Iterator
+from contextlib import AbstractContextManager, asynccontextmanager, contextmanager
 
 from kimisearch._exceptions import TimedOutError
 
+OnWait = Callable[[], AbstractContextManager[None]]
+"""Entered for each wait for a turn, as `Deadline.queued` is."""
 _TOO_LITTLE = 0.05  # With this share of the time left, a new request would be paid for and never answered.
 
 
