@@ -149,18 +149,14 @@ class _Paragraph:
 
     def write(self, run: re.Match[str]) -> str:
         character, (start, end) = _CHARACTERS[run[1]], run.span()
-        plain = self.text[start:end]
-        if character == "\\":  # Each but the last stands before another backslash.
-            following = self.text[end : end + 1]
-            is_last_misread = bool(following) and following in string.punctuation
-            return plain * 2 if is_last_misread or len(plain) > 1 else plain
-        if not self._is_misread(character, start, end):
-            return plain
-        return f"\\{character}" * len(plain)
+        written = f"\\{character}" if self._is_misread(character, start, end) else character
+        return written * (end - start)
 
     def _is_misread(self, character: str, start: int, end: int) -> bool:
         text, starts_a_line = self.text, start in self.line_starts
         match character:
+            case "\\":  # Each but the last stands before another backslash.
+                return end - start > 1 or (end < len(text) and text[end] in string.punctuation)
             case "<":
                 return bool(_TAG.match(text, end - 1))
             case ":":
