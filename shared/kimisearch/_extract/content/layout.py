@@ -106,9 +106,7 @@ def _is_an_opening(box: Box, is_inside: bool) -> bool:
 def _stands_apart(box: Box, is_inside: bool) -> bool:
     if leads_away(box):
         return True
-    if not is_inside:
-        return _is_a_scrap(box)
-    is_text = (box.heading or box.prose) and box.link_density < _LEAST_LINKED_IN_A_WIDGET
+    is_text = is_inside and (box.heading or box.prose) and box.link_density < _LEAST_LINKED_IN_A_WIDGET
     return not is_text and _is_a_scrap(box)
 
 
