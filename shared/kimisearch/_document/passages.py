@@ -148,8 +148,7 @@ class PassageReader:
         first, *rest = sentences(text)
         added = self._add(kind, [first])
         self._scopes.open(CONTAINER, (added.start,), depth=margin.depth + 1, width=margin.width)
-        if rest:
-            self._paragraph = self._continue(kind, rest)
+        self._paragraph = self._continue(kind, rest)
 
     def _label(self, style: str, kind: Kind, text: str, margin: Margin) -> None:
         run = self._labels
