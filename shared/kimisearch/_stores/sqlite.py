@@ -8,14 +8,14 @@ import os
 import sqlite3
 import threading
 import time
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from contextlib import suppress
 from pathlib import Path
-from typing import Any, Literal, TypeVar
+from typing import Any, Literal
 
 from kimisearch._stores.protocol import TOKEN_SIZE, Claim, Command, Get, Put, Update
 
-T = TypeVar("T")
+_Job = Command | Update
 
 _LOCK_POLL = 0.002
 _COPY_PAUSE = 2  # Seconds. A file that seems damaged and was written more recently may be half copied.
@@ -53,32 +53,26 @@ class SqliteBackend:
 
     def update(self, updates: Sequence[Update], *, may_wait: bool = True) -> list[Any]:
         wait = _RECORDS_WAIT if may_wait else 0
-        return self._records.transact(lambda db: [_update(db, one) for one in updates], wait)
+        return self._records.transact(updates, wait)
 
     def run(self, commands: Sequence[Command]) -> list[Any]:
-        def work(db: sqlite3.Connection) -> list[Any]:
-            return [_run(db, command) for command in commands]
-
-        writes = not all(isinstance(command, Get) for command in commands)
         # An open connection remembers pages, which it could write into a file that was copied over its own.
-        return self._answers.transact(work, _ANSWERS_WAIT, writes=writes, close=True)
+        return self._answers.transact(commands, _ANSWERS_WAIT, close=True)
 
     def close(self) -> None:
         with self._records.lock:
             self._records.close()
 
 
-def _update(db: sqlite3.Connection, update: Update) -> Any:
-    if (before := _read(db, update.name)) is None:
-        db.execute(_EXPIRE, [time.time()])
-    record, result = update.change(before, time.time())
-    if record != before:
-        _write(db, update.name, record, update.ttl)
-    return result
-
-
-def _run(db: sqlite3.Connection, command: Command) -> Any:
-    match command:
+def _run(db: sqlite3.Connection, job: _Job) -> Any:
+    match job:
+        case Update(name, change, ttl):
+            if (before := _read(db, name)) is None:
+                db.execute(_EXPIRE, [time.time()])
+            record, result = change(before, time.time())
+            if record != before:
+                _write(db, name, record, ttl)
+            return result
         case Get(names):
             return [_read(db, name) for name in names]
         case Put(name, answer_at, ttl, most_bytes):
@@ -119,20 +113,13 @@ class Database:
         self._seemed_damaged = False
         _databases.append(self)
 
-    def transact(
-        self,
-        work: Callable[[sqlite3.Connection], T],
-        wait: float,
-        *,
-        writes: bool = True,
-        close: bool = False,
-    ) -> T:
-        """Run the work as one transaction. Raise `BlockingIOError` if the file stays locked for `wait`."""
+    def transact(self, jobs: Sequence[_Job], wait: float, *, close: bool = False) -> list[Any]:
+        """Run the jobs as one transaction. Raise `BlockingIOError` if the file stays locked for `wait`."""
         give_up_at = time.monotonic() + wait
         while True:
             if self.lock.acquire(blocking=False):
                 try:
-                    return self._attempt(work, writes)
+                    return self._attempt(jobs)
                 except sqlite3.Error as error:
                     if getattr(error, "sqlite_errorcode", 0) & _PRIMARY_CODE != sqlite3.SQLITE_BUSY:
                         self._recover(error)
@@ -150,14 +137,15 @@ class Database:
             self._connection.close()
             self._connection = None
 
-    def _attempt(self, work: Callable[[sqlite3.Connection], T], writes: bool) -> T:
+    def _attempt(self, jobs: Sequence[_Job]) -> list[Any]:
+        writes = not all(isinstance(job, Get) for job in jobs)
         if self._inode != self._inode_now():
             self.close()
         with self._connection or self._open() as connection:
             connection.execute("BEGIN EXCLUSIVE" if writes else "BEGIN")
-            result = work(connection)
+            results = [_run(connection, job) for job in jobs]
         self._seemed_damaged = self._seemed_damaged and not writes
-        return result
+        return results
 
     def _inode_now(self) -> int | None:
         try:
