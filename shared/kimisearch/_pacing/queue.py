@@ -26,7 +26,6 @@ logger = logging.getLogger("kimisearch")
 
 # Each call in flight holds a socket. The top tier, 50 calls a second of 4 s each, needs 200.
 _MAX_IN_FLIGHT = 256
-_REMEMBERED_FOR = 24 * 3600
 _ON_TIME = 0.03  # Seconds after its turn in which a request must go out. The rest of `SECOND` allows for it.
 _JITTER = 0.01  # Seconds, at most, by which processes that wake together are spread.
 # With no limit known, the turns of this many seconds at the present load are taken in one step.
@@ -227,7 +226,7 @@ class Pacer:
             result = use(pace, now)
             return _RECORD.dump_json(pace), result
 
-        return await self._records.update(self._name, change, _REMEMBERED_FOR, longest_wait(self._max_wait))
+        return await self._records.update(self._name, change, longest_wait(self._max_wait))
 
 
 def _read(record: bytes | None, now: float) -> Pace:

@@ -12,15 +12,15 @@ Change = Callable[[bytes | None, float], tuple[bytes, T]]
 
 TOKEN_SIZE = 32
 """The first bytes of a claim, which say whose it is."""
+RECORD_TTL = 24 * 3600
 Answer = TypeVar("Answer", SearchResponse, Page)
 
 
 class Update(NamedTuple):
-    """Change a small record in one step."""
+    """Change a small record in one step. It then lasts for `RECORD_TTL` seconds."""
 
     name: str
     change: Change[Any]
-    ttl: float
 
 
 class Get(NamedTuple):

@@ -11,7 +11,7 @@ from pydantic import SecretStr
 from redis.backoff import NoBackoff
 from redis.retry import Retry
 
-from kimisearch._stores.protocol import TOKEN_SIZE, Claim, Command, Get, Put, Update
+from kimisearch._stores.protocol import RECORD_TTL, TOKEN_SIZE, Claim, Command, Get, Put, Update
 
 _PREFIX = "kimisearch:1:"
 _TIMEOUT = 1  # Seconds of silence after which the server is taken to be down.
@@ -86,11 +86,11 @@ class RedisBackend:
         self._learn_the_time()
         results: list[Any] = [None] * len(updates)
         records = {update.name: self._last_seen.get(update.name, b"") for update in updates}
-        ttls = {update.name: _milliseconds(update.ttl) for update in updates}
+        ttl = _milliseconds(RECORD_TTL)
         is_just_read = False
         while True:
             changed, now = dict(records), self.now()
-            for i, (name, change, _) in enumerate(updates):
+            for i, (name, change) in enumerate(updates):
                 if name in changed:
                     changed[name], results[i] = change(changed[name] or None, now)
             self._last_seen.update(changed)
@@ -99,7 +99,7 @@ class RedisBackend:
                 return results
             pipeline = self._redis.pipeline(transaction=False)
             for name in names:
-                pipeline.eval(_COMPARE_AND_SET, 1, _PREFIX + name, records[name], changed[name], ttls[name])
+                pipeline.eval(_COMPARE_AND_SET, 1, _PREFIX + name, records[name], changed[name], ttl)
             found = zip(names, self._execute(pipeline), strict=True)
             records, is_just_read = {name: record for name, record in found if record is not None}, True
 

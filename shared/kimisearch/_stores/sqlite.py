@@ -13,7 +13,7 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any, Literal
 
-from kimisearch._stores.protocol import TOKEN_SIZE, Claim, Command, Get, Put, Update
+from kimisearch._stores.protocol import RECORD_TTL, TOKEN_SIZE, Claim, Command, Get, Put, Update
 
 _Job = Command | Update
 
@@ -66,12 +66,12 @@ class SqliteBackend:
 
 def _run(db: sqlite3.Connection, job: _Job) -> Any:
     match job:
-        case Update(name, change, ttl):
+        case Update(name, change):
             if (before := _read(db, name)) is None:
                 db.execute(_EXPIRE, [time.time()])
             record, result = change(before, time.time())
             if record != before:
-                _write(db, name, record, ttl)
+                _write(db, name, record, RECORD_TTL)
             return result
         case Get(names):
             return [_read(db, name) for name in names]

@@ -13,12 +13,12 @@ from itertools import islice
 from pathlib import Path
 from typing import Any, Generic, TypeVar, cast
 
-from cachetools import TLRUCache
+from cachetools import TTLCache
 from pydantic import SecretStr
 
 from kimisearch._http.loop import at_exit, in_background, per_process
 from kimisearch._http.proxy import without_login
-from kimisearch._stores.protocol import Backend, Change, Command, Update
+from kimisearch._stores.protocol import RECORD_TTL, Backend, Change, Command, Update
 from kimisearch._stores.sqlite import SqliteBackend
 
 T = TypeVar("T")
@@ -157,20 +157,18 @@ class Records:
 
     stores: tuple[Store, ...]
 
-    async def update(self, name: str, change: Change[T], ttl: float, wait: float) -> T:
+    async def update(self, name: str, change: Change[T], wait: float) -> T:
         for store in self.stores:
             with suppress(StoreDown):
-                return cast(T, await store.update(Update(name, change, ttl), wait))
-        before, _ = _own_records().get(name, (None, 0))
-        record, result = change(before, time.time())
-        _own_records()[name] = record, ttl
+                return cast(T, await store.update(Update(name, change), wait))
+        record, result = change(_own_records().get(name), time.time())
+        _own_records()[name] = record
         return result
 
 
 @per_process
-def _own_records() -> TLRUCache[str, tuple[bytes, float]]:
-    """Each record, and its seconds to live."""
-    return TLRUCache(math.inf, lambda name, record, now: now + record[1])
+def _own_records() -> TTLCache[str, bytes]:
+    return TTLCache(math.inf, RECORD_TTL)
 
 
 def open_store(place: Path | SecretStr, log_level: int = logging.WARNING) -> Store:

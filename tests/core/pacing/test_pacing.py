@@ -40,7 +40,7 @@ class Clock(asyncio.SelectorEventLoop):
 class Records(dict):
     """The records that some processes share, by the simulated clock."""
 
-    async def update(self, name, change, ttl, wait):
+    async def update(self, name, change, wait):
         self[name], result = change(self.get(name), asyncio.get_running_loop().time())
         return result
 
