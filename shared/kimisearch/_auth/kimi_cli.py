@@ -117,15 +117,12 @@ def _service(home: Path) -> _Service:
         return _Service(base_url=check_base_url(address, _ADDRESS_VARIABLE), api_key=key)
     path = home / "config.toml"
     try:
-        service = _configured_service(parse_toml(read_text(path) or "", path), key)
+        return _configured_service(parse_toml(read_text(path) or "", path), path, key)
     except Invalid as invalid:
         raise ConfigurationError(f"{path}: {'.'.join(invalid.path)} {invalid.problem}.") from None
-    if service is None:
-        raise AuthenticationError(f"{path} has no Kimi Code login. Run `kimi login`. {_API_KEY_LASTS}")
-    return service
 
 
-def _configured_service(config: dict[str, Any], key: SecretStr) -> _Service | None:
+def _configured_service(config: dict[str, Any], path: Path, key: SecretStr) -> _Service:
     """In the CLI's order: a section that needs no login, the default model's `search_url`, then the login."""
     section = _table(config, "services", "moonshot_search")
     model = _table(config, "models", config.get("default_model"))
@@ -143,7 +140,7 @@ def _configured_service(config: dict[str, Any], key: SecretStr) -> _Service | No
         service = parse(_Service, managed)
         service.base_url += "/search"
     else:
-        return None
+        raise AuthenticationError(f"{path} has no Kimi Code login. Run `kimi login`. {_API_KEY_LASTS}")
     return service.model_copy(update={"api_key": key, "oauth": None}) if key else service
 
 
