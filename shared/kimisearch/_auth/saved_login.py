@@ -15,7 +15,7 @@ from kimisearch._auth import oauth, storage
 from kimisearch._auth.credential import Auth, Credential
 from kimisearch._auth.storage import Secrets, Tokens
 from kimisearch._exceptions import AuthenticationError, ConfigurationError, ServiceError
-from kimisearch._http.loop import in_thread
+from kimisearch._http.loop import in_background, in_thread
 from kimisearch._settings.config import Login, read_config
 from kimisearch._settings.options import check_key
 
@@ -68,8 +68,7 @@ class SavedLogin(Credential):
                 self._loading = None
 
         if self._loading is None:
-            self._loading = asyncio.create_task(load())
-            self._loading.add_done_callback(asyncio.Task.exception)  # Its callers may all have gone on.
+            self._loading = in_background(load())  # Its callers may all have gone on.
             self._loading_since = time.monotonic()
         return self._loading
 
