@@ -153,9 +153,8 @@ class Cache:
             return answer.model_copy(update={"cached": True})
         if self._store is None or isinstance(question, PrivateQuestion):
             return None
-        async with deadline.running():
-            if held := await Lookup(self._store, question, self._ttl, deadline.timeout).get():
-                self._remember(held)
+        if held := await Lookup(self._store, question, self._ttl, deadline.timeout).get(deadline):
+            self._remember(held)
         return held.answer if held else None
 
     async def once(self, question: Question[Answer], ask: Ask[Answer], deadline: Deadline) -> Answer:

@@ -86,16 +86,16 @@ class Lookup(Generic[Answer]):
         self._size_there = 0
         self._format: type[_Stored[Answer]] = _Stored[question.kind]  # type: ignore[name-defined]
 
-    async def get(self) -> Held[Answer] | None:
+    async def get(self, deadline: Deadline) -> Held[Answer] | None:
         with suppress(StoreDown):
-            (found,) = await self._store.run(self._get, wait=self._wait)
-            return self._usable(found)
+            async with deadline.running():
+                (found,) = await self._store.run(self._get, wait=self._wait)
+                return self._usable(found)
         return None
 
     async def get_or_ask(self, ask: Callable[[], Awaitable[Answer]], deadline: Deadline) -> Held[Answer]:
-        async with deadline.running():
-            if held := await self.get():
-                return held
+        if held := await self.get(deadline):
+            return held
         name = f"claim:{self._question.names[0]}:{self._question.size}"
         claimant = Claimant(self._store, name, lambda: deadline.is_stopped)
         keep: list[Command] = []
