@@ -89,6 +89,8 @@ def _is_qualified(name: str, defined: str, page: Document, i: int) -> bool:
     asked, given = QUALIFIER.split(name), QUALIFIER.split(defined)
     if len(asked) <= len(given):
         return " " not in defined and given[-len(asked) :] == asked and bool(IDENTIFIER.fullmatch(defined))
+    if " " in name:  # It is a question that only ends in a name.
+        return False
     context = without_markup(" ".join([page.title, *(page.passages[j].text for j in above(page, i))]))
     return asked[-len(given) :] == given and asked[-len(given) - 1] in re.findall(r"\w++", context)
 

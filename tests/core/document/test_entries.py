@@ -77,6 +77,13 @@ def test_a_method_is_found_under_its_own_class():
     assert "Pool" not in text
 
 
+def test_a_question_that_ends_in_a_qualified_name_asks_for_more_than_its_entry():
+    found = page(
+        "class Pipe(x)\n:   Of net.\n\n    close()\n    :   Ends it.\n\n# Stalls\n\nDeadlocks are rare."
+    )
+    assert "Deadlocks are rare." in found.to_markdown(query="are deadlocks rare in net.Pipe.close")
+
+
 def test_a_row_is_an_entry_under_its_header():
     rows = "".join(f"\n| option_{i} | It sets number {i}. |" for i in range(99))
     text = page(f"| Name | Use |\n|-|-|{rows}").to_markdown(query="option_50")
