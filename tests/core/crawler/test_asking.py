@@ -39,6 +39,19 @@ def test_a_link_is_chosen_by_its_text_or_the_text_around_it(client, site, query,
     assert asked(site) == ["/", "/x"]
 
 
+def test_release_notes_wait_for_a_page_that_matches_as_well(client, site):
+    links = '<p><a href="release-9">Zebras</a><p><a href="animals">Zebras</a>'
+    site.pages = {"/": page("Home").replace("</main>", links), "/animals": page("A"), "/release-9": page("B")}
+    client.crawl(site.url, "zebras", limit=2)
+    assert asked(site) == ["/", "/animals"]
+
+
+@pytest.mark.parametrize("index", ["Concept-Index.html", "ch-option_index.html", "toc.html"])
+def test_an_index_is_known_by_its_path_and_read_first(client, site, index):
+    site.pages = ZOO | {"/": page("Home", *FILLERS, index), f"/{index}": page("Index", "zebra")}
+    assert titles(client.crawl(site.url, "zebra", limit=6))[0] == "Zebras"
+
+
 def test_an_index_page_is_read_for_its_links_and_is_no_result(client, site):
     site.pages = ZOO | {
         "/": page("Home", *FILLERS, "bookindex.html"),

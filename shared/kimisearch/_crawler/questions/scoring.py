@@ -17,6 +17,7 @@ from kimisearch._models import Page
 # What each kind of evidence is worth, beside 1 for the best that one link and its surroundings say.
 _FOR_THE_INDEX = 3.0
 _FOR_NEARNESS = 0.2  # For a page in the start's folder.
+_FOR_RELEASE_NOTES = 0.6  # A factor, since they name everything and explain little.
 
 _MOST_CONTENTS = 2  # The first may only be an index's list of letters.
 _MOST_CANDIDATES = 20_000  # Each adds to the time of a full garbage collection.
@@ -24,9 +25,11 @@ _MOST_LINKS_A_PAGE = 10_000
 _LONGEST_SOURCE = 2_000_000  # Characters of a page in which the text around links is read.
 _REACH = 150  # Characters on either side of a link.
 _CONTENTS_PATH = re.compile(
-    r"(?i)[/_-](?:bookindex|genindex(?:-all)?|index-all|ix01|concept-index|toc|contents|site-?map|all-?pages)(?:\.html?|/)?\Z"
+    r"""(?ix) [/_-] (?:(?:concept|keyword|option|function)s?[-_]index|bookindex|genindex(?:-all)?|index-all
+        |ix01|toc|contents|site-?map|all-?pages) (?:\.html?|/)?\Z"""
 )
 _CONTENTS_LABEL = re.compile(r"(?i)\W*+(?:(?:table of )?contents|(?:general )?index|索引|目[录錄次])\W*+")
+_RELEASE_NOTES = re.compile(r"(?i)whats-?new|release|change(?:log|s)|relnotes|\bnews\b")
 
 
 class BestFirst:
@@ -39,15 +42,16 @@ class BestFirst:
         self._indexed: set[tuple[str, str, str]] = set()  # Each page repeats the menu.
         self._taken = {start.key}
         self._queue: list[Address] = []
-        self._contents_left = 0 if index_scores else _MOST_CONTENTS
-        self._contents: list[Address] = []
+        self._contents: set[str] = set()
 
     def offer(self, leads: Iterable[Lead], source: Page | None) -> None:
         mentions = []
         for lead in islice(leads, _MOST_LINKS_A_PAGE if source else None):
-            self._note_contents(address := lead.address, lead.text)
-            known = self._candidates.get(address.key)
-            if known or (len(self._candidates) < _MOST_CANDIDATES and not is_generated(address)):
+            address, known = lead.address, self._candidates.get(lead.address.key)
+            if self._is_wanted_for_its_contents(lead):
+                self._contents.add(address.key)
+                self._candidates[address.key] = lead
+            elif known or (len(self._candidates) < _MOST_CANDIDATES and not is_generated(address)):
                 self._candidates[address.key] = known if known and known.text else lead
                 mentions.append((address.key, lead.text or address.path, ""))
         in_context = _links_in_context(source.markdown[:_LONGEST_SOURCE] if source else "")
@@ -59,9 +63,6 @@ class BestFirst:
         self._queue = [lead.address for lead, _ in self.ranked() if lead.address.key not in self._taken][::-1]
 
     def take(self) -> Address | None:
-        """Contents and index pages come first, since they name the pages that the start does not."""
-        if self._contents:
-            return self._contents.pop(0)
         if not self._queue:
             return None
         self._taken.add((best := self._queue.pop()).key)
@@ -73,18 +74,20 @@ class BestFirst:
         for key, lead in self._candidates.items():
             match = by_links.get(key, 0) + _FOR_THE_INDEX * self._index_scores.get(lead.address.url, 0)
             score = match + _FOR_NEARNESS * lead.address.path.startswith(self._folder)
-            if not match and may_be_generated(lead.address):
+            if key in self._contents:
+                score = math.inf
+            elif not match and may_be_generated(lead.address):
                 score = -math.inf
+            elif _RELEASE_NOTES.search(lead.address.path):
+                score *= _FOR_RELEASE_NOTES
             scored.append((score, lead, match > 0))
         return [(lead, is_matched) for _, lead, is_matched in sorted(scored, key=lambda one: -one[0])]
 
-    def _note_contents(self, address: Address, text: str) -> None:
-        if not self._contents_left or address.key in self._taken:
-            return
-        if _CONTENTS_PATH.search(address.path) or _CONTENTS_LABEL.fullmatch(text):
-            self._contents_left -= 1
-            self._contents.append(address)
-            self._taken.add(address.key)
+    def _is_wanted_for_its_contents(self, lead: Lead) -> bool:
+        """Without a search index, contents and index pages name the pages that the start does not."""
+        if self._index_scores or len(self._contents) == _MOST_CONTENTS or lead.address.key in self._taken:
+            return False
+        return bool(_CONTENTS_PATH.search(lead.address.path) or _CONTENTS_LABEL.fullmatch(lead.text))
 
 
 def _links_in_context(markdown: str) -> Iterator[tuple[str, str, str]]:
