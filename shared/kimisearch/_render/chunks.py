@@ -31,12 +31,12 @@ class Chunk(NamedTuple):
     """Those that its first words stand under."""
     name: str
     """Its headings and, unless it is the first under them, its first words."""
-    goes_on: bool
 
 
 class Cutter:
-    def __init__(self, lines: str, blocks: list[Block], room: int) -> None:
-        self._lines, self._blocks, self._room = lines, blocks, room
+    def __init__(self, lines: str, blocks: list[Block], room: int, mark: str) -> None:
+        """The `mark` stands on either side of each cut, and takes none of the room."""
+        self._lines, self._blocks, self._room, self._mark = lines, blocks, room, mark
         self._last_text = max((i for i, block in enumerate(blocks) if not block.leads), default=0)
 
     def chunks(self) -> Iterator[Chunk]:
@@ -55,9 +55,11 @@ class Cutter:
         is_first = start == self._blocks[0].start
         name = "\n".join(title.title_line[: self._room] for title in titles if title.kind is Kind.HEADING)
         name += "" if is_first else f"\n{self._first_words(start)}"
-        return Chunk(self._text(start, stop, i), start, titles, name, stop < self._blocks[-1].end)
+        before, after = "" if is_first else self._mark, self._mark if stop < self._blocks[-1].end else ""
+        text = "\n\n".join(filter(None, [before, self._body(start, stop, i), after]))
+        return Chunk(self._titles(self._blocks[i]) + text, start, titles, name)
 
-    def _text(self, start: int, stop: int, i: int) -> str:
+    def _body(self, start: int, stop: int, i: int) -> str:
         first, last = self._blocks[i], self._blocks[self._block_at(stop - 1)]
         text = self._lines[start:stop].rstrip()
         if blank := _BLANK_LINES.match(text):
@@ -68,7 +70,7 @@ class Cutter:
                 text = f"\\{text}"
         text = self._opening(start, first) + text + (self._closing(last) if stop < last.end else "")
         kept = CODE_INDENT if first.kind is Kind.INDENTED_CODE else 0
-        return self._titles(first) + _dedented(text, kept)
+        return _dedented(text, kept)
 
     def _titles(self, block: Block) -> str:
         """The titles above a block. Where they are too long, the nearest are kept."""
@@ -142,8 +144,9 @@ class Cutter:
 
     def _fits(self, start: int, last: int, first: int) -> bool:
         end = self._blocks[last].end
-        may_fit = end - start <= _MOST_INDENTED * self._room
-        return may_fit and size(self._text(start, end, first)) <= self._room
+        if end - start > _MOST_INDENTED * self._room:
+            return False
+        return size(self._titles(self._blocks[first]) + self._body(start, end, first)) <= self._room
 
     def _rank(self, i: int) -> tuple[bool, int, int]:
         """How good a place the start of a block is for a cut, the best being the least.

@@ -14,6 +14,7 @@ from kimisearch._document.inline import without_payloads
 from kimisearch._document.labels import label_style
 from kimisearch._document.links import anchors_of
 from kimisearch._render.chunks import Cutter
+from kimisearch._render.writer import CUT
 
 _PDF_PAGE = re.compile(r"page=\d++")
 _NOT_IN_A_FRAGMENT = re.compile(r"[\s\"<>`#\x00-\x1f]")
@@ -25,10 +26,9 @@ class Section(NamedTuple):
     """The page's, with the anchor of the section if it has one."""
     name: str
     """No other section of the page has it, and an edit to another leaves it alone."""
-    titles: list[str]
-    """The headings and terms that it stands under, the nearest last."""
-    goes_on: bool
-    """Whether it is a part of a longer one, and not the last."""
+    title: str
+    """The nearest heading or term that it stands under."""
+    is_a_definition: bool
 
 
 def split_page(
@@ -36,7 +36,8 @@ def split_page(
 ) -> Iterator[Section]:
     """The page in sections of at most `room` bytes. Unless it was HTML, a heading's words are its anchor.
 
-    With `at_terms`, a term or a rule starts a section too, and a section's first line may have its anchor.
+    With `at_terms`, a term or a rule starts a section too, a section's first line may have its anchor,
+    and the parts of a long one are marked where they were cut.
     """
     text, names = _without_payloads(markdown, anchors)
     is_bare = not anchors and not is_html
@@ -48,7 +49,7 @@ def split_page(
     seen: Counter[str] = Counter()
     openers = [Kind.HEADING, Kind.PAGE_MARK, *([Kind.TERM, Kind.RULE] if at_terms else [])]
     sections = _sections(_with_aliases_joined(page) if at_terms else page.blocks, openers)
-    cutters = (Cutter(page.text, blocks, room) for blocks in sections)
+    cutters = (Cutter(page.text, blocks, room, CUT if at_terms else "") for blocks in sections)
     for chunk in (one for cutter in cutters for one in cutter.chunks()):
         if pages:
             fragment = names[pages[max(bisect_right(pages, chunk.start) - 1, 0)]]
@@ -59,9 +60,9 @@ def split_page(
         name = f"{fragment if pages else ''}\n{chunk.name}"
         seen[name] += 1
         fragment = _NOT_IN_A_FRAGMENT.sub(lambda found: quote(found[0]), fragment)
-        titles = [title.name for title in chunk.titles]
+        title, kind = (chunk.titles[-1].name, chunk.titles[-1].kind) if chunk.titles else ("", None)
         address = f"{url}#{fragment}" if fragment else url
-        yield Section(chunk.text, address, f"{seen[name]} {name}", titles, chunk.goes_on)
+        yield Section(chunk.text, address, f"{seen[name]} {name}", title, kind is Kind.TERM)
 
 
 def _with_aliases_joined(page: Document) -> list[Block]:

@@ -146,3 +146,14 @@ def test_the_best_page_of_a_large_index_is_read_though_it_comes_last(client, sit
     site.pages = {"/": page("Home") + MKDOCS, "/z": page("Zebras")}
     site.pages["/search/search_index.json"] = text(json.dumps([*docs, {"location": "z", "title": "Zebras"}]))
     assert client.crawl(site.url, "zebra", limit=2).results[0].title == "Zebras"
+
+
+def test_a_long_page_with_every_word_is_read_before_a_short_one_that_is_named_for_one(client, site):
+    names = ["index", "guide", "stripes", *(f"p{i}" for i in range(30))]
+    terms = {f"word{i}": 1 for i in range(25)} | {f"other{i}": i for i in range(3, 33)}
+    terms |= {"zebra": [1, 3, 4], "count": [1, 5, 6], "stripe": [1, 2]}
+    index = {"docnames": names, "titles": names, "titleterms": {}, "terms": terms}
+    site.pages = {f"/{name}.html": page(name) for name in names[1:]}
+    site.pages |= {"/": page("Home") + SPHINX, "/searchindex.js": text(json.dumps(index))}
+    client.crawl(site.url, "count the stripes of a zebra", limit=3)
+    assert "/guide.html" in asked(site)

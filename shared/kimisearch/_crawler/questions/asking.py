@@ -10,7 +10,7 @@ from kimisearch._crawler.crawl import Crawl
 from kimisearch._crawler.ledger import OPEN, Fate, Ledger
 from kimisearch._crawler.listings import Listing, read_listings
 from kimisearch._crawler.questions.fulltext import FullText
-from kimisearch._crawler.questions.library import LONGEST_PAGE, Library, Section
+from kimisearch._crawler.questions.library import LONGEST_PAGE, Library
 from kimisearch._crawler.questions.scoring import BestFirst
 from kimisearch._crawler.scope import address_of, edition_folders
 from kimisearch._crawler.search_index import read_search_index
@@ -32,7 +32,6 @@ _MOST_SITEMAPS = 2
 _MOST_LISTED = 10_000
 _TIME_FOR_GUIDES = 1 / 3  # Of what is left.
 _MOST_UNREAD = 3
-_JUDGED, _WEAK = 3, 0.5  # So many of the best sections, if none has a greater share of the query's words.
 _NO_MATCH = "[No page that was read has a word of the query. Try other words, or a higher limit.]"
 _WEAK_MATCH = "[Only weak matches were found. Try other words, in the site's language, or a higher limit.]"
 
@@ -65,7 +64,7 @@ async def ask_site(
     site: Site, guides: Listing, visitor: Visitor, query: str, limit: int, cached: list[Page]
 ) -> SiteResponse:
     """`cached` are pages that earlier calls have read, which are searched too if they are of this manual."""
-    index_scores = await in_real_thread(lambda: FullText(query, guides.entries).scores())
+    index_scores = await in_real_thread(lambda: FullText(query, guides.entries).pages())
     order, library = BestFirst(query, site.start.address, index_scores), Library(query)
     crawl = Crawl(site, visitor, order, Ledger(), limit, _AT_ONCE)
     try:
@@ -116,25 +115,25 @@ def _shortfall(crawl: Crawl) -> list[str]:
 def _response(
     query: str, limit: int, crawl: Crawl, order: BestFirst, library: Library, notes: list[str]
 ) -> SiteResponse:
-    sections, worth_showing = library.best_first()
+    matches, worth_showing = library.best_first()
     unread = [
         (lead, is_matched)
         for lead, is_matched in order.ranked()
         if crawl.ledger.fates[lead.address.key] in (*OPEN, Fate.FAILED) and not may_be_generated(lead.address)
     ]
     promising = [lead for lead, is_matched in unread if is_matched][:_MOST_UNREAD]
-    pages = [library.pages[url] for url in dict.fromkeys([*(one.page for one in sections), *library.pages])]
+    pages = list(({one.page.url: one.page for one in matches} | library.pages).values())
     if long := sum(len(page.markdown) > LONGEST_PAGE for page in pages):
         notes.append(f"[Only the start of {in_pages(long)} was searched.]")
     notes.append(f"[Searched {len(pages):,} of the {in_pages(len(pages) + len(unread))} found.]")
     return SiteResponse(
         query=query,
         results=[_result(page, page.url, page.markdown) for page in pages[:limit]],
-        sections=[_result(library.pages[one.page], one.url, one.text, one.heading) for one in sections],
+        sections=[_result(page, one.url, one.text, one.title) for page, _, one, *_ in matches],
         worth_showing=worth_showing,
         unread=[SearchResult(url=lead.address.url, title=lead.text) for lead in promising],
         cached=not crawl.visitor.requests,
-        **noted([Note(_doubt(query, library, sections), Position.BEFORE), *map(Note, notes)]),
+        **noted([Note(_doubt(query, library, bool(matches)), Position.BEFORE), *map(Note, notes)]),
     )
 
 
@@ -142,11 +141,10 @@ def _result(page: Page, url: str, content: str, heading: str = "") -> SearchResu
     return SearchResult(url=url, title=page.title, snippet=heading, content=content, date=page.date)
 
 
-def _doubt(query: str, library: Library, sections: list[Section]) -> str:
+def _doubt(query: str, library: Library, has_matches: bool) -> str:
     """Why the sections may not answer, if there is a reason."""
     texts = [f"{page.title}\n{page.markdown}" for page in library.pages.values()]
-    if not sections:
+    if not has_matches:
         return f"{_NO_MATCH} {language_note(query, texts)}".rstrip()
     absent = absence_note(absent_names(query, texts), "on any page that was searched")
-    is_weak = max(map(library.share_in, sections[:_JUDGED])) <= _WEAK
-    return language_note(query, texts) or absent or (_WEAK_MATCH if is_weak else "")
+    return language_note(query, texts) or absent or (_WEAK_MATCH if library.has_only_weak_matches() else "")

@@ -1,54 +1,86 @@
-"""Scoring texts for one query, with SQLite's FTS5."""
+"""Scoring the texts of pages for one query, with SQLite's FTS5."""
 
 import re
 import sqlite3
 import weakref
+from collections import Counter, defaultdict
 from collections.abc import Iterable
-from typing import Generic, TypeVar
+from itertools import chain, islice, pairwise
 
 from kimisearch._document.inline import IDENTIFIER
-from kimisearch._passages.terms import Query, occurrences, query_words, words
+from kimisearch._passages.terms import Query, query_words, words
 from kimisearch._text import normalized
-
-Key = TypeVar("Key")
 
 # People ask with these. Manuals seldom have them, so they would weigh a lot.
 _CHATTER = re.compile("i|me|my|we|our|want|need|using|should|would|could|way|please")
-_MOST_IDENTIFIERS = 8
-_SEARCH = "SELECT rowid, bm25(texts, 1, 0.5) FROM texts(?) ORDER BY 2, 1"  # A name counts double.
+# A word counts for its stem and again for its very form. These count on top of that, as phrases.
+_FOR_AN_IDENTIFIER, _FOR_A_PAIR = 4, 0.4
+_MOST_IDENTIFIERS, _MOST_PAIRS = 8, 32
+_POWER = 6  # A page's rows add up as this norm, so that many weak ones do not outweigh a good one.
+_FOR_ROWS, _FOR_RARE_WORDS = 0.6, 0.4
+_FIND = "SELECT rowid - 1 FROM texts(?)"
+_SEARCH = "SELECT rowid - 1, -bm25(texts, 1, 0.5) FROM texts(?)"  # A name counts double.
 
 
-class FullText(Generic[Key]):
-    """Each row is a key, a name and a text. The methods block, so they belong in a thread."""
+class FullText:
+    """Each row is a page, a name and a text. The methods block, so they belong in a thread."""
 
-    def __init__(self, query: str, rows: Iterable[tuple[Key, str, str]] = ()) -> None:
+    def __init__(self, query: str, rows: Iterable[tuple[str, str, str]] = ()) -> None:
         asked = query_words(query)
         asked = [word for word in asked if not _CHATTER.fullmatch(word)] or asked
-        self._terms = Query(" ".join(asked)).terms
-        # A word counts for its stem and again for its very form, and an identifier twice more as a phrase.
-        stems = [f'"{normalized("NFKC", term)}"{"" if term.endswith(" ") else "*"}' for term in self._terms]
-        phrases = [*asked, *2 * IDENTIFIER.findall(query)[:_MOST_IDENTIFIERS]]
-        self._match = " OR ".join([*stems, *(f'"{phrase}"' for phrase in phrases)]) or '""'
-        self._keys: list[Key] = []
+        self._query = Query(" ".join(asked))
+        self._stems = [
+            f'"{normalized("NFKC", term)}"{"" if term.endswith(" ") else "*"}' for term in self._query.terms
+        ]
+        pairs = (pair for pair in islice(pairwise(words(query)), _MOST_PAIRS) if set(pair) & set(asked))
+        self._searches = [
+            (1, [*self._stems, *(f'"{word}"' for word in asked)]),
+            (_FOR_A_PAIR, [f'"{first} {second}"' for first, second in pairs]),
+            (_FOR_AN_IDENTIFIER, [f'"{name}"' for name in IDENTIFIER.findall(query)[:_MOST_IDENTIFIERS]]),
+        ]
+        self._pages: list[str] = []
         self._database = sqlite3.connect(":memory:", check_same_thread=False)
         weakref.finalize(self, self._database.close)  # The thread of a cancelled call may still be at work.
         self._database.execute("CREATE VIRTUAL TABLE texts USING fts5(name, text, content='')")
         self.add(rows)
 
-    def add(self, rows: Iterable[tuple[Key, str, str]]) -> None:
-        for key, *texts in rows:
+    def add(self, rows: Iterable[tuple[str, str, str]]) -> None:
+        for page, *texts in rows:
             spaced = [text if text.isascii() else " ".join(words(text)) for text in texts]
             self._database.execute("INSERT INTO texts VALUES (?, ?)", spaced)
-            self._keys.append(key)
+            self._pages.append(page)
 
-    def scores(self) -> dict[Key, float]:
-        """Best first, each key that matches, with the score of its best row as a share of the best."""
-        found = self._database.execute(_SEARCH, [self._match]).fetchall()
-        scores: dict[Key, float] = {}
-        for number, score in found:
-            scores.setdefault(self._keys[number - 1], score / found[0][1])
-        return scores
+    def rows(self) -> dict[int, float]:
+        """Best first, the number of each row that matches, with its score as a share of the best."""
+        scores = defaultdict[int, float](float)
+        for weight, phrases in self._searches:
+            for number, score in self._database.execute(_SEARCH, [" OR ".join(phrases) or '""']):
+                scores[number] += weight * score
+        best_first = sorted(scores, key=lambda number: (-scores[number], number))
+        return {number: scores[number] / scores[best_first[0]] for number in best_first}
 
-    def share_in(self, text: str) -> float:
-        """The share of the query's terms that a text has."""
-        return sum(map(bool, occurrences(self._terms, [text]))) / len(self._terms)
+    def pages(self) -> dict[str, float]:
+        """Each page that matches, with a score of at most 1.
+
+        BM25 favours a short page with one word of the query, so the rare words that a page has count too.
+        """
+        sums, rarities = defaultdict[str, float](float), defaultdict[str, float](float)
+        for number, score in self.rows().items():
+            sums[self._pages[number]] += score**_POWER
+        found = [{self._pages[number] for number in rows} for rows in self._rows_by_stem()]
+        for pages, rarity in zip(found, self._query.rarity(map(len, found), len(sums)), strict=True):
+            for page in pages:
+                rarities[page] += rarity
+        best, rarest = max(sums.values(), default=0), max(rarities.values(), default=1)
+        return {
+            page: _FOR_ROWS * (total / best) ** (1 / _POWER) + _FOR_RARE_WORDS * rarities[page] / rarest
+            for page, total in sums.items()
+        }
+
+    def coverage(self) -> defaultdict[int, float]:
+        """For each row, the share of the query's words that it has."""
+        counts = Counter(chain.from_iterable(self._rows_by_stem()))
+        return defaultdict(float, {number: count / len(self._stems) for number, count in counts.items()})
+
+    def _rows_by_stem(self) -> list[list[int]]:
+        return [[number for (number,) in self._database.execute(_FIND, [stem])] for stem in self._stems]

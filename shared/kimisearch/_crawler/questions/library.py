@@ -1,8 +1,8 @@
 """The sections of the pages that a question searches, and which of them answer it."""
 
+import math
 from bisect import bisect
-from collections import Counter
-from itertools import accumulate
+from itertools import accumulate, islice
 from typing import NamedTuple
 
 from kimisearch._crawler.questions.fulltext import FullText
@@ -12,98 +12,109 @@ from kimisearch._models import Page
 from kimisearch._passages.entries import entries, may_name_an_entry
 from kimisearch._passages.selection import is_broad
 from kimisearch._passages.terms import words
-from kimisearch._render.places import split_page
-from kimisearch._render.writer import CUT
+from kimisearch._render.places import Section, split_page
 from kimisearch._text import size
 
 LONGEST_PAGE = 2_000_000
 """Characters that are searched."""
-_SECTION = 1400  # Bytes.
+_SECTION = 1200  # Bytes.
 _MOSTLY_LINKS = 0.7  # Of a section's text. It is a menu or a table of contents.
 _MOST_MATCHES, _SEARCHED_FOR_NAMES = 200, 40
-# A section is worth showing from this share of the best score, which rises with each byte that is shown.
-_LEAST_SCORE, _RISE = 0.2, 0.38 / 12_000
 _HEAD = 120  # Bytes that stand above each section.
-_CROWDING = 0.1  # A page's nth best section has its score divided by n to this power.
-_RIVAL = 0.75  # Of the best score.
+# A section's worth is the log of its odds of holding the answer, for each byte. These were fitted to it.
+_FOR_THE_MATCH, _FOR_COVERAGE, _FOR_ITS_PAGE, _FOR_A_DEFINITION, _FOR_LENGTH = 5.6, 3.1, 3.0, 1.3, -0.85
+# It is shown if its worth is within a margin of the best, which shrinks with each byte that is shown.
+_MARGIN, _SHRINKING = 6.0, 2.8 / 12_000
+_NEGLIGIBLE, _RIVAL = 0.05, 0.75  # Of the best match.
 _LEAST_PAGES = 8  # Before these are read, a section with every word may still not be the best.
+_JUDGED, _WEAK = 3, 0.5  # So many of the best matches, if none has a greater share of the query's words.
 
 
-class Section(NamedTuple):
-    url: str
-    """With its anchor."""
-    page: str
-    heading: str
-    text: str
+class Candidate(NamedTuple):
+    page: Page
+    position: int
+    section: Section
+    length: int
+    """The bytes that it takes in an observation."""
+    wording: int
+    """Copies have the same."""
 
 
 class Library:
     def __init__(self, query: str) -> None:
         self.pages: dict[str, Page] = {}
-        self._query, self._index = query, FullText[int](query)
-        self._sections: list[Section] = []
-        self._wordings: list[int] = []  # Copies have the same.
+        self._query, self._index = query, FullText(query)
+        self._rows: list[Candidate] = []
 
     def add(self, page: Page) -> None:
         self.pages[page.url] = page
         markdown, is_html = page.markdown[:LONGEST_PAGE], page.html_links is not None
-        for part in split_page(markdown, page.url, page.anchors, _SECTION, is_html=is_html, at_terms=True):
-            heading = part.titles[-1] if part.titles else ""
-            text, links = unlinked(part.text)
+        sections = split_page(markdown, page.url, page.anchors, _SECTION, is_html=is_html, at_terms=True)
+        for position, section in enumerate(sections):
+            heading, (text, links) = section.title, unlinked(section.text)
             body = text.partition(heading)[2] if heading and heading in text else text
             if sum(link.end - link.start for link in links) < _MOSTLY_LINKS * len(body):
-                self._index.add([(len(self._sections), heading, f"{page.title} {text}")])
-                shown = f"{part.text}\n\n{CUT}" if part.goes_on else part.text
-                self._sections.append(Section(part.url, page.url, heading, shown))
-                self._wordings.append(hash((heading, body)))
+                self._index.add([(page.url, heading, f"{page.title} {text}")])
+                self._rows.append(
+                    Candidate(page, position, section, size(text) + _HEAD, hash((heading, body)))
+                )
 
-    def best_first(self) -> tuple[list[Section], int]:
+    def best_first(self) -> tuple[list[Candidate], int]:
         """The sections that match, and how many of the first are worth showing."""
-        scores = self._scores()
-        if named := self._named(list(scores)):
-            return [self._sections[i] for i in dict.fromkeys([*named, *scores])], len(named)
-        sections = [self._sections[i] for i in scores]
-        shown = accumulate((size(section.text) + _HEAD for section in sections), initial=0)
-        worth = (score >= _LEAST_SCORE + _RISE * n for score, n in zip(scores.values(), shown, strict=False))
-        return sections, len(sections) if is_broad(self._query) else sum(worth)
+        worths = self._worths()
+        if named := self._named(list(worths)):
+            return [self._rows[i] for i in dict.fromkeys([*named, *worths])], len(named)
+        rows, least = [self._rows[i] for i in worths], max(worths.values(), default=0) - _MARGIN
+        shown = accumulate((row.length for row in rows), initial=0)
+        count = sum(worth >= least + _SHRINKING * n for worth, n in zip(worths.values(), shown, strict=False))
+        return rows, len(rows) if is_broad(self._query) else count
 
     def has_a_clear_answer(self, newest: Page) -> bool:
         """Whether the query names an entry, or one section has all its words and stands out."""
-        if is_broad(self._query) or not (scores := self._scores()):
+        if is_broad(self._query) or not (matches := self._matches()):
             return False
-        best = self._sections[next(iter(scores))]
-        stands_out = len(self.pages) >= _LEAST_PAGES and sum(score > _RIVAL for score in scores.values()) == 1
-        return (stands_out and self.share_in(best) == 1) or (
-            best.page == newest.url and bool(self._named(list(scores)))
+        best = next(iter(matches))
+        stands_out = len(self.pages) >= _LEAST_PAGES and sum(one > _RIVAL for one in matches.values()) == 1
+        return (stands_out and self._index.coverage()[best] == 1) or (
+            self._rows[best].page is newest and bool(self._named(list(matches)))
         )
 
-    def share_in(self, section: Section) -> float:
-        """The share of the query's words that it has."""
-        return self._index.share_in(f"{self.pages[section.page].title} {section.text}")
+    def has_only_weak_matches(self) -> bool:
+        return max(map(self._index.coverage().__getitem__, islice(self._matches(), _JUDGED))) <= _WEAK
 
-    def _scores(self) -> dict[int, float]:
-        """Of the best sections, without copies."""
-        scores: dict[int, float] = {}
-        seen, places = set[int](), Counter[str]()
-        for i, score in self._index.scores().items():
-            if self._wordings[i] not in seen and len(scores) < _MOST_MATCHES:
-                seen.add(self._wordings[i])
-                places[page := self._sections[i].page] += 1
-                scores[i] = score / places[page] ** _CROWDING
-        return dict(sorted(scores.items(), key=lambda one: -one[1]))
+    def _matches(self) -> dict[int, float]:
+        """Best first, those of the best sections, without copies."""
+        firsts: dict[int, tuple[int, float]] = {}
+        for i, match in self._index.rows().items():
+            firsts.setdefault(self._rows[i].wording, (i, match))
+        return dict(islice(firsts.values(), _MOST_MATCHES))
+
+    def _worths(self) -> dict[int, float]:
+        """Best first."""
+        coverage, pages, worths = self._index.coverage(), self._index.pages(), {}
+        for i, match in self._matches().items():
+            row = self._rows[i]
+            worth = _FOR_THE_MATCH * match + _FOR_COVERAGE * coverage[i] + _FOR_ITS_PAGE * pages[row.page.url]
+            worth += _FOR_A_DEFINITION * row.section.is_a_definition + _FOR_LENGTH * math.log(row.length)
+            worths[i] = worth - _MARGIN if match < _NEGLIGIBLE else worth
+        return dict(sorted(worths.items(), key=lambda one: -one[1]))
 
     def _named(self, best: list[int]) -> list[int]:
         """Those that define what the query names, if it asks for no more. Each page's come in its order."""
         if is_broad(self._query):
             return []
-        asked = set(words(self._query))
+        asked, rows = set(words(self._query)), self._rows
         # Release notes have headings that name other pages, so a page with that title goes before them.
-        titled = [i for i in best if asked.issubset(words(self.pages[self._sections[i].page].title))]
-        best = titled or best
-        texts = [f"{self._sections[i].text}\n\n" for i in best[:_SEARCHED_FOR_NAMES]]
+        titled = [i for i in best if asked.issubset(words(rows[i].page.title))]
+        # If more is asked than a page's title says, its opening under that title is not the whole answer.
+        best = titled or [i for i in best if rows[i].section.title != rows[i].page.title]
+        texts = [f"{rows[i].section.text}\n\n" for i in best[:_SEARCHED_FOR_NAMES]]
         if not may_name_an_entry(self._query, joined := "".join(texts)):
             return []
         ends, document = list(accumulate(map(len, texts))), Document(joined)
         named = [best[bisect(ends, document.line_of(i))] for i in entries(self._query, document)]
-        pages = [self._sections[i].page for i in named]
-        return sorted(set(named), key=lambda i: (pages.index(self._sections[i].page), i))
+        places = {i: (rows[i].section.url, rows[i].section.title) for i in best}
+        definitions = {places[i] for i in named if rows[i].section.is_a_definition}
+        named += [i for i in best if places[i] in definitions]  # Their later parts.
+        pages = [rows[i].page.url for i in named]
+        return sorted(set(named), key=lambda i: (pages.index(rows[i].page.url), i))

@@ -38,7 +38,7 @@ class BestFirst:
     def __init__(self, query: str, start: Address, index_scores: Mapping[str, float]) -> None:
         self._folder, self._index_scores = start.path.rpartition("/")[0] + "/", index_scores
         self._candidates: dict[str, Lead] = {}
-        self._mentions = FullText[str](query)
+        self._mentions = FullText(query)
         self._indexed: set[tuple[str, str, str]] = set()  # Each page repeats the menu.
         self._taken = {start.key}
         self._queue: list[Address] = []
@@ -70,7 +70,7 @@ class BestFirst:
 
     def ranked(self) -> list[tuple[Lead, bool]]:
         """Each page, taken or not, and whether it matches. Among equals, the first that was seen leads."""
-        by_links, scored = self._mentions.scores(), []
+        by_links, scored = self._mentions.pages(), []
         for key, lead in self._candidates.items():
             match = by_links.get(key, 0) + _FOR_THE_INDEX * self._index_scores.get(lead.address.url, 0)
             score = match + _FOR_NEARNESS * lead.address.path.startswith(self._folder)
