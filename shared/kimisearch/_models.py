@@ -40,7 +40,8 @@ class SiteResponse(SearchResponse, frozen=True):
     """The pages that a crawl read. Its observation shows their best sections."""
 
     provider: str = "local"
-    sections: list[SearchResult] = Field(exclude=True, repr=False)
+    sections: list[tuple[int, SearchResult]] = Field(exclude=True, repr=False)
+    """Best first, each with its position in its page."""
     worth_showing: int = Field(exclude=True, repr=False)
     """How many of the first sections are."""
     unread: list[SearchResult] = Field(exclude=True, repr=False)

@@ -1,21 +1,27 @@
 """The observations of a site: its map, and the best sections of the pages that a question has read."""
 
-from collections.abc import Sequence
+from collections import defaultdict
+from collections.abc import Mapping, Sequence
+from itertools import pairwise
 
+from kimisearch._document.blocks import Kind
+from kimisearch._document.document import Document
 from kimisearch._document.links import listed_link, without_links
 from kimisearch._render.budget import budget
 from kimisearch._render.escaping import escape
 from kimisearch._render.notes import NOT_READ, NOT_SHOWN, Note, Position, written
-from kimisearch._render.results import SEPARATOR, Shown, layout, render_results
+from kimisearch._render.results import Shown, layout, render_results
 from kimisearch._render.writer import CUT
 from kimisearch._search.result import SearchResult
 from kimisearch._text import clip, for_a_note, shortened, size
 from kimisearch._urls.url import without_fragment
 
 _PARTIAL = "[The site may have more pages than were found.]"
+_CUT_BEFORE, _CUT_AFTER = f"{CUT}\n\n", f"\n\n{CUT}"
 _LONGEST_TITLE = 120  # Bytes.
 _NOTES_SIZE = 200
-_MOST_POINTERS, _LONGEST_POINTER_TITLE = 3, 60  # Characters.
+_LEAST_POINTERS, _MOST_POINTERS = 3, 8
+_LONGEST_POINTER_TITLE = 60  # Characters.
 _POINTERS_SHARE = 20  # Of the room, which sections leave to them.
 
 
@@ -42,7 +48,7 @@ def render_map(
 
 def render_sections(
     query: str,
-    sections: Sequence[SearchResult],
+    sections: Sequence[tuple[int, SearchResult]],
     worth_showing: int,
     unread: Sequence[SearchResult],
     max_tokens: int | None,
@@ -50,21 +56,26 @@ def render_sections(
 ) -> tuple[str, list[Shown]]:
     """The observation, and what it shows of each page. A section's `snippet` is its heading."""
     room = budget(max_tokens)
-    left, shown = room - room // _POINTERS_SHARE - size(layout([], notes)), []
-    for section in sections[:worth_showing]:
-        one = Shown(section, "", escape(without_links(section.content)))
-        if (left := left - size(layout([one]) + SEPARATOR)) < 0:
+    entries: dict[tuple[str, str], Shown] = {}  # Sections at one URL and under the same headings share one.
+    parts = defaultdict[tuple[str, str], dict[int, str]](dict)
+    for position, section in sections[:worth_showing]:
+        headings, text = _headings_and_text(section)
+        parts[place := (section.url, headings)][position] = text
+        more = entries | {place: Shown(section, "", headings + _joined(parts[place]))}
+        if size(layout(list(more.values()), notes)) > room - room // _POINTERS_SHARE:
             break
-        shown.append(one)
+        entries = more
+    shown = list(entries.values())
     if sections and not shown:  # Not even the best fits whole.
-        best = sections[0].model_copy(update={"snippet": ""})
+        best = sections[0][1].model_copy(update={"snippet": ""})
         text, shown = render_results(
             query, [best], max_tokens, [one for one in notes if one.position is Position.BEFORE]
         )
         return text, _by_page(shown)
     seen = {one.result.url for one in shown}
-    others = [one for one in sections if one.url not in seen]
-    for count in range(_MOST_POINTERS, -1, -1):  # A note that is cut could end in a wrong URL.
+    others = [one for _, one in sections if one.url not in seen]
+    most = min(max(len(shown), _LEAST_POINTERS), _MOST_POINTERS)
+    for count in range(most, -1, -1):  # A note that is cut could end in a wrong URL.
         pointers = [_pointers(NOT_SHOWN, others, count), _pointers(NOT_READ, unread, count)]
         if size(text := layout(shown, [*pointers, *notes])) <= room:
             return text, _by_page(shown)
@@ -77,11 +88,35 @@ def _pointers(label: str, results: Sequence[SearchResult], count: int) -> Note:
     return Note(f"[{label} {' | '.join(places)} ]" if places else "")
 
 
+def _headings_and_text(section: SearchResult) -> tuple[str, str]:
+    """A top heading that only repeats the page's title is left out."""
+    page = Document(escape(without_links(section.content)))
+    text = next((block.start for block in page.blocks if block.kind is not Kind.HEADING), 0)
+    repeats_the_title = text and page.blocks[0].level == 1 and page.blocks[0].name in section.title
+    start = page.blocks[0].end if repeats_the_title else 0
+    return page.text[start:text].lstrip("\n"), page.text[text:].strip("\n")
+
+
+def _joined(parts: Mapping[int, str]) -> str:
+    """Texts by their positions, in the page's order. Neighbours lose the cut between them."""
+    text = parts[min(parts)]
+    for before, position in pairwise(sorted(parts)):
+        if position > before + 1:
+            text = (
+                f"{text.removesuffix(_CUT_AFTER)}{_CUT_AFTER}\n\n{parts[position].removeprefix(_CUT_BEFORE)}"
+            )
+        elif text.endswith(_CUT_AFTER):
+            text = text.removesuffix(CUT) + parts[position].split(_CUT_BEFORE, 1)[-1]
+        else:
+            text += f"\n\n{parts[position]}"
+    return text
+
+
 def _by_page(shown: list[Shown]) -> list[Shown]:
     """A source is a page, whichever of its anchors an answer cites."""
     pages: dict[str, Shown] = {}
     for one in shown:
         url = without_fragment(one.result.url)
-        text = f"{pages[url].text}\n\n{CUT}\n\n{one.text}" if url in pages else one.text
-        pages[url] = Shown(one.result.model_copy(update={"url": url}), "", text)
+        before = f"{pages[url].content.removesuffix(_CUT_AFTER)}{_CUT_AFTER}\n\n" if url in pages else ""
+        pages[url] = Shown(one.result.model_copy(update={"url": url}), "", before + one.text)
     return list(pages.values())

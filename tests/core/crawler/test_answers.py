@@ -34,7 +34,7 @@ def ask(client, site):
 def test_a_name_gets_its_whole_entry_under_its_headings_and_the_next_best_by_title(ask, site):
     assert ask("message_size_limit").text == (
         f"Title: Settings\nDate: \nURL: {site.url}/settings#size\nSummary: \n\n"
-        f"# Settings\n\n## Mail\n\nmessage_size_limit\n\n: {LIMIT}\n\n  See also the queue.\n\n"
+        f"## Mail\n\nmessage_size_limit\n\n: {LIMIT}\n\n  See also the queue.\n\n"
         f"[Sections that were not shown: mailbox_size_limit {site.url}/settings#box"
         f" | --force {site.url}/settings#force ] [Searched 2 of the 2 pages found.]"
     )
@@ -51,6 +51,26 @@ def test_a_heading_elsewhere_does_not_hide_the_page_of_that_name(ask, site):
     site.pages["/"] = article("News", "<h2>Queues</h2><p>They are faster now.", "q")
     site.pages["/q"] = article("Queues and their order", "<p>Queues hold mail that waits.")
     assert "hold mail" in ask("queues").text
+
+
+def test_a_question_that_starts_with_a_pages_title_gets_more_than_its_opening(ask, site):
+    stop = "<h2>Modes</h2><p>To stop a server at once, give mailctl the fast mode."
+    site.pages["/settings"] = article("mailctl", f"<p>It can start or stop a server.{stop}")
+    site.pages["/settings"] = site.pages["/settings"].replace("mailctl", "mail_ctl")
+    assert "the fast mode" in ask("mail_ctl stop a server").text
+
+
+def test_a_definition_comes_before_a_mention(ask, site):
+    words = "Makes the parcel lighter."
+    body = f"<h2>Tips</h2><p>{words}<h2>Flags</h2><dl><dt>--shrink<dd><p>{words}</dl>"
+    site.pages["/settings"] = article("Parcels", body)
+    text = ask("lighter parcel").text
+    assert text.index("--shrink") < text.index("## Tips")
+
+
+def test_a_top_heading_that_says_more_than_the_title_is_shown(ask, site):
+    site.pages["/settings"] = SETTINGS.replace("<h1>Settings", "<h1>Settings since version 2")
+    assert "# Settings since version 2\n\n## Mail" in ask("message_size_limit").text
 
 
 def test_a_link_in_code_is_left_as_it_is(ask):
@@ -173,11 +193,48 @@ def test_a_cached_page_of_another_version_is_not_searched(ask, client, site):
     assert "oldest" not in ask("message_size_limit").text
 
 
-def test_a_part_of_a_long_section_says_that_it_goes_on(ask, site):
+@pytest.mark.parametrize(
+    ("layout", "cuts"),
+    [
+        ("{0}{1}", (False, True)),
+        ("{1}{0}{1}", (True, True)),
+        ("{1}{0}", (True, False)),
+        ("{0}", (False, False)),
+    ],
+)
+def test_a_part_of_a_long_section_is_marked_where_it_was_cut(ask, site, layout, cuts):
     rest = "".join(f"<p>Paragraph {i} tells of other things, at some length." for i in range(60))
-    site.pages["/settings"] = article("Settings", f"<p>Okapis eat leaves.{rest}")
+    site.pages["/settings"] = article(
+        "Settings", "<h2>Food</h2>" + layout.format("<p>Okapis eat leaves.", rest)
+    )
     (source,) = ask("okapis leaves").sources
-    assert source["text"].endswith("\n\n[…]")
+    assert (source["text"].startswith("## Food\n\n[…]\n\n"), source["text"].endswith("\n\n[…]")) == cuts
+
+
+def test_parts_of_one_section_stand_under_one_head(ask, site):
+    rest = "".join(f"<p>Paragraph {i} tells of other things, at some length." for i in range(90))
+    site.pages["/settings"] = article(
+        "Zoo", f"<h2>Food</h2><p>Okapis eat leaves.{rest}<p>Okapis like leaves."
+    )
+    text = ask("okapis leaves").text
+    assert (text.count("URL: "), text.count("## Food"), text.count("Okapis")) == (1, 1, 2)
+    assert text.index("eat leaves") < text.index("[…]") < text.index("like leaves")
+
+
+def test_neighbouring_parts_read_as_the_page_does(ask, site):
+    steps = [f"Step {i} feeds the okapi, and takes a little while to do." for i in range(60)]
+    body = "".join(f"<p>{step}" for step in steps)
+    site.pages["/settings"] = article("Zoo", f"<dl><dt>feed_all<dd>{body}</dl>")
+    for query in ("feed_all", "okapi step"):
+        (source,) = ask(query).sources
+        assert source["text"].replace(": ", "").split() == f"feed_all {' '.join(steps)}".split()
+
+
+def test_a_long_answer_names_more_of_the_sections_that_it_left_out(ask, site):
+    knots = "".join(f"<h2 id=k{i}>Knot {i}</h2><p>It takes {i} turns of rope." for i in range(80))
+    site.pages = {"/": article("Knots", knots)}
+    assert ask("turns of rope", max_tokens=2000).text.rpartition("not shown:")[2].count("#k") == 8
+    assert ask("knot 7").text.rpartition("not shown:")[2].count("http") == 3
 
 
 def test_entries_between_rules_are_sections_with_their_own_anchors(ask, site):

@@ -129,7 +129,9 @@ def _response(
     return SiteResponse(
         query=query,
         results=[_result(page, page.url, page.markdown) for page in pages[:limit]],
-        sections=[_result(page, one.url, one.text, one.title) for page, _, one, *_ in matches],
+        sections=[
+            (position, _result(page, one.url, one.text, one.title)) for page, position, one, *_ in matches
+        ],
         worth_showing=worth_showing,
         unread=[SearchResult(url=lead.address.url, title=lead.text) for lead in promising],
         cached=not crawl.visitor.requests,
