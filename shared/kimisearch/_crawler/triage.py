@@ -152,7 +152,5 @@ def pages_of_source(address: Address) -> list[str]:
 
 def fingerprint(page: Page) -> bytes:
     """The same for copies of a page, whose links may lead to other copies."""
-    digest = hashlib.blake2b(digest_size=16)
-    for piece in between_web_targets(page.markdown):
-        digest.update(piece.encode())
-    return digest.digest()
+    text = "".join(between_web_targets(page.markdown))
+    return hashlib.blake2b(text.encode(), digest_size=16).digest()
