@@ -55,16 +55,13 @@ class Ledger:
         """By the key of the address."""
         self.urls: dict[str, str] = {}
         self._spellings: dict[str, dict[str, bool]] = {}  # A key's other URLs, and whether each was tried.
-        self._room, self._room_for_skipped = room, room // _SKIPPED_SHARE
+        self._room = {"waiting": room, "skipped": room // _SKIPPED_SHARE}
 
     def add(self, address: Address, fate: Fate, text: str = "") -> bool:
         """Whether there was room. Only a page that might have been loaded makes a gap if there was none."""
-        needed = room_for((address.url, text))
-        if fate is Fate.WAITING:
-            self._room -= needed
-        else:
-            self._room_for_skipped -= needed
-        if has_room := (self._room if fate is Fate.WAITING else self._room_for_skipped) >= 0:
+        kind = "waiting" if fate is Fate.WAITING else "skipped"
+        self._room[kind] -= room_for((address.url, text))
+        if has_room := self._room[kind] >= 0:
             self.settle(address, fate)
         elif fate is Fate.WAITING:
             self.gaps.add("the site names more addresses than can be kept")
