@@ -1,6 +1,6 @@
 """Listing a site's pages in a few requests."""
 
-from contextlib import suppress
+from contextlib import closing, suppress
 from functools import partial
 
 from kimisearch._crawler.crawl import Crawl
@@ -32,15 +32,13 @@ async def map_site(site: Site, visitor: Visitor) -> SiteMap:
     listing = await read_listings(visitor, site, _MOST_SITEMAPS, MAX_PAGES)
     ledger.gaps |= listing.gaps
     titles = {}
-    try:
+    with closing(crawl):
         await crawl.begin()
         await crawl.offer(listing.links.items())
         while page := await crawl.next():
             titles[page.url] = page.title
         await crawl.offer(indexed.items())  # Its pages come last, so that those nearest to the start lead.
         await crawl.release()
-    finally:
-        crawl.close()
     links = await in_real_thread(partial(_links, ledger, frontier.names, indexed | titles))
     if not links:
         crawl.raise_if_the_start_failed()
