@@ -86,7 +86,7 @@ class Crawl:
 
     async def ask_ahead(self) -> None:
         self._start_visits()
-        while self._admission.editions.is_holding and (
+        while self._admission.editions.held_back and (
             not self._under_way or self.count * _SHARE_BEFORE_EDITIONS >= self.limit
         ):
             await self.release()

@@ -25,12 +25,8 @@ class Editions:
         self._site, self._ledger = site, ledger
         self._verdicts: dict[str, Fate | None] = dict.fromkeys(edition_folders(site.start.address))
         self._keys: dict[str, set[str]] = {}
-        self._held: dict[str, list[Lead]] = {}
+        self.held_back: dict[str, list[Lead]] = {}
         self._released: set[str] = set()
-
-    @property
-    def is_holding(self) -> bool:
-        return bool(self._held)
 
     def fate_of(self, address: Address) -> Fate | None:
         """The reason to skip it, if its folder is known to be another edition."""
@@ -43,12 +39,12 @@ class Editions:
         if lead.is_new and len(keys := self._keys.setdefault(folder, set())) < _SAMPLE:
             keys.add(lead.address.key)
         if lead.is_new and folder not in self._released:
-            self._held.setdefault(folder, []).append(lead)
+            self.held_back.setdefault(folder, []).append(lead)
         return folder not in self._released
 
     def release(self) -> Iterator[Lead]:
         """The leads that were held back. Most other editions are plain by now, and cost no request."""
-        held, self._held = self._held, {}
+        held, self.held_back = self.held_back, {}
         for folder in sorted(
             held, key=lambda folder: not folder.endswith(("/latest", "/stable", "/current"))
         ):
