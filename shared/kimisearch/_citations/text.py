@@ -118,13 +118,12 @@ class Reading:
 
     def find(self, wanted: str, start: int = 0) -> Iterator[int]:
         """Where a run of tokens stands, unless a number at its edge has a sign there that it lacks."""
-        at = self._tokens.find(f"{wanted} ", start)
-        while at >= 0:
+        while (at := self._tokens.find(f"{wanted} ", start)) >= 0:
             drops_a_sign = wanted[1].isdigit() and self._tokens.endswith((" -", " ."), 0, at)
             drops_a_unit = wanted[-1].isdigit() and self._tokens.startswith((" %", " ^"), at + len(wanted))
             if not (drops_a_sign or drops_a_unit):
                 yield at
-            at = self._tokens.find(f"{wanted} ", at + 1)
+            start = at + 1
 
     def passage(self, start: int, end: int) -> Passage:
         first, last = self._span(start)[0], self._span(end - 1)[1]
