@@ -32,7 +32,6 @@ _SCHEMA = f"""
     COMMIT;
 """
 _VISIT = TypeAdapter(Visit)
-_FASTEST = 1  # Of zlib's levels.
 
 
 class RefreshFile:
@@ -95,7 +94,7 @@ class RefreshFile:
         page, address = visit.page, visit.address
         digest = hashlib.sha256(page.model_dump_json(exclude={"html_links"}).encode()).hexdigest()
         packed = zlib.compress(
-            _VISIT.dump_json(visit._replace(links=[]) if page.html_links else visit), _FASTEST
+            _VISIT.dump_json(visit._replace(links=[]) if page.html_links else visit), zlib.Z_BEST_SPEED
         )
         row = (address.key, address.url, *validators, digest, start_html, packed)
         self.write(("REPLACE INTO visits VALUES (?, ?, ?, ?, ?, ?, ?)", [row]))
