@@ -69,8 +69,8 @@ def _named_sitemaps(site: Site) -> list[str]:
 async def _sitemaps(visitor: Visitor, site: Site, listing: Listing, most_files: int, room: int) -> None:
     """One that was only guessed at may well be missing. One that the site names must be there."""
     named = set(urls := _named_sitemaps(site))
-    waiting = deque(dict.fromkeys([*urls, *_places(site, "sitemap.xml")]))
-    seen = set(waiting)
+    guessed = _places(site, "sitemap.xml")
+    waiting = deque(dict.fromkeys([*urls, *guessed]))
     for _ in range(most_files):
         if not waiting or room < 0:
             break
@@ -86,8 +86,7 @@ async def _sitemaps(visitor: Visitor, site: Site, listing: Listing, most_files: 
         if not sitemap["is_whole"] or (url in named and not sitemap["is_a_list"]):
             listing.note_gap("sitemap", url, "could not be read to its end")
         if sitemap["is_an_index"]:
-            more = [url for url, _ in sitemap["links"] if url not in seen]
-            seen.update(more)
+            more = [url for url, _ in sitemap["links"] if url not in named and url not in guessed]
             named.update(more)
             waiting += more
         else:
