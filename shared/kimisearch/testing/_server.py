@@ -97,8 +97,7 @@ class _Handler(BaseHTTPRequestHandler):
         request = RecordedRequest(self.command, target.path, self.headers, body, self.client_address[1])
         self.server.requests.append(request)
         if (answer := self.server.answer(request)) is None:
-            self.close_connection = True
-            return
+            raise ConnectionAbortedError("the request gets no answer")
         request.status, data, headers = answer
         if not isinstance(data, bytes | str):
             data = json.dumps(data, ensure_ascii=False)
