@@ -1,6 +1,5 @@
 """What the two Kimi services and Kimi Code's OAuth server answer, quirks included."""
 
-import math
 import secrets
 import time
 from collections.abc import Callable
@@ -33,10 +32,10 @@ _UNKNOWN_PATH = {
 }
 
 
-def too_many(service: str, limit: int, reset: float) -> Answer:
+def too_many(service: str, limit: int, reset: int) -> Answer:
     if service == "kimi-code":
         return error(429, "rate_limit_error", "We're receiving too many requests at the moment.")
-    headers = {"Limit": limit, "Remaining": 0, "Reset": math.ceil(reset)}
+    headers = {"Limit": limit, "Remaining": 0, "Reset": reset}
     named = {f"X-RateLimit-{name}": str(value) for name, value in headers.items()}
     return error(429, "rate_limited", "project qps limit exceeded", **named)
 
