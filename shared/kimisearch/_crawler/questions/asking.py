@@ -3,7 +3,7 @@
 import asyncio
 import heapq
 import time
-from contextlib import suppress
+from contextlib import closing, suppress
 from functools import partial
 
 from kimisearch._crawler.crawl import Crawl
@@ -67,7 +67,7 @@ async def ask_site(
     index_scores = await in_real_thread(lambda: FullText(query, guides.entries).pages())
     order, library = BestFirst(query, site.start.address, index_scores), Library(query)
     crawl = Crawl(site, visitor, order, Ledger(), limit, _AT_ONCE)
-    try:
+    with closing(crawl):
         best = partial(heapq.nlargest, _MOST_LISTED, key=lambda link: index_scores.get(link[0], 0))
         await crawl.offer(await in_real_thread(partial(best, guides.links.items())))
         await crawl.begin()
@@ -76,8 +76,6 @@ async def ask_site(
             if crawl.limit and await in_real_thread(partial(library.has_a_clear_answer, page)):
                 crawl.limit = 0  # The pages that were already asked for still come.
         await crawl.offer((page.url, page.title) for page in cached)
-    finally:
-        crawl.close()
     if not library.pages:
         crawl.raise_if_the_start_failed()
     shortfall = _shortfall(crawl)
