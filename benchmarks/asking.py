@@ -4,6 +4,7 @@
 
 It asks Debian's manuals the questions of support/questions.py. SITES_DIR has other sites and questions:
 the list in sites.json, and in dev.jsonl lines with `site`, `question`, `page` and `answers`.
+benchmarks/unseen is such a folder, with model-written questions. Tune nothing on it.
 Every question starts with an empty cache, unless --warm is given. "Kept" is the share of answers shown
 when their page was read.
 """
@@ -23,9 +24,6 @@ from benchmarks.support.manuals import Site, read_sites, site_parser
 from benchmarks.support.questions import questions_for
 from benchmarks.support.served_sites import served
 
-TUNING_SITES = {"python", "git", "drf", "zsh"}
-"""The weights of links and sections were chosen on these. The rules for links have also seen postgresql and
-handbook-zh, so only rust-book is wholly unseen."""
 QUESTIONS = 12  # For each manual.
 
 
@@ -115,8 +113,6 @@ def main() -> None:
             outcomes = list(ask(site, questions[name], limit, options))
             print_row(name, limit, outcomes)
             every += outcomes
-        print_row("**Tuned on**", limit, [one for one in every if one.site in TUNING_SITES])
-        print_row("**Others**", limit, [one for one in every if one.site not in TUNING_SITES])
         print_row("**All**", limit, every)
 
 
