@@ -199,10 +199,6 @@ def by_sites(search: Search, fit: Callable[[Sequence[str]], bool]) -> list[Searc
     return [replace(search, filters=replace(search.filters, sites=run)) for run in runs]
 
 
-def date_part(timestamp: object) -> str:
-    return timestamp.partition("T")[0] if isinstance(timestamp, str) else ""
-
-
 def paragraphs(texts: Iterable[object]) -> str:
     """Separate extracts of one page as one text."""
     return "\n\n".join(text for text in texts if text and isinstance(text, str))

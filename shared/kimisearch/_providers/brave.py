@@ -8,6 +8,7 @@ from datetime import date, timedelta
 from enum import IntEnum
 from typing import Any, Self
 
+from kimisearch._dates import iso_date
 from kimisearch._exceptions import (
     AuthenticationError,
     InvalidRequestError,
@@ -16,17 +17,7 @@ from kimisearch._exceptions import (
     QuotaExceededError,
 )
 from kimisearch._http.messages import Limit, Reply, Request
-from kimisearch._providers.base import (
-    Provider,
-    Row,
-    Rule,
-    Setup,
-    by_sites,
-    date_part,
-    paragraphs,
-    rows,
-    with_sites,
-)
+from kimisearch._providers.base import Provider, Row, Rule, Setup, by_sites, paragraphs, rows, with_sites
 from kimisearch._search.arguments import MAX_LIMIT, Search
 from kimisearch._search.filters import SearchFilters
 from kimisearch._search.result import SearchResult
@@ -172,7 +163,7 @@ def _context_result(row: dict[str, Any], source: dict[str, Any]) -> Row:
         "snippet": source.get("snippet")
         or shortened(" ".join(content.partition("\n\n")[0].split()), _SNIPPET_SIZE),
         "content": content,
-        "date": date_part(age[1]) if isinstance(age, list) and len(age) > 1 else "",
+        "date": iso_date(str(age[1])) if isinstance(age, list) and len(age) > 1 else "",
         "site_name": source.get("site_name") or source.get("hostname"),
     }
 
@@ -184,7 +175,7 @@ def _web_result(row: dict[str, Any]) -> Row:
         "url": row.get("url"),
         "snippet": row.get("description"),
         "content": paragraphs(extra) if isinstance(extra, list) else "",
-        "date": date_part(row.get("page_age")),
+        "date": iso_date(str(row.get("page_age"))),
         "site_name": profile.get("name") if isinstance(profile, dict) else "",
     }
 

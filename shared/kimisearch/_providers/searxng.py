@@ -8,6 +8,7 @@ from datetime import date
 from typing import Any
 from urllib.parse import urlsplit
 
+from kimisearch._dates import iso_date
 from kimisearch._exceptions import (
     AuthenticationError,
     ConfigurationError,
@@ -17,7 +18,7 @@ from kimisearch._exceptions import (
 )
 from kimisearch._http.messages import Reply, Request
 from kimisearch._models import SearchResponse
-from kimisearch._providers.base import Provider, Row, Rule, Setup, by_sites, date_part, rows, with_sites
+from kimisearch._providers.base import Provider, Row, Rule, Setup, by_sites, rows, with_sites
 from kimisearch._search.arguments import MAX_LIMIT, MAX_REQUESTS, Search
 from kimisearch._search.result import SearchResult
 
@@ -118,7 +119,7 @@ def _hit(row: dict[str, Any]) -> dict[str, Any]:
         "title": row.get("title"),
         "url": row["url"],
         "snippet": row.get("content"),
-        "date": date_part(row.get("publishedDate")),
+        "date": iso_date(str(row.get("publishedDate"))),
     }
 
 
