@@ -3,7 +3,6 @@
 import math
 import re
 from collections.abc import Collection, Iterator, Sequence
-from enum import Enum, auto
 from itertools import chain, takewhile
 from operator import mul
 
@@ -55,23 +54,16 @@ _BROAD = re.compile(f"{_BROAD_IN_ENGLISH}|{_BROAD_IN_CHINESE}|{_BROAD_IN_OTHERS}
 _LONGEST_QUESTION = 1000  # Characters that are read.
 
 
-class Mode(Enum):
-    SEARCH = auto()
-    """The pages compete for the room, and where none matches each shows its opening."""
-    FETCH = auto()
-    """Of the one page, only what is near a word of the query is shown, and that keeps its links."""
-
-
 def is_broad(query: str) -> bool:
     return bool(_BROAD.search(query[:_LONGEST_QUESTION]))
 
 
 class Selection:
     def __init__(
-        self, query: str, pages: Sequence[Document], room: int, snippets: list[str], mode: Mode
+        self, query: str, pages: Sequence[Document], room: int, snippets: list[str], *, is_fetch: bool
     ) -> None:
-        """`snippets` are those that a search engine chose for the query."""
-        self._query, self._room, self._is_fetch = query, room, mode is Mode.FETCH
+        """`snippets` are a search engine's. A fetch shows only what is near a word of the query."""
+        self._query, self._room, self._is_fetch = query, room, is_fetch
         self._short_series = min(max(_SHORT_SERIES, room // _SERIES_SHARE), _LONGEST_SHORT_SERIES, room)
         self.pages, counts = skim(wanted := Query(query), pages, room)
         self.ranking = Ranking(wanted, self.pages, counts, snippets, with_menus=self._is_fetch)

@@ -8,7 +8,7 @@ from kimisearch._document.document import Document
 from kimisearch._document.inline import unlinked, without_payloads
 from kimisearch._passages.ranking import Place
 from kimisearch._passages.scraps import is_scrap, quotation_frame, statement
-from kimisearch._passages.selection import Mode, Selection
+from kimisearch._passages.selection import Selection
 from kimisearch._render.budget import LONG_SNIPPET
 from kimisearch._render.escaping import escape
 from kimisearch._render.writer import CUT_SIZE, added_size, write
@@ -33,15 +33,15 @@ class Source(NamedTuple):
 
 
 class Excerpts:
-    def __init__(self, query: str, sources: Sequence[Source], room: int, mode: Mode = Mode.SEARCH) -> None:
-        self._sources, self._room, self._mode = sources, room, mode
+    def __init__(self, query: str, sources: Sequence[Source], room: int, *, is_fetch: bool = False) -> None:
+        self._sources, self._room, self._is_fetch = sources, room, is_fetch
         texts = [without_payloads(source.text) for source in sources]
         whole = [
             Document(text[:MAX_CHARACTERS].rstrip(), source.title, unflatten=True)
             for text, source in zip(texts, sources, strict=True)
         ]
         evidence = [one.evidence for one in sources if one.evidence]
-        self.selection = Selection(query, whole, room, evidence, mode)
+        self.selection = Selection(query, whole, room, evidence, is_fetch=is_fetch)
         self.pages = self.selection.pages
         self._snippets = [letters(source.snippet) for source in sources]
         self._endings = [
@@ -108,7 +108,7 @@ class Excerpts:
     def _text(self, p: int, i: int) -> str:
         """The passage as it is shown."""
         page, passage = self.pages[p], self.pages[p].passages[i]
-        keeps_links = self._mode is Mode.FETCH and self.selection.ranking.matches[p].own[i]
+        keeps_links = self._is_fetch and self.selection.ranking.matches[p].own[i]
         if not keeps_links or passage.block.kind in CODE:
             return passage.text
         if not (written := page.as_written(i)) or written == passage.words:

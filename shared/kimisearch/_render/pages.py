@@ -12,7 +12,6 @@ from kimisearch._document.links import anchors_of, compact_links
 from kimisearch._document.sections import end_of
 from kimisearch._exceptions import InvalidRequestError
 from kimisearch._passages.entries import entries, may_name_an_entry, passage_named, passage_with_text
-from kimisearch._passages.selection import Mode
 from kimisearch._render.budget import budget
 from kimisearch._render.escaping import escape
 from kimisearch._render.excerpts import MAX_CHARACTERS, TOO_LONG, Excerpts, Source
@@ -122,7 +121,7 @@ def _answer(query: str, page: PageText, room: int) -> _Shown:
         parts = _parts(page.markdown, page.title, page.url, room)
         if found := entries(query, parts.page):
             return _entries(found, parts, room)
-    excerpts = Excerpts(query, [Source(text, page.title, url=page.url)], room, Mode.FETCH)
+    excerpts = Excerpts(query, [Source(text, page.title, url=page.url)], room, is_fetch=True)
     matches = excerpts.selection.ranking.has_a_word()
     note = absence_note(absent, "on this page") or ("" if matches else _NO_MATCH)
     most = room if matches else min(room, _SHORT_PAGE)
