@@ -93,6 +93,8 @@ def _open_at_the_fragment(page: PageText, room: int) -> _Shown:
     number = parts.number_at(document.line_of(place))
     end = max(parts.end_of(number), document.line_of(end_of(document, place)))
     text, stop = read_sections([(place, end)], parts, room)
+    if stop < parts.end_of(number):  # The place is at the part's start, and the titles above it do not fit.
+        return _numbered(parts, number)
     line = f"Part {number} of {len(parts.texts)}"
     if stop < len(parts.lines):
         line += f". For the next, use page={parts.number_at(stop)}."

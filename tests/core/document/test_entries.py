@@ -161,6 +161,12 @@ def test_a_fragment_opens_the_page_at_its_place(place, fragment):
     assert "The first." not in text
 
 
+def test_a_fragment_at_the_top_never_names_its_own_part_as_the_next():
+    markdown = "Menu\n\n# Top\n\n" + "word " * 2000
+    found = Page(url="https://e.org/a", title="Guide", markdown=markdown, fragment="top", anchors={"top": 6})
+    assert "For the next, use page=2." in found.to_markdown(max_tokens=300)
+
+
 def test_a_fragment_that_names_no_place_is_noted():
     text = page("## Usage\n\nHere.", "wrong-usage").to_markdown()
     assert "Part 1 of 5" in text
