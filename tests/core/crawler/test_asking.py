@@ -39,6 +39,13 @@ def test_a_link_is_chosen_by_its_text_or_the_text_around_it(client, site, query,
     assert asked(site) == ["/", "/x"]
 
 
+def test_a_link_is_chosen_by_the_name_of_its_file(client, site):
+    home = page("Home", *FILLERS).replace("</main>", '<p><a href="fs.html">File system</a></main>')
+    site.pages = ZOO | {"/": home, "/fs.html": page("Files")}
+    client.crawl(site.url, "fs.mkdir", limit=2)
+    assert asked(site) == ["/", "/fs.html"]
+
+
 def test_release_notes_wait_for_a_page_that_matches_as_well(client, site):
     links = '<p><a href="release-9">Zebras</a><p><a href="animals">Zebras</a>'
     site.pages = {"/": page("Home").replace("</main>", links), "/animals": page("A"), "/release-9": page("B")}

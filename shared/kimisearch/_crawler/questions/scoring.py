@@ -4,6 +4,7 @@ import math
 import re
 from collections.abc import Iterable, Iterator, Mapping
 from itertools import islice
+from pathlib import PurePosixPath
 
 from kimisearch._crawler.frontier import Lead
 from kimisearch._crawler.questions.fulltext import FullText
@@ -53,7 +54,7 @@ class BestFirst:
                 self._candidates[address.key] = lead
             elif known or (len(self._candidates) < _MOST_CANDIDATES and not is_generated(address)):
                 self._candidates[address.key] = known if known and known.text else lead
-                mentions.append((address.key, lead.text or address.path, ""))
+                mentions.append((address.key, lead.text or address.path, PurePosixPath(address.path).stem))
         in_context = _links_in_context(source.markdown[:_LONGEST_SOURCE] if source else "")
         for url, text, around in islice(in_context, _MOST_LINKS_A_PAGE):
             if (target := address_of(url)) and target.key in self._candidates:
