@@ -21,8 +21,8 @@ _SENTENCE_ENDS = tuple(".!,;，；、" + OTHER_ENDS.replace("？", ""))
 _LONGEST_LABEL, _LONGEST_MARKED_LABEL, _LONGEST_RUN_IN_LABEL = 100, 240, 48  # Bytes.
 _WORDS_IN_A_WRAPPED_LABEL = 8
 _ASIDE = re.compile(
-    r"(?i)[\W_]*+(?:notes?|tip|warning|caution|important|examples?|see also|parameters|returns"
-    r"|注意|示例)[\W_]*+"
+    r"(?i)[\W_]*+(?:notes?|tip|warning|caution|important|examples?|see also|returns|raises"
+    r"|(?:template )?parameters|return (?:type|values)|注意|示例)[\W_]*+"
 )
 _NAME = re.compile(r"^[*_]*+[`\\-]|\w[_.(=]\w|\d\.\d|\(\)|\\_")  # --all, work_mem, os.path, 2.1
 _KEYWORD = re.compile(r"\*\*([a-z][^*\n]*+)\*\*")  # **deny** <status>

@@ -11,7 +11,7 @@ from urllib.parse import quote
 from kimisearch._document.blocks import Block, Kind
 from kimisearch._document.document import Document
 from kimisearch._document.inline import without_payloads
-from kimisearch._document.labels import label_style
+from kimisearch._document.labels import is_aside, label_style
 from kimisearch._document.links import anchors_of
 from kimisearch._render.chunks import Cutter
 from kimisearch._render.writer import CUT
@@ -60,9 +60,15 @@ def split_page(
         name = f"{fragment if pages else ''}\n{chunk.name}"
         seen[name] += 1
         fragment = _NOT_IN_A_FRAGMENT.sub(lambda found: quote(found[0]), fragment)
-        title, kind = (chunk.titles[-1].name, chunk.titles[-1].kind) if chunk.titles else ("", None)
+        titles = [title for title in chunk.titles if not _is_a_field(title)]
+        title, kind = (titles[-1].name, titles[-1].kind) if titles else ("", None)
         address = f"{url}#{fragment}" if fragment else url
         yield Section(chunk.text, address, f"{seen[name]} {name}", title, kind is Kind.TERM)
+
+
+def _is_a_field(block: Block) -> bool:
+    """A term such as "Returns" or "Warning" is a part of the entry above it."""
+    return block.kind is Kind.TERM and is_aside(block.name)
 
 
 def _with_aliases_joined(page: Document) -> list[Block]:
@@ -106,7 +112,7 @@ def _sections(blocks: list[Block], openers: list[Kind]) -> list[list[Block]]:
     sections: list[list[Block]] = []
     is_after_a_rule = False
     for block in blocks:
-        starts_one = is_after_a_rule or (block.leads and block.kind in openers)
+        starts_one = is_after_a_rule or (block.leads and block.kind in openers and not _is_a_field(block))
         if is_after_a_rule := block.kind is Kind.RULE and block.kind in openers:
             continue
         if not sections or (starts_one and not sections[-1][-1].leads):
