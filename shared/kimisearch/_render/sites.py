@@ -1,5 +1,6 @@
 """The observations of a site: its map, and the best sections of the pages that a question has read."""
 
+import re
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from itertools import pairwise
@@ -22,6 +23,7 @@ _LONGEST_TITLE = 120  # Bytes.
 _NOTES_SIZE = 200
 _LEAST_POINTERS, _MOST_POINTERS = 3, 8
 _LONGEST_POINTER_TITLE = 60  # Characters.
+_NOT_FOR_A_POINTER = re.compile(r"(?<=\S)\[.*|\A\W++\Z")  # Optional arguments, or a link on a comma.
 _POINTERS_SHARE = 20  # Of the room, which sections leave to them.
 
 
@@ -83,8 +85,8 @@ def render_sections(
 
 
 def _pointers(label: str, results: Sequence[SearchResult], count: int) -> Note:
-    titles = {one.url: for_a_note(one.snippet or one.title, _LONGEST_POINTER_TITLE) for one in results}
-    places = [f"{title} {url}".strip() for url, title in list(titles.items())[:count]]
+    titles = {one.url: _NOT_FOR_A_POINTER.sub("…", one.snippet or one.title) for one in results}
+    places = [f"{for_a_note(titles[url], _LONGEST_POINTER_TITLE)} {url}".strip() for url in titles][:count]
     return Note(f"[{label} {' | '.join(places)} ]" if places else "")
 
 
