@@ -15,7 +15,7 @@ _MAX_TERMS = 64
 # So "signed" finds "signing", and "столица" finds "столицей", with no dictionary for either language.
 _PREFIX_LENGTH = 5
 _LONE_HAN = 0.4  # What a single Han character weighs beside a word or a pair.
-_ENDING = re.compile(r"(?<=...)(?:(?<=(.))\1)?(?:ing|ed)$|(?<=...)(?:ies|y|(?<!s)s)$|(?<=....)es?$")
+ENDING = re.compile(r"(?<=...)(?:(?<=(.))\1)?(?:ing|ed)$|(?<=...)(?:ies|y|(?<!s)s)$|(?<=....)es?$")
 
 # Thai, Lao, Myanmar, Khmer, kana, Han and Hangul, where spaces do not mark off bare words.
 _UNSPACED = (
@@ -95,7 +95,7 @@ def _term(word: str) -> str:
         return f" {word} "
     if not word.isalpha():  # An identifier such as "sha256" is not inflected.
         return f" {word}"
-    return f" {_ENDING.sub('', word)[:_PREFIX_LENGTH]}"
+    return f" {ENDING.sub('', word)[:_PREFIX_LENGTH]}"
 
 
 def occurrences(wanted: list[str], passages: list[str]) -> list[list[int]]:

@@ -68,6 +68,26 @@ def test_a_definition_comes_before_a_mention(ask, site):
     assert text.index("--shrink") < text.index("## Tips")
 
 
+@pytest.mark.parametrize("field", ["Returns", "See also", "Template Parameters", "Raises:", "Warning"])
+def test_a_field_stays_with_the_entry_above_it(ask, site, field):
+    body = f"<h2>solve()</h2><p>Takes a matrix.<dl><dt>{field}<dd><p>The nearest okapi.</dl>"
+    site.pages["/settings"] = article("Solvers", body)
+    (source,) = ask("nearest okapi").sources
+    assert source["text"] == f"## solve()\n\nTakes a matrix.\n\n{field}\n\n: The nearest okapi."
+
+
+def test_an_absent_name_gets_only_the_nearest_few_sections(ask, site):
+    limits = "".join(f"<h2>message_{i}_limit</h2><p>It is number {i}." for i in range(40))
+    site.pages["/settings"] = article("Settings", limits)
+    assert ask("message_rate_limit").text.count("URL: ") == 3
+
+
+def test_a_pointer_does_not_turn_optional_arguments_into_others(ask, site):
+    body = "<h2 id=a>fs.open(path)</h2><p>Opens it.<h2 id=b>fs.read(fd[, size])</h2><p>It follows fs.open."
+    site.pages["/settings"] = article("Files", body)
+    assert f"not shown: fs.read(fd… {site.url}/settings#b ]" in ask("fs.open").text
+
+
 def test_a_top_heading_that_says_more_than_the_title_is_shown(ask, site):
     site.pages["/settings"] = SETTINGS.replace("<h1>Settings", "<h1>Settings since version 2")
     assert "# Settings since version 2\n\n## Mail" in ask("message_size_limit").text
@@ -98,6 +118,7 @@ def test_a_broad_question_fills_the_budget_and_a_narrow_one_does_not(ask, site, 
     [
         ("largest message", "Title: Settings"),
         ("server for baking sourdough bread", "[Only weak matches were found."),
+        ("serverless", "[Only weak matches were found."),
         ("message_rate_limit", '["message_rate_limit" is not on any page that was searched.]'),
         (
             "server 最大的邮件有多大",

@@ -6,9 +6,10 @@ import weakref
 from collections import Counter, defaultdict
 from collections.abc import Iterable
 from itertools import chain, islice, pairwise
+from statistics import fmean
 
 from kimisearch._document.inline import IDENTIFIER
-from kimisearch._passages.terms import Query, query_words, words
+from kimisearch._passages.terms import ENDING, Query, query_words, words
 from kimisearch._text import normalized
 
 # People ask with these. Manuals seldom have them, so they would weigh a lot.
@@ -29,6 +30,7 @@ class FullText:
         asked = query_words(query)
         asked = [word for word in asked if not _CHATTER.fullmatch(word)] or asked
         self._query = Query(" ".join(asked))
+        self._words = [f'"{ENDING.sub("", word)}"*' for word in asked]
         self._stems = [
             f'"{normalized("NFKC", term)}"{"" if term.endswith(" ") else "*"}' for term in self._query.terms
         ]
@@ -81,6 +83,10 @@ class FullText:
         """For each row, the share of the query's words that it has."""
         counts = Counter(chain.from_iterable(self._rows_by_stem()))
         return defaultdict(float, {number: count / len(self._stems) for number, count in counts.items()})
+
+    def share_found(self) -> float:
+        """The share of the query's words that some row has in full, less an ending. A stem is shorter."""
+        return fmean(bool(self._database.execute(_FIND, [word]).fetchone()) for word in self._words)
 
     def _rows_by_stem(self) -> list[list[int]]:
         return [[number for (number,) in self._database.execute(_FIND, [stem])] for stem in self._stems]

@@ -80,7 +80,11 @@ class Library:
         )
 
     def has_only_weak_matches(self) -> bool:
-        return max(map(self._index.coverage().__getitem__, islice(self._matches(), _JUDGED))) <= _WEAK
+        coverage = self._index.coverage()
+        return (
+            min(self._index.share_found(), max(coverage[i] for i in islice(self._matches(), _JUDGED)))
+            <= _WEAK
+        )
 
     def _matches(self) -> dict[int, float]:
         """Best first, those of the best sections, without copies."""
