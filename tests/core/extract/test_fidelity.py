@@ -63,6 +63,11 @@ def test_nested_markup_keeps_its_meaning(html, expected):
     assert markdown(html).endswith(expected)
 
 
+@pytest.mark.parametrize("tag", ["code", "kbd", "samp", "tt"])
+def test_inline_code_has_no_escapes_and_its_neighbours_join_it(tag):
+    assert markdown(f"<p>Type <{tag}>&lt;b&gt; *a*</{tag}><{tag}>_b_</{tag}>.") == "Type `<b> *a*_b_`."
+
+
 PIECES = [*"*_`~\\<>&[]():!#-+=|. a1中\n", "<b>", "&amp;", "1. ", "](", "~~", "word"]
 TEXTS = st.lists(st.sampled_from(PIECES), max_size=6).map("".join)
 FORMS = [

@@ -29,7 +29,7 @@ def mark_targets(content: LexborNode) -> list[list[str]]:
     for node in content.traverse(include_text=True):
         if here := names_at.get(node.mem_id):  # A title's or a section's own name is the one to cite.
             waiting = here + waiting if node.tag in _TITLED else waiting + here
-        if waiting and node.tag in ("-text", "pre", "code", "kbd", "samp") and node.text().strip():
+        if waiting and node.tag in ("-text", "pre", "code", "kbd", "samp", "tt") and node.text().strip():
             places.append((node, waiting))
             waiting = []
     for number, (place, _) in enumerate(places):

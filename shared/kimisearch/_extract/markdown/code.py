@@ -56,7 +56,7 @@ def plain_code_blocks(body: LexborNode) -> None:
         _flatten(block, language)
     languages = {language.lower() for _, language in blocks}
     remove(one for one in body.css(_BESIDE_A_BLOCK) if _is_a_badge_or_a_gutter(one, languages))
-    for wrapper in body.css(":is(code, kbd, samp):has(pre)"):
+    for wrapper in body.css(":is(code, kbd, samp, tt):has(pre)"):
         wrapper.unwrap()
 
 

@@ -30,7 +30,7 @@ _NOTE_TABLES = "table:has(> * > tr > td:first-child > img[alt^='[']):not(:has(td
 _BLOCKS = f"p, div, li, pre, table, dl, blockquote, {HEADINGS}"
 _DEFINITION_ITEM = re.compile(f"- {DEFINITION} *+")
 _PERMALINK_SIGNS = "#§¶◆🔗⚓\uf0c1\u200b\ufeff\xa0 \t\n"
-_INLINE_CODE = "code, kbd, samp"
+_INLINE_CODE = "code, kbd, samp, tt"
 
 
 def to_markdown(body: LexborNode, url: str) -> tuple[str, dict[str, int]]:

@@ -24,8 +24,8 @@ EMPHASIS = "em, i, var, dfn, b, strong"
 
 # These read HTML as the parser writes it, with every tag closed and "<" and ">" nowhere else.
 _COMMENT = re.compile(r"<!--.*?-->", re.DOTALL)
-_CODE = re.compile(r"(<pre\b.*?</pre>|<code\b.*?</code>|<kbd\b.*?</kbd>|<samp\b.*?</samp>)", re.DOTALL)
-_ADJACENT_CODE = re.compile(r"</code><code\b[^>]*+>")  # Their backticks would run together.
+_CODE = re.compile(r"(?s)(<pre\b.*?</pre>|<code\b.*?</code>|<kbd\b.*?</kbd>|<samp\b.*?</samp>|<tt\b.*?</tt>)")
+_ADJACENT_CODE = re.compile(r"</(code|kbd|samp|tt)><\1\b[^>]*+>")  # Their backticks would run together.
 _LINE_BREAK = re.compile(r"\n\s*+")
 _EMPHASIS_TAGS = [
     (re.compile(r"<(?:em|i|var|dfn)(?: [^>]*+)?>(\s*+)"), rf"\1{ITALIC}"),
