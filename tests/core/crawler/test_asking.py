@@ -46,6 +46,12 @@ def test_a_link_is_chosen_by_the_name_of_its_file(client, site):
     assert asked(site) == ["/", "/fs.html"]
 
 
+def test_a_link_to_the_docs_is_read_for_the_pages_that_it_names(client, site):
+    home = page("Home", *FILLERS).replace("</main>", '<p><a href="more">Docs</a></main>')
+    site.pages = ZOO | {"/": home, "/more": page("More", "zebra")}
+    assert titles(client.crawl(site.url, "zebra", limit=6))[0] == "Zebras"
+
+
 def test_release_notes_wait_for_a_page_that_matches_as_well(client, site):
     links = '<p><a href="release-9">Zebras</a><p><a href="animals">Zebras</a>'
     site.pages = {"/": page("Home").replace("</main>", links), "/animals": page("A"), "/release-9": page("B")}

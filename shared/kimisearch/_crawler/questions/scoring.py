@@ -16,7 +16,7 @@ from kimisearch._document.inline import unlinked
 from kimisearch._models import Page
 
 # What each kind of evidence is worth, beside 1 for the best that one link and its surroundings say.
-_FOR_THE_INDEX = 3.0
+_FOR_THE_INDEX = 4.0
 _FOR_NEARNESS = 0.2  # For a page in the start's folder.
 _FOR_RELEASE_NOTES = 0.6  # A factor, since they name everything and explain little.
 
@@ -29,7 +29,7 @@ _CONTENTS_PATH = re.compile(
     r"""(?ix) [/_-] (?:(?:concept|keyword|option|function)s?[-_]index|bookindex|genindex(?:-all)?|index-all
         |ix01|toc|contents|site-?map|all-?pages) (?:\.html?|/)?\Z"""
 )
-_CONTENTS_LABEL = re.compile(r"(?i)\W*+(?:(?:table of )?contents|(?:general )?index|索引|目[录錄次])\W*+")
+_CONTENTS_LABEL = re.compile(r"(?i)\W*(?:(?:table of )?contents|(?:general )?index|docs|索引|目[录錄次])\W*+")
 _RELEASE_NOTES = re.compile(r"(?i)whats-?new|release|change(?:log|s)|relnotes|\bnews\b")
 
 
