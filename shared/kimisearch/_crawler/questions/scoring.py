@@ -29,7 +29,9 @@ _CONTENTS_PATH = re.compile(
     r"""(?ix) [/_-] (?:(?:concept|keyword|option|function)s?[-_]index|bookindex|genindex(?:-all)?|index-all
         |ix01|toc|contents|site-?map|all-?pages) (?:\.html?|/)?\Z"""
 )
-_CONTENTS_LABEL = re.compile(r"(?i)\W*(?:(?:table of )?contents|(?:general )?index|docs|索引|目[录錄次])\W*+")
+_CONTENTS_LABEL = re.compile(
+    r"(?i)\W*+(?:(?:table of )?contents|(?:general )?index|docs|索引|目[录錄次])\W*+"
+)
 _RELEASE_NOTES = re.compile(r"(?i)whats-?new|release|change(?:log|s)|relnotes|\bnews\b")
 
 
