@@ -62,12 +62,14 @@ class Library:
     def best_first(self) -> tuple[list[Candidate], int]:
         """The sections that match, and how many of the first are worth showing."""
         worths = self._worths()
+        if is_broad(self._query):
+            return [self._rows[i] for i in worths], len(worths)
         if named := self._named(list(worths)):
             return [self._rows[i] for i in dict.fromkeys([*named, *worths])], len(named)
         rows, least = [self._rows[i] for i in worths], max(worths.values(), default=0) - _MARGIN
         shown = accumulate((row.length for row in rows), initial=0)
         count = sum(worth >= least + _SHRINKING * n for worth, n in zip(worths.values(), shown, strict=False))
-        return rows, len(rows) if is_broad(self._query) else count
+        return rows, count
 
     def has_a_clear_answer(self, newest: Page) -> bool:
         """Whether the query names an entry, or one section has all its words and stands out."""
@@ -81,10 +83,8 @@ class Library:
 
     def has_only_weak_matches(self) -> bool:
         coverage = self._index.coverage()
-        return (
-            min(self._index.share_found(), max(coverage[i] for i in islice(self._matches(), _JUDGED)))
-            <= _WEAK
-        )
+        best_coverage = max(coverage[i] for i in islice(self._matches(), _JUDGED))
+        return best_coverage <= _WEAK or self._index.share_found() <= _WEAK
 
     def _matches(self) -> dict[int, float]:
         """Best first, those of the best sections, without copies."""
@@ -105,8 +105,6 @@ class Library:
 
     def _named(self, best: list[int]) -> list[int]:
         """Those that define what the query names, if it asks for no more. Each page's come in its order."""
-        if is_broad(self._query):
-            return []
         asked, rows = set(words(self._query)), self._rows
         # Release notes have headings that name other pages, so a page with that title goes before them.
         titled = [i for i in best if asked.issubset(words(rows[i].page.title))]
