@@ -33,7 +33,6 @@ READING_TIME = 1800
 _OBJECT_SIZE = 1200  # What a model costs beside its strings, measured with tracemalloc and rounded up.
 _ITEM_SIZE = 160  # The same for a link or an anchor.
 _MOST_RECENT = 2000
-_POLL = 0.1  # Seconds between looks at whether a flight still waits for its turn.
 
 
 class PrivateQuestion(Question[Page]):
@@ -99,13 +98,13 @@ class Flight:
 
     async def follow(self, deadline: Deadline) -> None:
         """Wait for another call's request. That counts against our own time, unless it waits for its turn."""
-        left = deadline.left
-        while not self.task.done():
-            started, was_stopped = time.monotonic(), self.deadline.is_stopped
-            await asyncio.wait([self.task], timeout=min(left, _POLL))
-            is_answered = self.task.done() and not self.task.exception()
-            if not (was_stopped or is_answered):
-                left = deadline.spend(time.monotonic() - started, left)
+        ends_at = self.deadline.clock() + deadline.left
+        while (left := ends_at - self.deadline.clock()) > 0 and not self.task.done():
+            await asyncio.wait([self.task], timeout=left)
+        deadline.left = min(deadline.left, left)
+        is_answered = self.task.done() and not self.task.exception()
+        if left <= 0 and not is_answered:
+            raise deadline.error()
 
 
 @per_process

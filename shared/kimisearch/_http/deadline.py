@@ -18,11 +18,16 @@ class Deadline:
         self.base_url = base_url
         self.started_at = time.monotonic()
         self._queued = 0
+        self._stopped_at = self._time_stopped = 0.0
 
     @property
     def is_stopped(self) -> bool:
         """Whether the call is waiting for its turn."""
         return self._queued > 0
+
+    def clock(self) -> float:
+        """A monotonic clock that stands still while the call waits for its turn."""
+        return (self._stopped_at if self.is_stopped else time.monotonic()) - self._time_stopped
 
     @asynccontextmanager
     async def running(self) -> AsyncIterator[asyncio.Timeout]:
@@ -50,21 +55,18 @@ class Deadline:
     @contextmanager
     def queued(self) -> Iterator[None]:
         """A block in which the call waits for its turn, as the calls that have joined it can see."""
+        if not self.is_stopped:
+            self._stopped_at = time.monotonic()
         self._queued += 1
         try:
             yield
         finally:
             self._queued -= 1
+            if not self.is_stopped:
+                self._time_stopped += time.monotonic() - self._stopped_at
 
     def shorten(self, timeout: float) -> None:
         self.timeout, self.left = min(self.timeout, timeout), min(self.left, timeout)
-
-    def spend(self, seconds: float, left_before: float) -> float:
-        """Count time that passed outside `running`, and return what is left. Such spans may overlap."""
-        self.left = min(self.left, left := left_before - seconds)
-        if left <= 0:
-            raise self.error()
-        return left
 
     def check(self) -> None:
         """Raise if there is too little time left to start a request."""

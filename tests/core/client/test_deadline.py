@@ -9,17 +9,33 @@ import pytest
 
 from kimisearch import RateLimitError, SearchFilters, ServiceError
 from kimisearch.tools import FetchTool, Loader
-from tests.support import FOUND, KEY, ROW, Answer, eventually, failure, filler
+from tests.support import FOUND, KEY, ROW, Answer, eventually, failure, filler, inside
 
 PAGE = Answer(200, {"markdown": "Text."})
 
 
-async def test_waiting_for_anothers_request_counts_against_ones_own_time(service, hung):
+async def test_waiting_for_anothers_request_counts_against_ones_own_time(service, hung, override):
+    override(too_little_time=0.5)  # A busy machine starts some of the calls later than the first.
     service.says(hung)
     calls = (service.client(timeout=2).asearch("q") for _ in range(6))
     outcomes = await asyncio.gather(*calls, return_exceptions=True)
     assert all(isinstance(one, ServiceError) and "timed out after 2 s" in str(one) for one in outcomes)
     assert len(service.requests) == 1
+
+
+async def test_only_the_time_that_another_call_is_queued_is_free():
+    theirs, ours = inside("deadline")(30), inside("deadline")(30)
+
+    async def request():
+        with theirs.queued():
+            await asyncio.sleep(0)
+        await asyncio.sleep(0.05)
+
+    flight = inside("flight")(None, asyncio.create_task(request()), None, theirs)
+    await asyncio.sleep(0)
+    assert theirs.is_stopped
+    await flight.follow(ours)
+    assert 0 < ours.left < 29.96
 
 
 async def test_a_call_that_tires_of_waiting_for_another_asks_its_fallback(service, sandbox, hung):
