@@ -73,6 +73,7 @@ class Provider(ABC):
     """Whether `search_request` passes on `search.page`, so that more results can be asked for."""
 
     rules: Sequence[Rule] = ()
+    _prices: Sequence[tuple[str, float]] | None = None  # Of each path. A request to any other is free.
 
     @abstractmethod
     def search_request(self, search: Search) -> Request:
@@ -141,7 +142,7 @@ class Provider(ABC):
 
     def price(self, request: Request) -> float | None:
         """What an answer to the request costs in US dollars: 0 if it is free, None if that is not known."""
-        return None
+        return None if self._prices is None else dict(self._prices).get(request.path, 0)
 
     def bills(self, reply: Reply, *, is_empty: bool) -> bool:
         """Whether the service charges for this reply. `is_empty` is true of a failure too."""

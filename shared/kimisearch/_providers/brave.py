@@ -24,13 +24,12 @@ from kimisearch._search.result import SearchResult
 from kimisearch._text import for_a_note, shortened
 
 _MAX_CHARACTERS, _MAX_WORDS = 600, 75
-_CONTEXT = "/llm/context"
+_SEARCH, _CONTEXT = "/web/search", "/llm/context"
 _TOKENS_A_RESULT, _USUAL_TOKENS, _MAX_TOKENS = 2048, 8192, 32768
 _SITES_A_GOGGLE = 100  # It travels in the URL, and servers refuse one of over 8 KB.
 _SNIPPET_SIZE = 200
 _LACKS_AN_OPTION = "The Brave plan lacks an option of this search. Ask again without dates or content."
 _ENTITY = re.compile(r"&#?\w{1,32};")  # With its semicolon, so that `?a=1&copy=2` stays as it is.
-_PRICE = 0.005
 _LONGEST_RESPELLING = 150  # Characters.
 
 
@@ -50,6 +49,7 @@ class Brave(Provider):
     base_url = "https://api.search.brave.com/res/v1"
     filters_dates = True
     filters_sites = True
+    _prices = ((_SEARCH, 0.005), (_CONTEXT, 0.005))
     rules = (
         Rule([422], "subscription_token_invalid", AuthenticationError, "Brave rejects the key. Check it."),
         Rule(range(400, 500), "option_not_in_plan", NotInPlanError, _LACKS_AN_OPTION),
@@ -88,7 +88,7 @@ class Brave(Provider):
         if search.include_content and self.content is Content.EXTRA_SNIPPETS:
             params["extra_snippets"] = "true"
         params |= {"count": search.limit, "text_decorations": "false"}
-        return Request("GET", "/web/search", params=params)
+        return Request("GET", _SEARCH, params=params)
 
     def read_search(self, reply: Reply) -> list[Row]:
         body = reply.json()
@@ -110,9 +110,6 @@ class Brave(Provider):
             return ""
         words = for_a_note(altered, _LONGEST_RESPELLING)
         return f'[Brave changed the spelling of the query, and searched for "{words}".]'
-
-    def price(self, request: Request) -> float:
-        return _PRICE
 
     def bills(self, reply: Reply, *, is_empty: bool) -> bool:
         return 200 <= reply.status < 300

@@ -23,7 +23,6 @@ REFUSED_QUERY = "The service refuses this query or URL. The key is fine: reword 
 PAGE_FAILED = "The service could not read this page. Try again later, or use another source."
 _MAX_SITES = 5  # search_pro takes no more.
 _SITE_FAILED = ("upstream_failed", "timeout")
-_PRICES = {"/tools/search": 0.002, "/tools/search_pro": 0.003, "/tools/fetch": 0.002}
 _BAD_KEY = (
     "The Kimi Open Platform does not accept the key. Keys work in one place only: use "
     'region="global" for a key from platform.kimi.ai, region="cn" for one from platform.kimi.com, '
@@ -42,6 +41,7 @@ class Moonshot(Provider):
     has_pages = True
     filters_dates = True
     filters_sites = True
+    _prices = (("/tools/search", 0.002), ("/tools/search_pro", 0.003), ("/tools/fetch", 0.002))
     rules = (
         Rule([400], "content_filter", UnsafeRequestError, REFUSED_QUERY),
         Rule([400], "invalid_url", InvalidRequestError, "The service cannot use this URL. Check it."),
@@ -96,9 +96,6 @@ class Moonshot(Provider):
 
     def quota(self, request: Request) -> str:
         return request.path
-
-    def price(self, request: Request) -> float:
-        return _PRICES.get(request.path, 0)
 
     def limit(self, reply: Reply) -> Limit | None:
         if "overloaded" in reply.complaint or "unavailable" in reply.complaint:

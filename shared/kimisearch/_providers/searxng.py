@@ -46,6 +46,7 @@ class SearXNG(Provider):
     name = "searxng"
     filters_sites = True
     has_result_pages = True
+    _prices = ()
     rules = (
         Rule([401], "", AuthenticationError, _WANTS_A_LOGIN),
         Rule([403], "", ConfigurationError, _NO_JSON),
@@ -70,9 +71,6 @@ class SearXNG(Provider):
 
     def keeps_to_recent(self, search: Search) -> bool:
         return bool(_time_range(search)) and (search.filters.before or date.max) >= date.today()
-
-    def price(self, request: Request) -> float:
-        return 0
 
     def scope(self, search: Search) -> Search:
         return replace(search, limit=MAX_LIMIT, include_content=True)

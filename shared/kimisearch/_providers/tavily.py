@@ -28,7 +28,6 @@ _SEARCH, _EXTRACT, _USAGE = "/search", "/extract", "/usage"
 _MAX_SITES, _MAX_EXCLUDED_SITES = 300, 150
 _EXTRACT_TIMEOUT = 30  # Seconds, as Tavily's SDK allows.
 _CREDIT = 0.008  # US dollars, at the pay-as-you-go price.
-_PRICES = {_SEARCH: _CREDIT, _EXTRACT: _CREDIT / 5}
 _LONGEST_REASON = 120  # Characters.
 _BAD_INPUT = (400, 422)
 _NO_DATES = "Tavily refuses to give the dates of results."
@@ -42,6 +41,7 @@ class Tavily(Provider):
     has_pages = True
     filters_dates = False  # Its bounds let undated pages of any age through, unless a beta option works.
     filters_sites = True
+    _prices: Sequence[tuple[str, float]] = ((_SEARCH, _CREDIT), (_EXTRACT, _CREDIT / 5))
     asks_for_dates = True
     refusal_of_dates = b"published_date"  # What the body of one holds.
     rules: Sequence[Rule] = (
@@ -102,15 +102,13 @@ class Tavily(Provider):
     def quota(self, request: Request) -> str:
         return _USAGE if request.path == _USAGE else ""
 
-    def price(self, request: Request) -> float:
-        return _PRICES.get(request.path, 0)
-
     def bills(self, reply: Reply, *, is_empty: bool) -> bool:
         """A search takes a credit even if it finds nothing, and a page that could not be read is free."""
         return not is_empty or (reply.status == 200 and "query" in _fields(reply))
 
 
 class KeylessTavily(Tavily):
+    _prices = ()
     refusal_of_dates = b""  # This mode's wording is not known, and it costs nothing to ask again.
     rules = (
         Rule([401, 403], "", AuthenticationError, f"Tavily does not serve this without a key. {_GET_A_KEY}"),
@@ -120,9 +118,6 @@ class KeylessTavily(Tavily):
 
     def headers(self, key: str | None, call_id: str) -> Mapping[str, str]:
         return {"X-Tavily-Access-Mode": "keyless"}
-
-    def price(self, request: Request) -> float:
-        return 0
 
     def error(self, reply: Reply, request: Request) -> KimiSearchError | None:
         if reply.status >= 400 and _keyless_wait(reply):  # The SDK, too, goes by the body and not the status.
