@@ -5,7 +5,7 @@ from copy import copy
 from datetime import timedelta
 from typing import Any, Self
 
-from kimisearch._dates import fixed_day
+from kimisearch._dates import iso_date
 from kimisearch._document.inline import title_of
 from kimisearch._exceptions import (
     AuthenticationError,
@@ -145,13 +145,12 @@ def _filter_options(filters: SearchFilters) -> dict[str, object]:
 
 
 def _result(row: dict[str, Any]) -> Row:
-    published = fixed_day(str(row.get("published_date")))  # Such as "Tue, 06 Jan 2026 17:00:00 GMT".
     return {
         "title": row.get("title"),
         "url": row.get("url"),
         "snippet": row.get("content"),
         "content": row.get("raw_content"),
-        "date": published.isoformat() if published else "",
+        "date": iso_date(str(row.get("published_date"))),  # Such as "Tue, 06 Jan 2026 17:00:00 GMT".
     }
 
 
