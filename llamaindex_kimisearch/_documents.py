@@ -21,6 +21,8 @@ from llama_index.core.schema import (
 from kimisearch import KimiSearchClient, KimiSearchError, SearchFilters, tools
 
 _OF_BASE_RETRIEVER = ("object_map", "objects", "verbose")
+# A section's `url` says all that its `source` does.
+_HIDDEN: Any = {"excluded_embed_metadata_keys": ["source"], "excluded_llm_metadata_keys": ["source"]}
 
 
 class KimiSearchRetriever(BaseRetriever):
@@ -159,9 +161,8 @@ class _Index(tools.RefreshTarget):
                 id_=found.id,
                 text=found.text,
                 metadata=found.metadata,
-                excluded_embed_metadata_keys=["source"],
-                excluded_llm_metadata_keys=["source"],
                 relationships={NodeRelationship.SOURCE: RelatedNodeInfo(node_id=found.id)},
+                **_HIDDEN,
             )
             for found in documents
         ]
@@ -188,10 +189,4 @@ def _node(found: tools.Document) -> NodeWithScore:
 def _document(found: tools.Document) -> Document:
     if "source" not in found.metadata:
         return Document(id_=found.metadata["url"], text=found.text, metadata=found.metadata)
-    return Document(  # A section's `url` says all that its `source` does.
-        id_=found.id,
-        text=found.text,
-        metadata=found.metadata,
-        excluded_embed_metadata_keys=["source"],
-        excluded_llm_metadata_keys=["source"],
-    )
+    return Document(id_=found.id, text=found.text, metadata=found.metadata, **_HIDDEN)
