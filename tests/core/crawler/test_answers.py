@@ -93,6 +93,14 @@ def test_a_top_heading_that_says_more_than_the_title_is_shown(ask, site):
     assert "# Settings since version 2\n\n## Mail" in ask("message_size_limit").text
 
 
+def test_a_section_that_does_not_fit_whole_is_cut_to_the_budget(ask, site):
+    rest = "".join(f"Sentence {i} tells of other things. " for i in range(25))
+    site.pages["/settings"] = article("Zoo", f"<h2>Food</h2><p>{rest}Okapis eat leaves.")
+    text = ask("okapis leaves", max_tokens=100).text
+    assert len(text.encode()) <= 400
+    assert text.index("## Food\n\n[…] Sentence") < text.index("Okapis eat leaves.")
+
+
 def test_a_link_in_code_is_left_as_it_is(ask):
     assert "first\n\n[label](page.md)\n```" in ask("writing links").text
 
