@@ -94,8 +94,8 @@ def _headings_and_text(section: SearchResult) -> tuple[str, str]:
     """A top heading that only repeats the page's title is left out."""
     page = Document(escape(without_links(section.content)))
     text_start = next((block.start for block in page.blocks if block.kind is not Kind.HEADING), 0)
-    repeats_the_title = text_start and page.blocks[0].level == 1 and page.blocks[0].name in section.title
-    start = page.blocks[0].end if repeats_the_title else 0
+    top = page.blocks[0] if text_start else None
+    start = top.end if top and top.level == 1 and top.name.replace("`", "") in section.title else 0
     return page.text[start:text_start].lstrip("\n"), page.text[text_start:].strip("\n")
 
 

@@ -93,6 +93,11 @@ def test_a_top_heading_that_says_more_than_the_title_is_shown(ask, site):
     assert "# Settings since version 2\n\n## Mail" in ask("message_size_limit").text
 
 
+def test_a_top_heading_that_is_the_title_with_code_is_left_out(ask, site):
+    site.pages["/settings"] = SETTINGS.replace("<h1>Settings", "<h1><code>Settings</code>")
+    assert "Summary: \n\n## Mail" in ask("message_size_limit").text
+
+
 def test_a_section_that_does_not_fit_whole_is_cut_to_the_budget(ask, site):
     rest = "".join(f"Sentence {i} tells of other things. " for i in range(25))
     site.pages["/settings"] = article("Zoo", f"<h2>Food</h2><p>{rest}Okapis eat leaves.")
