@@ -21,7 +21,7 @@ from kimisearch._document.sections import (
     section_starts,
     without_markup,
 )
-from kimisearch._passages.terms import Query, occurrences
+from kimisearch._passages.terms import ENDING, Query, occurrences, query_words
 from kimisearch._text import folded
 
 _LONGEST_NAME = 150  # Characters.
@@ -60,7 +60,8 @@ def entries(query: str, page: Document) -> list[int]:
     found = sorted({i for sections in each for i in sections})
     rest = _ABOUT_AN_ENTRY.sub(" ", IDENTIFIER.sub(" ", without_markup(query)))
     text = " ".join(one.text for i in found[:_MOST_READ] for one in page.passages[i : end_of(page, i)])
-    return found if all(each) and all(occurrences(Query(rest).terms, [text])) else []
+    in_full = [ENDING.sub("", word) for word in query_words(rest) if word.isascii()]  # A stem is too loose.
+    return found if all(each) and all(occurrences([*Query(rest).terms, *in_full], [text])) else []
 
 
 def named(name: str, page: Document) -> list[int]:

@@ -106,6 +106,12 @@ def test_a_section_that_does_not_fit_whole_is_cut_to_the_budget(ask, site):
     assert text.index("## Food\n\n[…] Sentence") < text.index("Okapis eat leaves.")
 
 
+def test_an_entry_does_not_stand_for_another_name_that_only_starts_alike(ask, site):
+    body = "<h2>mod_mail</h2><p>It sets a charset.<h2>The CharsetDefault directive</h2><p>It is in mod_mail."
+    site.pages["/settings"] = article("Modules", body)
+    assert "It is in mod_mail." in ask("mod_mail CharsetDefault").text
+
+
 def test_a_link_in_code_is_left_as_it_is(ask):
     assert "first\n\n[label](page.md)\n```" in ask("writing links").text
 
