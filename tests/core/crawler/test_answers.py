@@ -106,6 +106,23 @@ def test_a_section_that_does_not_fit_whole_is_cut_to_the_budget(ask, site):
     assert text.index("## Food\n\n[…] Sentence") < text.index("Okapis eat leaves.")
 
 
+def contents(*names):
+    links = "".join(f"<p><a href='p{i}'>{name}</a>" for i, name in enumerate(names))
+    return FILLERS | {"/": article("Home", links)}
+
+
+def test_a_page_that_the_query_names_is_read_before_one_that_shares_a_rarer_word(ask, site):
+    site.pages = contents("Full speed", "vacuum(1)", "Vacuum tubes", *(f"Topic {i}" for i in range(20)))
+    ask("vacuum full", limit=2)
+    assert asked(site) == ["/", "/p1"]
+
+
+def test_the_words_that_people_ask_with_choose_no_page(ask, site):
+    site.pages = contents("Something other than that", "All kinds of fractions", "Tides")
+    ask("how do I show something other than fractions", limit=2)
+    assert asked(site) == ["/", "/p1"]
+
+
 def test_an_entry_does_not_stand_for_another_name_that_only_starts_alike(ask, site):
     body = "<h2>mod_mail</h2><p>It sets a charset.<h2>The CharsetDefault directive</h2><p>It is in mod_mail."
     site.pages["/settings"] = article("Modules", body)
