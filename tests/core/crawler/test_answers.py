@@ -123,6 +123,13 @@ def test_the_words_that_people_ask_with_choose_no_page(ask, site):
     assert asked(site) == ["/", "/p1"]
 
 
+def test_a_match_on_a_short_page_comes_before_an_equal_one_on_a_long_page(ask, site):
+    topics = "".join(f"<h2>Topic {i}</h2><p>It is number {i}." for i in range(40))
+    site.pages["/"] = article("Home", f"<h2>Food</h2><p>Okapis eat leaves daily.{topics}", "settings")
+    site.pages["/settings"] = article("Zoo", "<h2>Food</h2><p>Okapis eat leaves often.")
+    assert ask("okapis leaves").sources[0]["title"] == "Zoo"
+
+
 def test_an_entry_does_not_stand_for_another_name_that_only_starts_alike(ask, site):
     body = "<h2>mod_mail</h2><p>It sets a charset.<h2>The CharsetDefault directive</h2><p>It is in mod_mail."
     site.pages["/settings"] = article("Modules", body)

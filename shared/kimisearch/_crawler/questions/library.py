@@ -2,6 +2,7 @@
 
 import math
 from bisect import bisect
+from collections import Counter
 from itertools import accumulate, islice
 from typing import NamedTuple
 
@@ -22,9 +23,10 @@ _MOSTLY_LINKS = 0.7  # Of a section's text. It is a menu or a table of contents.
 _MOST_MATCHES, _SEARCHED_FOR_NAMES = 200, 40
 _HEAD = 120  # Bytes that stand above each section.
 # A section's worth is the log of its odds of holding the answer, for each byte. These were fitted to it.
-_FOR_THE_MATCH, _FOR_COVERAGE, _FOR_ITS_PAGE, _FOR_A_DEFINITION, _FOR_LENGTH = 5.6, 3.1, 3.0, 1.3, -0.85
-# It is shown if its worth is within a margin of the best, which shrinks with each byte that is shown.
-_MARGIN, _SHRINKING = 6.0, 2.8 / 12_000
+_FOR_THE_MATCH, _FOR_COVERAGE, _FOR_ITS_PAGE, _FOR_A_DEFINITION, _FOR_LENGTH = 5.2, 3.9, 2.2, 1.0, -0.85
+_FOR_PAGE_LENGTH = -0.55  # A page with many sections has more that match by chance.
+# It is shown if its worth is within a margin of that of all together, which shrinks with each byte shown.
+_MARGIN, _SHRINKING = 7.45, 2.8 / 12_000
 _NEGLIGIBLE, _RIVAL = 0.05, 0.75  # Of the best match.
 _LEAST_PAGES = 8  # Before these are read, a section with every word may still not be the best.
 _JUDGED, _WEAK = 3, 0.5  # So many of the best matches, if none has a greater share of the query's words.
@@ -62,11 +64,12 @@ class Library:
     def best_first(self) -> tuple[list[Candidate], int]:
         """The sections that match, and how many of the first are worth showing."""
         worths = self._worths()
+        rows = [self._rows[i] for i in worths]
         if is_broad(self._query):
-            return [self._rows[i] for i in worths], len(worths)
+            return rows, len(rows)
         if named := self._named(list(worths)):
             return [self._rows[i] for i in dict.fromkeys([*named, *worths])], len(named)
-        rows, least = [self._rows[i] for i in worths], max(worths.values(), default=0) - _MARGIN
+        least = math.log(sum(map(math.exp, worths.values())) or 1) - _MARGIN
         shown = accumulate((row.length for row in rows), initial=0)
         count = sum(worth >= least + _SHRINKING * n for worth, n in zip(worths.values(), shown, strict=False))
         return rows, count
@@ -96,10 +99,12 @@ class Library:
     def _worths(self) -> dict[int, float]:
         """Best first."""
         coverage, pages, worths = self._index.coverage(), self._index.pages(), {}
+        page_lengths = Counter(row.page.url for row in self._rows)
         for i, match in self._matches().items():
             row = self._rows[i]
             worth = _FOR_THE_MATCH * match + _FOR_COVERAGE * coverage[i] + _FOR_ITS_PAGE * pages[row.page.url]
             worth += _FOR_A_DEFINITION * row.section.is_a_definition + _FOR_LENGTH * math.log(row.length)
+            worth += _FOR_PAGE_LENGTH * math.log(page_lengths[row.page.url])
             worths[i] = worth - _MARGIN if match < _NEGLIGIBLE else worth
         return dict(sorted(worths.items(), key=lambda one: -one[1]))
 
