@@ -131,11 +131,8 @@ def _is_the_generators_own(address: Address, page: Page, top: str) -> bool:
         return len(page.markdown) <= (_LONGEST_FORM if is_at_the_top else _LONGEST_TITLE)
     if _CONTENTS_PATH.search(path):
         return all(one.kind is not Kind.PROSE for one in Document(page.markdown).passages)
-    return bool(_PRINT_PATH.search(path)) and _chapters(page) >= _CHAPTERS_OF_A_BOOK
-
-
-def _chapters(page: Page) -> int:
-    return sum(block.level == 1 for block in Document(page.markdown).blocks)
+    blocks = Document(page.markdown).blocks if _PRINT_PATH.search(path) else []
+    return sum(block.level == 1 for block in blocks) >= _CHAPTERS_OF_A_BOOK
 
 
 def may_be_a_source(address: Address) -> bool:
