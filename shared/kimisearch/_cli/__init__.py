@@ -95,11 +95,13 @@ def fetch(url: str, query: str | None, page: int, max_tokens: int | None, as_jso
     waiting("Fetching")
     found = kimisearch.KimiSearchClient().fetch(url)
     if as_json:
-        links = [link.model_dump() for link in found.links]
-        whole = found.model_dump(exclude={"html_links"}) | {"links": links}
-        show(json.dumps(whole, indent=2, ensure_ascii=False))
+        _show_json(found.model_dump(exclude={"html_links"}), found.links)
     else:
         show(found.to_markdown(max_tokens or DEFAULT_MAX_TOKENS, query=query, page=page))
+
+
+def _show_json(fields: dict[str, Any], links: "list[kimisearch.Link]") -> None:
+    show(json.dumps(fields | {"links": [link.model_dump() for link in links]}, indent=2, ensure_ascii=False))
 
 
 @main.command("map")
@@ -110,12 +112,7 @@ def map_site(url: str, as_json: bool) -> None:
     waiting("Mapping")
     pages = kimisearch.KimiSearchClient(fetcher="local").map(url)
     if as_json:
-        whole = {
-            "url": pages.url,
-            "is_partial": pages.is_partial,
-            "links": [link.model_dump() for link in pages],
-        }
-        show(json.dumps(whole, indent=2, ensure_ascii=False))
+        _show_json({"url": pages.url, "is_partial": pages.is_partial}, pages)
     else:
         show("\n".join(f"{link.url}\t{' '.join(link.text.split())}" for link in pages))
     if pages.is_partial:
