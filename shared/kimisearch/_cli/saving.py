@@ -36,9 +36,8 @@ class Folder(RefreshTarget):
             try:
                 self._save(document.metadata["url"], _file_of(document))
             except OSError as error:
-                raise ConfigurationError(
-                    f"A page cannot be saved in {self._path}: {error.strerror}."
-                ) from None
+                reason = error.strerror or error
+                raise ConfigurationError(f"A page cannot be saved in {self._path}: {reason}.") from None
 
     def remove(self, ids: list[str]) -> None:
         for path in filter(None, map(self._find, ids)):
@@ -51,7 +50,7 @@ class Folder(RefreshTarget):
         """Write the page under its URL's path or, if that is taken, under a name with the URL's hash."""
         free = sorted(self._places(url), key=lambda path: not path.exists())
         if not free:
-            raise ConfigurationError(f"A page cannot be saved in {self._path}: its names are taken.")
+            raise FileExistsError("its names are taken")
         free[0].parent.mkdir(parents=True, exist_ok=True)
         temporary = self._path / f".{_hash(url.encode())}.part"
         try:
