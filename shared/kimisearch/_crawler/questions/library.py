@@ -26,7 +26,7 @@ _HEAD = 120  # Bytes that stand above each section.
 _FOR_THE_MATCH, _FOR_COVERAGE, _FOR_ITS_PAGE, _FOR_A_DEFINITION, _FOR_LENGTH = 5.2, 3.9, 2.2, 1.0, -0.85
 _FOR_PAGE_LENGTH = -0.55  # A page with many sections has more that match by chance.
 # It is shown if its worth is within a margin of that of all together, which shrinks with each byte shown.
-_MARGIN, _SHRINKING = 7.45, 2.8 / 12_000
+_MARGIN, _SHRINKING = 7.35, 2.8 / 12_000
 _NEGLIGIBLE, _RIVAL = 0.05, 0.75  # Of the best match.
 _LEAST_PAGES = 8  # Before these are read, a section with every word may still not be the best.
 _JUDGED, _WEAK = 3, 0.5  # So many of the best matches, if none has a greater share of the query's words.
