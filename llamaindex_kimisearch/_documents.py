@@ -94,8 +94,7 @@ class KimiPageReader(BaseReader):
     async def alazy_load_data(self, urls: Iterable[str], show_progress: bool = False) -> list[Document]:
         return [_document(found) async for found in self._loader(show_progress).aload(urls)]
 
-    async def aload_data(self, urls: Iterable[str], show_progress: bool = False) -> list[Document]:
-        return await self.alazy_load_data(urls, show_progress)
+    aload_data = alazy_load_data
 
     def _loader(self, show_progress: bool) -> tools.Loader:
         loader = tools.Loader(self.client, show_progress or self.show_progress, max_tokens=self.max_tokens)
@@ -134,8 +133,7 @@ class KimiSiteReader(tools.SiteStatus, BaseReader):
     async def alazy_load_data(self, url: str, show_progress: bool = False) -> list[Document]:
         return [_document(found) async for found in self._loader.aload(url, show_progress=show_progress)]
 
-    async def aload_data(self, url: str, show_progress: bool = False) -> list[Document]:
-        return await self.alazy_load_data(url, show_progress)
+    aload_data = alazy_load_data
 
     def refresh(self, url: str, index: BaseIndex[Any], file: str | PathLike[str]) -> tools.RefreshReport:
         """Make the index equal to the site. `file` remembers what was done, for the next time."""
