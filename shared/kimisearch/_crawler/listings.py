@@ -75,10 +75,9 @@ async def _sitemaps(visitor: Visitor, site: Site, listing: Listing, most_files: 
         if not waiting or room < 0:
             break
         url = waiting.popleft()
+        read = partial(links_of_sitemap, scope=site.scope, room=room)
         try:
-            sitemap = await visitor.download(
-                site, url, _SITEMAP, partial(links_of_sitemap, scope=site.scope, room=room)
-            )
+            sitemap = await visitor.download(site, url, _SITEMAP, read)
         except InvalidRequestError as error:
             if error.status_code not in GONE and (url in named or not is_absent(error)):
                 listing.note_gap("sitemap", url, "could not be read")
@@ -98,10 +97,9 @@ async def _sitemaps(visitor: Visitor, site: Site, listing: Listing, most_files: 
 
 async def _llms_txt(visitor: Visitor, site: Site, listing: Listing, room: int) -> list[tuple[str, str]]:
     for url in _places(site, "llms.txt")[:2]:
+        read = partial(links_of_markdown, url=url, room=room, scope=site.scope)
         try:
-            found = await visitor.download(
-                site, url, _LLMS_TXT, partial(links_of_markdown, url=url, room=room, scope=site.scope)
-            )
+            found = await visitor.download(site, url, _LLMS_TXT, read)
         except InvalidRequestError as error:
             if not is_absent(error):
                 listing.note_gap("llms.txt", url, "could not be read")

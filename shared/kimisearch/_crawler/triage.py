@@ -66,9 +66,8 @@ def is_an_asset(address: Address) -> bool:
 
 def is_generated(address: Address) -> bool:
     """Whether its address alone shows that it is no document."""
-    return bool(
-        _GENERATED.search(address.url.removeprefix(address.origin)) or _SEARCH_QUERY.search(address.url)
-    )
+    target = address.url.removeprefix(address.origin)
+    return bool(_GENERATED.search(target) or _SEARCH_QUERY.search(target))
 
 
 def may_be_generated(address: Address) -> bool:

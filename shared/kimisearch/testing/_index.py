@@ -47,9 +47,8 @@ class Index:
 
 def as_row(page: SearchResult, query: str, **more: object) -> dict[str, object]:
     """The page as a search engine lists it, with a snippet that fits the query unless it has its own."""
-    snippet = page.snippet or shortened(
-        " ".join("".join(best_paragraphs(page, query, 1)).split()), _SNIPPET_SIZE
-    )
+    paragraph = "".join(best_paragraphs(page, query, 1))
+    snippet = page.snippet or shortened(" ".join(paragraph.split()), _SNIPPET_SIZE)
     site_name = page.site_name or urlsplit(page.url).netloc
     return page.model_dump(exclude={"content"}) | {"snippet": snippet, "site_name": site_name, **more}
 
