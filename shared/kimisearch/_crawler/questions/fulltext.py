@@ -26,6 +26,7 @@ _MOST_IDENTIFIERS, _MOST_PAIRS = 8, 32
 _POWER = 6  # A page's rows add up as this norm, so that many weak ones do not outweigh a good one.
 _FOR_ROWS, _FOR_RARE_WORDS = 0.6, 0.4
 _FOR_A_NAME = 1.5  # A row counts for so much more to its page if all of its name is in the query.
+_ARGUMENTS = re.compile(r"[(=<].*")
 _FIND = "SELECT rowid - 1 FROM texts(?)"
 _SEARCH = "SELECT rowid - 1, -bm25(texts, 1, 0.5) FROM texts(?)"  # A name counts double.
 
@@ -60,7 +61,7 @@ class FullText:
             spaced = [one if one.isascii() else " ".join(words(one)) for one in (name, text)]
             self._database.execute("INSERT INTO texts VALUES (?, ?)", spaced)
             self._pages.append(page)
-            own = {word for word in words(name) if not word.isdigit()}
+            own = {word for word in words(_ARGUMENTS.sub("", name)) if not word.isdigit()}
             self._boosts.append(1 + _FOR_A_NAME * (len(own & self._every_word) / max(len(own), 1)) ** 2)
 
     def rows(self) -> dict[int, float]:
