@@ -136,6 +136,13 @@ def test_an_entry_does_not_stand_for_another_name_that_only_starts_alike(ask, si
     assert "It is in mod_mail." in ask("mod_mail CharsetDefault").text
 
 
+def test_a_lone_row_of_a_name_and_its_fields_heads_the_text_below_it(ask, site):
+    row = "<table><tr><td>{0}<td>Type: <i>integer</i><td>Default: {1}</table><p>The {0} is set here."
+    site.pages["/settings"] = article("Options", row.format("port", 25) + row.format("size_limit", 50))
+    (source,) = ask("port").sources
+    assert source["text"] == "###### port\n\nType: *integer*\n\nDefault: 25\n\nThe port is set here."
+
+
 def test_a_link_in_code_is_left_as_it_is(ask):
     assert "first\n\n[label](page.md)\n```" in ask("writing links").text
 

@@ -1,19 +1,24 @@
 """Tables whose rows are true on their own, and blocks in place of those that Markdown cannot hold."""
 
+import re
 from contextlib import suppress
 
 from selectolax.lexbor import LexborNode
 
-from kimisearch._extract.dom import HEADING_TAGS, rename
+from kimisearch._extract.dom import HEADING_TAGS, rename, wrap
 
 _LONGEST_SPAN = 100  # A cell that spans a thousand rows and columns would be written out a million times.
 _LONGEST_LABEL = 100
 _HEADING_IN_A_CELL = ", ".join(f"td {heading}" for heading in HEADING_TAGS)
+_NAME_AND_FIELDS = re.compile(r"[\w.-]++(?:\|\w++: [^|]*+){2,}+")  # port|Type: integer|Default: 25
 _UNFIT = f":is(table:has(pre, table, {_HEADING_IN_A_CELL}), .admonitionblock > table, table.field-list)"
 
 
 def unfold_tables(content: LexborNode) -> None:
     """A cell is one line in Markdown, so a table with code, headings or tables in it becomes blocks."""
+    for row in content.css("table > tbody:only-child > tr:only-child"):
+        if _NAME_AND_FIELDS.fullmatch("|".join(cell.text().strip() for cell in _cells(row))):
+            wrap(rename(_cells(row)[0], "h6"), "td")  # It heads the text below the table.
     for table in content.css(_UNFIT):
         if table.mem_id == content.mem_id:
             continue
