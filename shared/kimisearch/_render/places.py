@@ -8,7 +8,7 @@ from itertools import pairwise
 from typing import NamedTuple
 from urllib.parse import quote
 
-from kimisearch._document.blocks import Block, Kind
+from kimisearch._document.blocks import CODE, Block, Kind
 from kimisearch._document.document import Document
 from kimisearch._document.inline import without_payloads
 from kimisearch._document.labels import is_aside, label_style
@@ -48,7 +48,7 @@ def split_page(
     pages = [offset for offset in offsets if _PDF_PAGE.fullmatch(names[offset])]
     seen: Counter[str] = Counter()
     openers = [Kind.HEADING, Kind.PAGE_MARK, *([Kind.TERM, Kind.RULE] if at_terms else [])]
-    sections = _sections(_with_aliases_joined(page) if at_terms else page.blocks, openers)
+    sections = _sections(_tied_blocks(page) if at_terms else page.blocks, openers)
     cutters = (Cutter(page.text, blocks, room, CUT if at_terms else "") for blocks in sections)
     for chunk in (one for cutter in cutters for one in cutter.chunks()):
         if pages:
@@ -71,14 +71,16 @@ def _is_a_field(block: Block) -> bool:
     return block.kind is Kind.TERM and is_aside(block.name)
 
 
-def _with_aliases_joined(page: Document) -> list[Block]:
-    """Of several names for one definition, such as `-f` and `--force`, only the last was read as a term."""
+def _tied_blocks(page: Document) -> list[Block]:
+    """A term takes in its aliases, such as `-f` before `--force`, and a paragraph leads to the code below."""
     blocks: list[Block] = []
     for block in page.blocks:
         while block.kind is Kind.TERM and blocks and (before := blocks[-1]).kind is Kind.PROSE:
             if before.margin != block.margin or not label_style(page.text[before.start : before.end].strip()):
                 break
             block.start = blocks.pop().start
+        if block.kind in CODE and blocks and blocks[-1].kind is Kind.PROSE:
+            blocks[-1].kind = Kind.LABEL
         blocks.append(block)
     return blocks
 

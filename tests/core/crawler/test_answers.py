@@ -143,6 +143,14 @@ def test_a_lone_row_of_a_name_and_its_fields_heads_the_text_below_it(ask, site):
     assert source["text"] == "###### port\n\nType: *integer*\n\nDefault: 25\n\nThe port is set here."
 
 
+def test_no_cut_parts_code_from_the_paragraph_that_leads_to_it(ask, site):
+    before = "<p>" + "This is wrong, for a reason. " * 18
+    lead = "<p>" + "Okapis want it done otherwise. " * 18 + "The right way is:"
+    code = "<pre>" + "feed(leaves, water)\n" * 10 + "</pre>"
+    site.pages["/settings"] = article("Zoo", f"<h2>Food</h2>{before}{lead}{code}")
+    assert "The right way is:\n\n```\nfeed(" in ask("okapis want").text
+
+
 def test_a_link_in_code_is_left_as_it_is(ask):
     assert "first\n\n[label](page.md)\n```" in ask("writing links").text
 
