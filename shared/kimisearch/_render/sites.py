@@ -12,13 +12,13 @@ from kimisearch._render.budget import budget
 from kimisearch._render.escaping import escape
 from kimisearch._render.notes import NOT_READ, NOT_SHOWN, Note, Position, written
 from kimisearch._render.results import Shown, layout, render_results
-from kimisearch._render.writer import CUT
+from kimisearch._render.writer import CUT, ending_in_a_cut
 from kimisearch._search.result import SearchResult
 from kimisearch._text import clip, for_a_note, shortened, size
 from kimisearch._urls.url import without_fragment
 
 _PARTIAL = "[The site may have more pages than were found.]"
-_CUT_BEFORE, _CUT_AFTER = f"{CUT}\n\n", f"\n\n{CUT}"
+_CUT_BEFORE = f"{CUT}\n\n"
 _LONGEST_TITLE = 120  # Bytes.
 _NOTES_SIZE = 200
 _LEAST_POINTERS, _MOST_POINTERS = 3, 8
@@ -104,10 +104,8 @@ def _joined(parts: Mapping[int, str]) -> str:
     text = parts[min(parts)]
     for before, position in pairwise(sorted(parts)):
         if position > before + 1:
-            text = (
-                f"{text.removesuffix(_CUT_AFTER)}{_CUT_AFTER}\n\n{parts[position].removeprefix(_CUT_BEFORE)}"
-            )
-        elif text.endswith(_CUT_AFTER):
+            text = f"{ending_in_a_cut(text)}\n\n{parts[position].removeprefix(_CUT_BEFORE)}"
+        elif text.endswith(CUT):
             text = text.removesuffix(CUT) + parts[position].split(_CUT_BEFORE, 1)[-1]
         else:
             text += f"\n\n{parts[position]}"
@@ -119,6 +117,6 @@ def _by_page(shown: list[Shown]) -> list[Shown]:
     pages: dict[str, Shown] = {}
     for one in shown:
         url = without_fragment(one.result.url)
-        before = f"{pages[url].content.removesuffix(_CUT_AFTER)}{_CUT_AFTER}\n\n" if url in pages else ""
+        before = f"{ending_in_a_cut(pages[url].content)}\n\n" if url in pages else ""
         pages[url] = Shown(one.result.model_copy(update={"url": url}), "", before + one.text)
     return list(pages.values())

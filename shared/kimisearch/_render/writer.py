@@ -11,6 +11,10 @@ COUNTED_CUT = r"\[…[ ][\d,]++[ ]more[ ](?:item|row)s?\]"
 _COUNT_SIZE = size("\n[… 10,000 more items]")
 
 
+def ending_in_a_cut(text: str) -> str:
+    return text if text.endswith(CUT) else f"{text}\n\n{CUT}"
+
+
 def added_size(page: Document, new: dict[int, str], picked: dict[int, str]) -> int:
     """The bytes that the new passages add. One that stands alone splits a cut in two; one can also end it."""
     cost, last = 0, len(page.passages) - 1

@@ -143,6 +143,14 @@ def test_a_lone_row_of_a_name_and_its_fields_heads_the_text_below_it(ask, site):
     assert source["text"] == "###### port\n\nType: *integer*\n\nDefault: 25\n\nThe port is set here."
 
 
+@pytest.mark.parametrize(("query", "is_cut"), [("kinds okapi", True), ("kinds zebra", False)])
+def test_a_list_of_terms_that_goes_on_ends_in_a_cut(ask, site, query, is_cut):
+    terms = "<dl><dt>public<dd><p>Such as an okapi.<dt>hidden<dd><p>Such as a zebra.</dl>"
+    site.pages["/settings"] = article("Zoo", f"<h2 id=a>Animals</h2><p>There are these kinds{terms}")
+    (source,) = ask(query).sources
+    assert source["text"].endswith("[…]") == is_cut
+
+
 def test_no_cut_parts_code_from_the_paragraph_that_leads_to_it(ask, site):
     before = "<p>" + "This is wrong, for a reason. " * 18
     lead = "<p>" + "Okapis want it done otherwise. " * 18 + "The right way is:"

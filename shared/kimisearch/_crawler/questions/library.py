@@ -3,7 +3,7 @@
 import math
 from bisect import bisect
 from collections import Counter
-from itertools import accumulate, islice
+from itertools import accumulate, islice, zip_longest
 from typing import NamedTuple
 
 from kimisearch._crawler.questions.fulltext import FullText
@@ -14,6 +14,7 @@ from kimisearch._passages.entries import entries, may_name_an_entry
 from kimisearch._passages.selection import is_broad
 from kimisearch._passages.terms import words
 from kimisearch._render.places import Section, split_page
+from kimisearch._render.writer import ending_in_a_cut
 from kimisearch._text import size
 
 LONGEST_PAGE = 2_000_000
@@ -51,15 +52,16 @@ class Library:
     def add(self, page: Page) -> None:
         self.pages[page.url] = page
         markdown, is_html = page.markdown[:LONGEST_PAGE], page.html_links is not None
-        sections = split_page(markdown, page.url, page.anchors, _SECTION, is_html=is_html, at_terms=True)
-        for position, section in enumerate(sections):
+        sections = [*split_page(markdown, page.url, page.anchors, _SECTION, is_html=is_html, at_terms=True)]
+        for position, (section, following) in enumerate(zip_longest(sections, sections[1:])):
             heading, (text, links) = section.title, unlinked(section.text)
+            if following and following.is_a_definition and (following.url == section.url or text[-1:] == ":"):
+                section = section._replace(text=ending_in_a_cut(section.text))  # Its list of terms goes on.
             body = text.partition(heading)[2] if heading and heading in text else text
-            if sum(link.end - link.start for link in links) < _MOSTLY_LINKS * len(body):
-                self._index.add([(page.url, heading, f"{page.title} {text}")])
-                self._rows.append(
-                    Candidate(page, position, section, size(text) + _HEAD, hash((heading, body)))
-                )
+            if sum(one.end - one.start for one in links) >= _MOSTLY_LINKS * len(body):
+                continue
+            self._index.add([(page.url, heading, f"{page.title} {text}")])
+            self._rows.append(Candidate(page, position, section, size(text) + _HEAD, hash((heading, body))))
 
     def best_first(self) -> tuple[list[Candidate], int]:
         """The sections that match, and how many of the first are worth showing."""
