@@ -12,6 +12,7 @@ OPENERS = (Kind.HEADING, Kind.TERM, Kind.LABEL)
 """What opens a section, the surest first. Less surely, the first words of a paragraph or a row do."""
 _OPTION = re.compile(r"\s*+[*`]*+--?\w")
 _MOST_ALIASES = 8
+INDEX_HEADER = "| Index Entry |"  # Texinfo's. Its rows only say where a name is defined.
 
 _MARKUP = re.compile(r"[*`\\¶]")
 _HEADING_MARKS = re.compile(r"\A#++ | #++\Z")  # The last one of "C#" is none.
@@ -37,7 +38,7 @@ def section_starts(page: Document) -> list[int]:
     return [
         i
         for i, passage in enumerate(page.passages)
-        if passage.kind is Kind.ROW
+        if (passage.kind is Kind.ROW and INDEX_HEADER not in passage.block.head)
         or (passage.first == i and passage.kind in (*OPENERS, Kind.PROSE) and not _is_an_aside(passage))
     ]
 

@@ -143,6 +143,19 @@ def test_a_lone_row_of_a_name_and_its_fields_heads_the_text_below_it(ask, site):
     assert source["text"] == "###### port\n\nType: *integer*\n\nDefault: 25\n\nThe port is set here."
 
 
+def test_a_row_of_an_index_is_not_the_entry_of_its_name(ask, client, site):
+    index = (
+        "<table><tr><td><th>Index Entry<th>Section<tr><td><td><a href=#m>keep_object</a>:<td>Memory</table>"
+    )
+    site.pages["/settings"] = article(
+        "Manual",
+        f"<h2 id=m>Memory</h2><p>A call to keep_object saves it.<h2>Index</h2>{index}{'<p>Words.' * 99}",
+    )
+    text = ask("keep_object").text
+    assert ("saves it" in text, "Index Entry" in text) == (True, False)
+    assert "saves it" in client.fetch(f"{site.url}/settings").to_markdown(100, query="keep_object")
+
+
 @pytest.mark.parametrize(("query", "is_cut"), [("kinds okapi", True), ("kinds zebra", False)])
 def test_a_list_of_terms_that_goes_on_ends_in_a_cut(ask, site, query, is_cut):
     terms = "<dl><dt>public<dd><p>Such as an okapi.<dt>hidden<dd><p>Such as a zebra.</dl>"

@@ -9,6 +9,7 @@ from typing import NamedTuple
 from kimisearch._crawler.questions.fulltext import FullText
 from kimisearch._document.document import Document
 from kimisearch._document.inline import unlinked
+from kimisearch._document.sections import INDEX_HEADER
 from kimisearch._models import Page
 from kimisearch._passages.entries import entries, may_name_an_entry
 from kimisearch._passages.selection import is_broad
@@ -58,7 +59,7 @@ class Library:
             if following and following.is_a_definition and (following.url == section.url or text[-1:] == ":"):
                 section = section._replace(text=ending_in_a_cut(section.text))  # Its list of terms goes on.
             body = text.partition(heading)[2] if heading and heading in text else text
-            if sum(one.end - one.start for one in links) >= _MOSTLY_LINKS * len(body):
+            if INDEX_HEADER in text or sum(one.end - one.start for one in links) >= _MOSTLY_LINKS * len(body):
                 continue
             self._index.add([(page.url, heading, f"{page.title} {text}")])
             self._rows.append(Candidate(page, position, section, size(text) + _HEAD, hash((heading, body))))
