@@ -156,6 +156,16 @@ def test_a_row_of_an_index_is_not_the_entry_of_its_name(ask, client, site):
     assert "saves it" in client.fetch(f"{site.url}/settings").to_markdown(100, query="keep_object")
 
 
+def test_a_name_that_is_only_mentioned_gets_few_sections_that_lack_it(ask, site):
+    texts = ["An r is present."] * 8 + ["It is absent."] * 40
+    others = "".join(f"<h2>Topic {i}</h2><p>{text}" for i, text in enumerate(texts))
+    site.pages["/settings"] = article(
+        "Manual", f"<h2>Memory</h2><p>Call R_PreserveObject.{LIMIT * 9}{others}"
+    )
+    text = ask("R_PreserveObject").text
+    assert ("Call R" in text, text.count("URL: ")) == (True, 3)
+
+
 @pytest.mark.parametrize(("query", "is_cut"), [("kinds okapi", True), ("kinds zebra", False)])
 def test_a_list_of_terms_that_goes_on_ends_in_a_cut(ask, site, query, is_cut):
     terms = "<dl><dt>public<dd><p>Such as an okapi.<dt>hidden<dd><p>Such as a zebra.</dl>"

@@ -32,7 +32,6 @@ _MOST_SITEMAPS = 2
 _MOST_LISTED = 10_000
 _TIME_FOR_GUIDES = 1 / 3  # Of what is left.
 _MOST_UNREAD = 3
-_NEAREST_TO_A_NAME = 3  # Sections that are shown for one that the pages lack.
 _NO_MATCH = "[No page that was read has a word of the query. Try other words, or a higher limit.]"
 _WEAK_MATCH = "[Only weak matches were found. Try other words, in the site's language, or a higher limit.]"
 
@@ -115,8 +114,6 @@ def _response(
     query: str, limit: int, crawl: Crawl, order: BestFirst, library: Library, notes: list[str]
 ) -> SiteResponse:
     matches, worth_showing = library.best_first()
-    if (doubt := _doubt(query, library, bool(matches))) and len(query.split()) == 1 and query.isascii():
-        worth_showing = min(worth_showing, _NEAREST_TO_A_NAME)
     unread = [
         (lead, is_matched)
         for lead, is_matched in order.ranked()
@@ -136,7 +133,7 @@ def _response(
         worth_showing=worth_showing,
         unread=[SearchResult(url=lead.address.url, title=lead.text) for lead in promising],
         cached=not crawl.visitor.requests,
-        **noted([Note(doubt, Position.BEFORE), *map(Note, notes)]),
+        **noted([Note(_doubt(query, library, bool(matches)), Position.BEFORE), *map(Note, notes)]),
     )
 
 

@@ -16,13 +16,14 @@ from kimisearch._passages.selection import is_broad
 from kimisearch._passages.terms import words
 from kimisearch._render.places import Section, split_page
 from kimisearch._render.writer import ending_in_a_cut
-from kimisearch._text import size
+from kimisearch._text import folded, size
 
 LONGEST_PAGE = 2_000_000
 """Characters that are searched."""
 _SECTION = 1200  # Bytes.
 _MOSTLY_LINKS = 0.7  # Of a section's text. It is a menu or a table of contents.
 _MOST_MATCHES, _SEARCHED_FOR_NAMES = 200, 40
+_NEAREST_TO_A_NAME = 3  # Sections that are shown for a lone word, unless more have it.
 _HEAD = 120  # Bytes that stand above each section.
 # A section's worth is the log of its odds of holding the answer, for each byte. These were fitted to it.
 _FOR_THE_MATCH, _FOR_COVERAGE, _FOR_ITS_PAGE, _FOR_A_DEFINITION, _FOR_LENGTH = 5.2, 3.9, 2.2, 1.0, -0.85
@@ -66,16 +67,18 @@ class Library:
 
     def best_first(self) -> tuple[list[Candidate], int]:
         """The sections that match, and how many of the first are worth showing."""
-        worths = self._worths()
-        rows = [self._rows[i] for i in worths]
-        if is_broad(self._query):
-            return rows, len(rows)
-        if named := self._named(list(worths)):
-            return [self._rows[i] for i in dict.fromkeys([*named, *worths])], len(named)
+        worths, first = self._worths(), list[int]()
         least = math.log(sum(map(math.exp, worths.values())) or 1) - _MARGIN
-        shown = accumulate((row.length for row in rows), initial=0)
+        shown = accumulate((self._rows[i].length for i in worths), initial=0)
         count = sum(worth >= least + _SHRINKING * n for worth, n in zip(worths.values(), shown, strict=False))
-        return rows, count
+        if is_broad(self._query):
+            count = len(worths)
+        elif first := self._named(list(worths)):
+            count = len(first)
+        elif len(self._query.split()) == 1 and self._query.isascii():
+            first = [i for i in worths if folded(self._query) in folded(self._rows[i].section.text)]
+            count = min(count, max(len(first), _NEAREST_TO_A_NAME))
+        return [self._rows[i] for i in dict.fromkeys([*first, *worths])], count
 
     def has_a_clear_answer(self, newest: Page) -> bool:
         """Whether the query names an entry, or one section has all its words and stands out."""
