@@ -105,7 +105,7 @@ def _joined(parts: Mapping[int, str]) -> str:
     for before, position in pairwise(sorted(parts)):
         if position > before + 1:
             text = f"{ending_in_a_cut(text)}\n\n{parts[position].removeprefix(_CUT_BEFORE)}"
-        elif text.endswith(CUT):
+        elif text.endswith(f"\n\n{CUT}"):
             text = text.removesuffix(CUT) + parts[position].split(_CUT_BEFORE, 1)[-1]
         else:
             text += f"\n\n{parts[position]}"

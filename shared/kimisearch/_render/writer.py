@@ -12,7 +12,7 @@ _COUNT_SIZE = size("\n[… 10,000 more items]")
 
 
 def ending_in_a_cut(text: str) -> str:
-    return text if text.endswith(CUT) else f"{text}\n\n{CUT}"
+    return text if text.endswith(f"\n\n{CUT}") else f"{text}\n\n{CUT}"
 
 
 def added_size(page: Document, new: dict[int, str], picked: dict[int, str]) -> int:

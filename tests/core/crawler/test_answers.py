@@ -174,6 +174,12 @@ def test_a_list_of_terms_that_goes_on_ends_in_a_cut(ask, site, query, is_cut):
     assert source["text"].endswith("[…]") == is_cut
 
 
+def test_a_pages_own_ellipsis_in_brackets_is_no_cut_between_neighbours(ask, site):
+    body = "<h2 id=a>Animals</h2><p>Okapis say hm […]<hr><p>Okapis say no more."
+    site.pages["/settings"] = article("Zoo", body)
+    assert "hm […]\n\nOkapis say no more." in ask("okapis say").text
+
+
 def test_no_cut_parts_code_from_the_paragraph_that_leads_to_it(ask, site):
     before = "<p>" + "This is wrong, for a reason. " * 18
     lead = "<p>" + "Okapis want it done otherwise. " * 18 + "The right way is:"
