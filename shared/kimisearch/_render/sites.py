@@ -12,7 +12,7 @@ from kimisearch._render.budget import budget
 from kimisearch._render.escaping import escape
 from kimisearch._render.notes import NOT_READ, NOT_SHOWN, Note, Position, written
 from kimisearch._render.results import Shown, layout, render_results
-from kimisearch._render.writer import CUT, ending_in_a_cut
+from kimisearch._render.writer import CUT, CUT_AFTER, ending_in_a_cut
 from kimisearch._search.result import SearchResult
 from kimisearch._text import clip, for_a_note, shortened, size
 from kimisearch._urls.url import without_fragment
@@ -105,7 +105,7 @@ def _joined(parts: Mapping[int, str]) -> str:
     for before, position in pairwise(sorted(parts)):
         if position > before + 1:
             text = f"{ending_in_a_cut(text)}\n\n{parts[position].removeprefix(_CUT_BEFORE)}"
-        elif text.endswith(f"\n\n{CUT}"):
+        elif text.endswith(CUT_AFTER):
             text = text.removesuffix(CUT) + parts[position].split(_CUT_BEFORE, 1)[-1]
         else:
             text += f"\n\n{parts[position]}"

@@ -5,6 +5,7 @@ from kimisearch._document.document import Document
 from kimisearch._text import size
 
 CUT = "[…]"
+CUT_AFTER = f"\n\n{CUT}"
 CUT_SIZE = size(CUT) + 1  # With the space or line feed before it.
 COUNTED_CUT = r"\[…[ ][\d,]++[ ]more[ ](?:item|row)s?\]"
 """The pattern of a cut in a list or a table."""
@@ -12,7 +13,7 @@ _COUNT_SIZE = size("\n[… 10,000 more items]")
 
 
 def ending_in_a_cut(text: str) -> str:
-    return text if text.endswith(f"\n\n{CUT}") else f"{text}\n\n{CUT}"
+    return text if text.endswith(CUT_AFTER) else text + CUT_AFTER
 
 
 def added_size(page: Document, new: dict[int, str], picked: dict[int, str]) -> int:
@@ -93,7 +94,7 @@ def _mark(page: Document, after: int) -> str:
     if after >= 0 and page.passages[after].kind is Kind.TERM and block.margin.is_definition:
         return block.opening + CUT  # Or the rest of the definition would read as code.
     if after >= 0 and page.series[after] and not page.series[after + 1]:
-        return f"\n\n{CUT}"  # Straight after a list, it would seem to stand for more items.
+        return CUT_AFTER  # Straight after a list, it would seem to stand for more items.
     if first > after:
         return f"\n{CUT}"
     if kind is Kind.PROSE or "\n" not in text[: len(text) - len(text.lstrip())]:
