@@ -38,6 +38,15 @@ async def test_only_the_time_that_another_call_is_queued_is_free():
     assert 0 < ours.left < 29.96
 
 
+def test_no_request_starts_with_less_than_a_twentieth_of_the_time_left():
+    deadline = inside("deadline")(30)
+    deadline.left = 1.51
+    deadline.check()
+    deadline.left = 1.49
+    with pytest.raises(ServiceError, match="timed out after 30 s"):
+        deadline.check()
+
+
 async def test_a_call_that_tires_of_waiting_for_another_asks_its_fallback(service, sandbox, hung):
     patient = asyncio.create_task(service.says(hung).client().asearch("class"))
     await asyncio.to_thread(eventually, lambda: service.requests)
